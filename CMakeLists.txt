@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.25)
+project(Surefoot VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SUREFOOT_WERROR "Treat compiler warnings as errors" OFF)
+option(SUREFOOT_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+include(cmake/Toolchain.cmake)
+
+# From the bottom up: a layer may use only those before it.
+foreach(layer base backend remote compiler engine driver fleet context icd cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
+    add_subdirectory(src/${layer})
+  endif()
+endforeach()
+
+if(SUREFOOT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  foreach(part examples bench)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+      add_subdirectory(${part})
+    endif()
+  endforeach()
+endif()

@@ -1,0 +1,15 @@
+#include "backend/backend.hpp"
+
+#include <CL/cl.h>
+
+namespace surefoot {
+
+Result<Completion> run(Backend& backend, const Command& command, Deadline deadline) {
+  backend.submit(command, Timed::no);
+  auto completion = backend.wait(deadline);
+  SUREFOOT_TRY(completion);
+  if (*completion) return std::move(**completion);
+  return make_error(Fault::device, CL_OUT_OF_RESOURCES, "{} took too long", describe(command));
+}
+
+}  // namespace surefoot

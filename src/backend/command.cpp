@@ -1,0 +1,25 @@
+#include "backend/command.hpp"
+
+#include "base/overloaded.hpp"
+
+namespace surefoot {
+
+std::string describe(const Command& command) {
+  return std::visit<std::string>(
+      Overloaded{
+          [](const Build&) { return "building a program"; },
+          [](const ReleaseProgram&) { return "releasing a program"; },
+          [](const Allocate& allocate) {
+            return fmt::format("allocating {} bytes", allocate.size);
+          },
+          [](const Free&) { return "releasing a buffer"; },
+          [](const Write& write) { return fmt::format("writing {} bytes", write.extent.bytes()); },
+          [](const Read& read) { return fmt::format("reading {} bytes", read.extent.bytes()); },
+          [](const Copy& copy) { return fmt::format("copying {} bytes", copy.extent.bytes()); },
+          [](const Fill& fill) { return fmt::format("filling {} bytes", fill.size); },
+          [](const Launch& launch) { return "launching " + launch.kernel; },
+      },
+      command);
+}
+
+}  // namespace surefoot

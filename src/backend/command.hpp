@@ -1,0 +1,122 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "backend/device_info.hpp"
+#include "backend/program.hpp"
+#include "backend/region.hpp"
+#include "base/os/memory.hpp"
+
+// Commands are data, and name objects by ids that the caller chooses and never reuses. So they can
+// be sent to another process, kept, and run again on another device.
+namespace surefoot {
+
+enum class BufferId : std::uint64_t {};
+enum class ProgramId : std::uint64_t {};
+
+/// Makes a program. Its completion carries the report; if that is a failure, no program is made.
+struct Build {
+  ProgramId program{};
+  std::shared_ptr<const ProgramSource> source;
+};
+
+/// Releasing a program that was never made does nothing.
+struct ReleaseProgram {
+  ProgramId program{};
+};
+
+/// Makes a buffer. Its contents are undefined, unless it has `storage`.
+struct Allocate {
+  BufferId buffer{};
+  std::uint64_t size = 0;
+  /// Null, or what this backend's `shareable_memory(size)` gave: the buffer then is that memory.
+  HostMemory storage;
+};
+
+struct Free {
+  BufferId buffer{};
+};
+
+/// Host memory must stay valid, and for a write unchanged, until the command completes.
+struct Write {
+  BufferId buffer{};
+  Layout in_buffer;
+  Extent extent;
+  HostMemory host;
+  Layout in_host;
+};
+
+struct Read {
+  BufferId buffer{};
+  Layout in_buffer;
+  Extent extent;
+  HostMemory host;
+  Layout in_host;
+};
+
+/// The two boxes do not overlap.
+struct Copy {
+  BufferId source{};
+  Layout in_source;
+  BufferId target{};
+  Layout in_target;
+  Extent extent;
+};
+
+/// The pattern's size is a power of two up to 128, and divides `offset` and `size`.
+struct Fill {
+  BufferId buffer{};
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+  Bytes pattern;
+};
+
+struct NullArgument {};
+
+struct ValueArgument {
+  Bytes bytes;
+};
+
+/// A whole buffer or a sub-buffer.
+struct BufferArgument {
+  BufferId buffer{};
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+  bool read_only = false;  ///< The caller promised that no kernel writes to it.
+};
+
+struct LocalArgument {
+  std::uint64_t size = 0;
+};
+
+using Argument = std::variant<NullArgument, ValueArgument, BufferArgument, LocalArgument>;
+
+/// Past `dimensions`, offsets are 0 and sizes are 1.
+struct Grid {
+  std::uint32_t dimensions = 1;
+  std::array<std::uint64_t, 3> offset{0, 0, 0};
+  std::array<std::uint64_t, 3> global{1, 1, 1};
+  /// Divides `global`. Without it the device chooses, or uses the size that the kernel requires.
+  std::optional<std::array<std::uint64_t, 3>> local;
+};
+
+struct Launch {
+  ProgramId program{};
+  std::string kernel;  ///< By name, because devices number a program's kernels differently.
+  std::vector<Argument> arguments;
+  Grid grid;
+};
+
+using Command =
+    std::variant<Build, ReleaseProgram, Allocate, Free, Write, Read, Copy, Fill, Launch>;
+
+/// What a command does, for messages: "launching scale".
+[[nodiscard]] std::string describe(const Command& command);
+
+}  // namespace surefoot

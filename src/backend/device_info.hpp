@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <map>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace surefoot {
+
+using Bytes = std::vector<std::byte>;
+
+template <typename T>
+  requires std::is_trivially_copyable_v<T>
+[[nodiscard]] Bytes bytes_of(const T& value) {
+  Bytes bytes(sizeof value);
+  std::memcpy(bytes.data(), &value, sizeof value);
+  return bytes;
+}
+
+/// What a device says about itself, in OpenCL's own terms. It may come from a faulty driver, so
+/// any answer may be absent or of the wrong size; the accessors then give zero or an empty string.
+struct DeviceInfo {
+  std::string platform_name;
+  std::string platform_vendor;
+  std::string platform_version;
+  /// Answers to clGetDeviceInfo by query, as their bytes. Handles are not included.
+  std::map<std::uint32_t, Bytes> answers;
+  /// Whether buffers live in memory that the host can address. True of the engine alone.
+  bool shares_host_memory = false;
+
+  template <typename T>
+  [[nodiscard]] T get(std::uint32_t query) const {
+    T value{};
+    const auto found = answers.find(query);
+    if (found != answers.end() && found->second.size() == sizeof value) {
+      std::memcpy(&value, found->second.data(), sizeof value);
+    }
+    return value;
+  }
+  template <typename T>
+  void set(std::uint32_t query, const std::type_identity_t<T>& value) {
+    answers[query] = bytes_of(value);
+  }
+  [[nodiscard]] std::string text(std::uint32_t query) const;
+  void set_text(std::uint32_t query, std::string_view value);
+
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] bool has_extension(std::string_view extension) const;
+};
+
+}  // namespace surefoot

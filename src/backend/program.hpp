@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace surefoot {
+
+/// One file of OpenCL C.
+struct SourceUnit {
+  /// The context has already pasted in the headers that it could find, with #line directives.
+  std::string text;
+  std::string options;    ///< As given to clBuildProgram or clCompileProgram.
+  std::string directory;  ///< Where relative paths start, for any #include that is left.
+  bool operator==(const SourceUnit&) const = default;
+};
+
+enum class BuildGoal {
+  build,    ///< clBuildProgram: one unit becomes an executable.
+  compile,  ///< clCompileProgram: one unit is only checked, and has no kernels to launch.
+  link,     ///< clLinkProgram: the units are compiled apart and linked into an executable.
+};
+
+/// All that any device needs to build a program.
+struct ProgramSource {
+  BuildGoal goal = BuildGoal::build;
+  std::vector<SourceUnit> units;
+  std::string link_options;
+  bool operator==(const ProgramSource&) const = default;
+};
+
+enum class ParameterKind { value, global, constant, local, unsupported /* images, samplers */ };
+
+struct Parameter {
+  std::string name;
+  std::string type_name;
+  ParameterKind kind = ParameterKind::value;
+  std::uint64_t type_qualifiers = 0;  ///< CL_KERNEL_ARG_TYPE_* bits.
+  std::uint64_t size = 0;             ///< Of a value, or 0 if the device does not tell.
+};
+
+struct KernelInfo {
+  std::string name;
+  std::string attributes;
+  std::vector<Parameter> parameters;
+  std::uint64_t max_group_size = 0;
+  std::array<std::uint64_t, 3> required_group_size{};  ///< Zeros if there is none.
+  std::uint64_t preferred_group_multiple = 1;
+  std::uint64_t local_memory = 0;  ///< Bytes that the kernel declares, without its arguments.
+  std::uint64_t private_memory = 0;
+};
+
+/// The outcome of a build. Source that does not compile is an ordinary outcome, not a fault.
+struct BuildReport {
+  /// What the OpenCL call for the goal returns: CL_SUCCESS, or for a build
+  /// CL_BUILD_PROGRAM_FAILURE or CL_INVALID_BUILD_OPTIONS, and their like for the other goals.
+  std::int32_t status = 0;
+  std::string log;
+  std::vector<KernelInfo> kernels;  ///< In the device's own order.
+};
+
+}  // namespace surefoot

@@ -1,0 +1,107 @@
+#include "base/os/machine.hpp"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <vector>
+
+#include "base/os/files.hpp"
+#include "base/text.hpp"
+
+namespace surefoot::os {
+namespace {
+
+std::string text_of(const std::string& path) {
+  auto text = read_file(path, std::size_t{4} << 20);
+  return text ? *std::move(text) : std::string();
+}
+
+/// The number that starts `text`, or 0: which also stands for a cgroup's "max" and "-1".
+std::uint64_t leading_number(std::string_view text) {
+  std::uint64_t number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+/// The directories whose limits bind this process: its cgroup and all above it, in version 2's
+/// tree and in version 1's tree for `controller`.
+std::vector<std::string> cgroup_directories(const std::string& controller) {
+  std::vector<std::string> directories;
+  for (const std::string& line : split(text_of("/proc/self/cgroup"), '\n')) {
+    const std::size_t first = line.find(':');
+    const std::size_t second = line.find(':', first + 1);
+    if (second == std::string::npos) continue;
+    const auto controllers = split(line.substr(first + 1, second - first - 1), ',');
+    if (!controllers.empty() && std::ranges::count(controllers, controller) == 0) continue;
+    std::string directory = "/sys/fs/cgroup/" + (controllers.empty() ? "" : controller + "/");
+    directories.push_back(directory);
+    for (const std::string& part : split(line.substr(second + 1), '/')) {
+      directories.push_back(directory += part + "/");
+    }
+  }
+  return directories;
+}
+
+unsigned cores_in_affinity() {
+  std::array<cpu_set_t, 16> sets{};
+  if (sched_getaffinity(0, sizeof sets, sets.data()) != 0) return 1;
+  return CPU_COUNT_S(sizeof sets, sets.data());
+}
+
+std::string cpuinfo_field(std::string_view cpuinfo, std::string_view name) {
+  const std::size_t colon = cpuinfo.find(':', cpuinfo.find(name));
+  if (colon == std::string_view::npos) return {};
+  return std::string(trimmed(cpuinfo.substr(colon + 1, cpuinfo.find('\n', colon) - colon - 1)));
+}
+
+}  // namespace
+
+unsigned usable_cores() {
+  std::uint64_t cores = cores_in_affinity();
+  for (const std::string& directory : cgroup_directories("cpu")) {
+    auto limit = split(text_of(directory + "cpu.max"), ' ');
+    if (limit.size() != 2) {
+      limit = {text_of(directory + "cpu.cfs_quota_us"), text_of(directory + "cpu.cfs_period_us")};
+    }
+    const std::uint64_t quota = leading_number(limit[0]);
+    const std::uint64_t period = leading_number(limit[1]);
+    if (quota != 0 && period != 0) cores = std::min(cores, (quota + period - 1) / period);
+  }
+  return std::max<unsigned>(cores, 1);
+}
+
+std::uint64_t usable_memory() {
+  std::uint64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  for (const std::string& directory : cgroup_directories("memory")) {
+    for (const char* file : {"memory.max", "memory.limit_in_bytes"}) {
+      if (const auto limit = leading_number(text_of(directory + file))) {
+        bytes = std::min(bytes, limit);
+      }
+    }
+  }
+  return bytes;
+}
+
+Processor processor() {
+  const std::string cpuinfo = text_of("/proc/cpuinfo");
+  Processor found;
+  found.name = cpuinfo_field(cpuinfo, "model name");
+  if (found.name.empty()) found.name = "x86-64";
+  // The highest frequency comes first because the current one varies from run to run.
+  found.clock_mhz =
+      leading_number(text_of("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq")) / 1000;
+  if (found.clock_mhz == 0) found.clock_mhz = leading_number(cpuinfo_field(cpuinfo, "cpu MHz"));
+  found.cache_line = std::max(sysconf(_SC_LEVEL1_DCACHE_LINESIZE), 64L);
+  found.cache_size =
+      std::max({sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), 256L << 10});
+  found.vector_bytes = __builtin_cpu_supports("avx512f") ? 64
+                       : __builtin_cpu_supports("avx2")  ? 32
+                                                         : 16;
+  return found;
+}
+
+}  // namespace surefoot::os

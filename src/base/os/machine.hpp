@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace surefoot::os {
+
+/// The cores that this process may keep busy, given its affinity and cgroup quota. At least 1.
+[[nodiscard]] unsigned usable_cores();
+
+/// The bytes of memory that this process may use, given its cgroup's limit.
+[[nodiscard]] std::uint64_t usable_memory();
+
+struct Processor {
+  std::string name;
+  unsigned clock_mhz = 0;
+  unsigned cache_line = 0;
+  std::uint64_t cache_size = 0;  ///< Of the last level.
+  unsigned vector_bytes = 0;     ///< Of the widest register that the engine uses.
+};
+
+[[nodiscard]] Processor processor();
+
+}  // namespace surefoot::os

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "base/error.hpp"
+#include "base/os/descriptor.hpp"
+
+namespace surefoot {
+
+/// An address in this process, which keeps its memory alive unless it is `borrowed`.
+using HostMemory = std::shared_ptr<std::byte>;
+
+/// Names memory that its owner keeps alive.
+inline HostMemory borrowed(const void* address) {
+  return {HostMemory(), static_cast<std::byte*>(const_cast<void*>(address))};
+}
+
+/// Zeroed memory, aligned for every OpenCL type. Large blocks cost nothing until they are touched.
+Result<HostMemory> allocate_host_memory(std::size_t size);
+
+namespace os {
+
+inline constexpr std::size_t page_size = 4096;
+
+constexpr std::size_t whole_pages(std::size_t size) {
+  return (size + page_size - 1) / page_size * page_size;
+}
+
+/// Whether a mapping is followed by addresses that fault.
+enum class Guard { none, after };
+
+/// Zeroed, page-aligned, private memory.
+Result<HostMemory> map_private(std::size_t size, Guard guard = Guard::none);
+
+/// A sparse file in memory that processes share. It can grow, but no process can shrink it under
+/// another's mappings.
+class SharedFile {
+ public:
+  static Result<SharedFile> create(std::uint64_t size);
+  explicit SharedFile(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
+
+  [[nodiscard]] int descriptor() const { return descriptor_.get(); }
+  Result<void> grow(std::uint64_t size) const;
+  /// `offset` is a multiple of the page size. The mapping may outlive this object.
+  Result<HostMemory> map(std::uint64_t offset, std::size_t size, Guard guard = Guard::none) const;
+  /// Gives a range's pages back to the system. It then reads as zeros.
+  void discard(std::uint64_t offset, std::size_t size) const;
+
+ private:
+  Descriptor descriptor_;
+};
+
+}  // namespace os
+}  // namespace surefoot

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+namespace surefoot::os {
+
+/// Writes to the process's stderr. A closed pipe loses the text and raises no SIGPIPE.
+void write_stderr(std::string_view text);
+
+/// Writes what a kernel printed, in order with the program's own C output.
+void write_stdout(std::string_view text);
+
+}  // namespace surefoot::os

@@ -1,0 +1,49 @@
+#include "base/os/threads.hpp"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <csignal>
+
+namespace surefoot::os {
+namespace {
+
+std::atomic<unsigned> fork_generation{0};
+
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&all, fault);
+    pthread_sigmask(SIG_SETMASK, &all, &previous_);
+  }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+ private:
+  sigset_t previous_{};
+};
+
+}  // namespace
+
+std::thread start_thread(const char* name, std::function<void()> body) {
+  const SignalsBlocked inherited_by_the_thread;
+  return std::thread([name, body = std::move(body)] {
+    pthread_setname_np(pthread_self(), name);
+    body();
+  });
+}
+
+ProcessMark::ProcessMark() {
+  [[maybe_unused]] static const int watching =
+      pthread_atfork(nullptr, nullptr, [] { ++fork_generation; });
+  generation_ = fork_generation;
+}
+
+bool ProcessMark::inherited() const {
+  return generation_ != fork_generation.load(std::memory_order_relaxed);
+}
+
+}  // namespace surefoot::os

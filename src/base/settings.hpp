@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/clock.hpp"
+#include "base/log.hpp"
+
+namespace surefoot {
+
+/// Everything a user can set. base/settings_table.hpp says what each means, and reads them.
+struct Settings {
+  std::string device;  ///< Empty for the best.
+  bool disable_drivers = false;
+  std::vector<std::string> skip_drivers;
+  bool fallback = true;
+  Seconds probe_timeout{15};
+  Seconds patience{30};
+  std::optional<Seconds> timeout;
+  bool verify = false;
+  bool cpu_as_gpu = false;
+  unsigned lanes = 0;     ///< 0 lets the engine choose for each kernel.
+  unsigned threads = 0;   ///< 0 for all usable cores.
+  std::string cache_dir;  ///< Empty when there is nowhere to cache.
+  LogLevel log = LogLevel::warn;
+};
+
+}  // namespace surefoot

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "backend/backend.hpp"
+#include "context/buffer.hpp"
+#include "context/event.hpp"
+#include "context/queue.hpp"
+
+// What the ICD and the C++ API share. Everything here is safe from any thread, and objects may be
+// released in any order: pending commands keep what they use, and still run.
+namespace surefoot {
+
+class Scheduler;
+
+/// The outcome of a build, and if it succeeded, a program whose kernels can be launched.
+class Program {
+ public:
+  Program(std::shared_ptr<Scheduler> scheduler, ProgramId id,
+          std::shared_ptr<const BuildReport> report);
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+  ~Program();
+
+  [[nodiscard]] ProgramId id() const { return id_; }
+  [[nodiscard]] const BuildReport& report() const { return *report_; }
+
+ private:
+  std::shared_ptr<Scheduler> scheduler_;
+  ProgramId id_;
+  std::shared_ptr<const BuildReport> report_;
+};
+
+/// A set of buffers, programs and queues on one backend.
+///
+/// When the backend fails, the context logs one line, its pending commands fail, and so does every
+/// later call. A context that a forked child inherits fails every call there, promptly.
+class Context {
+ public:
+  explicit Context(std::unique_ptr<Backend> backend);
+
+  /// `contents` is null, or `size` bytes that are copied before this returns.
+  Result<std::shared_ptr<Buffer>> create_buffer(std::uint64_t size, const void* contents);
+
+  /// Waits for the build. Source that does not compile is no error: see the program's report.
+  Result<std::shared_ptr<Program>> build(std::shared_ptr<const ProgramSource> source);
+
+  Result<std::shared_ptr<Queue>> create_queue(Order order, Timed timed);
+  Result<std::shared_ptr<Event>> create_user_event();
+
+ private:
+  std::shared_ptr<Scheduler> scheduler_;
+};
+
+}  // namespace surefoot

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backend/backend.hpp"
+
+namespace surefoot::icd {
+
+/// A device that the ICD shows, as a platform of its own.
+struct Offer {
+  std::string platform_name;
+  /// Its extensions, images, versions and the like are cut down by the ICD to what that supports.
+  DeviceInfo device;
+  /// Makes the backend for a new context. Called from any thread.
+  std::function<Result<std::unique_ptr<Backend>>()> open;
+};
+
+/// The devices to show, best first. The ICD calls this once, when it is first asked for platforms,
+/// and logs an error. The library that is linked with the ICD's objects defines it: Surefoot's own
+/// asks the fleet, and the test driver offers a faulty device.
+Result<std::vector<Offer>> find_offers();
+
+}  // namespace surefoot::icd

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "base/settings.hpp"
+
+// The worker's side of the process boundary.
+namespace surefoot {
+
+/// The devices that a worker has to offer.
+class DeviceSource {
+ public:
+  virtual ~DeviceSource() = default;
+
+  /// Called once, first. An empty list is no error.
+  virtual Result<std::vector<DeviceInfo>> list() = 0;
+
+  /// Called at most once, with an index into the list. The host memory of every Write and Read lies
+  /// in `staging`, which outlives the backend and is worth pinning.
+  virtual Result<std::unique_ptr<Backend>> open(std::size_t index, const Settings& settings,
+                                                std::span<std::byte> staging) = 0;
+};
+
+/// The whole life of a worker process. It ties the process to its parent's life, and only then
+/// calls `load`. What the worker logs goes to the parent's log. Its stdout and stderr lead to the
+/// parent, which keeps their last lines for messages. It exits without running destructors.
+[[noreturn]] void serve(const std::function<Result<std::unique_ptr<DeviceSource>>()>& load);
+
+}  // namespace surefoot

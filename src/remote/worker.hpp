@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "base/settings.hpp"
+
+// The host's side of the process boundary.
+namespace surefoot {
+
+class Connection;
+
+/// Why a worker stopped serving.
+enum class WorkerEnd {
+  none,      ///< It has not: it is busy, idle or hung.
+  reported,  ///< It sent an error.
+  died,      ///< It crashed, exited or was killed.
+  garbled,   ///< It sent something that makes no sense.
+};
+
+/// A worker process. It is killed when the last of this object and the backend that it opened is
+/// destroyed. Errors say how it ended and quote the end of its output. For one thread at a time.
+class Worker {
+ public:
+  /// Starts `surefoot-driver` on a vendor's library. Neither start waits for the process.
+  static Result<Worker> start_driver(const std::string& library);
+  static Result<Worker> start_engine();
+
+  /// The first step: waits for the library to load.
+  Result<void> await_load(Deadline deadline);
+  /// The second step: waits for the list of devices.
+  Result<std::vector<DeviceInfo>> await_devices(Deadline deadline);
+
+  /// The backend for one of the worker's devices, which `device` describes. Call it once, with or
+  /// without the steps above. It does not wait: a failure to open is that of the first command, as
+  /// is a device of another name at `index`.
+  [[nodiscard]] std::unique_ptr<Backend> open(std::size_t index, DeviceInfo device,
+                                              const Settings& settings);
+
+  /// After an error from a step or from the backend, tells a crash from a hang or a refusal.
+  [[nodiscard]] WorkerEnd end() const;
+  [[nodiscard]] int process_id() const;
+
+ private:
+  explicit Worker(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
+
+  std::shared_ptr<Connection> connection_;
+};
+
+}  // namespace surefoot
