@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/error.hpp"
+
+namespace llvm {
+class Module;
+}
+
+// The built-in functions of OpenCL C, but for the work-item functions and `barrier`, which belong
+// to the passes that form work-groups. All of this is safe from any thread.
+namespace surefoot::builtins {
+
+/// What the code generator will be allowed to use.
+struct Features {
+  bool fma = false;    ///< Without it `fma` is still fused, but slow, and the maths avoids it.
+  bool sse41 = false;  ///< Rounding to an integral value in one instruction.
+};
+
+/// Defines the built-ins that `module` declares, as internal `alwaysinline` functions, and lowers
+/// its calls of `printf`. Takes Clang's output for spir64, before inlining and retargeting and
+/// after the units of a program are linked. Other declarations stay as they are.
+///
+/// The definitions are plain IR. They may call LLVM's intrinsics, the work-item functions,
+/// `barrier` and `host_symbols`. A block that calls a `cold` function is rarely reached, so vector
+/// code should jump over it when no lane is active. Host functions that are `memory(none)` are
+/// harmless on any input. Any other is called once for each active lane.
+Result<void> link_builtins(llvm::Module& module, const Features& features);
+
+struct HostSymbol {
+  std::string_view name;
+  void* address = nullptr;
+};
+
+/// Every function outside itself that generated code may call: those that the built-ins name, their
+/// vector variants, and those that LLVM's code generator brings in, such as `memcpy` and `floorf`.
+[[nodiscard]] std::span<const HostSymbol> host_symbols();
+
+enum class InstructionSet { sse2, avx2 /* with FMA */, avx512 };
+
+/// A host function that takes and returns vectors of `lanes` where the scalar one has a number. It
+/// has the C calling convention and no mask, and gives each lane the scalar function's accuracy.
+struct VectorVariant {
+  std::string_view name;
+  unsigned lanes = 0;
+};
+
+/// The widest variant of the host function `scalar` that has at most `lanes` lanes, if any.
+[[nodiscard]] std::optional<VectorVariant> vector_variant(std::string_view scalar, unsigned lanes,
+                                                          InstructionSet set);
+
+/// Past this many bytes that nobody has taken, `printf` prints nothing and returns -1.
+inline constexpr std::size_t printf_capacity = std::size_t{16} << 20;
+
+/// What this process's kernels have printed since the last call. Cheap when that is nothing.
+[[nodiscard]] std::string take_printed();
+
+}  // namespace surefoot::builtins
