@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/os/descriptor.hpp"
+#include "base/os/threads.hpp"
+
+namespace surefoot::os {
+
+struct ChildSpec {
+  std::vector<std::string> command;
+  /// Changes to this process's environment. Nothing as a value removes the variable.
+  std::map<std::string, std::optional<std::string>> environment;
+  /// All that the child inherits. It finds them with `inherited_descriptor`.
+  std::vector<int> descriptors;
+};
+
+struct ChildEnd {
+  bool crashed = false;     ///< By a signal that its own code raised, such as SIGSEGV.
+  std::string description;  ///< "crashed with SIGSEGV", "exited with status 3".
+};
+
+/// A process that cannot outlive this one, once it has called `tie_to_parent`. It has a process
+/// group of its own, so the terminal's signals pass it by. Its output is captured.
+class Child {
+ public:
+  static Result<std::unique_ptr<Child>> start(const ChildSpec& spec);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  [[nodiscard]] int id() const { return id_; }
+
+  /// How the process ended, if it has. Also takes in its output, so call it now and then.
+  std::optional<ChildEnd> poll();
+
+  /// The last few kilobytes of its stdout and stderr, as of the last `poll`.
+  [[nodiscard]] const std::string& output() const { return output_; }
+
+  /// Kills its process group. Waits one second at most: a process that is stuck in a kernel driver
+  /// may never go.
+  void kill();
+
+ private:
+  Child() = default;
+  Result<Descriptor> make_lifeline();
+  void cut_lifeline();
+  void take_output();
+
+  int id_ = 0;
+  ProcessMark parent_;
+  Descriptor lifeline_;
+  Descriptor output_pipe_;
+  std::string output_;
+  std::optional<ChildEnd> end_;
+};
+
+/// In a child: has the kernel kill its process group when the parent dies or execs, even if the
+/// child is stopped or hung. False if the process was not started by `Child`.
+[[nodiscard]] bool tie_to_parent();
+
+/// In a child: takes one of `ChildSpec::descriptors`.
+[[nodiscard]] Descriptor inherited_descriptor(int index);
+
+}  // namespace surefoot::os

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "base/os/child.hpp"
+#include "remote/channel.hpp"
+#include "remote/protocol.hpp"
+#include "remote/shared_heap.hpp"
+#include "remote/worker.hpp"
+
+namespace surefoot {
+
+enum class WorkerKind { driver, engine };
+
+/// A worker process and the host's end of the channel to it. For one thread at a time.
+class Connection {
+ public:
+  static Result<std::shared_ptr<Connection>> start(WorkerKind kind, os::ChildSpec spec);
+  Connection(WorkerKind kind, Channel channel, std::shared_ptr<SharedHeap> heap,
+             std::unique_ptr<os::Child> process);
+
+  /// Never blocks.
+  void send(const protocol::Request& request);
+
+  /// The next Loaded, Devices or Completion, or nothing at the deadline. Log lines are passed on.
+  /// After an error the worker is dead, and every call returns that error.
+  Result<std::optional<protocol::Reply>> receive(Deadline deadline);
+
+  /// Ends a worker whose reply was well-formed but made no sense.
+  Error reject(std::string_view reason);
+
+  [[nodiscard]] WorkerKind kind() const { return kind_; }
+  [[nodiscard]] WorkerEnd end() const { return end_; }
+  [[nodiscard]] bool crashed() const { return crashed_; }
+  [[nodiscard]] int process_id() const { return process_->id(); }
+  [[nodiscard]] std::span<std::byte> staging() const { return channel_.staging(); }
+  [[nodiscard]] SharedHeap& heap() const { return *heap_; }
+
+ private:
+  Result<std::optional<protocol::Reply>> take_reply();
+  Error fail(WorkerEnd end, Error error);
+  [[nodiscard]] Error own_error(std::string_view what_happened) const;
+
+  WorkerKind kind_;
+  Channel channel_;
+  std::shared_ptr<SharedHeap> heap_;
+  std::unique_ptr<os::Child> process_;
+  Deadline next_health_check_{};
+  bool busy_ = false;  // A message has passed since the last wait, so another may follow soon.
+  Deadline spin_until_{};
+  Bytes scratch_;
+  WorkerEnd end_ = WorkerEnd::none;
+  bool crashed_ = false;
+  std::optional<Error> failure_;
+};
+
+}  // namespace surefoot

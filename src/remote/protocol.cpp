@@ -1,0 +1,97 @@
+#include "remote/protocol.hpp"
+
+#include "remote/codec.hpp"
+
+namespace surefoot::codec {
+
+// clang-format off
+template <> constexpr int field_count<Allocate> = 3;
+template <> constexpr int field_count<BufferArgument> = 4;
+template <> constexpr int field_count<Build> = 2;
+template <> constexpr int field_count<BuildReport> = 3;
+template <> constexpr int field_count<Completion> = 4;
+template <> constexpr int field_count<Copy> = 5;
+template <> constexpr int field_count<DeviceInfo> = 5;
+template <> constexpr int field_count<Error> = 3;
+template <> constexpr int field_count<Extent> = 3;
+template <> constexpr int field_count<Fill> = 4;
+template <> constexpr int field_count<Free> = 1;
+template <> constexpr int field_count<Grid> = 4;
+template <> constexpr int field_count<KernelInfo> = 8;
+template <> constexpr int field_count<Launch> = 4;
+template <> constexpr int field_count<Layout> = 3;
+template <> constexpr int field_count<LocalArgument> = 1;
+template <> constexpr int field_count<Parameter> = 5;
+template <> constexpr int field_count<ProgramSource> = 3;
+template <> constexpr int field_count<Read> = 5;
+template <> constexpr int field_count<ReleaseProgram> = 1;
+template <> constexpr int field_count<SourceUnit> = 3;
+template <> constexpr int field_count<ValueArgument> = 1;
+template <> constexpr int field_count<Write> = 5;
+template <> constexpr int field_count<protocol::Devices> = 1;
+template <> constexpr int field_count<protocol::ForgetBlock> = 1;
+template <> constexpr int field_count<protocol::HeapPlace> = 3;
+template <> constexpr int field_count<protocol::Loaded> = 1;
+template <> constexpr int field_count<protocol::LogLine> = 2;
+template <> constexpr int field_count<protocol::Open> = 3;
+template <> constexpr int field_count<protocol::Submit> = 3;
+
+template <> constexpr std::optional<BuildGoal> last_value<BuildGoal> = BuildGoal::link;
+template <> constexpr std::optional<Fault> last_value<Fault> = Fault::internal;
+template <> constexpr std::optional<LogLevel> last_value<LogLevel> = LogLevel::debug;
+template <> constexpr std::optional<ParameterKind> last_value<ParameterKind> = ParameterKind::unsupported;
+// clang-format on
+
+/// Only the settings that bear on a worker's job are sent to it.
+template <typename Visit>
+void for_each_worker_setting(auto& settings, Visit& visit) {
+  visit(settings.cpu_as_gpu);
+  visit(settings.lanes);
+  visit(settings.threads);
+  visit(settings.cache_dir);
+  visit(settings.log);
+}
+
+template <>
+void for_each_field(const Settings& object, Writer& visit) {
+  for_each_worker_setting(object, visit);
+}
+
+template <>
+void for_each_field(Settings& object, Reader& visit) {
+  for_each_worker_setting(object, visit);
+}
+
+}  // namespace surefoot::codec
+
+namespace surefoot::protocol {
+namespace {
+
+template <typename Message>
+std::optional<Message> decode(std::span<const std::byte> bytes) {
+  std::optional<Message> message(std::in_place);
+  codec::Reader reader(bytes);
+  reader(*message);
+  if (!reader.read_exactly_all()) message.reset();
+  return message;
+}
+
+}  // namespace
+
+void encode(const Request& request, Bytes& bytes) {
+  codec::Writer{bytes}(request);
+}
+
+void encode(const Reply& reply, Bytes& bytes) {
+  codec::Writer{bytes}(reply);
+}
+
+std::optional<Request> decode_request(std::span<const std::byte> bytes) {
+  return decode<Request>(bytes);
+}
+
+std::optional<Reply> decode_reply(std::span<const std::byte> bytes) {
+  return decode<Reply>(bytes);
+}
+
+}  // namespace surefoot::protocol

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <variant>
+
+#include "backend/backend.hpp"
+#include "base/settings.hpp"
+
+// What a host and its worker say to each other. The worker starts with Loaded and Devices. After
+// Open it answers each Submit with a Completion, in order. An Error is its last word.
+namespace surefoot::protocol {
+
+/// Both ends come from one install, but a package may be upgraded under a running program.
+inline constexpr std::string_view version = SUREFOOT_VERSION "/1";
+
+/// The descriptors that a worker inherits.
+enum Inherited { channel_file, heap_file };
+
+struct Open {
+  std::uint64_t index = 0;
+  std::string name;  ///< Of the device expected at `index`, or empty for any.
+  Settings settings;
+};
+
+/// Where a buffer lies in the shared heap.
+struct HeapPlace {
+  std::uint64_t block = 0;  ///< The block's offset in the heap's file, which is never reused.
+  std::uint64_t block_size = 0;
+  std::uint64_t offset = 0;  ///< Of the buffer in the block.
+};
+
+/// Host memory is not sent. A transfer's `in_host` refers to the staging area, and an Allocate's
+/// storage is at `place`.
+struct Submit {
+  Command command;
+  Timed timed = Timed::no;
+  std::optional<HeapPlace> place;
+};
+
+/// No buffer will lie in this block of the heap again.
+struct ForgetBlock {
+  std::uint64_t block = 0;
+};
+
+using Request = std::variant<Open, Submit, ForgetBlock>;
+
+struct Loaded {
+  std::string version;
+};
+
+struct Devices {
+  std::vector<DeviceInfo> list;
+};
+
+struct LogLine {
+  LogLevel level = LogLevel::off;
+  std::string text;
+};
+
+using Reply = std::variant<Loaded, Devices, Completion, LogLine, Error>;
+
+/// Replace the contents of `bytes`.
+void encode(const Request& request, Bytes& bytes);
+void encode(const Reply& reply, Bytes& bytes);
+
+/// Nothing unless the bytes are exactly one well-formed message. Safe on any input, and the memory
+/// that it takes is proportional to the input's size.
+[[nodiscard]] std::optional<Request> decode_request(std::span<const std::byte> bytes);
+[[nodiscard]] std::optional<Reply> decode_reply(std::span<const std::byte> bytes);
+
+}  // namespace surefoot::protocol

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "base/os/memory.hpp"
+#include "base/os/threads.hpp"
+#include "remote/protocol.hpp"
+
+namespace surefoot {
+
+/// Memory for buffers that the host and one worker both address. It all lies in one sparse file, so
+/// a buffer costs no descriptor. The memory outlives the worker. Safe from any thread.
+class SharedHeap : public std::enable_shared_from_this<SharedHeap> {
+ public:
+  explicit SharedHeap(os::SharedFile file) : file_(std::move(file)) {}
+
+  [[nodiscard]] int descriptor() const { return file_.descriptor(); }
+
+  /// `size` undefined bytes, then zeroed slack. Fails if the heap would then hold over `capacity`.
+  Result<HostMemory> allocate(std::uint64_t size, std::uint64_t capacity);
+
+  /// Where the worker finds memory that `allocate` gave. Nothing if it is not from this heap.
+  [[nodiscard]] std::optional<protocol::HeapPlace> place_of(const std::byte* address);
+
+  /// The blocks given back to the system since the last call.
+  [[nodiscard]] std::vector<std::uint64_t> take_discarded();
+
+ private:
+  struct Block {
+    std::uint64_t offset = 0;
+    std::uint64_t size = 0;
+    HostMemory mapping;
+  };
+
+  Result<HostMemory> allocate_block(std::uint64_t size, std::uint64_t capacity);
+  Result<HostMemory> allocate_in_slab(std::uint64_t size, std::uint64_t capacity);
+  Result<Block> reuse_or_map(std::uint64_t size);
+  void release(const std::byte* address);
+
+  os::SharedFile file_;
+  os::ProcessMark owner_;
+  std::mutex mutex_;
+  std::uint64_t file_size_ = 0;
+  std::map<const std::byte*, Block> live_;
+  std::uint64_t live_bytes_ = 0;
+  std::deque<Block> spare_;  // Oldest first. Reuse spares both processes their page faults.
+  std::uint64_t spare_bytes_ = 0;
+  std::vector<std::uint64_t> discarded_;
+
+  std::mutex slab_mutex_;  // Taken before `mutex_`.
+  std::weak_ptr<std::byte> slab_;
+  std::uint64_t slab_used_ = 0;
+};
+
+}  // namespace surefoot

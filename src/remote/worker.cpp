@@ -1,0 +1,76 @@
+#include "remote/worker.hpp"
+
+#include <CL/cl.h>
+
+#include "base/os/files.hpp"
+#include "remote/connection.hpp"
+#include "remote/remote_backend.hpp"
+
+namespace surefoot {
+namespace {
+
+std::string program_path(const char* name) {
+  return os::install_root() + "/bin/" + name;
+}
+
+template <typename Expected>
+Result<Expected> await_reply(Connection& connection, Deadline deadline, const char* step) {
+  auto reply = connection.receive(deadline);
+  if (!reply) return reply.error().during("{}", step);
+  if (!*reply) return make_error(Fault::device, CL_OUT_OF_RESOURCES, "{} took too long", step);
+  if (auto* expected = std::get_if<Expected>(&**reply)) return std::move(*expected);
+  return connection.reject("it came out of turn").during("{}", step);
+}
+
+}  // namespace
+
+Result<Worker> Worker::start_driver(const std::string& library) {
+  // A driver that calls a loader must find no drivers through it: neither Surefoot, nor one that
+  // the user has ruled out.
+  auto connection = Connection::start(WorkerKind::driver,
+                                      {.command = {program_path("surefoot-driver"), library},
+                                       .environment = {{"OCL_ICD_VENDORS", "/nonexistent/"},
+                                                       {"OCL_ICD_FILENAMES", std::nullopt},
+                                                       {"OCL_ICD_PLATFORM_SORT", std::nullopt}}});
+  SUREFOOT_TRY(connection);
+  return Worker(*std::move(connection));
+}
+
+Result<Worker> Worker::start_engine() {
+  auto connection =
+      Connection::start(WorkerKind::engine, {.command = {program_path("surefoot-cpu")}});
+  SUREFOOT_TRY(connection);
+  return Worker(*std::move(connection));
+}
+
+Result<void> Worker::await_load(Deadline deadline) {
+  SUREFOOT_TRY(await_reply<protocol::Loaded>(*connection_, deadline, "loading"));
+  return {};
+}
+
+Result<std::vector<DeviceInfo>> Worker::await_devices(Deadline deadline) {
+  auto devices = await_reply<protocol::Devices>(*connection_, deadline, "listing devices");
+  SUREFOOT_TRY(devices);
+  for (DeviceInfo& device : devices->list) {
+    device.shares_host_memory = connection_->kind() == WorkerKind::engine;
+  }
+  return std::move(devices->list);
+}
+
+std::unique_ptr<Backend> Worker::open(std::size_t index, DeviceInfo device,
+                                      const Settings& settings) {
+  // The engine has one device, so its name needs no check.
+  const bool driver = connection_->kind() == WorkerKind::driver;
+  connection_->send(protocol::Open{index, driver ? device.name() : "", settings});
+  return std::make_unique<RemoteBackend>(connection_, std::move(device));
+}
+
+WorkerEnd Worker::end() const {
+  return connection_->end();
+}
+
+int Worker::process_id() const {
+  return connection_->process_id();
+}
+
+}  // namespace surefoot
