@@ -22,7 +22,7 @@ struct EventTimes {
 
 /// The progress of a command, or a gate that the program opens itself. Statuses are OpenCL's:
 /// CL_QUEUED, CL_SUBMITTED, CL_COMPLETE, or a negative error. They only ever fall.
-class Event : public std::enable_shared_from_this<Event> {
+class Event {
  public:
   using Callback = std::function<void(int status)>;
 
