@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.hpp"
+
+// What one of our own programs needs to set the stage for foreign code. None of it is for use
+// inside a user's process.
+namespace surefoot::os {
+
+/// Sets a variable, or removes it if there is no value. No other thread may be running.
+void set_environment(const std::string& name, const std::optional<std::string>& value);
+
+[[nodiscard]] unsigned user_id();
+
+/// Makes the directory and its parents if need be. It is an error if it is a link, or if another
+/// user owns it or could write to it.
+Result<void> make_own_directory(const std::string& path);
+
+/// Writes a file that anyone may read. Readers see the old contents or the new, never a part.
+Result<void> replace_file(const std::string& path, const std::string& contents);
+
+struct ExecFailure {
+  bool found = false;  ///< Whether the program exists.
+  Error error;
+};
+
+/// Becomes `command`, which is looked up as a shell would. It returns only if that fails.
+[[nodiscard]] ExecFailure become(const std::vector<std::string>& command);
+
+}  // namespace surefoot::os
