@@ -2,6 +2,8 @@
 
 #include <CL/cl.h>
 
+#include <algorithm>
+
 #include "base/overloaded.hpp"
 
 namespace surefoot {
@@ -25,6 +27,12 @@ template <typename Transfer>
 bool is_onto_itself(const Transfer& transfer, const std::byte* buffer) {
   return transfer.extent.is_one_row() &&
          transfer.host.get() + transfer.in_host.offset == buffer + transfer.in_buffer.offset;
+}
+
+template <typename Transfer>
+std::span<const std::byte> host_bytes(const Transfer& transfer) {
+  return {transfer.host.get() + transfer.in_host.offset,
+          transfer.host.get() + end_of(transfer.in_host, transfer.extent).value()};
 }
 
 }  // namespace
@@ -87,16 +95,23 @@ bool RemoteBackend::send_allocate(Pending& pending, Allocate& allocate) {
 template <typename Transfer>
 bool RemoteBackend::send_transfer(Pending& pending, const Transfer& transfer) {
   const std::uint64_t total = transfer.extent.bytes();
-  const auto shared = shared_buffers_.find(transfer.buffer);
-  if (shared != shared_buffers_.end() && pending.bytes_sent == 0) {
-    if (is_onto_itself(transfer, shared->second.get())) return true;
-    if (flights_.empty()) {
-      pending.completion.start_ns = now_ns();
-      copy_directly(transfer, shared->second.get());
-      pending.completion.end_ns = now_ns();
-      return true;
+  if (pending.bytes_sent == 0) {
+    if (const auto shared = shared_buffers_.find(transfer.buffer);
+        shared != shared_buffers_.end()) {
+      if (is_onto_itself(transfer, shared->second.get())) return true;
+      if (flights_.empty()) {
+        pending.completion.start_ns = now_ns();
+        copy_directly(transfer, shared->second.get());
+        pending.completion.end_ns = now_ns();
+        return true;
+      }
+      // The host's side may be another buffer, mapped, which launches before and after this use.
+      if (total > largest_staged_for_shared ||
+          connection_->heap().place_of(host_bytes(transfer).data())) {
+        return false;
+      }
     }
-    if (total > largest_staged_for_shared) return false;
+    if (std::is_same_v<Transfer, Write> && is_being_read_into(host_bytes(transfer))) return false;
   }
   while (pending.bytes_sent < total) {
     const Piece piece = next_piece(transfer.extent, pending.bytes_sent, largest_piece);
@@ -106,6 +121,8 @@ bool RemoteBackend::send_transfer(Pending& pending, const Transfer& transfer) {
     if constexpr (std::is_same_v<Transfer, Write>) {
       copy_box(connection_->staging().data(), staged, transfer.host.get(),
                piece.within(transfer.in_host), piece.extent);
+    } else {
+      reads_in_flight_.push_back(host_bytes(transfer));
     }
     launch_flight(
         {&pending, piece, *loan},
@@ -113,6 +130,13 @@ bool RemoteBackend::send_transfer(Pending& pending, const Transfer& transfer) {
     pending.bytes_sent += piece.extent.bytes();
   }
   return true;
+}
+
+bool RemoteBackend::is_being_read_into(std::span<const std::byte> bytes) const {
+  return std::ranges::any_of(reads_in_flight_, [&](std::span<const std::byte> target) {
+    return std::less{}(target.data(), bytes.data() + bytes.size()) &&
+           std::less{}(bytes.data(), target.data() + target.size());
+  });
 }
 
 void RemoteBackend::launch_flight(const Flight& flight, Command command,
@@ -161,6 +185,7 @@ Result<void> RemoteBackend::land_flight(Completion completion) {
   if (const auto* read = std::get_if<Read>(&pending.command)) {
     copy_box(read->host.get(), flight.piece.within(read->in_host), connection_->staging().data(),
              packed(flight.piece.extent, flight.loan.offset), flight.piece.extent);
+    reads_in_flight_.pop_front();
   }
   if (const auto* free = std::get_if<Free>(&pending.command)) {
     shared_buffers_.erase(free->buffer);

@@ -43,6 +43,7 @@ class RemoteBackend final : public Backend {
   bool send_allocate(Pending& pending, Allocate& allocate);
   template <typename Transfer>
   bool send_transfer(Pending& pending, const Transfer& transfer);
+  [[nodiscard]] bool is_being_read_into(std::span<const std::byte> bytes) const;
   void launch_flight(const Flight& flight, Command command,
                      std::optional<protocol::HeapPlace> place = {});
 
@@ -54,6 +55,7 @@ class RemoteBackend final : public Backend {
   std::deque<Pending> pending_;
   std::size_t sent_ = 0;  // How many of `pending_`, from its front, are wholly sent.
   std::deque<Flight> flights_;
+  std::deque<std::span<const std::byte>> reads_in_flight_;  // The host memory that they will fill.
   StagingRing staging_{Channel::staging_size};
   std::unordered_map<BufferId, HostMemory> shared_buffers_;
   std::optional<Error> unsendable_;  // Why `pending_[sent_]` will fail, when its turn comes.
