@@ -1,0 +1,208 @@
+// Building, compiling and linking. Each call returns when its work is done, after its callback.
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "backend/build_options.hpp"
+#include "context/includes.hpp"
+#include "icd/dispatch.hpp"
+#include "icd/program.hpp"
+
+namespace surefoot::icd {
+namespace {
+
+using BuildCallback = void(CL_CALLBACK*)(cl_program, void*);
+using Headers = std::map<std::string, std::string>;
+
+/// What one of the three calls makes, and how it reports failure.
+struct Stage {
+  cl_program_binary_type type;
+  cl_int failure;
+  cl_int bad_options;
+};
+
+constexpr Stage building{CL_PROGRAM_BINARY_TYPE_EXECUTABLE, CL_BUILD_PROGRAM_FAILURE,
+                         CL_INVALID_BUILD_OPTIONS};
+constexpr Stage compiling{CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT, CL_COMPILE_PROGRAM_FAILURE,
+                          CL_INVALID_COMPILER_OPTIONS};
+constexpr Stage linking{CL_PROGRAM_BINARY_TYPE_EXECUTABLE, CL_LINK_PROGRAM_FAILURE,
+                        CL_INVALID_LINKER_OPTIONS};
+
+constexpr std::string_view library_options[] = {
+    "-create-library",      "-enable-link-options",  "-cl-denorms-are-zero",
+    "-cl-no-signed-zeros",  "-cl-no-signed-zeroes",  "-cl-unsafe-math-optimizations",
+    "-cl-finite-math-only", "-cl-fast-relaxed-math",
+};
+
+/// The call and the backend's goal can differ: clBuildProgram links the binary of a linked program.
+cl_int status_in(const Stage& stage, cl_int status) {
+  for (const Stage& other : {building, compiling, linking}) {
+    if (status == other.failure) return stage.failure;
+    if (status == other.bad_options) return stage.bad_options;
+  }
+  return status;
+}
+
+/// Sends `source` to the device, and records the outcome. Returns the call's status.
+cl_int run_stage(Context& context, const Stage& stage, Result<ProgramSource> source,
+                 BuildState& state) {
+  const auto fail = [&](const Error& error) {
+    state.log = error.message;
+    return status_in(stage, error.code < 0 ? error.code : stage.failure);
+  };
+  if (!source) return fail(source.error());
+  const auto shared = std::make_shared<const ProgramSource>(*std::move(source));
+  const auto built = context.core.build(shared);
+  if (!built) return fail(built.error());
+  const BuildReport& report = (*built)->report();
+  state.log = report.log;
+  if (report.status != CL_SUCCESS) return status_in(stage, report.status);
+  state.status = CL_BUILD_SUCCESS;
+  state.binary = {stage.type, shared};
+  if (stage.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE) state.executable = *built;
+  return CL_SUCCESS;
+}
+
+Result<ProgramSource> captured(BuildGoal goal, const Program& program, const std::string& options,
+                               const Headers& headers = {}) {
+  auto unit = capture_unit(program.text, options, headers);
+  SUREFOOT_TRY(unit);
+  ProgramSource source{.goal = goal};
+  source.units.push_back(*std::move(unit));
+  return source;
+}
+
+/// A binary was made with its own options, so those of this build do not apply.
+ProgramSource source_to_load(const Binary& binary) {
+  ProgramSource source = *binary.source;
+  if (source.goal == BuildGoal::compile) source.goal = BuildGoal::link;
+  return source;
+}
+
+std::string text_or_empty(const char* text) {
+  return text != nullptr ? text : "";
+}
+
+void conclude(const Program& program, cl_int status, BuildCallback callback, void* user_data) {
+  const auto state = program.state();
+  if (callback != nullptr) callback(program.handle(), user_data);
+  require(status == CL_SUCCESS, status, "{}", state->log);
+}
+
+void build_program(cl_program handle, cl_uint device_count, const cl_device_id* devices,
+                   const char* options, BuildCallback callback, void* user_data) {
+  const auto program = checked<Program>(handle);
+  program->context->require_devices(device_count, devices);
+  require_callback_for(user_data, callback);
+  require(program->origin != Program::Origin::link, CL_INVALID_OPERATION,
+          "a linked program cannot be built");
+  cl_int status = CL_SUCCESS;
+  program->rebuild(text_or_empty(options), [&](BuildState& state) {
+    status = run_stage(*program->context, building,
+                       program->origin == Program::Origin::source
+                           ? captured(BuildGoal::build, *program, state.options)
+                           : source_to_load(state.binary),
+                       state);
+  });
+  conclude(*program, status, callback, user_data);
+}
+
+/// Of two headers with one name, the first counts.
+Headers named_headers(cl_uint count, const cl_program* programs, const char** names) {
+  require_list(programs, count, "headers");
+  require_list(names, count, "headers' names");
+  Headers headers;
+  for (cl_uint index = 0; index < count; ++index) {
+    require(names[index] != nullptr, CL_INVALID_VALUE, "the name of header {} is null", index);
+    const auto header = checked<Program>(programs[index]);
+    require(header->origin == Program::Origin::source, CL_INVALID_OPERATION,
+            "header {} has no source", index);
+    headers.emplace(names[index], header->text);
+  }
+  return headers;
+}
+
+void compile_program(cl_program handle, cl_uint device_count, const cl_device_id* devices,
+                     const char* options, cl_uint header_count, const cl_program* header_programs,
+                     const char** header_names, BuildCallback callback, void* user_data) {
+  const auto program = checked<Program>(handle);
+  program->context->require_devices(device_count, devices);
+  require_callback_for(user_data, callback);
+  const Headers headers = named_headers(header_count, header_programs, header_names);
+  require(program->origin == Program::Origin::source, CL_INVALID_OPERATION,
+          "the program has no source");
+  cl_int status = CL_SUCCESS;
+  program->rebuild(text_or_empty(options), [&](BuildState& state) {
+    status = run_stage(*program->context, compiling,
+                       captured(BuildGoal::compile, *program, state.options, headers), state);
+  });
+  conclude(*program, status, callback, user_data);
+}
+
+ProgramSource joined_units(const Context& context, cl_uint count, const cl_program* inputs) {
+  require(count != 0 && inputs != nullptr, CL_INVALID_VALUE, "no program is given");
+  ProgramSource source{.goal = BuildGoal::link};
+  for (cl_program handle : std::span(inputs, count)) {
+    const auto input = checked<Program>(handle);
+    require(input->context.get() == &context, CL_INVALID_PROGRAM,
+            "a program is of another context");
+    const Binary binary = input->state()->binary;
+    require(binary.type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT ||
+                binary.type == CL_PROGRAM_BINARY_TYPE_LIBRARY,
+            CL_INVALID_OPERATION, "a program is neither a compiled object nor a library");
+    source.units.insert(source.units.end(), binary.source->units.begin(),
+                        binary.source->units.end());
+  }
+  return source;
+}
+
+/// A library is only a list of units, so no device sees its options: they are checked here.
+bool asks_for_library(const std::string& options) {
+  const std::vector<std::string> words = split_options(options);
+  if (std::ranges::count(words, "-create-library") == 0) {
+    require(std::ranges::count(words, "-enable-link-options") == 0, CL_INVALID_LINKER_OPTIONS,
+            "-enable-link-options needs -create-library");
+    return false;
+  }
+  for (const std::string& word : words) {
+    require(std::ranges::count(library_options, word) != 0, CL_INVALID_LINKER_OPTIONS,
+            "{} is no option for a library", word);
+  }
+  return true;
+}
+
+WithStatus<cl_program> link_program(cl_context context_handle, cl_uint device_count,
+                                    const cl_device_id* devices, const char* given_options,
+                                    cl_uint count, const cl_program* inputs, BuildCallback callback,
+                                    void* user_data) {
+  const auto context = checked<Context>(context_handle);
+  context->require_devices(device_count, devices);
+  require_callback_for(user_data, callback);
+  ProgramSource source = joined_units(*context, count, inputs);
+  BuildState linked{.status = CL_BUILD_ERROR, .options = text_or_empty(given_options)};
+  cl_int status = CL_SUCCESS;
+  if (asks_for_library(linked.options)) {
+    linked.status = CL_BUILD_SUCCESS;
+    linked.binary = {CL_PROGRAM_BINARY_TYPE_LIBRARY,
+                     std::make_shared<ProgramSource>(std::move(source))};
+  } else {
+    source.link_options = linked.options;
+    status = run_stage(*context, linking, std::move(source), linked);
+  }
+  // A link that fails still gives a program, for its log.
+  require(status == CL_SUCCESS || status == linking.failure, status, "{}", linked.log);
+  const auto program = create<Program>(context, Program::Origin::link, "", std::move(linked));
+  if (callback != nullptr) callback(program->handle(), user_data);
+  return {program->handle(), status};
+}
+
+}  // namespace
+
+void add_build_calls(cl_icd_dispatch& table) {
+  SUREFOOT_OFFER(table, clBuildProgram, build_program);
+  SUREFOOT_OFFER(table, clCompileProgram, compile_program);
+  SUREFOOT_OFFER(table, clLinkProgram, link_program);
+}
+
+}  // namespace surefoot::icd

@@ -1,0 +1,155 @@
+// The calls that are not offered. Each returns what the specification names for a device without
+// that feature, because loaders call a slot without looking at it.
+
+#include <tuple>
+
+#include "icd/dispatch.hpp"
+#include "icd/handles.hpp"
+
+namespace surefoot::icd {
+namespace {
+
+/// The status of a call that is not offered, whose first argument may be a bad handle.
+cl_int refusal_of(const char* name, cl_int code, const void* handle, Kind kind) noexcept {
+  try {
+    if (kind != Kind::none) find_object(handle, kind);
+    refuse(code, "Surefoot offers OpenCL 1.2 without images; `surefoot run --direct` has the rest");
+  } catch (...) {
+    return status_of_current_exception(name);
+  }
+}
+
+template <CallName name, cl_int code, typename Function>
+struct Declined;
+
+template <CallName name, cl_int code, typename Return, typename First, typename... Rest>
+struct Declined<name, code, Return (*)(First, Rest...)> {
+  static Return CL_API_CALL call(First first, [[maybe_unused]] Rest... rest) noexcept {
+    const cl_int status = refusal_of(name.text, code, first, kind_of<First>);
+    if constexpr (std::is_same_v<Return, cl_int>) {
+      return status;
+    } else {
+      const auto last = std::get<sizeof...(Rest) - 1>(std::tuple(rest...));
+      if constexpr (std::is_same_v<decltype(last), cl_int* const>) {
+        if (last != nullptr) *last = status;
+      }
+      return Return();
+    }
+  }
+};
+
+#define SUREFOOT_DECLINE(table, name, code) \
+  (table).name = &Declined<#name, code, decltype((table).name)>::call
+
+void get_image_formats(cl_context context, cl_mem_flags /*flags*/, cl_mem_object_type type,
+                       cl_uint capacity, cl_image_format* formats, cl_uint* count) {
+  validate(context);
+  require(type >= CL_MEM_OBJECT_IMAGE2D && type <= CL_MEM_OBJECT_IMAGE1D_BUFFER, CL_INVALID_VALUE,
+          "{:#x} is no type of image", type);
+  require(formats == nullptr || capacity != 0, CL_INVALID_VALUE, "the list has no room");
+  if (count != nullptr) *count = 0;
+}
+
+void add_images(cl_icd_dispatch& table) {
+  SUREFOOT_OFFER(table, clGetSupportedImageFormats, get_image_formats);
+  SUREFOOT_DECLINE(table, clCreateImage, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clCreateImage2D, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clCreateImage3D, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clCreateImageWithProperties, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clEnqueueReadImage, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clEnqueueWriteImage, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clEnqueueCopyImage, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clEnqueueCopyImageToBuffer, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clEnqueueCopyBufferToImage, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clEnqueueFillImage, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clEnqueueMapImage, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clCreateSampler, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clCreateSamplerWithProperties, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clGetImageInfo, CL_INVALID_MEM_OBJECT);
+  SUREFOOT_DECLINE(table, clRetainSampler, CL_INVALID_SAMPLER);
+  SUREFOOT_DECLINE(table, clReleaseSampler, CL_INVALID_SAMPLER);
+  SUREFOOT_DECLINE(table, clGetSamplerInfo, CL_INVALID_SAMPLER);
+}
+
+void add_optional_features(cl_icd_dispatch& table) {
+  SUREFOOT_DECLINE(table, clCreateSubDevices, CL_INVALID_VALUE);
+  SUREFOOT_DECLINE(table, clCreateSubDevicesEXT, CL_INVALID_VALUE);
+  SUREFOOT_DECLINE(table, clCreateProgramWithBuiltInKernels, CL_INVALID_VALUE);
+  SUREFOOT_DECLINE(table, clEnqueueNativeKernel, CL_INVALID_OPERATION);
+}
+
+void add_graphics_sharing(cl_icd_dispatch& table) {
+  SUREFOOT_DECLINE(table, clCreateFromGLBuffer, CL_INVALID_CONTEXT);
+  SUREFOOT_DECLINE(table, clCreateFromGLTexture, CL_INVALID_CONTEXT);
+  SUREFOOT_DECLINE(table, clCreateFromGLTexture2D, CL_INVALID_CONTEXT);
+  SUREFOOT_DECLINE(table, clCreateFromGLTexture3D, CL_INVALID_CONTEXT);
+  SUREFOOT_DECLINE(table, clCreateFromGLRenderbuffer, CL_INVALID_CONTEXT);
+  SUREFOOT_DECLINE(table, clCreateEventFromGLsyncKHR, CL_INVALID_CONTEXT);
+  SUREFOOT_DECLINE(table, clEnqueueAcquireGLObjects, CL_INVALID_CONTEXT);
+  SUREFOOT_DECLINE(table, clEnqueueReleaseGLObjects, CL_INVALID_CONTEXT);
+  SUREFOOT_DECLINE(table, clGetGLObjectInfo, CL_INVALID_GL_OBJECT);
+  SUREFOOT_DECLINE(table, clGetGLTextureInfo, CL_INVALID_GL_OBJECT);
+  SUREFOOT_DECLINE(table, clGetGLContextInfoKHR, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clCreateFromEGLImageKHR, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clCreateEventFromEGLSyncKHR, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clEnqueueAcquireEGLObjectsKHR, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clEnqueueReleaseEGLObjectsKHR, CL_INVALID_OPERATION);
+}
+
+void add_later_versions(cl_icd_dispatch& table) {
+  SUREFOOT_DECLINE(table, clCreatePipe, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clGetPipeInfo, CL_INVALID_MEM_OBJECT);
+  SUREFOOT_DECLINE(table, clSVMAlloc, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clSVMFree, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clEnqueueSVMFree, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clEnqueueSVMMemcpy, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clEnqueueSVMMemFill, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clEnqueueSVMMap, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clEnqueueSVMUnmap, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clEnqueueSVMMigrateMem, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clSetKernelArgSVMPointer, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clSetKernelExecInfo, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clGetKernelSubGroupInfo, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clGetKernelSubGroupInfoKHR, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clCloneKernel, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clCreateProgramWithIL, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clGetDeviceAndHostTimer, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clGetHostTimer, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clSetDefaultDeviceCommandQueue, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clSetProgramReleaseCallback, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clSetProgramSpecializationConstant, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clCreateBufferWithProperties, CL_INVALID_OPERATION);
+  SUREFOOT_DECLINE(table, clSetContextDestructorCallback, CL_INVALID_OPERATION);
+}
+
+/// Outside Windows the headers give these slots no types, so their arguments cannot be read.
+void add_direct3d_sharing(cl_icd_dispatch& table) {
+  cl_int (*const no_status)() = [] { return CL_INVALID_OPERATION; };
+  cl_mem (*const no_object)() = [] { return cl_mem(); };
+  for (void** slot :
+       {&table.clGetDeviceIDsFromD3D10KHR, &table.clEnqueueAcquireD3D10ObjectsKHR,
+        &table.clEnqueueReleaseD3D10ObjectsKHR, &table.clGetDeviceIDsFromD3D11KHR,
+        &table.clEnqueueAcquireD3D11ObjectsKHR, &table.clEnqueueReleaseD3D11ObjectsKHR,
+        &table.clGetDeviceIDsFromDX9MediaAdapterKHR, &table.clEnqueueAcquireDX9MediaSurfacesKHR,
+        &table.clEnqueueReleaseDX9MediaSurfacesKHR}) {
+    *slot = reinterpret_cast<void*>(no_status);
+  }
+  for (void** slot : {&table.clCreateFromD3D10BufferKHR, &table.clCreateFromD3D10Texture2DKHR,
+                      &table.clCreateFromD3D10Texture3DKHR, &table.clCreateFromD3D11BufferKHR,
+                      &table.clCreateFromD3D11Texture2DKHR, &table.clCreateFromD3D11Texture3DKHR,
+                      &table.clCreateFromDX9MediaSurfaceKHR}) {
+    *slot = reinterpret_cast<void*>(no_object);
+  }
+}
+
+}  // namespace
+
+void add_declined_calls(cl_icd_dispatch& table) {
+  add_images(table);
+  add_optional_features(table);
+  add_graphics_sharing(table);
+  add_direct3d_sharing(table);
+  add_later_versions(table);
+}
+
+}  // namespace surefoot::icd

@@ -1,0 +1,44 @@
+#include "icd/device.hpp"
+
+#include <limits>
+
+#include "icd/answer.hpp"
+#include "icd/dispatch.hpp"
+
+namespace surefoot::icd {
+namespace {
+
+void get_device_info(cl_device_id handle, cl_device_info query, size_t capacity, void* value,
+                     size_t* size) {
+  const auto device = checked<Device>(handle);
+  const Answer answer(capacity, value, size);
+  if (query == CL_DEVICE_PLATFORM) return answer.value<cl_platform_id>(device->platform);
+  const auto& answers = device->offer.device.answers;
+  const auto found = answers.find(query);
+  if (found == answers.end()) refuse_query(query);
+  answer.bytes(found->second);
+}
+
+}  // namespace
+
+Limits::Limits(const DeviceInfo& device)
+    : buffer_size(device.get<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
+      buffer_alignment(device.get<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8),
+      local_memory(device.get<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE)),
+      parameter_size(device.get<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE)),
+      group_size(device.get<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE)),
+      group_sides(device.get<std::array<std::uint64_t, 3>>(CL_DEVICE_MAX_WORK_ITEM_SIZES)),
+      largest_index(device.get<cl_uint>(CL_DEVICE_ADDRESS_BITS) == 32
+                        ? std::numeric_limits<std::uint32_t>::max()
+                        : std::numeric_limits<std::uint64_t>::max()) {}
+
+void add_device_calls(cl_icd_dispatch& table) {
+  SUREFOOT_OFFER(table, clGetDeviceInfo, get_device_info);
+  // Only sub-devices count references.
+  SUREFOOT_OFFER(table, clRetainDevice, validate<cl_device_id>);
+  SUREFOOT_OFFER(table, clReleaseDevice, validate<cl_device_id>);
+  SUREFOOT_OFFER(table, clRetainDeviceEXT, validate<cl_device_id>);
+  SUREFOOT_OFFER(table, clReleaseDeviceEXT, validate<cl_device_id>);
+}
+
+}  // namespace surefoot::icd

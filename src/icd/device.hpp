@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "icd/handles.hpp"
+#include "icd/offers.hpp"
+
+namespace surefoot::icd {
+
+/// The answers of a device that arguments are checked against.
+struct Limits {
+  explicit Limits(const DeviceInfo& device);
+
+  std::uint64_t buffer_size;
+  std::uint64_t buffer_alignment;
+  std::uint64_t local_memory;
+  std::uint64_t parameter_size;
+  std::uint64_t group_size;
+  std::array<std::uint64_t, 3> group_sides;
+  std::uint64_t largest_index;  ///< What the device's size_t holds.
+};
+
+struct Device : Handled<cl_device_id> {
+  /// `offer` is the platform's, and has been cut down to what the ICD supports.
+  Device(cl_platform_id platform, const Offer& offer)
+      : platform(platform), offer(offer), limits(offer.device) {}
+
+  cl_platform_id platform;
+  const Offer& offer;
+  const Limits limits;
+};
+
+}  // namespace surefoot::icd

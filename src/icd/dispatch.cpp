@@ -1,0 +1,59 @@
+#include "icd/dispatch.hpp"
+
+#include <string_view>
+
+namespace surefoot::icd {
+namespace {
+
+void* CL_API_CALL extension_function(const char* name) noexcept {
+  const std::string_view wanted = name != nullptr ? name : "";
+  if (wanted == "clIcdGetPlatformIDsKHR") return reinterpret_cast<void*>(&clIcdGetPlatformIDsKHR);
+  if (wanted == "clGetPlatformInfo") return reinterpret_cast<void*>(&clGetPlatformInfo);
+  return nullptr;
+}
+
+void* CL_API_CALL platform_extension_function(cl_platform_id platform, const char* name) noexcept {
+  const bool valid = clGetPlatformInfo(platform, CL_PLATFORM_NAME, 0, nullptr, nullptr) == 0;
+  return valid ? extension_function(name) : nullptr;
+}
+
+cl_icd_dispatch make_dispatch_table() noexcept {
+  cl_icd_dispatch table{};
+  table.clGetExtensionFunctionAddress = &extension_function;
+  table.clGetExtensionFunctionAddressForPlatform = &platform_extension_function;
+  for (const auto add :
+       {add_platform_calls, add_device_calls, add_context_calls, add_queue_calls, add_event_calls,
+        add_memory_calls, add_transfer_calls, add_mapping_calls, add_program_calls, add_build_calls,
+        add_kernel_calls, add_launch_calls, add_declined_calls}) {
+    add(table);
+  }
+  return table;
+}
+
+}  // namespace
+
+const cl_icd_dispatch dispatch_table = make_dispatch_table();
+
+}  // namespace surefoot::icd
+
+// What loaders look up by name.
+extern "C" {
+
+[[gnu::visibility("default")]] void* CL_API_CALL clGetExtensionFunctionAddress(const char* name) {
+  return surefoot::icd::extension_function(name);
+}
+
+[[gnu::visibility("default")]] cl_int CL_API_CALL clIcdGetPlatformIDsKHR(cl_uint capacity,
+                                                                         cl_platform_id* platforms,
+                                                                         cl_uint* count) {
+  return surefoot::icd::dispatch_table.clGetPlatformIDs(capacity, platforms, count);
+}
+
+[[gnu::visibility("default")]] cl_int CL_API_CALL clGetPlatformInfo(cl_platform_id platform,
+                                                                    cl_platform_info query,
+                                                                    size_t capacity, void* value,
+                                                                    size_t* size) {
+  return surefoot::icd::dispatch_table.clGetPlatformInfo(platform, query, capacity, value, size);
+}
+
+}  // extern "C"

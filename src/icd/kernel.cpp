@@ -1,0 +1,133 @@
+#include "icd/kernel.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+#include "icd/refusal.hpp"
+
+namespace surefoot::icd {
+namespace {
+
+ValueArgument checked_value(const Parameter& parameter, const Limits& limits, std::size_t size,
+                            const void* value) {
+  require(value != nullptr, CL_INVALID_ARG_VALUE, "the value of {} is null", parameter.name);
+  const bool fits =
+      parameter.size != 0 ? size == parameter.size : size != 0 && size <= limits.parameter_size;
+  require(fits, CL_INVALID_ARG_SIZE, "{} {} does not take {} bytes", parameter.type_name,
+          parameter.name, size);
+  const auto* bytes = static_cast<const std::byte*>(value);
+  return {Bytes(bytes, bytes + size)};
+}
+
+LocalArgument checked_local(const Parameter& parameter, std::size_t size, const void* value) {
+  require(value == nullptr, CL_INVALID_ARG_VALUE, "{} is local, so it takes no value",
+          parameter.name);
+  require(size != 0, CL_INVALID_ARG_SIZE, "{} is given no local memory", parameter.name);
+  return {size};
+}
+
+}  // namespace
+
+Kernel::Kernel(std::shared_ptr<Program> program, std::string_view name)
+    : program(std::move(program)), executable_(this->program->attach_kernel()) {
+  try {
+    const auto& kernels = executable_->report().kernels;
+    const auto found = std::ranges::find(kernels, name, &KernelInfo::name);
+    require(found != kernels.end(), CL_INVALID_KERNEL_NAME, "there is no kernel {}", name);
+    info_ = &*found;
+    bindings_.resize(info_->parameters.size());
+  } catch (...) {
+    this->program->detach_kernel();
+    throw;
+  }
+}
+
+Kernel::~Kernel() {
+  program->detach_kernel();
+}
+
+const Parameter& Kernel::parameter(cl_uint index) const {
+  require(index < info_->parameters.size(), CL_INVALID_ARG_INDEX, "{} has no argument {}",
+          info_->name, index);
+  return info_->parameters[index];
+}
+
+std::uint64_t Kernel::max_group_size() const {
+  const std::uint64_t own = info_->max_group_size;
+  return own != 0 ? std::min(own, limits().group_size) : limits().group_size;
+}
+
+std::uint64_t Kernel::local_memory() const {
+  const std::scoped_lock lock(mutex_);
+  return local_memory_locked();
+}
+
+std::uint64_t Kernel::local_memory_locked() const {
+  std::uint64_t total = info_->local_memory;
+  for (const auto& binding : bindings_) {
+    if (const auto* local = binding ? std::get_if<LocalArgument>(&binding->argument) : nullptr) {
+      total += std::min(local->size, std::numeric_limits<std::uint64_t>::max() - total);
+    }
+  }
+  return total;
+}
+
+Kernel::Binding Kernel::bind_buffer(std::size_t size, const void* value) const {
+  require(size == sizeof(cl_mem), CL_INVALID_ARG_SIZE, "a buffer's handle is not {} bytes", size);
+  cl_mem handle = nullptr;
+  if (value != nullptr) std::memcpy(&handle, value, sizeof(cl_mem));
+  if (handle == nullptr) return {NullArgument()};
+  const auto memory = checked<Memory>(handle);
+  require(memory->context == program->context, CL_INVALID_MEM_OBJECT,
+          "the buffer is of another context");
+  const bool read_only = (memory->flags & CL_MEM_READ_ONLY) != 0;
+  return {BufferArgument{memory->core->id(), memory->origin, memory->size, read_only}, memory};
+}
+
+void Kernel::set_argument(cl_uint index, std::size_t size, const void* value) {
+  const Parameter& target = parameter(index);
+  Binding binding;
+  switch (target.kind) {
+    case ParameterKind::value:
+      binding.argument = checked_value(target, limits(), size, value);
+      break;
+    case ParameterKind::local:
+      binding.argument = checked_local(target, size, value);
+      break;
+    case ParameterKind::global:
+    case ParameterKind::constant:
+      binding = bind_buffer(size, value);
+      break;
+    case ParameterKind::unsupported:
+      refuse(target.type_name == "sampler_t" ? CL_INVALID_SAMPLER : CL_INVALID_MEM_OBJECT,
+             "there are no objects of type {}", target.type_name);
+  }
+  const std::scoped_lock lock(mutex_);
+  bindings_[index] = std::move(binding);
+}
+
+void Kernel::prepare_launch(const Grid& grid, Operation& operation) const {
+  Launch launch{.program = executable_->id(), .kernel = info_->name, .grid = grid};
+  launch.arguments.reserve(bindings_.size());
+  operation.uses.reserve(bindings_.size() + 1);
+  operation.uses.push_back(executable_);
+  const std::scoped_lock lock(mutex_);
+  for (const auto& binding : bindings_) {
+    const std::size_t index = launch.arguments.size();
+    require(binding.has_value(), CL_INVALID_KERNEL_ARGS, "argument {} of {} is not set", index,
+            info_->name);
+    launch.arguments.push_back(binding->argument);
+    if (!std::holds_alternative<BufferArgument>(binding->argument)) continue;
+    operation.uses.push_back(binding->memory.lock());
+    require(operation.uses.back() != nullptr, CL_INVALID_KERNEL_ARGS,
+            "the buffer for argument {} of {} has been released", index, info_->name);
+  }
+  const std::uint64_t needed = local_memory_locked();
+  require(needed <= limits().local_memory, CL_OUT_OF_RESOURCES,
+          "{} needs {} bytes of local memory, and the device has {}", info_->name, needed,
+          limits().local_memory);
+  operation.command = std::move(launch);
+}
+
+}  // namespace surefoot::icd

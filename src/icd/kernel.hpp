@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "icd/memory.hpp"
+#include "icd/program.hpp"
+
+namespace surefoot::icd {
+
+class Kernel : public Handled<cl_kernel> {
+ public:
+  /// Refuses if the program has no executable, or no kernel of that name.
+  Kernel(std::shared_ptr<Program> program, std::string_view name);
+  ~Kernel();
+
+  [[nodiscard]] const KernelInfo& info() const { return *info_; }
+  [[nodiscard]] const Parameter& parameter(cl_uint index) const;
+  [[nodiscard]] const Limits& limits() const { return program->context->device->limits; }
+  [[nodiscard]] std::uint64_t max_group_size() const;
+
+  /// What a group needs, with the arguments that are set so far. It saturates.
+  [[nodiscard]] std::uint64_t local_memory() const;
+
+  void set_argument(cl_uint index, std::size_t size, const void* value);
+
+  /// Makes `operation` a launch with the arguments as they are now. Refuses if one is missing, or
+  /// if they need more local memory than the device has.
+  void prepare_launch(const Grid& grid, Operation& operation) const;
+
+  const std::shared_ptr<Program> program;
+
+ private:
+  struct Binding {
+    Argument argument;
+    std::weak_ptr<const Memory> memory;  ///< In OpenCL, being an argument keeps no buffer alive.
+  };
+
+  [[nodiscard]] Binding bind_buffer(std::size_t size, const void* value) const;
+  [[nodiscard]] std::uint64_t local_memory_locked() const;
+
+  std::shared_ptr<const surefoot::Program> executable_;
+  const KernelInfo* info_ = nullptr;
+  mutable std::mutex mutex_;
+  std::vector<std::optional<Binding>> bindings_;
+};
+
+}  // namespace surefoot::icd

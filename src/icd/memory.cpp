@@ -1,0 +1,184 @@
+#include "icd/memory.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "icd/answer.hpp"
+#include "icd/dispatch.hpp"
+
+namespace surefoot::icd {
+namespace {
+
+constexpr cl_mem_flags kernel_access = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
+constexpr cl_mem_flags host_access =
+    CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
+constexpr cl_mem_flags placement =
+    CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+
+void require_valid_flags(cl_mem_flags flags, cl_mem_flags allowed) {
+  require((flags & ~allowed) == 0, CL_INVALID_VALUE, "flags {:#x} are not allowed here",
+          flags & ~allowed);
+  const bool used_in_place = (flags & CL_MEM_USE_HOST_PTR) != 0;
+  require(std::popcount(flags & kernel_access) <= 1 && std::popcount(flags & host_access) <= 1 &&
+              (!used_in_place || (flags & placement) == CL_MEM_USE_HOST_PTR),
+          CL_INVALID_VALUE, "flags {:#x} contradict each other", flags);
+}
+
+/// A sub-buffer may narrow its parent's access, and inherits what it does not mention.
+cl_mem_flags sub_buffer_flags(cl_mem_flags asked, cl_mem_flags parent) {
+  require_valid_flags(asked, kernel_access | host_access);
+  cl_mem_flags flags = asked | (parent & placement);
+  for (const cl_mem_flags group : {kernel_access, host_access}) {
+    const cl_mem_flags own = asked & group;
+    const cl_mem_flags inherited = parent & group;
+    if (own == 0) flags |= inherited;
+    require(own == 0 || own == inherited || own == CL_MEM_HOST_NO_ACCESS || inherited == 0 ||
+                inherited == CL_MEM_READ_WRITE,
+            CL_INVALID_VALUE, "flags {:#x} allow more than the parent's {:#x}", asked, parent);
+  }
+  return flags;
+}
+
+cl_mem create_buffer(cl_context context_handle, cl_mem_flags flags, size_t size, void* contents) {
+  auto context = checked<Context>(context_handle);
+  require_valid_flags(flags, kernel_access | host_access | placement);
+  const std::uint64_t largest = context->device->limits.buffer_size;
+  require(size != 0 && size <= largest, CL_INVALID_BUFFER_SIZE,
+          "a buffer holds from 1 to {} bytes, not {}", largest, size);
+  require((contents != nullptr) == ((flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0),
+          CL_INVALID_HOST_PTR, "a host pointer and a flag that uses it must come together");
+  auto core = unwrap(context->core.create_buffer(size, contents));
+  void* kept = (flags & CL_MEM_USE_HOST_PTR) != 0 ? contents : nullptr;
+  return create<Memory>(std::move(context), std::move(core), flags, kept)->handle();
+}
+
+cl_mem create_sub_buffer(cl_mem parent_handle, cl_mem_flags asked, cl_buffer_create_type type,
+                         const void* description) {
+  const auto parent = checked<Memory>(parent_handle);
+  require(!parent->parent, CL_INVALID_MEM_OBJECT, "a sub-buffer cannot have sub-buffers");
+  const cl_mem_flags flags = sub_buffer_flags(asked, parent->flags);
+  require(type == CL_BUFFER_CREATE_TYPE_REGION && description != nullptr, CL_INVALID_VALUE,
+          "no region is given");
+  const auto region = *static_cast<const cl_buffer_region*>(description);
+  require(region.size != 0, CL_INVALID_BUFFER_SIZE, "the region is empty");
+  const std::uint64_t origin = parent->locate(region.origin, region.size);
+  const std::uint64_t alignment = parent->context->device->limits.buffer_alignment;
+  require(origin % alignment == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET,
+          "the origin {} is no multiple of {}", origin, alignment);
+  return create<Memory>(parent, flags, region)->handle();
+}
+
+void get_memory_info(cl_mem handle, cl_mem_info query, size_t capacity, void* value, size_t* size) {
+  const auto memory = checked<Memory>(handle);
+  const Answer answer(capacity, value, size);
+  switch (query) {
+    case CL_MEM_TYPE:
+      return answer.value<cl_mem_object_type>(CL_MEM_OBJECT_BUFFER);
+    case CL_MEM_FLAGS:
+      return answer.value<cl_mem_flags>(memory->flags);
+    case CL_MEM_SIZE:
+      return answer.value<size_t>(memory->size);
+    case CL_MEM_HOST_PTR:
+      return answer.value<void*>(memory->host_pointer);
+    case CL_MEM_MAP_COUNT:
+      return answer.value<cl_uint>(memory->mapping_count());
+    case CL_MEM_REFERENCE_COUNT:
+      return answer.value<cl_uint>(memory->references());
+    case CL_MEM_CONTEXT:
+      return answer.value<cl_context>(memory->context->handle());
+    case CL_MEM_ASSOCIATED_MEMOBJECT:
+      return answer.value<cl_mem>(memory->parent ? memory->parent->handle() : nullptr);
+    case CL_MEM_OFFSET:
+      return answer.value<size_t>(memory->origin);
+    default:
+      refuse_query(query);
+  }
+}
+
+void set_destructor_callback(cl_mem handle, Memory::DestructorCallback callback, void* user_data) {
+  const auto memory = checked<Memory>(handle);
+  require(callback != nullptr, CL_INVALID_VALUE, "the callback is null");
+  memory->on_destruction(callback, user_data);
+}
+
+}  // namespace
+
+Memory::Memory(std::shared_ptr<Context> context, std::shared_ptr<Buffer> core, cl_mem_flags flags,
+               void* host_pointer)
+    : context(std::move(context)),
+      core(std::move(core)),
+      flags(flags),
+      origin(0),
+      size(this->core->size()),
+      host_pointer(static_cast<std::byte*>(host_pointer)) {}
+
+Memory::Memory(const std::shared_ptr<Memory>& parent, cl_mem_flags flags,
+               const cl_buffer_region& region)
+    : context(parent->context),
+      parent(parent),
+      core(parent->core),
+      flags(flags),
+      origin(region.origin),
+      size(region.size),
+      host_pointer(parent->host_pointer != nullptr ? parent->host_pointer + origin : nullptr) {}
+
+Memory::~Memory() {
+  for (; !destructor_callbacks_.empty(); destructor_callbacks_.pop_back()) {
+    const auto [callback, user_data] = destructor_callbacks_.back();
+    callback(handle(), user_data);
+  }
+}
+
+std::uint64_t Memory::locate(std::uint64_t offset, std::uint64_t length) const {
+  require(length != 0, CL_INVALID_VALUE, "the range is empty");
+  require(offset <= size && length <= size - offset, CL_INVALID_VALUE,
+          "{} bytes at {} overrun a buffer of {}", length, offset, size);
+  return origin + offset;
+}
+
+void Memory::require_host_reads() const {
+  require((flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS)) == 0, CL_INVALID_OPERATION,
+          "the buffer's flags forbid the host to read it");
+}
+
+void Memory::require_host_writes() const {
+  require((flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)) == 0, CL_INVALID_OPERATION,
+          "the buffer's flags forbid the host to write it");
+}
+
+void Memory::add_mapping(const Mapping& mapping) {
+  const std::scoped_lock lock(mutex_);
+  mappings_.push_back(mapping);
+}
+
+std::optional<Mapping> Memory::take_mapping(const void* address) {
+  const std::scoped_lock lock(mutex_);
+  const auto found =
+      std::find_if(mappings_.rbegin(), mappings_.rend(),
+                   [&](const Mapping& mapping) { return mapping.address == address; });
+  if (found == mappings_.rend()) return std::nullopt;
+  const Mapping mapping = *found;
+  mappings_.erase(std::prev(found.base()));
+  return mapping;
+}
+
+std::size_t Memory::mapping_count() const {
+  const std::scoped_lock lock(mutex_);
+  return mappings_.size();
+}
+
+void Memory::on_destruction(DestructorCallback callback, void* user_data) {
+  const std::scoped_lock lock(mutex_);
+  destructor_callbacks_.emplace_back(callback, user_data);
+}
+
+void add_memory_calls(cl_icd_dispatch& table) {
+  SUREFOOT_OFFER(table, clCreateBuffer, create_buffer);
+  SUREFOOT_OFFER(table, clCreateSubBuffer, create_sub_buffer);
+  SUREFOOT_OFFER(table, clRetainMemObject, retain<cl_mem>);
+  SUREFOOT_OFFER(table, clReleaseMemObject, release<cl_mem>);
+  SUREFOOT_OFFER(table, clGetMemObjectInfo, get_memory_info);
+  SUREFOOT_OFFER(table, clSetMemObjectDestructorCallback, set_destructor_callback);
+}
+
+}  // namespace surefoot::icd

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "icd/context.hpp"
+
+namespace surefoot::icd {
+
+/// A range of a buffer that the program has mapped.
+struct Mapping {
+  void* address = nullptr;
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+  bool writes = false;
+};
+
+/// A buffer or a sub-buffer. Pending commands keep it, so its destructor callbacks follow them.
+class Memory : public Handled<cl_mem> {
+ public:
+  using DestructorCallback = void(CL_CALLBACK*)(cl_mem, void*);
+
+  Memory(std::shared_ptr<Context> context, std::shared_ptr<Buffer> core, cl_mem_flags flags,
+         void* host_pointer);
+  Memory(const std::shared_ptr<Memory>& parent, cl_mem_flags flags, const cl_buffer_region& region);
+  ~Memory();
+
+  /// Refuses a range that is empty or not inside. Returns where it starts in `core`.
+  [[nodiscard]] std::uint64_t locate(std::uint64_t offset, std::uint64_t length) const;
+
+  /// Refuse with CL_INVALID_OPERATION what the host-access flags forbid.
+  void require_host_reads() const;
+  void require_host_writes() const;
+
+  void add_mapping(const Mapping& mapping);
+  /// Removes the latest mapping at `address`.
+  std::optional<Mapping> take_mapping(const void* address);
+  [[nodiscard]] std::size_t mapping_count() const;
+
+  void on_destruction(DestructorCallback callback, void* user_data);
+
+  const std::shared_ptr<Context> context;
+  const std::shared_ptr<Memory> parent;  ///< Null unless this is a sub-buffer.
+  const std::shared_ptr<Buffer> core;    ///< Shared with the parent.
+  const cl_mem_flags flags;
+  const std::uint64_t origin;  ///< In `core`.
+  const std::uint64_t size;
+  std::byte* const host_pointer;  ///< Of this buffer's first byte, with CL_MEM_USE_HOST_PTR.
+
+ private:
+  mutable std::mutex mutex_;
+  std::vector<Mapping> mappings_;
+  std::vector<std::pair<DestructorCallback, void*>> destructor_callbacks_;
+};
+
+}  // namespace surefoot::icd

@@ -1,0 +1,120 @@
+#include "icd/platform.hpp"
+
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "base/log.hpp"
+#include "base/os/fork.hpp"
+#include "icd/answer.hpp"
+#include "icd/dispatch.hpp"
+#include "icd/offered_device.hpp"
+
+namespace surefoot::icd {
+namespace {
+
+using PlatformList = std::vector<std::shared_ptr<Platform>>;
+
+constinit std::atomic<const PlatformList*> known_platforms{nullptr};  // Never freed.
+constinit std::mutex search_mutex;
+
+// A search takes seconds and starts processes, so a fork cannot wait for it. The child of a fork
+// that falls during one searches again.
+const os::ForkHandlers abandon_search(nullptr, nullptr, [] { std::construct_at(&search_mutex); });
+
+PlatformList find_platforms() {
+  auto offers = find_offers();
+  if (!offers) {
+    log_text(LogLevel::warn, offers.error().message);
+    return {};
+  }
+  PlatformList list;
+  for (Offer& offer : *offers) {
+    offer.device = offered_device(offer.device);
+    auto platform = create<Platform>(std::move(offer));
+    platform->device = create<Device>(platform->handle(), platform->offer);
+    list.push_back(std::move(platform));
+  }
+  return list;
+}
+
+void get_platform_ids(cl_uint capacity, cl_platform_id* list, cl_uint* count) {
+  require_room_for_list(capacity, list, count);
+  const auto all = platforms();
+  if (count != nullptr) *count = all.size();
+  require(!all.empty(), CL_PLATFORM_NOT_FOUND_KHR, "there is no device to offer");
+  if (list == nullptr) return;
+  for (std::size_t index = 0; index < all.size() && index < capacity; ++index) {
+    list[index] = all[index]->handle();
+  }
+}
+
+void get_platform_info(cl_platform_id handle, cl_platform_info query, size_t capacity, void* value,
+                       size_t* size) {
+  const auto platform = checked<Platform>(handle);
+  const DeviceInfo& device = platform->offer.device;
+  const Answer answer(capacity, value, size);
+  switch (query) {
+    case CL_PLATFORM_PROFILE:
+      return answer.text(device.text(CL_DEVICE_PROFILE));
+    case CL_PLATFORM_VERSION:
+      return answer.text(device.platform_version);
+    case CL_PLATFORM_NAME:
+      return answer.text(platform->offer.platform_name);
+    case CL_PLATFORM_VENDOR:
+      return answer.text(device.platform_vendor);
+    case CL_PLATFORM_EXTENSIONS:
+      return answer.text("cl_khr_icd");
+    case CL_PLATFORM_ICD_SUFFIX_KHR:
+      return answer.text("Surefoot");
+    default:
+      refuse_query(query);
+  }
+}
+
+void get_device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity,
+                    cl_device_id* list, cl_uint* count) {
+  validate(platform);
+  require_room_for_list(capacity, list, count);
+  if (count != nullptr) *count = 0;
+  const auto device = device_of_type(platform, type);
+  if (count != nullptr) *count = 1;
+  if (list != nullptr) list[0] = device->handle();
+}
+
+/// The compilers live in workers, so the program's process has nothing to unload.
+void unload_compiler() {}
+
+}  // namespace
+
+std::span<const std::shared_ptr<Platform>> platforms() {
+  if (known_platforms == nullptr) {
+    const std::scoped_lock lock(search_mutex);
+    if (known_platforms == nullptr) known_platforms = new PlatformList(find_platforms());
+  }
+  return *known_platforms;
+}
+
+std::shared_ptr<Device> device_of_type(cl_platform_id platform, cl_device_type type) {
+  constexpr cl_device_type known = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU |
+                                   CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR |
+                                   CL_DEVICE_TYPE_CUSTOM;
+  require((type & known) != 0 && ((type & ~known) == 0 || (type & known) == known),
+          CL_INVALID_DEVICE_TYPE, "{:#x} is no type of device", type);
+  for (const auto& candidate : platforms()) {
+    if (platform != nullptr && candidate->handle() != platform) continue;
+    const auto own_type = candidate->offer.device.get<cl_device_type>(CL_DEVICE_TYPE);
+    if ((type & (own_type | CL_DEVICE_TYPE_DEFAULT)) != 0) return candidate->device;
+  }
+  refuse(CL_DEVICE_NOT_FOUND, "there is no device of type {:#x}", type);
+}
+
+void add_platform_calls(cl_icd_dispatch& table) {
+  SUREFOOT_OFFER(table, clGetPlatformIDs, get_platform_ids);
+  SUREFOOT_OFFER(table, clGetPlatformInfo, get_platform_info);
+  SUREFOOT_OFFER(table, clGetDeviceIDs, get_device_ids);
+  SUREFOOT_OFFER(table, clUnloadCompiler, unload_compiler);
+  SUREFOOT_OFFER(table, clUnloadPlatformCompiler, validate<cl_platform_id>);
+}
+
+}  // namespace surefoot::icd

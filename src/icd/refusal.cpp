@@ -1,0 +1,44 @@
+#include "icd/refusal.hpp"
+
+#include <new>
+
+#include "base/log.hpp"
+
+namespace surefoot::icd {
+namespace {
+
+cl_int report_current_exception(const char* call) {
+  try {
+    throw;
+  } catch (const Error& error) {
+    const cl_int code = error.code < 0 ? error.code : CL_OUT_OF_RESOURCES;
+    log(LogLevel::debug, "{} returns {}: {}", call, code, error.message);
+    return code;
+  } catch (const std::bad_alloc&) {
+    return CL_OUT_OF_HOST_MEMORY;
+  } catch (const std::exception& exception) {
+    log(LogLevel::warn, "{} failed: {}", call, exception.what());
+    return CL_OUT_OF_RESOURCES;
+  }
+}
+
+}  // namespace
+
+void refuse_with(cl_int code, fmt::string_view reason, fmt::format_args arguments) {
+  throw Error{Fault::caller, code, fmt::vformat(reason, arguments)};
+}
+
+void require_list(const void* list, cl_uint length, const char* name, cl_int code) {
+  require((list == nullptr) == (length == 0), code, "the list of {} is {}, but its length is {}",
+          name, list == nullptr ? "null" : "given", length);
+}
+
+cl_int status_of_current_exception(const char* call) noexcept {
+  try {
+    return report_current_exception(call);
+  } catch (...) {
+    return CL_OUT_OF_HOST_MEMORY;
+  }
+}
+
+}  // namespace surefoot::icd

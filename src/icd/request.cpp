@@ -1,0 +1,38 @@
+#include "icd/request.hpp"
+
+#include <span>
+
+#include "icd/event.hpp"
+#include "icd/refusal.hpp"
+
+namespace surefoot::icd {
+
+Request::Request(cl_command_queue queue, cl_uint waits, const cl_event* wait_list, cl_event* event)
+    : queue_(checked<Queue>(queue)), event_(event) {
+  require_list(wait_list, waits, "events to wait for", CL_INVALID_EVENT_WAIT_LIST);
+  for (cl_event handle : std::span(wait_list, waits)) {
+    const auto earlier = checked<Event>(handle, CL_INVALID_EVENT_WAIT_LIST);
+    require_same_context(*earlier->context, "an event to wait for");
+    operation.after.push_back(earlier->core);
+  }
+}
+
+void Request::require_same_context(const Context& other, const char* noun) const {
+  require(&other == &context(), CL_INVALID_CONTEXT, "{} is not of the queue's context", noun);
+}
+
+std::shared_ptr<Memory> Request::use(cl_mem buffer) {
+  auto memory = checked<Memory>(buffer);
+  require_same_context(*memory->context, "the buffer");
+  operation.uses.push_back(memory);
+  return memory;
+}
+
+void Request::submit(cl_command_type type, cl_bool blocking) {
+  auto core = unwrap(queue_->core->enqueue(std::move(operation)));
+  if (blocking != CL_FALSE) unwrap(core->wait());
+  if (event_ == nullptr) return;
+  *event_ = create<Event>(queue_->context, queue_, type, std::move(core))->handle();
+}
+
+}  // namespace surefoot::icd

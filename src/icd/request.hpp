@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include "icd/memory.hpp"
+#include "icd/queue.hpp"
+
+namespace surefoot::icd {
+
+/// What every clEnqueue* call shares. A command that fails in a backend fails its whole context, so
+/// a call checks everything before `submit`.
+class Request {
+ public:
+  /// Checks the queue and the wait list. `event` may be null.
+  Request(cl_command_queue queue, cl_uint waits, const cl_event* wait_list, cl_event* event);
+
+  [[nodiscard]] const Context& context() const { return *queue_->context; }
+  void require_same_context(const Context& other, const char* noun) const;
+
+  /// Checks a buffer, and keeps it until the command ends.
+  std::shared_ptr<Memory> use(cl_mem buffer);
+
+  /// Call it once. If a blocking command fails, this refuses, and the program gets no event.
+  void submit(cl_command_type type, cl_bool blocking = CL_FALSE);
+
+  Operation operation;
+
+ private:
+  std::shared_ptr<Queue> queue_;
+  cl_event* event_;
+};
+
+}  // namespace surefoot::icd
