@@ -2,7 +2,31 @@
 
 find_path(SUREFOOT_LLVM_INCLUDE llvm/IR/Module.h HINTS /usr/lib/llvm-19/include NO_DEFAULT_PATH
           REQUIRED)
+find_program(SUREFOOT_CLANG NAMES clang-19 clang HINTS ${SUREFOOT_LLVM_INCLUDE}/../bin REQUIRED)
+find_library(SUREFOOT_SLEEF sleef REQUIRED)
 
-add_library(surefoot_builtins INTERFACE)
-target_include_directories(surefoot_builtins SYSTEM INTERFACE ${SUREFOOT_LLVM_INCLUDE})
-target_link_libraries(surefoot_builtins INTERFACE surefoot_base)
+file(GLOB library_parts CONFIGURE_DEPENDS library/*.h)
+set(library_source ${CMAKE_CURRENT_SOURCE_DIR}/library/library.clcpp)
+# Work-items that share a vector take both sides of a branch, so only RARELY should leave one.
+set(prefer_selects -mllvm -two-entry-phi-node-folding-threshold=500
+                   -mllvm -phi-node-folding-threshold=500)
+foreach(fma 0 1)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/library_fma${fma}.bc)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${SUREFOOT_CLANG} --target=spir64-unknown-unknown -cl-std=clc++2021 -cl-no-stdinc
+            -cl-fp32-correctly-rounded-divide-sqrt -ffp-contract=off -fno-builtin
+            -fno-strict-aliasing -Xclang -no-enable-noundef-analysis
+            -O2 -fno-vectorize -fno-slp-vectorize -Wall -Wextra -Werror -DSUREFOOT_FMA=${fma}
+            ${prefer_selects} -emit-llvm -c ${library_source} -o ${output}
+    DEPENDS ${library_source} ${library_parts}
+    COMMENT "Compiling the built-in functions (FMA ${fma})"
+    VERBATIM)
+  list(APPEND bitcode ${output})
+endforeach()
+set_source_files_properties(bitcode.cpp PROPERTIES OBJECT_DEPENDS "${bitcode}"
+  COMPILE_DEFINITIONS SUREFOOT_BITCODE_DIR="${CMAKE_CURRENT_BINARY_DIR}")
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+surefoot_layer(builtins SOURCES ${sources} USES surefoot_base ${SUREFOOT_SLEEF} m)
+target_include_directories(surefoot_builtins SYSTEM PUBLIC ${SUREFOOT_LLVM_INCLUDE})

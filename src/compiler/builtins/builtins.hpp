@@ -18,8 +18,8 @@ namespace surefoot::builtins {
 
 /// What the code generator will be allowed to use.
 struct Features {
-  bool fma = false;    ///< Without it `fma` is still fused, but slow, and the maths avoids it.
-  bool sse41 = false;  ///< Rounding to an integral value in one instruction.
+  /// AVX2 and FMA. Without them `fma` is still fused, but slow, and the other maths avoids it.
+  bool fma = false;
 };
 
 /// Defines the built-ins that `module` declares, as internal `alwaysinline` functions, and lowers
