@@ -33,7 +33,7 @@ template <typename T>
 T power(T x, T y) {
   const T size = magnitude(x);
   const Bits<T> sign_if_whole = either<Bits<T>>(is_whole(y * T(0.5)), 0, bits_of(x));
-  const T if_fraction = (x < 0) & (size < infinity<T>) ? not_a_number<T> : T(1);
+  const T if_fraction = either((x < 0) & (size < infinity<T>), not_a_number<T>, T(1));
   const T factor = either(is_whole(y), flip_sign(T(1), sign_if_whole), if_fraction);
   const bool is_one = (y == 0) | (x == 1) | ((size == 1) & (y == y));
   return factor * either(is_one, T(1), positive_power(size, y));
