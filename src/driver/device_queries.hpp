@@ -1,0 +1,13 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include "backend/device_info.hpp"
+
+namespace surefoot::driver {
+
+/// What the device answers to the queries of OpenCL 1.2, and to those of the query-only extensions
+/// that it claims.
+[[nodiscard]] DeviceInfo query_device(cl_platform_id platform, cl_device_id device);
+
+}  // namespace surefoot::driver

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include <memory>
+#include <span>
+
+#include "backend/backend.hpp"
+
+namespace surefoot::driver {
+
+struct VendorDevice {
+  cl_platform_id platform = nullptr;
+  cl_device_id handle = nullptr;
+  DeviceInfo info;
+};
+
+/// A backend over one in-order OpenCL queue. It changes the process's working directory and
+/// borrows its stdout, so a process has only one. See DeviceSource::open for `staging`.
+Result<std::unique_ptr<Backend>> open_backend(const VendorDevice& device,
+                                              std::span<std::byte> staging);
+
+}  // namespace surefoot::driver

@@ -1,0 +1,132 @@
+#include "driver/kernel_queries.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "driver/opencl.hpp"
+
+namespace surefoot::driver {
+namespace {
+
+constexpr cl_uint most_parameters = 8192;
+constexpr std::size_t largest_tried_value = 4096;
+
+/// The size of a built-in scalar or vector type, or 0 for any other name.
+std::uint64_t size_by_name(std::string_view name) {
+  using Row = std::pair<std::string_view, std::uint64_t>;
+  constexpr std::array<Row, 11> scalars{{{"char", 1},
+                                         {"uchar", 1},
+                                         {"short", 2},
+                                         {"ushort", 2},
+                                         {"half", 2},
+                                         {"int", 4},
+                                         {"uint", 4},
+                                         {"float", 4},
+                                         {"long", 8},
+                                         {"ulong", 8},
+                                         {"double", 8}}};
+  constexpr std::array<Row, 6> widths{
+      {{"", 1}, {"2", 2}, {"3", 4}, {"4", 4}, {"8", 8}, {"16", 16}}};
+  for (const auto& [scalar, size] : scalars) {
+    if (!name.starts_with(scalar)) continue;
+    const auto* width = std::ranges::find(widths, name.substr(scalar.size()), &Row::first);
+    if (width != widths.end()) return size * width->second;
+  }
+  return 0;
+}
+
+class ParameterQuery {
+ public:
+  ParameterQuery(cl_kernel kernel, cl_uint index) : kernel_(kernel), index_(index) {}
+
+  [[nodiscard]] Parameter describe() const {
+    Parameter parameter;
+    parameter.name = ask_text<&Api::clGetKernelArgInfo>(kernel_, index_, CL_KERNEL_ARG_NAME);
+    parameter.type_name =
+        ask_text<&Api::clGetKernelArgInfo>(kernel_, index_, CL_KERNEL_ARG_TYPE_NAME);
+    parameter.type_qualifiers = number<cl_bitfield>(CL_KERNEL_ARG_TYPE_QUALIFIER);
+    parameter.kind = kind(parameter.type_name);
+    if (parameter.kind == ParameterKind::value) {
+      parameter.size = size_by_name(parameter.type_name);
+      if (parameter.size == 0) parameter.size = size_by_trial();
+    }
+    return parameter;
+  }
+
+ private:
+  template <typename Number>
+  [[nodiscard]] Number number(cl_kernel_arg_info query) const {
+    return ask<Number, &Api::clGetKernelArgInfo>(kernel_, index_, query).value_or(0);
+  }
+
+  [[nodiscard]] bool accepts(std::size_t size, const void* value) const {
+    return call<&Api::clSetKernelArg>(kernel_, index_, size, value) == CL_SUCCESS;
+  }
+
+  [[nodiscard]] ParameterKind kind(std::string_view type_name) const {
+    const bool image = type_name.starts_with("image1d_") || type_name.starts_with("image2d_") ||
+                       type_name.starts_with("image3d_");
+    if ((image && type_name.ends_with("_t")) || type_name == "sampler_t") {
+      return ParameterKind::unsupported;
+    }
+    switch (number<cl_uint>(CL_KERNEL_ARG_ADDRESS_QUALIFIER)) {
+      case CL_KERNEL_ARG_ADDRESS_GLOBAL:
+        return ParameterKind::global;
+      case CL_KERNEL_ARG_ADDRESS_CONSTANT:
+        return ParameterKind::constant;
+      case CL_KERNEL_ARG_ADDRESS_LOCAL:
+        return ParameterKind::local;
+      case CL_KERNEL_ARG_ADDRESS_PRIVATE:
+        return ParameterKind::value;
+      default:  // Only pointers may be null, and only local ones may then have any size.
+        if (!accepts(sizeof(cl_mem), nullptr)) return ParameterKind::value;
+        return accepts(2 * sizeof(cl_mem), nullptr) ? ParameterKind::local : ParameterKind::global;
+    }
+  }
+
+  /// 0 if the driver accepts no size, or several.
+  [[nodiscard]] std::uint64_t size_by_trial() const {
+    static const Bytes zeros(2 * largest_tried_value);
+    const auto fits = [&](std::size_t size) { return accepts(size, zeros.data()); };
+    for (std::size_t size = 1; size <= largest_tried_value; ++size) {
+      if (!fits(size)) continue;
+      const bool fits_padded = size % 3 == 0 && fits(size / 3 * 4);
+      return fits(size + 1) || fits(2 * size) || fits_padded ? 0 : size;
+    }
+    return 0;
+  }
+
+  cl_kernel kernel_;
+  cl_uint index_;
+};
+
+}  // namespace
+
+Result<KernelInfo> query_kernel(cl_kernel kernel, cl_device_id device) {
+  KernelInfo info;
+  info.name = ask_text<&Api::clGetKernelInfo>(kernel, CL_KERNEL_FUNCTION_NAME);
+  const auto count = ask<cl_uint, &Api::clGetKernelInfo>(kernel, CL_KERNEL_NUM_ARGS);
+  if (info.name.empty() || !count || *count > most_parameters) {
+    return Error{Fault::device, CL_OUT_OF_RESOURCES, "clGetKernelInfo does not describe a kernel"};
+  }
+  info.attributes = ask_text<&Api::clGetKernelInfo>(kernel, CL_KERNEL_ATTRIBUTES);
+
+  const auto number = [&](cl_kernel_work_group_info query) {
+    return ask<std::uint64_t, &Api::clGetKernelWorkGroupInfo>(kernel, device, query).value_or(0);
+  };
+  info.max_group_size = std::max<std::uint64_t>(number(CL_KERNEL_WORK_GROUP_SIZE), 1);
+  info.preferred_group_multiple =
+      std::max<std::uint64_t>(number(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE), 1);
+  info.local_memory = number(CL_KERNEL_LOCAL_MEM_SIZE);  // Before a trial sets a local argument.
+  info.private_memory = number(CL_KERNEL_PRIVATE_MEM_SIZE);
+  if (const auto required = ask<std::array<std::uint64_t, 3>, &Api::clGetKernelWorkGroupInfo>(
+          kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE)) {
+    info.required_group_size = *required;
+  }
+  for (cl_uint index = 0; index < *count; ++index) {
+    info.parameters.push_back(ParameterQuery(kernel, index).describe());
+  }
+  return info;
+}
+
+}  // namespace surefoot::driver

@@ -1,0 +1,14 @@
+#include <string>
+
+#include "base/os/streams.hpp"
+#include "driver/vendor_library.hpp"
+#include "remote/serve.hpp"
+
+int main(int argc, char** argv) {
+  using namespace surefoot;
+  if (argc != 2 || argv[1][0] == '\0' || argv[1][0] == '-') {
+    os::write_stderr("surefoot-driver hosts one OpenCL driver. Only Surefoot itself starts it.\n");
+    return 2;
+  }
+  serve([library = std::string(argv[1])] { return driver::load_vendor_library(library); });
+}

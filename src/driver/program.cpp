@@ -1,0 +1,112 @@
+#include "driver/program.hpp"
+
+#include "base/overloaded.hpp"
+#include "driver/kernel_queries.hpp"
+
+namespace surefoot::driver {
+namespace {
+
+constexpr cl_uint most_kernels = 1 << 16;
+
+bool same(const Argument& left, const Argument& right) {
+  return std::visit(
+      Overloaded{
+          [](const NullArgument&, const NullArgument&) { return true; },
+          [](const ValueArgument& a, const ValueArgument& b) { return a.bytes == b.bytes; },
+          [](const LocalArgument& a, const LocalArgument& b) { return a.size == b.size; },
+          [](const BufferArgument& a, const BufferArgument& b) {
+            return a.buffer == b.buffer && a.offset == b.offset && a.size == b.size;
+          },
+          [](const auto&, const auto&) { return false; },
+      },
+      left, right);
+}
+
+Result<void> set_argument(cl_kernel kernel, cl_uint index, const Argument& argument,
+                          Buffers& buffers) {
+  const auto set = [&](std::size_t size, const void* value) {
+    return check("clSetKernelArg", call<&Api::clSetKernelArg>(kernel, index, size, value));
+  };
+  const auto set_buffer = [&](cl_mem buffer) { return set(sizeof buffer, &buffer); };
+  return std::visit(
+      Overloaded{
+          [&](const NullArgument&) { return set_buffer(nullptr); },
+          [&](const ValueArgument& value) { return set(value.bytes.size(), value.bytes.data()); },
+          [&](const LocalArgument& local) { return set(local.size, nullptr); },
+          [&](const BufferArgument& range) {
+            const auto view = buffers.view(range);
+            return view ? set_buffer(*view) : view.error();
+          },
+      },
+      argument);
+}
+
+}  // namespace
+
+Result<std::vector<KernelInfo>> Program::load_kernels(cl_device_id device) {
+  const auto create_kernels = [&](auto... outputs) {
+    return check("clCreateKernelsInProgram",
+                 call<&Api::clCreateKernelsInProgram>(handle_.get(), outputs...));
+  };
+  cl_uint count = 0;
+  SUREFOOT_TRY(create_kernels(0, nullptr, &count));
+  if (count > most_kernels) {
+    return make_error(Fault::device, CL_OUT_OF_RESOURCES, "the driver claims {} kernels", count);
+  }
+  std::vector<cl_kernel> handles(count);
+  if (count != 0) SUREFOOT_TRY(create_kernels(count, handles.data(), nullptr));
+  std::erase(handles, nullptr);
+
+  std::vector<KernelInfo> descriptions;
+  for (cl_kernel handle : handles) {
+    Kernel kernel{OwnedKernel(handle)};
+    auto info = query_kernel(handle, device);
+    SUREFOOT_TRY(info);
+    kernel.required_group_size = info->required_group_size;
+    kernels_.emplace(info->name, std::move(kernel));
+    descriptions.push_back(*std::move(info));
+  }
+  return descriptions;
+}
+
+Result<void> Program::set_arguments(Kernel& kernel, Buffers& buffers, const Launch& launch) {
+  const std::uint64_t trims = buffers.trim();
+  if (std::exchange(kernel.trims, trims) != trims) kernel.arguments.clear();
+  kernel.arguments.resize(launch.arguments.size());
+  for (cl_uint index = 0; index < launch.arguments.size(); ++index) {
+    const Argument& wanted = launch.arguments[index];
+    std::optional<Argument>& held = kernel.arguments[index];
+    if (held && same(*held, wanted)) continue;
+    const auto set = set_argument(kernel.handle.get(), index, wanted, buffers);
+    if (!set) return set.error().during("argument {}", index);
+    held = wanted;
+  }
+  return {};
+}
+
+Result<void> Program::enqueue(cl_command_queue queue, Buffers& buffers, const Launch& launch,
+                              OwnedEvent& event) {
+  const auto found = kernels_.find(launch.kernel);
+  if (found == kernels_.end()) {
+    return make_error(Fault::device, CL_INVALID_KERNEL_NAME, "the driver built no kernel {}",
+                      launch.kernel);
+  }
+  Kernel& kernel = found->second;
+  SUREFOOT_TRY(set_arguments(kernel, buffers, launch));
+
+  const Grid& grid = launch.grid;
+  const bool has_offset = grid.offset != decltype(grid.offset){};
+  const std::size_t* local = grid.local ? grid.local->data() : nullptr;
+  if (local == nullptr && kernel.required_group_size[0] != 0) {
+    local = kernel.required_group_size.data();
+  }
+  cl_event made = nullptr;
+  const cl_int status = call<&Api::clEnqueueNDRangeKernel>(
+      queue, kernel.handle.get(), grid.dimensions, has_offset ? grid.offset.data() : nullptr,
+      grid.global.data(), local, 0, nullptr, &made);
+  if (status != CL_SUCCESS || made == nullptr) return call_error("clEnqueueNDRangeKernel", status);
+  event.reset(made);
+  return {};
+}
+
+}  // namespace surefoot::driver

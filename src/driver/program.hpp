@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "backend/command.hpp"
+#include "driver/buffers.hpp"
+#include "driver/driver_backend.hpp"
+#include "driver/opencl.hpp"
+
+namespace surefoot::driver {
+
+/// An executable and its kernels.
+class Program {
+ public:
+  Program(OwnedProgram handle, bool may_print)
+      : handle_(std::move(handle)), may_print_(may_print) {}
+
+  /// Creates the kernels, and describes them.
+  Result<std::vector<KernelInfo>> load_kernels(cl_device_id device);
+
+  [[nodiscard]] bool may_print() const { return may_print_; }
+
+  Result<void> enqueue(cl_command_queue queue, Buffers& buffers, const Launch& launch,
+                       OwnedEvent& event);
+
+ private:
+  struct Kernel {
+    OwnedKernel handle;
+    std::array<std::uint64_t, 3> required_group_size{};
+    std::vector<std::optional<Argument>> arguments;  ///< What the driver holds, where it is known.
+    std::uint64_t trims = 0;                         ///< Of the buffers, when those were set.
+  };
+
+  static Result<void> set_arguments(Kernel& kernel, Buffers& buffers, const Launch& launch);
+
+  OwnedProgram handle_;
+  std::unordered_map<std::string, Kernel> kernels_;
+  bool may_print_;
+};
+
+struct BuiltProgram {
+  BuildReport report;
+  std::optional<Program> program;  ///< If the goal was an executable, and it was reached.
+};
+
+/// Source that does not compile is no error: the report tells.
+Result<BuiltProgram> build_program(cl_context context, const VendorDevice& device,
+                                   const ProgramSource& source);
+
+}  // namespace surefoot::driver

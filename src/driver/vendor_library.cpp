@@ -1,0 +1,105 @@
+#include "driver/vendor_library.hpp"
+
+#include "base/os/library.hpp"
+#include "driver/device_queries.hpp"
+#include "driver/driver_backend.hpp"
+#include "driver/opencl.hpp"
+
+namespace surefoot::driver {
+namespace {
+
+constexpr cl_uint most_handles = 256;
+constexpr const char* entry_point = "clIcdGetPlatformIDsKHR";
+
+/// The handles of a function that is asked first for their number, and then for them.
+template <typename Handle, typename Lister>
+Result<std::vector<Handle>> list_handles(std::string_view function, const Lister& list) {
+  cl_uint count = 0;
+  const cl_int status = list(0, nullptr, &count);
+  if (status == CL_PLATFORM_NOT_FOUND_KHR || status == CL_DEVICE_NOT_FOUND) {
+    return std::vector<Handle>();
+  }
+  SUREFOOT_TRY(check(function, status));
+  if (count > most_handles) {
+    return make_error(Fault::device, CL_OUT_OF_RESOURCES, "{} claims {} results; the limit is {}",
+                      function, count, most_handles);
+  }
+  std::vector<Handle> handles(count);
+  if (count != 0) SUREFOOT_TRY(check(function, list(count, handles.data(), nullptr)));
+  std::erase(handles, nullptr);
+  return handles;
+}
+
+class VendorLibrary : public DeviceSource {
+ public:
+  explicit VendorLibrary(clIcdGetPlatformIDsKHR_fn list_platforms)
+      : list_platforms_(list_platforms) {}
+
+  Result<std::vector<DeviceInfo>> list() override {
+    const auto platforms = list_handles<cl_platform_id>(entry_point, list_platforms_);
+    SUREFOOT_TRY(platforms);
+    Result<void> outcome;
+    for (cl_platform_id platform : *platforms) {
+      if (auto added = add_devices_of(platform); !added) outcome = added;
+    }
+    if (devices_.empty()) SUREFOOT_TRY(outcome);  // One bad platform does not hide the others.
+    std::vector<DeviceInfo> descriptions;
+    descriptions.reserve(devices_.size());
+    for (const VendorDevice& device : devices_) descriptions.push_back(device.info);
+    return descriptions;
+  }
+
+  Result<std::unique_ptr<Backend>> open(std::size_t index, const Settings& /*settings*/,
+                                        std::span<std::byte> staging) override {
+    if (index < devices_.size()) return open_backend(devices_[index], staging);
+    return make_error(Fault::device, CL_DEVICE_NOT_AVAILABLE, "the driver has no device {}", index);
+  }
+
+ private:
+  Result<void> add_devices_of(cl_platform_id platform) {
+    const auto devices = list_handles<cl_device_id>("clGetDeviceIDs", [&](auto... outputs) {
+      return call<&Api::clGetDeviceIDs>(platform, CL_DEVICE_TYPE_ALL, outputs...);
+    });
+    SUREFOOT_TRY(devices);
+    for (cl_device_id device : *devices) {
+      devices_.push_back({platform, device, query_device(platform, device)});
+    }
+    return {};
+  }
+
+  clIcdGetPlatformIDsKHR_fn list_platforms_;
+  std::vector<VendorDevice> devices_;
+};
+
+Error refusal(const std::string& name, std::string_view reason) {
+  return make_error(Fault::device, CL_DEVICE_NOT_AVAILABLE, "{} is {}", name, reason);
+}
+
+Result<void*> find_entry_point(const os::Library& library, const std::string& name) {
+  if (library.own_symbol("surefoot_icd_marker") != nullptr) {
+    return refusal(name, "Surefoot's own ICD, not a vendor's driver");
+  }
+  void* address = library.own_symbol(entry_point);
+  // This comes before any call, since the first one makes a loader load every driver.
+  if (address == nullptr && library.linked_name().starts_with("libOpenCL")) {
+    return refusal(name, "an ICD loader, not a vendor's driver");
+  }
+  if (void* lookup = library.symbol("clGetExtensionFunctionAddress")) {
+    void* offered = reinterpret_cast<cl_api_clGetExtensionFunctionAddress>(lookup)(entry_point);
+    if (offered != nullptr) return offered;
+  }
+  if (address != nullptr) return address;
+  return refusal(name, fmt::format("not an OpenCL driver: it has no {}", entry_point));
+}
+
+}  // namespace
+
+Result<std::unique_ptr<DeviceSource>> load_vendor_library(const std::string& name) {
+  const auto library = os::Library::open(name);
+  SUREFOOT_TRY(library);
+  const auto address = find_entry_point(*library, name);
+  SUREFOOT_TRY(address);
+  return std::make_unique<VendorLibrary>(reinterpret_cast<clIcdGetPlatformIDsKHR_fn>(*address));
+}
+
+}  // namespace surefoot::driver
