@@ -1,0 +1,163 @@
+#include "fleet/known_answers.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+namespace surefoot::fleet {
+namespace {
+
+constexpr std::string_view common_source = R"(
+kernel void surefoot_self_test_arithmetic(global float* out, global const int* in, float scale) {
+  size_t i = get_global_id(0);
+  int n = in[i];
+  out[i] = scale * n + (n / 7 - n % 5 + (n & 12)) + 0.25f;
+}
+
+kernel void surefoot_self_test_transposition(global float* out, global const float* in) {
+  size_t column = get_global_id(0), row = get_global_id(1);
+  out[column * get_global_size(1) + row] = in[row * get_global_size(0) + column];
+}
+
+kernel void surefoot_self_test_barriers(global int* out, global const int* in, local int* sums) {
+  size_t i = get_local_id(0);
+  sums[i] = in[get_global_id(0)];
+  for (size_t step = get_local_size(0) / 2; step > 0; step /= 2) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (i < step) sums[i] += sums[i + step];
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  out[get_global_id(0)] = sums[0];
+}
+
+kernel void surefoot_self_test_atomics(global int* out, global const int* in) {
+  int n = in[get_global_id(0)];
+  atomic_inc(out);
+  atomic_add(out + 1, n);
+  atomic_max(out + 2, n);
+}
+
+typedef struct { char tag; int count; short step; float weight; } Record;
+
+kernel void surefoot_self_test_structs(global float* out, global const Record* in, Record base) {
+  Record own = in[get_global_id(0)];
+  out[get_global_id(0)] =
+      own.tag * base.step + own.count * base.weight + own.step * base.tag + own.weight + base.count;
+}
+)";
+
+constexpr std::string_view double_source = R"(
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+kernel void surefoot_self_test_doubles(global double* out, global const double* in, double scale) {
+  size_t i = get_global_id(0);
+  out[i] = in[i] * scale + 1.0;
+}
+)";
+
+template <typename T>
+Bytes as_bytes(const std::vector<T>& values) {
+  const auto* first = reinterpret_cast<const std::byte*>(values.data());
+  return {first, first + values.size() * sizeof(T)};
+}
+
+template <typename In, typename Out>
+Trial make_trial(const std::vector<In>& input, const std::vector<Out>& expected,
+                 std::vector<Argument> more_arguments = {}) {
+  const auto spell = [](const std::byte* output, std::size_t index) {
+    Out value{};
+    std::memcpy(&value, output + index * sizeof value, sizeof value);
+    return fmt::format("{}", value);
+  };
+  return {.grid = {.global = {input.size(), 1, 1}},
+          .input = as_bytes(input),
+          .more_arguments = std::move(more_arguments),
+          .expected = as_bytes(expected),
+          .element_size = sizeof(Out),
+          .spell = spell};
+}
+
+/// Small numbers of both signs, in no order.
+std::vector<int> scattered(std::size_t count) {
+  std::vector<int> numbers(count);
+  for (std::size_t i = 0; i < count; ++i) numbers[i] = static_cast<int>(i * 37 % 211) - 90;
+  return numbers;
+}
+
+Trial arithmetic(std::uint64_t /*group_size*/) {
+  constexpr float scale = 1.5F;
+  const std::vector<int> input = scattered(67);
+  std::vector<float> expected(input.size());
+  std::ranges::transform(input, expected.begin(), [](int n) {
+    const int whole = n / 7 - n % 5 + (n & 12);
+    return scale * static_cast<float>(n) + static_cast<float>(whole) + 0.25F;
+  });
+  return make_trial(input, expected, {ValueArgument{bytes_of(scale)}});
+}
+
+Trial transposition(std::uint64_t /*group_size*/) {
+  Trial trial = make_trial<float, float>({1, 2, 3, 4, 5, 6}, {1, 4, 2, 5, 3, 6});
+  trial.grid = {.dimensions = 2, .global = {3, 2, 1}};
+  return trial;
+}
+
+Trial barriers(std::uint64_t group_size) {
+  const std::vector<int> input = scattered(3 * group_size);
+  std::vector<int> expected;
+  for (auto group = input.begin(); group != input.end(); group += group_size) {
+    expected.insert(expected.end(), group_size, std::accumulate(group, group + group_size, 0));
+  }
+  Trial trial = make_trial(input, expected, {LocalArgument{group_size * sizeof(int)}});
+  trial.grid.local = {group_size, 1, 1};
+  return trial;
+}
+
+Trial atomics(std::uint64_t /*group_size*/) {
+  constexpr int count = 4096;
+  const std::vector<int> input = scattered(count);
+  return make_trial<int, int>(
+      input, {count, std::accumulate(input.begin(), input.end(), 0), std::ranges::max(input)});
+}
+
+Trial structs(std::uint64_t /*group_size*/) {
+  struct Record {
+    std::int8_t tag;
+    std::int32_t count;
+    std::int16_t step;
+    float weight;
+  };
+  static constexpr Record base{3, 1000, -7, 0.5F};
+  const std::vector<Record> input{{-1, 70001, 300, 0.125F}, {100, -8, -2, 16.5F}, {7, 0, 9, -2.0F}};
+  std::vector<float> expected(input.size());
+  std::ranges::transform(input, expected.begin(), [](const Record& own) {
+    const int whole = own.tag * base.step + own.step * base.tag + base.count;
+    return static_cast<float>(whole) + static_cast<float>(own.count) * base.weight + own.weight;
+  });
+  return make_trial(input, expected, {ValueArgument{bytes_of(base)}});
+}
+
+/// Each result needs more digits than a float has.
+Trial doubles(std::uint64_t /*group_size*/) {
+  return make_trial<double, double>({0x1p-42, 0x1p40, -0x1.00000001p0, 0x1.0000000001p30},
+                                    {1 + 0x3p-42, 0x3p40 + 1, -2 - 0x3p-32, 0x3p30 + 0x3p-10 + 1},
+                                    {ValueArgument{bytes_of(3.0)}});
+}
+
+}  // namespace
+
+std::string known_answer_source(bool with_doubles) {
+  return std::string(common_source).append(with_doubles ? double_source : "");
+}
+
+std::vector<KnownAnswer> known_answers(bool with_doubles) {
+  std::vector<KnownAnswer> tests{{"arithmetic", arithmetic},
+                                 {"transposition", transposition},
+                                 {"barriers", barriers},
+                                 {"atomics", atomics},
+                                 {"structs", structs}};
+  if (with_doubles) tests.push_back({"doubles", doubles});
+  return tests;
+}
+
+}  // namespace surefoot::fleet
