@@ -1,0 +1,100 @@
+#include "cli/arguments.hpp"
+
+#include <CL/cl.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+namespace surefoot::cli {
+namespace {
+
+Error usage_error(std::string_view message, std::string_view command) {
+  return make_error(Fault::caller, CL_INVALID_VALUE, "{} (see 'surefoot {}{}--help')", message,
+                    command, command.empty() ? "" : " ");
+}
+
+bool takes_next_word(const std::string& word) {
+  return std::ranges::any_of(settings_table(), [&](const Setting& setting) {
+    return !setting.is_switch() && setting.flag() == word;
+  });
+}
+
+/// Removes what `surefoot run` is to run, so that none of it is read as an option of ours. It
+/// starts after "--", or at the first word that is neither an option nor an option's value.
+std::vector<std::string> take_command(std::vector<std::string>& words) {
+  if (words.empty() || words.front() != "run") return {};
+  std::size_t at = 1;
+  while (at < words.size() && words[at] != "--" && words[at].starts_with('-')) {
+    const bool has_value = takes_next_word(words[at]) && at + 1 < words.size();
+    at += has_value && words[at + 1] != "--" ? 2 : 1;
+  }
+  const std::size_t first = at < words.size() && words[at] == "--" ? at + 1 : at;
+  std::vector<std::string> command(words.begin() + first, words.end());
+  words.resize(at);
+  return command;
+}
+
+/// Adds a flag for each row of the settings table.
+void add_settings(CLI::App& command, std::vector<Flag>& flags) {
+  for (const Setting& setting : settings_table()) {
+    const auto record = [&flags, &setting](const std::string& value) {
+      flags.push_back({&setting, value});
+    };
+    const std::string help =
+        fmt::format("{}\n({}, default {})", setting.help, setting.variable(), setting.default_text);
+    CLI::Option* option = nullptr;
+    if (setting.is_switch()) {
+      const bool is_on = setting.default_text == "1";
+      const std::string opposite = is_on ? ",--no" + setting.flag().substr(1) + "{0}" : "";
+      option = command.add_flag(setting.flag() + opposite, help)->each(record);
+    } else {
+      option = command.add_option_function<std::string>(setting.flag(), record, help)
+                   ->type_name(std::string(setting.value_name));
+    }
+    option->take_last()->group("Settings");
+  }
+}
+
+class RunFormatter : public CLI::Formatter {
+  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
+    return "Usage: surefoot run [OPTIONS] -- COMMAND [ARGUMENT...]\n";
+  }
+};
+
+}  // namespace
+
+Result<Invocation> parse_arguments(std::vector<std::string> words) {
+  std::vector<Flag> flags;
+  RunRequest run{take_command(words)};
+  DevicesRequest devices;
+
+  CLI::App app("Runs OpenCL programs on the best device that works.", "surefoot");
+  app.set_version_flag("--version", "surefoot " SUREFOOT_VERSION);
+  app.require_subcommand(0, 1);
+  CLI::App* run_command = app.add_subcommand("run", "Run a program, safe from faulty drivers");
+  run_command->formatter(std::make_shared<RunFormatter>());
+  run_command->add_flag("--direct", run.direct,
+                        "Give it the healthy drivers themselves, unprotected: for images,\n"
+                        "GL sharing or OpenCL 2 and later");
+  CLI::App* devices_command = app.add_subcommand("devices", "List the usable devices, best first");
+  devices_command->add_flag("--json", devices.json, "Print a JSON list");
+  for (CLI::App* command : {run_command, devices_command}) add_settings(*command, flags);
+
+  try {
+    std::ranges::reverse(words);
+    app.parse(words);
+  } catch (const CLI::CallForHelp&) {
+    return Invocation{ShowText{app.help()}};
+  } catch (const CLI::CallForVersion& version) {
+    return Invocation{ShowText{std::string(version.what()) + "\n"}};
+  } catch (const CLI::ParseError& error) {
+    const auto commands = app.get_subcommands();
+    return usage_error(error.what(), commands.empty() ? "" : commands.front()->get_name());
+  }
+  if (devices_command->parsed()) return Invocation{devices, flags};
+  if (!run_command->parsed()) return usage_error("a command is needed: run or devices", "");
+  if (run.command.empty()) return usage_error("there is no program to run", "run");
+  return Invocation{run, flags};
+}
+
+}  // namespace surefoot::cli

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/settings_table.hpp"
+
+namespace surefoot::cli {
+
+/// Only print this: the help or the version.
+struct ShowText {
+  std::string text;
+};
+
+struct RunRequest {
+  std::vector<std::string> command;  ///< Never empty.
+  bool direct = false;
+};
+
+struct DevicesRequest {
+  bool json = false;
+};
+
+struct Invocation {
+  std::variant<ShowText, RunRequest, DevicesRequest> request;
+  std::vector<Flag> flags;
+};
+
+/// `words` are those after the program's name. An error is one of usage.
+Result<Invocation> parse_arguments(std::vector<std::string> words);
+
+}  // namespace surefoot::cli

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "cli/arguments.hpp"
+
+namespace surefoot::cli {
+
+enum class Exit { success = 0, failure = 1, usage = 2, cannot_run = 126, not_found = 127 };
+
+/// Becomes the requested program, and so returns only if that fails.
+Exit run(const RunRequest& request, const Settings& settings, std::span<const Flag> flags);
+
+Exit list_devices(const DevicesRequest& request, const Settings& settings);
+
+/// Writes the error to stderr, whatever the log level, and returns `status`.
+Exit fail(Exit status, const Error& error);
+
+/// Writes a command's result to stdout.
+Exit print(std::string_view text);
+
+}  // namespace surefoot::cli

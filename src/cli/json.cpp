@@ -1,0 +1,33 @@
+#include <CL/cl.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/device_report.hpp"
+
+namespace surefoot::cli {
+
+std::string to_json(const std::vector<DeviceReport>& reports) {
+  using Json = nlohmann::ordered_json;
+  Json list = Json::array();
+  for (const auto& [device, type, listed] : reports) {
+    const DeviceInfo& info = device.info;
+    list.push_back({
+        {"id", device.id},
+        {"name", info.name()},
+        {"type", type},
+        {"kind", fleet::name_of(device.kind)},
+        {"listed", listed},
+        {"platform", info.platform_name},
+        {"vendor", info.text(CL_DEVICE_VENDOR)},
+        {"library", device.library.empty() ? Json() : Json(device.library)},
+        {"driver_version", info.text(CL_DRIVER_VERSION)},
+        {"compute_units", info.get<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS)},
+        {"memory_bytes", info.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE)},
+        {"doubles", info.has_extension("cl_khr_fp64")},
+        {"drives_display", device.drives_display},
+    });
+  }
+  return list.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace surefoot::cli

@@ -1,0 +1,116 @@
+#include <CL/cl.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/os/files.hpp"
+#include "base/os/handover.hpp"
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/vendors_directory.hpp"
+#include "fleet/fleet.hpp"
+#include "fleet/loader_environment.hpp"
+
+namespace surefoot::cli {
+namespace {
+
+using Libraries = std::vector<std::string>;
+
+std::string joined(const Libraries& libraries) {
+  std::string list;
+  for (const std::string& library : libraries) list += (list.empty() ? "" : ":") + library;
+  return list;
+}
+
+/// The program may change directory before it uses OpenCL. A name to search for stays as it is.
+std::string anchored(const std::string& path) {
+  std::error_code ignored;
+  const bool is_name = path.find('/') == std::string::npos &&
+                       !std::filesystem::is_directory(path, ignored) &&
+                       !(path.ends_with(".icd") && std::filesystem::exists(path, ignored));
+  return is_name ? path : std::filesystem::absolute(path, ignored).string();
+}
+
+/// Makes either kind of ICD loader see these libraries and no others.
+void steer_loader(const Libraries& libraries, const Settings& settings) {
+  const std::string users_vendors = anchored(fleet::users_value(fleet::vendors_variable));
+  Libraries users_files = split(fleet::users_value(fleet::filenames_variable), ':');
+  std::ranges::transform(users_files, users_files.begin(), anchored);
+
+  // With no directory, ocl-icd takes a library in its place, and Khronos's loader takes the list.
+  // That loader also needs the list to keep several libraries in order.
+  const auto directory = vendors_directory(libraries, settings);
+  const bool needs_list = !directory || libraries.size() > 1;
+  fleet::override_variable(fleet::vendors_variable, directory ? *directory : libraries.front(),
+                           users_vendors);
+  fleet::override_variable(fleet::filenames_variable, needs_list ? joined(libraries) : "",
+                           joined(users_files));
+}
+
+/// The drivers with no fault at all that serve a chosen device, best first.
+Libraries direct_libraries(const fleet::Fleet& fleet, const std::vector<fleet::Device>& chosen) {
+  Libraries libraries;
+  for (const fleet::Device& device : chosen) {
+    if (device.kind == fleet::Kind::engine) continue;
+    const auto driver = std::ranges::find(fleet.drivers, device.library, &fleet::Driver::library);
+    // The program's loader may not search where a worker does.
+    const std::string& path = driver->real_path.empty() ? driver->library : driver->real_path;
+    if (!fleet::is_faulty(driver->verdict.status) && std::ranges::count(libraries, path) == 0) {
+      libraries.push_back(path);
+    }
+  }
+  return libraries;
+}
+
+/// The vendors' libraries to give the program, or none if it is to get Surefoot's ICD. A choice of
+/// device that cannot be met is refused here, before the program starts.
+Result<Libraries> choose_libraries(const RunRequest& request, Settings settings) {
+  if (settings.device.empty()) settings.device = "all";
+  if (!request.direct && lower_case(settings.device) == "all") return Libraries();
+
+  const fleet::Fleet fleet = fleet::survey(settings, fleet::Scope::needed);
+  const auto chosen = fleet::listed_devices(fleet, settings);
+  Libraries libraries = chosen && request.direct ? direct_libraries(fleet, *chosen) : Libraries();
+  if (!chosen || !libraries.empty()) fleet::warn_of_faults(fleet);  // Otherwise the ICD does.
+  SUREFOOT_TRY(chosen);
+  if (request.direct && libraries.empty()) {
+    log_text(LogLevel::warn, "--direct has no healthy driver to give; running protected instead");
+  }
+  return libraries;
+}
+
+void export_flags(std::span<const Flag> flags, const Settings& settings) {
+  for (const Flag& flag : flags) {
+    const bool is_empty = trimmed(flag.value).empty();  // Which a variable cannot say.
+    os::set_environment(flag.setting->variable(),
+                        is_empty ? std::string(flag.setting->default_text) : flag.value);
+  }
+  // A relative path would follow the program from directory to directory.
+  if (os::environment("SUREFOOT_CACHE_DIR")) {
+    os::set_environment("SUREFOOT_CACHE_DIR", settings.cache_dir);
+  }
+}
+
+}  // namespace
+
+Exit run(const RunRequest& request, const Settings& settings, std::span<const Flag> flags) {
+  auto libraries = choose_libraries(request, settings);
+  if (!libraries) return fail(Exit::usage, libraries.error());
+  const std::string users_order = fleet::users_value(fleet::sort_variable);
+  fleet::override_variable(fleet::sort_variable, libraries->empty() ? "none" : users_order,
+                           users_order);
+  if (libraries->empty()) {
+    const std::string icd = os::install_root() + "/lib/" + fleet::own_icd_name;
+    if (std::error_code ignored; !std::filesystem::exists(icd, ignored)) {
+      return fail(Exit::failure, make_error(Fault::internal, CL_INVALID_VALUE,
+                                            "this install is incomplete: {} is missing", icd));
+    }
+    libraries->push_back(icd);
+  }
+  steer_loader(*libraries, settings);
+  export_flags(flags, settings);
+  const os::ExecFailure failure = os::become(request.command);
+  return fail(failure.found ? Exit::cannot_run : Exit::not_found, failure.error);
+}
+
+}  // namespace surefoot::cli

@@ -1,0 +1,54 @@
+#include "cli/vendors_directory.hpp"
+
+#include <CL/cl.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "base/os/directory.hpp"
+#include "base/os/files.hpp"
+#include "base/os/handover.hpp"
+
+namespace surefoot::cli {
+namespace {
+
+/// Mends what is missing or damaged. Any number of processes may do so at once.
+Result<void> furnish(const std::string& directory, const std::vector<std::string>& libraries) {
+  SUREFOOT_TRY(os::make_own_directory(directory));
+  std::vector<std::string> paths;
+  for (const std::string& library : libraries) {
+    const std::string& path =
+        paths.emplace_back(fmt::format("{}/{:02}-surefoot.icd", directory, paths.size()));
+    const std::string line = library + "\n";
+    const auto present = os::read_file(path, line.size());
+    if (!present || *present != line) SUREFOOT_TRY(os::replace_file(path, line));
+  }
+  for (const std::string& path : os::entries_of(directory)) {
+    if (path.ends_with(".icd") && std::ranges::count(paths, path) == 0) {
+      return make_error(Fault::internal, CL_INVALID_VALUE, "{} is not Surefoot's", path);
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<std::string> vendors_directory(const std::vector<std::string>& libraries,
+                                      const Settings& settings) {
+  std::string contents;
+  for (const std::string& library : libraries) contents += library + "\n";
+  const std::string name =
+      fmt::format("surefoot-vendors-{}-{:016x}", os::user_id(), std::hash<std::string>()(contents));
+  const std::vector<std::string> parents{settings.cache_dir, os::environment("TMPDIR").value_or(""),
+                                         "/tmp", "/var/tmp"};
+  for (const std::string& parent : parents) {
+    if (!parent.starts_with('/')) continue;
+    const std::string directory = parent + "/" + name;
+    const auto furnished = furnish(directory, libraries);
+    if (furnished) return directory + "/";  // Old builds of Khronos's loader add no slash.
+    log_text(LogLevel::info, furnished.error().message);
+  }
+  return Error{Fault::internal, CL_OUT_OF_HOST_MEMORY, "no directory can be written to"};
+}
+
+}  // namespace surefoot::cli
