@@ -1,0 +1,37 @@
+# OpenCL C to machine code. LLVM's headers are private to this library.
+
+find_path(SUREFOOT_LLVM_INCLUDE llvm/IR/Module.h HINTS /usr/lib/llvm-19/include NO_DEFAULT_PATH
+          REQUIRED)
+cmake_path(GET SUREFOOT_LLVM_INCLUDE PARENT_PATH llvm_root)
+
+execute_process(
+  COMMAND ${llvm_root}/bin/llvm-config --link-static --libfiles x86codegen orcjit passes linker
+          option frontendopenmp frontendhlsl frontenddriver coverage lto
+  OUTPUT_VARIABLE llvm_archives OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+separate_arguments(llvm_archives)
+list(FILTER llvm_archives EXCLUDE REGEX Polly)
+set(clang_archives CodeGen Frontend Driver Parse Serialization Sema APINotes Analysis ASTMatchers
+                   Edit AST Lex Basic Support)
+list(TRANSFORM clang_archives REPLACE "(.+)" "${llvm_root}/lib/libclang\\1.a")
+find_library(SUREFOOT_ZLIB libz.a REQUIRED)
+find_library(SUREFOOT_ZSTD libzstd.a REQUIRED)
+
+add_library(surefoot_llvm INTERFACE)
+target_link_libraries(surefoot_llvm INTERFACE ${clang_archives} ${llvm_archives} ${SUREFOOT_ZLIB}
+                      ${SUREFOOT_ZSTD})
+
+add_subdirectory(builtins)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp front/*.cpp analysis/*.cpp passes/*.cpp vector/*.cpp
+     back/*.cpp)
+surefoot_layer(compiler SOURCES ${sources} USES surefoot_backend)
+target_link_libraries(surefoot_compiler PRIVATE surefoot_builtins surefoot_llvm)
+target_include_directories(surefoot_compiler SYSTEM PRIVATE ${SUREFOOT_LLVM_INCLUDE})
+# The time goes to LLVM's own code, and this library builds much sooner without -O2.
+target_compile_options(surefoot_compiler PRIVATE -Og)
+# Relocating LLVM's tables would take most of a program's start-up time.
+target_link_options(surefoot_compiler INTERFACE -no-pie)
+
+set(base_header ${llvm_root}/lib/clang/19/include/opencl-c-base.h)
+set_source_files_properties(front/clang.cpp PROPERTIES
+  COMPILE_DEFINITIONS SUREFOOT_BASE_HEADER="${base_header}" OBJECT_DEPENDS ${base_header})

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+// How the engine calls a compiled kernel.
+namespace surefoot::compiler {
+
+using Sizes = std::array<std::uint64_t, 3>;
+
+/// One call's share of a launch: `run` groups that are neighbours along x.
+struct Work {
+  Sizes offset{};
+  Sizes global_size{};
+  Sizes local_size{};
+  Sizes group_count{};
+  Sizes group{};  ///< The id of the first group.
+  Sizes base{};   ///< The global id of its first item.
+  std::uint64_t run = 1;
+  std::uint64_t dimensions = 1;
+  std::uint64_t state_offset = 0;  ///< Where in the scratch memory the waves' records start.
+};
+
+/// `scratch` belongs to one thread. It starts with the local variables that the kernel declares.
+/// A `local` argument is passed as an offset into it. Both blocks are aligned to `block_alignment`.
+using Entry = void (*)(const std::byte* arguments, const Work* work, std::byte* scratch);
+
+inline constexpr std::uint64_t block_alignment = 128;
+
+constexpr std::uint64_t round_up(std::uint64_t size, std::uint64_t multiple) {
+  return (size + multiple - 1) / multiple * multiple;
+}
+
+constexpr std::uint64_t argument_alignment(std::uint64_t size) {
+  return std::min(std::bit_ceil(size), block_alignment);
+}
+
+/// Appends an argument to a block of `end` bytes, and returns its offset.
+constexpr std::uint64_t place_argument(std::uint64_t& end, std::uint64_t size) {
+  const std::uint64_t offset = round_up(end, argument_alignment(size));
+  end = offset + size;
+  return offset;
+}
+
+/// A wave is the items that run together, one in each lane: neighbours along x.
+inline constexpr unsigned max_lanes = 64;
+
+/// Ids and buffers up to this size leave room for 32-bit arithmetic in lanes that are not active.
+inline constexpr std::uint64_t small_limit = (std::uint64_t{1} << 31) - (std::uint64_t{1} << 24);
+
+/// What compiled code may assume about its launches.
+struct LaunchFacts {
+  std::array<std::uint32_t, 3> local_size{};  ///< 0 for a size that is not known.
+  std::uint32_t row_multiple = 1;             ///< Divides the local size along x.
+  bool small = false;             ///< Every id and every buffer's size is below `small_limit`.
+  bool distinct_buffers = false;  ///< No two buffer arguments overlap.
+  bool operator==(const LaunchFacts&) const = default;
+};
+
+/// What a launch must know about compiled code.
+struct CodeShape {
+  std::uint32_t lanes = 1;
+  /// Whether all waves of a group are under way at once, so that each needs a record of its own.
+  std::uint32_t record_per_wave = 0;
+  std::uint64_t record_size = 0;
+};
+
+}  // namespace surefoot::compiler

@@ -1,0 +1,54 @@
+#include "compiler/back/loader.hpp"
+
+#include <CL/cl.h>
+#include <llvm/ExecutionEngine/Orc/Core.h>
+#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
+
+#include "compiler/builtins/builtins.hpp"
+
+namespace surefoot::compiler {
+namespace {
+
+namespace orc = llvm::orc;
+
+Error load_error(std::string message) {
+  return {Fault::internal, CL_OUT_OF_RESOURCES, std::move(message)};
+}
+
+struct Linker {
+  Linker() {
+    session.setErrorReporter([this](llvm::Error error) { problem = toString(std::move(error)); });
+    orc::SymbolMap symbols;
+    for (const builtins::HostSymbol& symbol : builtins::host_symbols()) {
+      symbols[session.intern(symbol.name)] = {orc::ExecutorAddr::fromPtr(symbol.address),
+                                              llvm::JITSymbolFlags::Exported};
+    }
+    cantFail(host.define(orc::absoluteSymbols(std::move(symbols))));
+  }
+
+  orc::ExecutionSession session{cantFail(orc::SelfExecutorProcessControl::Create())};
+  orc::ObjectLinkingLayer layer{session};
+  orc::JITDylib& host = session.createBareJITDylib("host");
+  std::uint64_t libraries = 0;
+  std::string problem;  ///< The cause of the last failure, which a look-up does not return.
+};
+
+}  // namespace
+
+Result<std::shared_ptr<const Code>> load(const Object& object) {
+  static Linker& linker = *new Linker;  // Never destroyed, so it outlives all code.
+  orc::JITDylib& library = linker.session.createBareJITDylib(std::to_string(++linker.libraries));
+  std::shared_ptr<orc::JITDylib> memory(&library, [](orc::JITDylib* unused) {
+    consumeError(linker.session.removeJITDylib(*unused));
+  });
+  library.addToLinkOrder(linker.host);
+  if (auto error = linker.layer.add(library, llvm::MemoryBuffer::getMemBufferCopy(object.elf))) {
+    return load_error(toString(std::move(error)));
+  }
+  auto entry = linker.session.lookup({&library}, entry_name);
+  if (!entry) return load_error(toString(entry.takeError()) + ": " + linker.problem);
+  return std::make_shared<const Code>(
+      Code{entry->getAddress().toPtr<Entry>(), object.shape, object.summary, std::move(memory)});
+}
+
+}  // namespace surefoot::compiler

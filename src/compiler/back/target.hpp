@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "base/error.hpp"
+#include "compiler/options.hpp"
+
+namespace llvm {
+class Function;
+class Module;
+class TargetMachine;
+}  // namespace llvm
+
+// LLVM's optimiser and code generator, for one level of x86-64.
+namespace surefoot::compiler {
+
+/// Gives a module the host's triple and data layout.
+void set_target(llvm::Module& module, Level level);
+
+/// Replaces a function's attributes with those of the target.
+void set_target(llvm::Function& function, Level level);
+
+/// Runs a pipeline written as for `opt -passes=`.
+Result<void> run_llvm_passes(llvm::Module& module, Level level, const std::string& pipeline);
+
+enum class Output { object, assembly };
+
+/// The module is of no further use afterwards.
+Result<std::string> generate_code(llvm::Module& module, Level level, Output output);
+
+}  // namespace surefoot::compiler

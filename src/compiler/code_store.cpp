@@ -1,0 +1,46 @@
+#include "compiler/code_store.hpp"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/xxhash.h>
+
+#include "base/log.hpp"
+#include "compiler/back/loader.hpp"
+#include "compiler/pipeline.hpp"
+
+namespace surefoot::compiler {
+namespace {
+
+constexpr std::size_t recent_kernels = 256;
+
+std::string digest(std::string_view bytes) {
+  const auto hash = llvm::xxh3_128bits(llvm::arrayRefFromStringRef(bytes));
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+std::string key_of(const std::string& bitcode, const LaunchFacts& facts, const Options& options) {
+  const auto& [local, row_multiple, small, distinct_buffers] = facts;
+  return digest(fmt::format("{} {} {} {} {} {} {} {} {}", digest(bitcode),
+                            static_cast<int>(options.level), options.lanes, local[0], local[1],
+                            local[2], row_multiple, small, distinct_buffers));
+}
+
+}  // namespace
+
+Result<std::shared_ptr<const Code>> CodeStore::get(const std::string& name,
+                                                   const std::string& bitcode,
+                                                   const LaunchFacts& facts) {
+  const std::string key = key_of(bitcode, facts, options_);
+  for (const auto& [known, code] : recent_) {
+    if (known == key) return code;
+  }
+  const Result<Object> object = compile_kernel(name, bitcode, facts, options_);
+  if (!object) return object.error().during("compiling {}", name);
+  auto code = load(*object);
+  if (!code) return code.error().during("loading {}", name);
+  log(LogLevel::info, "kernel {}: {}", name, object->summary);
+  if (recent_.size() == recent_kernels) recent_.pop_front();
+  recent_.emplace_back(key, *code);
+  return code;
+}
+
+}  // namespace surefoot::compiler

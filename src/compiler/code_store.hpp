@@ -1,0 +1,28 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+
+#include "compiler/compiler.hpp"
+
+namespace surefoot::compiler {
+
+/// Finds a kernel's machine code in memory or on disk, or else compiles it. The key is a hash of
+/// the kernel's IR, so it covers the source, the headers and the options, and nothing in the
+/// program that the kernel does not use.
+class CodeStore {
+ public:
+  explicit CodeStore(Options options) : options_(std::move(options)) {}
+
+  [[nodiscard]] const Options& options() const { return options_; }
+
+  Result<std::shared_ptr<const Code>> get(const std::string& name, const std::string& bitcode,
+                                          const LaunchFacts& facts);
+
+ private:
+  Options options_;
+  std::deque<std::pair<std::string, std::shared_ptr<const Code>>> recent_;
+};
+
+}  // namespace surefoot::compiler

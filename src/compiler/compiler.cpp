@@ -1,0 +1,82 @@
+#include "compiler/compiler.hpp"
+
+#include <CL/cl.h>
+#include <llvm/IR/Module.h>
+
+#include <algorithm>
+
+#include "compiler/builtins/builtins.hpp"
+#include "compiler/code_store.hpp"
+#include "compiler/front/front_end.hpp"
+#include "compiler/front/kernels.hpp"
+
+namespace surefoot::compiler {
+namespace {
+
+constexpr std::size_t recent_programs = 64;
+
+class ParsedProgram final : public Program {
+ public:
+  ParsedProgram(Translation translation, std::shared_ptr<CodeStore> store)
+      : translation_(std::move(translation)), store_(std::move(store)) {}
+
+  [[nodiscard]] const Kernel* find(std::string_view name) const override {
+    const auto found = std::ranges::find(translation_.kernels, name, [](const Kernel& kernel) {
+      return std::string_view(kernel.info.name);
+    });
+    return found == translation_.kernels.end() ? nullptr : &*found;
+  }
+
+  Result<std::shared_ptr<const Code>> code(const Kernel& kernel,
+                                           const LaunchFacts& facts) override {
+    const auto bitcode = [&] { return isolate_kernel(*translation_.module, kernel.info.name); };
+    for (const Variant& variant : variants_) {
+      if (variant.kernel == &kernel && variant.facts == facts) return variant.code;
+    }
+    auto code = store_->get(kernel.info.name, bitcode(), facts);
+    if (code) variants_.push_back({&kernel, facts, *code});
+    return code;
+  }
+
+ private:
+  struct Variant {
+    const Kernel* kernel;
+    LaunchFacts facts;
+    std::shared_ptr<const Code> code;
+  };
+  Translation translation_;
+  std::shared_ptr<CodeStore> store_;
+  std::vector<Variant> variants_;
+};
+
+}  // namespace
+
+Compiler::Compiler(Options options) : store_(std::make_shared<CodeStore>(std::move(options))) {}
+
+Built Compiler::build(const std::shared_ptr<const ProgramSource>& source) {
+  const auto seen = std::ranges::find_if(
+      recent_, [&](const Recent& recent) { return *recent.source == *source; });
+  if (seen != recent_.end()) {
+    std::rotate(seen, seen + 1, recent_.end());
+    return recent_.back().built;
+  }
+
+  Translation translation = translate(*source, store_->options());
+  auto report = std::make_shared<BuildReport>(BuildReport{translation.status, translation.log, {}});
+  for (const Kernel& kernel : translation.kernels) report->kernels.push_back(kernel.info);
+  if (translation.status != CL_SUCCESS) return {report, nullptr};
+
+  const bool may_change = translation.read_files;
+  Built built{report, std::make_shared<ParsedProgram>(std::move(translation), store_)};
+  if (!may_change) {
+    if (recent_.size() == recent_programs) recent_.erase(recent_.begin());
+    recent_.push_back({source, built});
+  }
+  return built;
+}
+
+std::string take_printed() {
+  return builtins::take_printed();
+}
+
+}  // namespace surefoot::compiler

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backend/program.hpp"
+#include "base/error.hpp"
+#include "compiler/abi.hpp"
+#include "compiler/options.hpp"
+
+// The OpenCL C compiler. One thread at a time may use it; the code that it makes runs on any.
+namespace surefoot::compiler {
+
+/// Machine code, loaded for as long as this object lives.
+struct Code {
+  Entry entry = nullptr;
+  CodeShape shape;
+  std::string summary;  ///< How it was vectorised, or why not.
+  std::shared_ptr<void> memory;
+};
+
+struct Kernel {
+  KernelInfo info;
+  /// Whether it can tell how items are grouped. If not, any tiling of the grid will do.
+  bool sees_groups = false;
+  bool has_barriers = false;
+};
+
+class Program {
+ public:
+  virtual ~Program() = default;
+
+  /// Null if there is none of that name.
+  [[nodiscard]] virtual const Kernel* find(std::string_view name) const = 0;
+
+  /// Compiles one of this program's kernels, unless a cache has the code.
+  virtual Result<std::shared_ptr<const Code>> code(const Kernel& kernel,
+                                                   const LaunchFacts& facts) = 0;
+};
+
+struct Built {
+  std::shared_ptr<const BuildReport> report;
+  std::shared_ptr<Program> program;  ///< Null if the build failed.
+};
+
+class CodeStore;
+
+class Compiler {
+ public:
+  explicit Compiler(Options options);
+
+  /// Runs the front end only, or nothing at all for a source that it has seen lately.
+  Built build(const std::shared_ptr<const ProgramSource>& source);
+
+ private:
+  struct Recent {
+    std::shared_ptr<const ProgramSource> source;
+    Built built;
+  };
+  std::shared_ptr<CodeStore> store_;
+  std::vector<Recent> recent_;  ///< The latest is last.
+};
+
+/// What this process's kernels have printed since the last call.
+[[nodiscard]] std::string take_printed();
+
+}  // namespace surefoot::compiler

@@ -1,0 +1,107 @@
+#include "compiler/front/arguments.hpp"
+
+#include <CL/cl.h>
+
+#include <algorithm>
+#include <array>
+
+#include "backend/build_options.hpp"
+#include "backend/engine_device.hpp"
+
+namespace surefoot::compiler {
+namespace {
+
+constexpr std::array passed_on{
+    "-w",
+    "-Werror",
+    "-cl-single-precision-constant",
+    "-cl-mad-enable",
+    "-cl-no-signed-zeros",
+    "-cl-unsafe-math-optimizations",
+    "-cl-finite-math-only",
+    "-cl-fast-relaxed-math",
+    "-cl-std=CL1.0",
+    "-cl-std=CL1.1",
+    "-cl-std=CL1.2",
+    "-cl-std=CL2.0",
+    "-cl-std=CL3.0",
+};
+
+/// These permit something, or ask for what the engine does anyway.
+constexpr std::array without_effect{
+    "-cl-opt-disable",     "-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt",
+    "-cl-strict-aliasing", "-cl-kernel-arg-info",  "-cl-uniform-work-group-size",
+    "-cl-no-subgroup-ifp", "-cl-no-signed-zeroes", "-g",
+};
+
+constexpr std::array vendor_prefixes{
+    "-cl-nv-", "-cl-intel-", "-cl-amd-", "-cl-arm-", "-cl-qcom-", "-cl-img-", "-qcom-",     "-nv-",
+    "-ze-",    "-igc_opts",  "-f",       "-m",       "-O",        "-W",       "-save-temps"};
+
+constexpr std::array for_linking{"-create-library", "-enable-link-options"};
+
+bool is_among(std::string_view word, const auto& list) {
+  return std::ranges::find(list, word) != list.end();
+}
+
+bool is_ignored(std::string_view word) {
+  return is_among(word, without_effect) ||
+         std::ranges::any_of(vendor_prefixes, [&](const char* p) { return word.starts_with(p); });
+}
+
+std::vector<std::string> fixed_arguments() {
+  std::string extensions = "-cl-ext=-all,+__opencl_c_fp64,+__opencl_c_int64";
+  for (const std::string_view extension : engine_extensions) extensions.append(",+") += extension;
+  // spir64 keeps address spaces and passes vectors as they are, which x86's own triple does not.
+  return {"-triple", "spir64-unknown-unknown", "-x", "cl", "-cl-std=CL1.2", extensions,
+          "-finclude-default-header", "-fdeclare-opencl-builtins", "-cl-kernel-arg-info", "-O2",
+          "-ffp-contract=on", "-fgnu89-inline", "-ferror-limit", "50", "-D__OPENCL_VERSION__=120",
+          "-U__IMAGE_SUPPORT__", "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64",
+          // Kernels written for GPUs pun types, read unset variables and mix up pointers with
+          // integers, and their compilers let them.
+          "-relaxed-aliasing", "-no-enable-noundef-analysis", "-fno-finite-loops",
+          "-fno-strict-return", "-Wno-error=int-conversion", "-Wno-error=implicit-int"};
+}
+
+Error bad_option(std::string_view word) {
+  return make_error(Fault::caller, CL_INVALID_BUILD_OPTIONS, "unknown option '{}'", word);
+}
+
+}  // namespace
+
+Result<std::vector<std::string>> clang_arguments(std::string_view options) {
+  std::vector<std::string> arguments = fixed_arguments();
+  const std::vector<std::string> words = split_options(options);
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const std::string& word = words[at];
+    const std::string flag = word.substr(0, 2);
+    if (flag == "-D" || flag == "-U" || flag == "-I") {
+      if (word == flag && ++at == words.size()) {
+        return make_error(Fault::caller, CL_INVALID_BUILD_OPTIONS, "option '{}' needs a value",
+                          flag);
+      }
+      const std::string& value = word == flag ? words[at] : word.substr(2);
+      // Programs redefine the macros of extensions on purpose, so that gives no warning.
+      if (flag == "-D" && value.starts_with("cl_")) {
+        arguments.push_back("-U" + value.substr(0, value.find_first_of("=(")));
+      }
+      arguments.insert(arguments.end(), {flag, value});
+    } else if (is_among(word, passed_on)) {
+      arguments.push_back(word);
+    } else if (!is_ignored(word)) {
+      return bad_option(word);
+    }
+  }
+  return arguments;
+}
+
+Result<void> check_link_options(std::string_view options) {
+  for (const std::string& word : split_options(options)) {
+    if (!is_among(word, for_linking) && !is_among(word, passed_on) && !is_ignored(word)) {
+      return bad_option(word);
+    }
+  }
+  return {};
+}
+
+}  // namespace surefoot::compiler

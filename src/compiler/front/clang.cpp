@@ -1,0 +1,98 @@
+#include "compiler/front/clang.hpp"
+
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+asm(".pushsection .rodata\n"
+    "surefoot_base_header:\n"
+    ".incbin \"" SUREFOOT_BASE_HEADER
+    "\"\n"
+    ".byte 0\n"
+    ".popsection");
+extern "C" const char surefoot_base_header[];
+
+namespace surefoot::compiler {
+namespace {
+
+constexpr const char* header_directory = "/<surefoot>";
+constexpr const char* source_name = "program.cl";
+
+/// Stops at IR. Clang's own actions would bring in its whole back end.
+class EmitModule final : public clang::ASTFrontendAction {
+ public:
+  EmitModule(llvm::LLVMContext& context, ParsedUnit& result) : context_(context), result_(result) {}
+
+ private:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& clang,
+                                                        llvm::StringRef name) override {
+    generator_ = clang::CreateLLVMCodeGen(
+        clang.getDiagnostics(), name, &clang.getVirtualFileSystem(), clang.getHeaderSearchOpts(),
+        clang.getPreprocessorOpts(), clang.getCodeGenOpts(), context_);
+    return std::unique_ptr<clang::ASTConsumer>(generator_);
+  }
+
+  void EndSourceFileAction() override {
+    const clang::SourceManager& sources = getCompilerInstance().getSourceManager();
+    result_.read_files = std::any_of(sources.fileinfo_begin(), sources.fileinfo_end(), [](auto& f) {
+      return !f.first.getName().starts_with(header_directory);
+    });
+    if (!getCompilerInstance().getDiagnostics().hasErrorOccurred()) {
+      result_.module.reset(generator_->ReleaseModule());
+    }
+  }
+
+  llvm::LLVMContext& context_;
+  ParsedUnit& result_;
+  clang::CodeGenerator* generator_ = nullptr;
+};
+
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system(const std::string& directory) {
+  auto embedded = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  embedded->addFile(std::string(header_directory) + "/opencl-c-base.h", 0,
+                    llvm::MemoryBuffer::getMemBuffer(surefoot_base_header));
+  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(
+      llvm::vfs::createPhysicalFileSystem().release());
+  files->pushOverlay(embedded);
+  // If the directory is gone, Clang reports each header that it cannot find.
+  if (!directory.empty()) std::ignore = files->setCurrentWorkingDirectory(directory);
+  return files;
+}
+
+}  // namespace
+
+ParsedUnit run_clang(const SourceUnit& unit, const std::vector<std::string>& arguments,
+                     GenericPointers generic, llvm::LLVMContext& context) {
+  std::vector<const char*> words{"-nostdsysteminc", "-nobuiltininc", "-internal-isystem",
+                                 header_directory};
+  for (const std::string& argument : arguments) words.push_back(argument.c_str());
+  words.push_back("-I.");
+  if (generic == GenericPointers::yes) words.push_back("-D__opencl_c_generic_address_space=1");
+
+  ParsedUnit result;
+  llvm::raw_string_ostream log(result.log);
+  clang::CompilerInstance clang;
+  auto style = llvm::makeIntrusiveRefCnt<clang::DiagnosticOptions>();
+  style->ShowPresumedLoc = true;
+  clang::TextDiagnosticPrinter printer(log, style.get());
+  clang.createDiagnostics(&printer, false);
+  if (!clang::CompilerInvocation::CreateFromArgs(clang.getInvocation(), words,
+                                                 clang.getDiagnostics())) {
+    return result;
+  }
+  clang.createDiagnostics(&printer, false);  // Again, now that -w and -Werror are known.
+  clang.setVerboseOutputStream(llvm::nulls());
+  clang.createFileManager(file_system(unit.directory));
+  if (generic == GenericPointers::yes) clang.getLangOpts().OpenCLGenericAddressSpace = true;
+  clang.getFrontendOpts().Inputs = {clang::FrontendInputFile(
+      llvm::MemoryBufferRef(unit.text, source_name), clang::Language::OpenCL)};
+
+  EmitModule action(context, result);
+  if (!clang.ExecuteAction(action)) result.module.reset();
+  return result;
+}
+
+}  // namespace surefoot::compiler

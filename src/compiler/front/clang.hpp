@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backend/program.hpp"
+
+namespace llvm {
+class LLVMContext;
+class Module;
+}  // namespace llvm
+
+namespace surefoot::compiler {
+
+struct ParsedUnit {
+  std::unique_ptr<llvm::Module> module;  ///< Null if there were errors.
+  std::string log;
+  bool read_files = false;
+};
+
+/// Whether a pointer without an address space may point into any of them, as in OpenCL C 2.0.
+enum class GenericPointers : bool { no, yes };
+
+ParsedUnit run_clang(const SourceUnit& unit, const std::vector<std::string>& arguments,
+                     GenericPointers generic, llvm::LLVMContext& context);
+
+}  // namespace surefoot::compiler

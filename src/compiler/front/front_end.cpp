@@ -1,0 +1,116 @@
+#include "compiler/front/front_end.hpp"
+
+#include <CL/cl.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/Linker/Linker.h>
+
+#include "compiler/builtins/builtins.hpp"
+#include "compiler/front/arguments.hpp"
+#include "compiler/front/clang.hpp"
+#include "compiler/front/kernels.hpp"
+
+namespace surefoot::compiler {
+namespace {
+
+struct Statuses {
+  cl_int bad_options, failure;
+};
+
+Statuses statuses_of(BuildGoal goal) {
+  if (goal == BuildGoal::compile) return {CL_INVALID_COMPILER_OPTIONS, CL_COMPILE_PROGRAM_FAILURE};
+  if (goal == BuildGoal::link) return {CL_INVALID_LINKER_OPTIONS, CL_LINK_PROGRAM_FAILURE};
+  return {CL_INVALID_BUILD_OPTIONS, CL_BUILD_PROGRAM_FAILURE};
+}
+
+/// An error without a message is one that the log already explains.
+Error failure(std::string message = {}) {
+  return {Fault::kernel, CL_BUILD_PROGRAM_FAILURE, std::move(message)};
+}
+
+ParsedUnit parse(const SourceUnit& unit, const std::vector<std::string>& arguments,
+                 llvm::LLVMContext& context) {
+  ParsedUnit strict = run_clang(unit, arguments, GenericPointers::no, context);
+  if (strict.module || strict.log.find("address space") == std::string::npos) return strict;
+  ParsedUnit lenient = run_clang(unit, arguments, GenericPointers::yes, context);
+  if (!lenient.module) return strict;
+  if (std::ranges::find(arguments, "-w") == arguments.end()) {
+    const std::size_t error = strict.log.find("error: ");
+    const std::size_t line = strict.log.rfind('\n', error) + 1;
+    const std::size_t reason = error + std::string_view("error: ").size();
+    lenient.log += fmt::format(
+        "{}warning: not valid OpenCL C 1.2, so built with the generic address space: {}\n",
+        strict.log.substr(line, error - line),
+        strict.log.substr(reason, strict.log.find('\n', reason) - reason));
+  }
+  return lenient;
+}
+
+Result<void> link_into(llvm::Module& program, std::unique_ptr<llvm::Module> unit) {
+  // Each unit that includes an inline function defines it.
+  for (llvm::Module* module : {&program, unit.get()}) {
+    for (llvm::Function& function : *module) {
+      if (!function.isDeclaration() && function.hasExternalLinkage() &&
+          (function.hasFnAttribute(llvm::Attribute::InlineHint) ||
+           function.hasFnAttribute(llvm::Attribute::AlwaysInline))) {
+        function.setLinkage(llvm::GlobalValue::WeakODRLinkage);
+      }
+    }
+  }
+  std::string problem;
+  program.getContext().setDiagnosticHandlerCallBack(
+      [](const llvm::DiagnosticInfo* info, void* text) {
+        llvm::raw_string_ostream stream(*static_cast<std::string*>(text));
+        llvm::DiagnosticPrinterRawOStream printer(stream);
+        info->print(printer);
+      },
+      &problem);
+  const bool failed = llvm::Linker::linkModules(program, std::move(unit));
+  program.getContext().setDiagnosticHandlerCallBack(nullptr);
+  if (failed) return failure(problem);
+  return {};
+}
+
+Result<void> translate_into(Translation& result, const ProgramSource& source,
+                            const Options& options) {
+  SUREFOOT_TRY(check_link_options(source.link_options));
+  for (const SourceUnit& unit : source.units) {
+    const auto arguments = clang_arguments(unit.options);
+    SUREFOOT_TRY(arguments);
+    ParsedUnit parsed = parse(unit, *arguments, *result.context);
+    result.log += parsed.log;
+    result.read_files |= parsed.read_files;
+    if (!parsed.module) return failure();
+    if (result.module) {
+      SUREFOOT_TRY(link_into(*result.module, std::move(parsed.module)));
+    } else {
+      result.module = std::move(parsed.module);
+    }
+  }
+  if (!result.module) return failure("there is no source to build");
+  if (source.goal == BuildGoal::compile) return {};
+
+  SUREFOOT_TRY(builtins::link_builtins(*result.module, {.fma = options.level >= Level::v3}));
+  auto kernels = describe_kernels(*result.module, options.level);
+  SUREFOOT_TRY(kernels);
+  result.kernels = *std::move(kernels);
+  return {};
+}
+
+}  // namespace
+
+Translation translate(const ProgramSource& source, const Options& options) {
+  Translation result;
+  result.context = std::make_unique<llvm::LLVMContext>();
+  result.context->setDiscardValueNames(!options.dump);
+  if (const auto done = translate_into(result, source, options); !done) {
+    const Error& error = done.error();
+    const Statuses statuses = statuses_of(source.goal);
+    result.status =
+        error.code == CL_INVALID_BUILD_OPTIONS ? statuses.bad_options : statuses.failure;
+    if (!error.message.empty()) result.log += "error: " + error.message + "\n";
+  }
+  return result;
+}
+
+}  // namespace surefoot::compiler

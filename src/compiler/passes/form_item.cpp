@@ -1,0 +1,140 @@
+#include <llvm/IR/ConstantRange.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/ReplaceConstant.h>
+
+#include <array>
+
+#include "compiler/passes/item.hpp"
+#include "compiler/passes/passes.hpp"
+
+namespace surefoot::compiler {
+
+using namespace llvm;
+
+namespace {
+
+constexpr std::array<const char*, field_count> field_names{
+    "offset", "global_size", "local_size", "group_count", "group", "base", "local_id"};
+
+Function& add_parameters(Function& kernel, const LaunchFacts& facts) {
+  LLVMContext& context = kernel.getContext();
+  SmallVector<Type*> more{PointerType::get(context, local_space), Type::getInt32Ty(context)};
+  more.resize(Item::added_parameters, Type::getIntNTy(context, facts.small ? 32 : 64));
+  Function& function = with_more_parameters(kernel, more);
+  const Item item(function);
+  item.locals()->setName("locals");
+  item.dimensions()->setName("dimensions");
+  for (unsigned index = 0; index < field_count; ++index) {
+    const auto field = static_cast<Field>(index);
+    for (unsigned axis = 0; axis < 3; ++axis) {
+      Argument* argument = item.field(field, axis);
+      argument->setName(Twine(field_names[index]) + "." + Twine("xyz"[axis]));
+      argument->addAttr(Attribute::NoUndef);
+      if (!facts.small) continue;
+      const bool bounded = field == Field::local_id && facts.local_size[axis] != 0;
+      const auto end =
+          bounded ? round_up(facts.local_size[axis], max_lanes) : small_limit + max_lanes;
+      argument->addAttr(
+          Attribute::get(context, Attribute::Range, ConstantRange(APInt(32, 0), APInt(32, end))));
+    }
+  }
+  return function;
+}
+
+Value* answer(IRBuilder<>& builder, const Item& item, const LaunchFacts& facts, Field field,
+              unsigned axis) {
+  const std::uint32_t known_size = facts.local_size[axis];
+  if (field == Field::local_size && known_size != 0) return builder.getInt64(known_size);
+  if (field == Field::local_id && known_size == 1) return builder.getInt64(0);
+  Value* value = item.field(field, axis);
+  if (field == Field::base && known_size != 1) {
+    value = builder.CreateAdd(value, item.field(Field::local_id, axis), "global_id", facts.small,
+                              facts.small);
+  }
+  return builder.CreateZExt(value, builder.getInt64Ty(), "", true);
+}
+
+Value* answer(CallInst& call, const WorkItemFunction& query, const LaunchFacts& facts) {
+  const Item item(*call.getFunction());
+  if (!query.field) return item.dimensions();
+  IRBuilder<> builder(&call);
+  const Field field = *query.field;
+  const bool is_size =
+      field == Field::global_size || field == Field::local_size || field == Field::group_count;
+  Value* result = builder.getInt64(is_size ? 1 : 0);
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    Value* asked = builder.CreateICmpEQ(call.getArgOperand(0), builder.getInt32(axis));
+    if (asked == builder.getFalse()) continue;
+    Value* value = answer(builder, item, facts, field, axis);
+    result = asked == builder.getTrue() ? value : builder.CreateSelect(asked, value, result);
+  }
+  return result;
+}
+
+void lower_calls(Function& function, const LaunchFacts& facts) {
+  for (CallInst* call : all_of_kind<CallInst>(function)) {
+    const StringRef name = call->getCalledOperand()->getName();
+    if (const WorkItemFunction* query = work_item_function(name)) {
+      call->replaceAllUsesWith(answer(*call, *query, facts));
+      call->eraseFromParent();
+    } else if (is_barrier_name(name)) {
+      IRBuilder<> builder(call);
+      create_barrier(builder);
+      call->eraseFromParent();
+    }
+  }
+}
+
+/// As global variables, they would be shared by the groups on all threads.
+void lower_local_variables(Function& function) {
+  std::vector<GlobalVariable*> variables;
+  for (GlobalVariable& variable : function.getParent()->globals()) {
+    if (variable.getAddressSpace() == local_space) variables.push_back(&variable);
+  }
+  convertUsersOfConstantsToInstructions(SmallVector<Constant*>(variables.begin(), variables.end()));
+  const LocalLayout layout = lay_out_locals(variables);
+  IRBuilder<> builder(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  for (auto [variable, offset] : zip(variables, layout.offsets)) {
+    variable->replaceAllUsesWith(builder.CreateConstInBoundsGEP1_64(
+        builder.getInt8Ty(), Item(function).locals(), offset, variable->getName()));
+    variable->eraseFromParent();
+  }
+}
+
+/// Each item may change its own copy of a struct. LLVM removes a copy that is only read.
+void copy_struct(Argument& argument) {
+  Function& function = *argument.getParent();
+  const std::uint64_t size = argument_size(argument);
+  const Align alignment(argument_alignment(size));
+  AllocaInst* copy = create_variable(function, argument.getParamByValType());
+  copy->setAlignment(std::max(copy->getAlign(), argument.getParamAlign().valueOrOne()));
+  argument.replaceAllUsesWith(copy);
+  IRBuilder<>(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca())
+      .CreateMemCpy(copy, copy->getAlign(), &argument, alignment, size);
+  argument.removeAttr(Attribute::ByVal);
+  argument.removeAttr(Attribute::Alignment);
+  AttrBuilder promises(function.getContext());
+  promises.addAttribute(Attribute::NoAlias).addAttribute(Attribute::ReadOnly);
+  argument.addAttrs(promises.addAlignmentAttr(alignment).addDereferenceableAttr(size));
+}
+
+}  // namespace
+
+Result<void> form_item(Module& module, Job& job) {
+  Function& function = add_parameters(subject(module), job.facts);
+  function.setName("sf.item");
+  lower_calls(function, job.facts);
+  lower_local_variables(function);
+  const bool alone =
+      job.facts.distinct_buffers && !has_barriers(function) && !talks_to_other_groups(function);
+  for (Argument& argument : function.args()) {
+    if (argument.hasByValAttr()) {
+      copy_struct(argument);
+    } else if (alone && argument.getType()->isPointerTy() && !points_to_local(&argument)) {
+      argument.addAttr(Attribute::NoAlias);
+    }
+  }
+  return {};
+}
+
+}  // namespace surefoot::compiler

@@ -1,0 +1,104 @@
+#include <CL/cl.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "compiler/back/target.hpp"
+#include "compiler/passes/item.hpp"
+#include "compiler/passes/passes.hpp"
+
+namespace surefoot::compiler {
+
+using namespace llvm;
+
+namespace {
+
+/// In instructions. Copies of one function may add this many before it stays a call.
+constexpr std::uint64_t most_growth = 20'000;
+constexpr std::uint64_t largest_function = 2'000'000;
+/// In bytes. Larger variables must reach the item, which keeps them off the stack.
+constexpr std::uint64_t largest_stack_variable = 4096;
+
+bool is_event(const Value* value) {
+  return value->getType()->isTargetExtTy();
+}
+
+bool needs_the_item(const Instruction& instruction) {
+  if (const auto* variable = dyn_cast<AllocaInst>(&instruction)) {
+    return size_of(*variable) > largest_stack_variable;
+  }
+  if (const auto* call = dyn_cast<CallInst>(&instruction)) {
+    const StringRef name = call->getCalledOperand()->getName();
+    if (work_item_function(name) != nullptr || is_barrier_name(name)) return true;
+  }
+  const auto is_local_variable = [](const Value* operand) {
+    return isa<Constant>(operand) && operand->getType()->isPointerTy() && points_to_local(operand);
+  };
+  return instruction.isVolatile() || instruction.isAtomic() ||
+         any_of(instruction.operand_values(), is_event) ||
+         any_of(instruction.operand_values(), is_local_variable);
+}
+
+class Inliner {
+ public:
+  Result<void> inline_into(Function& caller) {
+    for (CallInst* call : all_of_kind<CallInst>(caller)) {
+      Function& callee = *call->getCalledFunction();
+      if (callee.isDeclaration()) continue;
+      if (!verdicts_.contains(&callee)) {
+        SUREFOOT_TRY(inline_into(callee));
+        verdicts_[&callee] = judge(callee);
+      }
+      if (!verdicts_[&callee].inlined) continue;
+      added_ += verdicts_[&callee].size;
+      if (added_ > largest_function) {
+        return make_error(Fault::kernel, CL_OUT_OF_RESOURCES,
+                          "it has more than {} instructions once its calls are inlined",
+                          largest_function);
+      }
+      InlineFunctionInfo info;
+      InlineFunction(*call, info);
+    }
+    return {};
+  }
+
+ private:
+  struct Verdict {
+    bool inlined;
+    std::uint64_t size;
+  };
+
+  static Verdict judge(const Function& function) {
+    const std::uint64_t size = function.getInstructionCount();
+    const bool affordable = size < 200 || size * (function.getNumUses() - 1) <= most_growth;
+    const bool takes_events = function.getReturnType()->isTargetExtTy() ||
+                              any_of(function.args(), [](auto& a) { return is_event(&a); });
+    return {affordable || takes_events || any_of(instructions(function), needs_the_item), size};
+  }
+
+  DenseMap<const Function*, Verdict> verdicts_;
+  std::uint64_t added_ = 0;
+};
+
+/// Asynchronous copies finish at once, so an event carries nothing, and x86 has no type for one.
+void remove_events(Function& function) {
+  for (Instruction* instruction : all_of_kind<Instruction>(function)) {
+    if (is_event(instruction)) {
+      instruction->replaceAllUsesWith(PoisonValue::get(instruction->getType()));
+      instruction->eraseFromParent();
+    } else if (isa<StoreInst>(instruction) && is_event(instruction->getOperand(0))) {
+      instruction->eraseFromParent();
+    }
+  }
+}
+
+}  // namespace
+
+Result<void> inline_calls(Module& module, Job& job) {
+  const Level level = job.options.level;
+  SUREFOOT_TRY(run_llvm_passes(module, level, "function(lower-expect,sroa,early-cse)"));
+  SUREFOOT_TRY(Inliner().inline_into(subject(module)));
+  remove_events(subject(module));
+  return run_llvm_passes(module, level, "globaldce");
+}
+
+}  // namespace surefoot::compiler

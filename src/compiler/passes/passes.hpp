@@ -1,0 +1,65 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/clock.hpp"
+#include "base/error.hpp"
+#include "compiler/abi.hpp"
+#include "compiler/options.hpp"
+
+namespace llvm {
+class Function;
+class Module;
+}  // namespace llvm
+
+// Each pass changes a module that holds one kernel. pipeline.cpp has their order.
+namespace surefoot::compiler {
+
+struct Job {
+  const Options& options;
+  LaunchFacts facts;
+  CodeShape shape;
+  std::vector<std::string> notes;  ///< For the log.
+
+  /// Whether the last wave of a row may have lanes without an item.
+  [[nodiscard]] bool has_partial_waves() const { return facts.row_multiple % shape.lanes != 0; }
+  [[nodiscard]] std::string summary() const;
+};
+
+/// The module's one external definition: first the kernel, then the item, the group and the entry.
+[[nodiscard]] llvm::Function& subject(llvm::Module& module);
+[[nodiscard]] bool has_subject(llvm::Module& module);
+
+/// Turns Clang's IR for spir64 into IR for the host, and drops promises that kernels often break.
+Result<void> retarget(llvm::Module& module, Job& job);
+
+/// Makes integer division give some value, not a trap, for a zero divisor or an overflow.
+Result<void> guard_division(llvm::Module& module, Job& job);
+
+/// Inlines all calls, but for large functions that are called often and know nothing of groups.
+Result<void> inline_calls(llvm::Module& module, Job& job);
+
+/// Makes the kernel an `Item`: its ids and local variables become parameters.
+Result<void> form_item(llvm::Module& module, Job& job);
+
+/// Adds barriers around volatile accesses to local memory, so that items take them in lock step
+/// as the threads of a warp do.
+Result<void> insert_lock_step(llvm::Module& module, Job& job);
+
+/// LLVM's scalar optimisations, without those that tangle control flow.
+Result<void> simplify(llvm::Module& module, Job& job);
+
+/// Makes the code of one wave that of a group: a loop over the waves for each stretch between
+/// barriers. The result has one more parameter, the address of the waves' records.
+Result<void> form_group(llvm::Module& module, Job& job);
+
+/// Makes atomic and volatile accesses to local memory plain, since one thread runs a whole group.
+Result<void> relax_local_atomics(llvm::Module& module, Job& job);
+
+/// Wraps the group in a function of type `Entry`.
+Result<void> form_entry(llvm::Module& module, Job& job);
+
+Result<void> optimise(llvm::Module& module, Job& job);
+
+}  // namespace surefoot::compiler

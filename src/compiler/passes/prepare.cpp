@@ -1,0 +1,124 @@
+// The passes that make Clang's output safe to optimise for the host, and LLVM's own pipelines.
+
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/LowerAtomic.h>
+
+#include "compiler/back/target.hpp"
+#include "compiler/passes/item.hpp"
+#include "compiler/passes/passes.hpp"
+
+namespace surefoot::compiler {
+
+using namespace llvm;
+
+namespace {
+
+/// GPUs forgive a vector at an address that is aligned only for its elements.
+template <typename Access>
+void relax_alignment(Access& access) {
+  const Type* type = getLoadStoreType(&access);
+  if (!type->isVectorTy() || access.getPointerAddressSpace() == 0) return;
+  access.setAlignment(std::min(access.getAlign(), Align(type->getScalarSizeInBits() / 8)));
+}
+
+void retarget_instruction(Instruction& instruction) {
+  if (auto* call = dyn_cast<CallInst>(&instruction)) {
+    call->setCallingConv(CallingConv::C);
+    call->setAttributes(call->getAttributes().removeFnAttributes(call->getContext()));
+  } else if (auto* load = dyn_cast<LoadInst>(&instruction)) {
+    relax_alignment(*load);
+  } else if (auto* store = dyn_cast<StoreInst>(&instruction)) {
+    relax_alignment(*store);
+  }
+}
+
+void guard(BinaryOperator& division) {
+  IRBuilder<> builder(&division);
+  Type* type = division.getType();
+  const auto frozen = [&](unsigned operand) {
+    Value* value = division.getOperand(operand);
+    return isa<ConstantInt, ConstantDataVector>(value) ? value : builder.CreateFreeze(value);
+  };
+  Value* divisor = frozen(1);
+  Value* traps = builder.CreateIsNull(divisor);
+  if (division.getOpcode() == Instruction::SDiv || division.getOpcode() == Instruction::SRem) {
+    Value* minus_one = builder.CreateICmpEQ(divisor, Constant::getAllOnesValue(type));
+    if (minus_one != Constant::getNullValue(minus_one->getType())) {
+      const APInt lowest = APInt::getSignedMinValue(type->getScalarSizeInBits());
+      Value* is_lowest =
+          builder.CreateICmpEQ(division.getOperand(0), ConstantInt::get(type, lowest));
+      traps = builder.CreateOr(traps, builder.CreateLogicalAnd(minus_one, is_lowest));
+    }
+  }
+  division.setOperand(1, builder.CreateSelect(traps, ConstantInt::get(type, 1), divisor));
+}
+
+}  // namespace
+
+Result<void> retarget(Module& module, Job& job) {
+  set_target(module, job.options.level);
+  for (Function& function : module) {
+    function.setCallingConv(CallingConv::C);
+    function.removeFnAttr(Attribute::Convergent);
+    if (function.isDeclaration()) continue;
+    const bool cold = function.hasFnAttribute(Attribute::Cold);
+    set_target(function, job.options.level);
+    if (cold) function.addFnAttr(Attribute::Cold);
+    for (Argument& argument : function.args()) {
+      // LLVM takes `restrict` to mean that a barrier leaves the memory alone.
+      argument.removeAttr(Attribute::NoAlias);
+      if (!argument.hasByValAttr()) argument.removeAttr(Attribute::Alignment);
+    }
+    for_each(instructions(function), retarget_instruction);
+  }
+  return {};
+}
+
+Result<void> guard_division(Module& module, Job& /*job*/) {
+  for (Function& function : module) {
+    for (BinaryOperator* operation : all_of_kind<BinaryOperator>(function)) {
+      if (operation->isIntDivRem() && !operation->isExact()) guard(*operation);
+    }
+  }
+  return {};
+}
+
+Result<void> simplify(Module& module, Job& job) {
+  SUREFOOT_TRY(
+      run_llvm_passes(module, job.options.level,
+                      "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+                      "loop-mssa(loop-rotate,licm),loop(loop-deletion,loop-unroll-full),sroa,gvn<"
+                      "no-pre;no-load-pre>,"
+                      "instcombine<no-verify-fixpoint>,dse,adce,simplifycfg),globaldce"));
+  // These describe one item, and would be wrong for a wave or a group.
+  for (IntrinsicInst* call : all_of_kind<IntrinsicInst>(subject(module))) {
+    if (call->isAssumeLikeIntrinsic() && call->use_empty()) call->eraseFromParent();
+  }
+  return {};
+}
+
+Result<void> relax_local_atomics(Module& module, Job& /*job*/) {
+  for (Instruction* instruction : all_of_kind<Instruction>(subject(module))) {
+    if (auto* update = dyn_cast<AtomicRMWInst>(instruction)) {
+      if (points_to_local(update->getPointerOperand())) lowerAtomicRMWInst(update);
+    } else if (auto* exchange = dyn_cast<AtomicCmpXchgInst>(instruction)) {
+      if (points_to_local(exchange->getPointerOperand())) lowerAtomicCmpXchgInst(exchange);
+    } else if (auto* load = dyn_cast<LoadInst>(instruction); load && load->isVolatile()) {
+      load->setVolatile(!points_to_local(load->getPointerOperand()));
+    } else if (auto* store = dyn_cast<StoreInst>(instruction); store && store->isVolatile()) {
+      store->setVolatile(!points_to_local(store->getPointerOperand()));
+    }
+  }
+  return {};
+}
+
+Result<void> optimise(Module& module, Job& job) {
+  return run_llvm_passes(
+      module, job.options.level,
+      "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
+      "loop-mssa(licm),loop(indvars,loop-deletion),gvn,instcombine<no-verify-fixpoint>,adce,"
+      "simplifycfg,sink,div-rem-pairs),globaldce");
+}
+
+}  // namespace surefoot::compiler

@@ -1,0 +1,148 @@
+#include "compiler/pipeline.hpp"
+
+#include <CL/cl.h>
+#include <llvm/AsmParser/Parser.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Support/CrashRecoveryContext.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include <array>
+
+#include "base/log.hpp"
+#include "compiler/back/target.hpp"
+#include "compiler/passes/passes.hpp"
+
+namespace surefoot::compiler {
+namespace {
+
+enum class When { always, vectorising };
+
+struct Pass {
+  std::string_view name;
+  Result<void> (*run)(llvm::Module&, Job&);
+  When when = When::always;
+};
+
+constexpr std::array passes{
+    Pass{"retarget", retarget},
+    Pass{"guard-division", guard_division},  // Before LLVM can assume that no divisor is zero.
+    Pass{"inline", inline_calls},            // What follows must see every barrier and every id.
+    Pass{"form-item", form_item},
+    Pass{"lock-step", insert_lock_step},  // While the branches are still those of the source.
+    Pass{"simplify", simplify},
+    Pass{"form-group", form_group},
+    Pass{"local-atomics", relax_local_atomics},  // Only now do items not run side by side.
+    Pass{"form-entry", form_entry},
+    Pass{"optimise", optimise},
+};
+
+Error internal_error(std::string message) {
+  return {Fault::internal, CL_OUT_OF_RESOURCES, std::move(message)};
+}
+
+std::string text_of(const llvm::Module& module) {
+  std::string text;
+  llvm::raw_string_ostream(text) << module;
+  return text;
+}
+
+Result<void> verify(const llvm::Module& module) {
+  std::string problems;
+  llvm::raw_string_ostream stream(problems);
+  if (verifyModule(module, &stream)) return internal_error("invalid IR: " + problems);
+  return {};
+}
+
+Result<void> run_verified(const Pass& pass, llvm::Module& module, Job& job) {
+  const std::uint64_t start = now_ns();
+  SUREFOOT_TRY(pass.run(module, job));
+  log(LogLevel::debug, "pass {}: {} us, {} instructions", pass.name, (now_ns() - start) / 1000,
+      module.getInstructionCount());
+  if (job.options.dump) job.options.dump(pass.name, text_of(module));
+  return verify(module);
+}
+
+Result<Object> run_passes(const std::string& bitcode, Job& job) {
+  const Options& options = job.options;
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(!options.dump);
+  auto parsed = llvm::parseBitcodeFile(llvm::MemoryBufferRef(bitcode, "kernel"), context);
+  if (!parsed) return internal_error(toString(parsed.takeError()));
+  llvm::Module& module = **parsed;
+  if (options.dump) options.dump("front-end", text_of(module));
+  for (const Pass& pass : passes) {
+    if (pass.when == When::vectorising && job.shape.lanes == 1) continue;
+    if (const auto ran = run_verified(pass, module, job); !ran) {
+      return ran.error().fault == Fault::internal ? ran.error().during("pass {}", pass.name)
+                                                  : ran.error();
+    }
+  }
+  if (options.dump) {
+    const auto assembly = generate_code(*CloneModule(module), options.level, Output::assembly);
+    if (assembly) options.dump("assembly", *assembly);
+  }
+  const std::uint64_t start = now_ns();
+  auto elf = generate_code(module, options.level, Output::object);
+  SUREFOOT_TRY(elf);
+  log(LogLevel::debug, "code generation: {} us, {} bytes", (now_ns() - start) / 1000, elf->size());
+  return Object{job.shape, job.summary(), *std::move(elf)};
+}
+
+/// A crash abandons the attempt's LLVM context, which nothing else uses.
+Result<Object> attempt(const std::string& bitcode, Job job) {
+  Result<Object> result = internal_error("the compiler crashed");
+  llvm::CrashRecoveryContext::Enable();
+  llvm::CrashRecoveryContext().RunSafely([&] { result = run_passes(bitcode, job); });
+  llvm::CrashRecoveryContext::Disable();  // A crash in a kernel must end the process.
+  return result;
+}
+
+}  // namespace
+
+Result<Object> compile_kernel(const std::string& name, const std::string& bitcode,
+                              const LaunchFacts& facts, const Options& options) {
+  Result<Object> object = attempt(bitcode, Job{options, facts});
+  if (object || object.error().fault != Fault::internal || options.lanes == 1) return object;
+  Options scalar = options;
+  scalar.lanes = 1;
+  Result<Object> retried = attempt(bitcode, Job{scalar, facts});
+  if (retried) {
+    retried->summary = "scalar, because vectorising failed: " + object.error().message;
+    log(LogLevel::warn, "kernel {} is {}", name, retried->summary);
+  }
+  return retried;
+}
+
+std::vector<std::string_view> pass_names() {
+  std::vector<std::string_view> names(passes.size());
+  std::ranges::transform(passes, names.begin(), &Pass::name);
+  return names;
+}
+
+Result<std::string> run_pass(std::string_view pass, const std::string& module,
+                             const LaunchFacts& facts, const Options& options) {
+  const auto* found = std::ranges::find(passes, pass, &Pass::name);
+  if (found == passes.end()) {
+    return make_error(Fault::caller, CL_INVALID_VALUE, "there is no pass '{}'", pass);
+  }
+  llvm::LLVMContext context;
+  llvm::SMDiagnostic problem;
+  const auto parsed = llvm::parseAssemblyString(module, problem, context);
+  if (!parsed) {
+    return make_error(Fault::caller, CL_INVALID_VALUE, "line {}: {}", problem.getLineNo(),
+                      problem.getMessage().str());
+  }
+  SUREFOOT_TRY(verify(*parsed));
+  if (found->run != retarget && !has_subject(*parsed)) {
+    return Error{Fault::caller, CL_INVALID_VALUE, "the module defines no external function"};
+  }
+  Job job{options, facts};
+  job.shape.lanes = std::bit_floor(std::clamp(options.lanes, 1U, max_lanes));
+  SUREFOOT_TRY(run_verified(*found, *parsed, job));
+  return text_of(*parsed);
+}
+
+}  // namespace surefoot::compiler

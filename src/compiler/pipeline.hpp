@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.hpp"
+#include "compiler/object.hpp"
+#include "compiler/options.hpp"
+
+namespace surefoot::compiler {
+
+/// Compiles the bitcode of one kernel. If vectorising fails or crashes, the result is scalar.
+Result<Object> compile_kernel(const std::string& name, const std::string& bitcode,
+                              const LaunchFacts& facts, const Options& options);
+
+/// In the order in which they run.
+[[nodiscard]] std::vector<std::string_view> pass_names();
+
+/// Runs one pass on the text of a module, such as the dump of the pass before it.
+Result<std::string> run_pass(std::string_view pass, const std::string& module,
+                             const LaunchFacts& facts, const Options& options);
+
+}  // namespace surefoot::compiler

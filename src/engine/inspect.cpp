@@ -1,0 +1,146 @@
+#include "engine/inspect.hpp"
+
+#include <CL/cl.h>
+
+#include <charconv>
+
+#include "backend/engine_device.hpp"
+#include "base/log.hpp"
+#include "base/os/files.hpp"
+#include "base/os/streams.hpp"
+#include "base/text.hpp"
+#include "compiler/compiler.hpp"
+#include "compiler/pipeline.hpp"
+
+namespace surefoot::engine {
+namespace {
+
+constexpr std::size_t largest_file = std::size_t{256} << 20;
+
+constexpr const char* usage = R"(usage: surefoot-cpu dump FILE.cl KERNEL [OPTION...]
+       surefoot-cpu pass PASS FILE.ll [OPTION...]
+
+dump prints a kernel after each pass, and pass runs one on such a dump.
+  --after STAGE   print one stage only: front-end, a pass, or assembly
+  --local X,Y,Z   the local size to compile for
+  --lanes N       1 to 64
+  --level N       1 (SSE2), 2 (SSE4.2), 3 (AVX2) or 4 (AVX-512)
+  --options TEXT  as for clBuildProgram
+The passes, in order:)";
+
+struct Request {
+  std::vector<std::string> words;
+  std::string after;
+  std::string build_options;
+  compiler::LaunchFacts facts{{0, 1, 1}, compiler::max_lanes, true, true};
+  compiler::Options options;
+};
+
+template <typename... Args>
+Error wrong_usage(fmt::format_string<Args...> message, Args&&... args) {
+  return make_error(Fault::caller, CL_INVALID_VALUE, message, std::forward<Args>(args)...);
+}
+
+Result<unsigned> number(const std::string& text, unsigned largest) {
+  unsigned value = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, value).ptr != end || value == 0 || value > largest) {
+    return wrong_usage("'{}' is not a number from 1 to {}", text, largest);
+  }
+  return value;
+}
+
+Result<void> set_local_size(compiler::LaunchFacts& facts, const std::string& text) {
+  const std::vector<std::string> sizes = split(text, ',');
+  if (sizes.empty() || sizes.size() > 3) return wrong_usage("'{}' is not a local size", text);
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    const auto size = number(sizes[axis], engine_max_group_size);
+    SUREFOOT_TRY(size);
+    facts.local_size[axis] = *size;
+  }
+  facts.row_multiple = facts.local_size[0];
+  return {};
+}
+
+Result<void> set_option(Request& request, const std::string& name, const std::string& value) {
+  if (name == "--local") return set_local_size(request.facts, value);
+  if (name == "--after") {
+    request.after = value;
+  } else if (name == "--options") {
+    request.build_options = value;
+  } else if (name == "--lanes") {
+    const auto lanes = number(value, compiler::max_lanes);
+    SUREFOOT_TRY(lanes);
+    request.options.lanes = *lanes;
+  } else if (name == "--level") {
+    const auto level = number(value, 4);
+    SUREFOOT_TRY(level);
+    request.options.level = static_cast<compiler::Level>(*level - 1);
+  } else {
+    return wrong_usage("unknown option '{}'", name);
+  }
+  return {};
+}
+
+Result<void> dump(Request request) {
+  const auto text = os::read_file(request.words[1], largest_file);
+  if (!text) return wrong_usage("{}", text.error().message);
+  bool printed = false;
+  request.options.dump = [&](std::string_view stage, std::string_view code) {
+    if (request.after.empty()) os::write_stdout(fmt::format("\n; ---- after {} ----\n", stage));
+    if (!request.after.empty() && request.after != stage) return;
+    os::write_stdout(code);
+    printed = true;
+  };
+  const SourceUnit unit{*text, request.build_options, os::working_directory()};
+  const compiler::Built built =
+      compiler::Compiler(request.options)
+          .build(std::make_shared<ProgramSource>(ProgramSource{BuildGoal::build, {unit}, {}}));
+  for (const std::string& line : split(built.report->log, '\n'))
+    os::write_stderr(printable(line) + "\n");
+  if (!built.program) return Error{Fault::kernel, built.report->status, "the build failed"};
+  const compiler::Kernel* kernel = built.program->find(request.words[2]);
+  if (kernel == nullptr) return wrong_usage("there is no kernel '{}'", request.words[2]);
+  SUREFOOT_TRY(built.program->code(*kernel, request.facts));
+  if (!printed) return wrong_usage("no stage '{}' ran for this kernel", request.after);
+  return {};
+}
+
+Result<void> run_one_pass(const Request& request) {
+  const auto text = os::read_file(request.words[2], largest_file);
+  if (!text) return wrong_usage("{}", text.error().message);
+  const auto result = compiler::run_pass(request.words[1], *text, request.facts, request.options);
+  SUREFOOT_TRY(result);
+  os::write_stdout(*result);
+  return {};
+}
+
+Result<void> run(const std::vector<std::string>& arguments) {
+  Request request;
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    if (arguments[at].starts_with("--") && at + 1 < arguments.size()) {
+      SUREFOOT_TRY(set_option(request, arguments[at], arguments[at + 1]));
+      ++at;
+    } else {
+      request.words.push_back(arguments[at]);
+    }
+  }
+  if (request.words.size() == 3 && request.words[0] == "dump") return dump(request);
+  if (request.words.size() == 3 && request.words[0] == "pass") return run_one_pass(request);
+  std::string help = usage;
+  for (const std::string_view pass : compiler::pass_names()) help.append("\n  ") += pass;
+  os::write_stderr(help + "\n");
+  return wrong_usage("wrong usage");
+}
+
+}  // namespace
+
+int inspect(const std::vector<std::string>& arguments) {
+  set_log_level(LogLevel::debug);
+  const auto result = run(arguments);
+  if (result) return 0;
+  os::write_stderr("surefoot-cpu: " + printable(result.error().message) + "\n");
+  return result.error().fault == Fault::caller ? 2 : 1;
+}
+
+}  // namespace surefoot::engine

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace surefoot::engine {
+
+/// The commands `surefoot-cpu dump` and `surefoot-cpu pass`. Returns the exit status.
+int inspect(const std::vector<std::string>& arguments);
+
+}  // namespace surefoot::engine

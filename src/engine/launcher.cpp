@@ -1,0 +1,253 @@
+#include "engine/launcher.hpp"
+
+#include <CL/cl.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/clock.hpp"
+#include "base/os/machine.hpp"
+#include "engine/local_size.hpp"
+
+namespace surefoot::engine {
+namespace {
+
+using compiler::LaunchFacts;
+using compiler::round_up;
+using compiler::Sizes;
+using Memory = std::span<const std::span<std::byte>>;
+
+/// A kernel that is launched with more local sizes than this shares one code among the rest.
+constexpr std::size_t most_special_sizes = 4;
+/// Around local memory, since GPUs forgive small overruns.
+constexpr std::uint64_t local_slack = 4096;
+/// Scratch memory beyond this is given back after each launch.
+constexpr std::uint64_t most_kept_scratch = std::uint64_t{64} << 20;
+/// A launch that is over this soon gains nothing from other threads.
+constexpr std::uint64_t alone_ns = 8'000;
+constexpr double shortest_chunk_ns = 2'000;
+
+bool are_distinct(Memory memory) {
+  for (std::size_t i = 0; i < memory.size(); ++i) {
+    if (memory[i].empty()) continue;
+    const auto overlaps = [&](std::span<std::byte> other) {
+      return std::less()(other.data(), std::to_address(memory[i].end())) &&
+             std::less()(memory[i].data(), std::to_address(other.end()));
+    };
+    if (std::ranges::any_of(memory.first(i), overlaps)) return false;
+  }
+  return true;
+}
+
+bool is_small(const Grid& grid, Memory memory) {
+  constexpr std::uint64_t limit = compiler::small_limit;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    if (grid.global[axis] >= limit || grid.offset[axis] >= limit - grid.global[axis]) return false;
+  }
+  return std::ranges::all_of(memory, [](auto bytes) { return bytes.size() < limit; });
+}
+
+/// Coarse, so that a program whose sizes vary needs few variants of its kernels.
+std::uint32_t multiple_of(std::uint64_t row) {
+  return row % 32 == 0 ? 32 : row % 16 == 0 ? 16 : 1;
+}
+
+Sizes local_size_of(const KernelInfo& kernel, const Grid& grid, unsigned threads) {
+  if (grid.local) return *grid.local;
+  if (kernel.required_group_size[0] != 0) return kernel.required_group_size;
+  return choose_local_size(grid.global, threads);
+}
+
+LaunchFacts facts_for_groups(KernelState& state, const Sizes& local) {
+  auto& special = state.special_sizes;
+  if (std::ranges::find(special, local) == special.end()) {
+    if (special.size() == most_special_sizes) {
+      return {{0, local[1] == 1 ? 1U : 0U, local[2] == 1 ? 1U : 0U}, multiple_of(local[0])};
+    }
+    special.push_back(local);
+  }
+  LaunchFacts facts;
+  std::ranges::copy(local, facts.local_size.begin());
+  facts.row_multiple = facts.local_size[0];
+  return facts;
+}
+
+Error bad_argument(const KernelInfo& kernel, std::size_t index) {
+  return make_error(Fault::caller, CL_INVALID_KERNEL_ARGS,
+                    "argument {} of {} is of the wrong kind or size", index, kernel.name);
+}
+
+}  // namespace
+
+Result<void> Launcher::Block::reserve(std::uint64_t bytes) {
+  if (memory && bytes <= size) return {};
+  auto larger = os::map_private(bytes, os::Guard::after);
+  SUREFOOT_TRY(larger);
+  memory = *std::move(larger);
+  size = os::whole_pages(bytes);
+  return {};
+}
+
+Result<void> Launcher::prepare(KernelState& state, const Launch& launch, Memory memory) {
+  const compiler::Kernel& kernel = *state.kernel;
+  const Grid& grid = launch.grid;
+  units_ = 0;
+  if (std::ranges::count(grid.global, 0) != 0) return {};
+  SUREFOOT_TRY(pack_arguments(kernel.info, launch, memory));
+
+  units_are_groups_ = kernel.sees_groups;
+  LaunchFacts facts;
+  if (units_are_groups_) {
+    work_.local_size = local_size_of(kernel.info, grid, pool_.size());
+    facts = facts_for_groups(state, work_.local_size);
+  } else {
+    facts = {{grid.global[0] == 1 ? 1U : 0U, 1, 1}, multiple_of(grid.global[0])};
+  }
+  facts.small = is_small(grid, memory);
+  facts.distinct_buffers = are_distinct(memory);
+  if (!state.code || state.facts != facts) {
+    auto code = state.program->code(kernel, facts);
+    SUREFOOT_TRY(code);
+    state.code = *std::move(code);
+    state.facts = facts;
+  }
+
+  if (!units_are_groups_) work_.local_size = {state.code->shape.lanes, 1, 1};
+  work_.dimensions = grid.dimensions;
+  work_.offset = grid.offset;
+  work_.global_size = grid.global;
+  std::uint64_t units = 1;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    work_.group_count[axis] = (grid.global[axis] - 1) / work_.local_size[axis] + 1;
+    if (__builtin_mul_overflow(units, work_.group_count[axis], &units)) {
+      return Error{Fault::caller, CL_INVALID_GLOBAL_WORK_SIZE, "the grid has over 2^64 groups"};
+    }
+  }
+  SUREFOOT_TRY(reserve_scratch(state.code->shape));
+  units_ = units;
+  return {};
+}
+
+Result<void> Launcher::pack_arguments(const KernelInfo& kernel, const Launch& launch,
+                                      Memory memory) {
+  const auto& parameters = kernel.parameters;
+  if (launch.arguments.size() != parameters.size()) {
+    return make_error(Fault::caller, CL_INVALID_KERNEL_ARGS, "{} takes {} arguments, not {}",
+                      kernel.name, parameters.size(), launch.arguments.size());
+  }
+  std::uint64_t end = 0;
+  for (const Parameter& parameter : parameters) end += parameter.size + compiler::block_alignment;
+  SUREFOOT_TRY(arguments_.reserve(end));
+
+  end = 0;
+  std::uint64_t local_end = kernel.local_memory;
+  for (std::size_t index = 0; index < parameters.size(); ++index) {
+    const auto put = [&](const void* bytes, std::uint64_t size) {
+      std::memcpy(arguments_.memory.get() + compiler::place_argument(end, size), bytes, size);
+    };
+    const ParameterKind kind = parameters[index].kind;
+    const auto* value = std::get_if<ValueArgument>(&launch.arguments[index]);
+    const auto* local = std::get_if<LocalArgument>(&launch.arguments[index]);
+    if (kind == ParameterKind::value && value && value->bytes.size() == parameters[index].size) {
+      put(value->bytes.data(), value->bytes.size());
+    } else if (kind == ParameterKind::local && local && local->size <= compiler::small_limit) {
+      const std::uint64_t offset = round_up(local_end, compiler::block_alignment);
+      put(&offset, sizeof offset);
+      local_end = offset + local->size;
+    } else if ((kind == ParameterKind::global || kind == ParameterKind::constant) && !value &&
+               !local) {
+      const std::byte* address = memory[index].data();
+      put(&address, sizeof address);
+    } else {
+      return bad_argument(kernel, index);
+    }
+  }
+  if (local_end >= compiler::small_limit) {
+    return make_error(Fault::kernel, CL_OUT_OF_RESOURCES, "{} bytes of local memory are too many",
+                      local_end);
+  }
+  work_.state_offset = round_up(local_end + local_slack, compiler::block_alignment);
+  return {};
+}
+
+Result<void> Launcher::reserve_scratch(const compiler::CodeShape& shape) {
+  const auto& [x, y, z] = work_.local_size;
+  const std::uint64_t records =
+      shape.record_per_wave != 0 ? round_up(x, shape.lanes) / shape.lanes * y * z : 1;
+  static const std::uint64_t memory = os::usable_memory();
+  if (shape.record_size > memory / records) {
+    return make_error(
+        Fault::kernel, CL_OUT_OF_RESOURCES,
+        "a group needs {} times {} bytes of private memory, more than the machine has", records,
+        shape.record_size);
+  }
+  scratch_.resize(pool_.size());
+  for (Block& block : scratch_) {
+    SUREFOOT_TRY(block.reserve(2 * local_slack + work_.state_offset + records * shape.record_size));
+  }
+  return {};
+}
+
+void Launcher::run(KernelState& state) {
+  if (units_ == 0) return;
+  const compiler::Entry entry = state.code->entry;
+  const auto& [x, y, z] = work_.local_size;
+  const auto unit_items = static_cast<double>(x * y * z);
+  const double unit_ns = state.ns_per_item * unit_items;
+  const std::uint64_t start = now_ns();
+  std::uint64_t done = 0;
+  std::uint64_t elapsed = 0;
+
+  // A launch that looks short starts alone, in growing steps in case it is not.
+  if (units_ == 1 || (unit_ns >= 0 && unit_ns * static_cast<double>(units_) < alone_ns)) {
+    for (std::uint64_t step = units_ / 16 + 1; done < units_ && elapsed < 2 * alone_ns; step *= 4) {
+      const std::uint64_t last = std::min(units_, done + step);
+      run_units(entry, 0, done, last);
+      done = last;
+      elapsed = now_ns() - start;
+    }
+  }
+  if (done < units_) {
+    // The estimate may be stale, so the grain leaves each thread several chunks.
+    const auto coarsest = static_cast<double>(units_) / pool_.size() / 16;
+    const double grain = unit_ns > 0 ? std::min(shortest_chunk_ns / unit_ns, coarsest) : 0;
+    std::uint64_t own_units = done;
+    pool_.share(done, units_, static_cast<std::uint64_t>(grain) + 1,
+                [&](unsigned thread, std::uint64_t first, std::uint64_t last) {
+                  const std::uint64_t before = thread == 0 ? now_ns() : 0;
+                  run_units(entry, thread, first, last);
+                  if (thread != 0) return;
+                  elapsed += now_ns() - before;
+                  own_units += last - first;
+                });
+    done = own_units;
+  }
+  if (done != 0)
+    state.ns_per_item = static_cast<double>(elapsed) / static_cast<double>(done) / unit_items;
+  if (scratch_.front().size > most_kept_scratch) scratch_.clear();
+}
+
+void Launcher::run_units(compiler::Entry entry, unsigned thread, std::uint64_t first,
+                         std::uint64_t last) const {
+  compiler::Work work = work_;
+  const Sizes& count = work_.group_count;
+  Sizes& unit = work.group;
+  unit = {first % count[0], first / count[0] % count[1], first / count[0] / count[1]};
+  while (first < last) {
+    const std::uint64_t run = std::min(last - first, count[0] - unit[0]);
+    for (unsigned axis = 0; axis < 3; ++axis) {
+      work.base[axis] = work.offset[axis] + unit[axis] * work_.local_size[axis];
+    }
+    if (units_are_groups_) {
+      work.run = run;
+    } else {
+      const std::uint64_t width = work_.local_size[0];
+      work.local_size[0] = std::min(run * width, work.global_size[0] - unit[0] * width);
+    }
+    entry(arguments_.memory.get(), &work, scratch_[thread].memory.get() + local_slack);
+    first += run;
+    unit = unit[1] + 1 < count[1] ? Sizes{0, unit[1] + 1, unit[2]} : Sizes{0, 0, unit[2] + 1};
+  }
+}
+
+}  // namespace surefoot::engine

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "backend/command.hpp"
+#include "compiler/compiler.hpp"
+#include "engine/thread_pool.hpp"
+
+namespace surefoot::engine {
+
+/// A kernel, with what its earlier launches have shown.
+struct KernelState {
+  compiler::Program* program = nullptr;
+  const compiler::Kernel* kernel = nullptr;
+  compiler::LaunchFacts facts;  ///< Those of `code`.
+  std::shared_ptr<const compiler::Code> code;
+  std::vector<compiler::Sizes> special_sizes;  ///< The local sizes that have code of their own.
+  double ns_per_item = -1;                     ///< On one thread. Negative if not known.
+};
+
+class Launcher {
+ public:
+  explicit Launcher(ThreadPool& pool) : pool_(pool) {}
+
+  /// Compiles the kernel for such a launch, if that has not been done. `memory` holds the bytes
+  /// that each argument names, and is empty for those that are no buffers.
+  Result<void> prepare(KernelState& state, const Launch& launch,
+                       std::span<const std::span<std::byte>> memory);
+
+  /// Runs the launch that was prepared last.
+  void run(KernelState& state);
+
+ private:
+  struct Block {
+    HostMemory memory;
+    std::uint64_t size = 0;
+    Result<void> reserve(std::uint64_t bytes);
+  };
+
+  Result<void> pack_arguments(const KernelInfo& kernel, const Launch& launch,
+                              std::span<const std::span<std::byte>> memory);
+  Result<void> reserve_scratch(const compiler::CodeShape& shape);
+  void run_units(compiler::Entry entry, unsigned thread, std::uint64_t first,
+                 std::uint64_t last) const;
+
+  ThreadPool& pool_;
+  Block arguments_;
+  std::vector<Block> scratch_;  ///< One for each thread.
+
+  // The grid is cut into units, numbered along x first: groups, or waves if the kernel cannot tell.
+  compiler::Work work_;
+  bool units_are_groups_ = false;
+  std::uint64_t units_ = 0;
+};
+
+}  // namespace surefoot::engine

@@ -1,0 +1,30 @@
+// surefoot-cpu: the worker that holds the CPU engine. With arguments it shows the compiler's work.
+
+#include "backend/engine_device.hpp"
+#include "engine/engine.hpp"
+#include "engine/inspect.hpp"
+#include "remote/serve.hpp"
+
+namespace surefoot::engine {
+namespace {
+
+class EngineSource final : public DeviceSource {
+ public:
+  Result<std::vector<DeviceInfo>> list() override { return std::vector{engine_device({})}; }
+
+  Result<std::unique_ptr<Backend>> open(std::size_t /*index*/, const Settings& settings,
+                                        std::span<std::byte> /*staging*/) override {
+    return make_engine(settings);
+  }
+};
+
+}  // namespace
+}  // namespace surefoot::engine
+
+int main(int argc, char** argv) {
+  using namespace surefoot;
+  if (argc > 1) return engine::inspect({argv + 1, argv + argc});
+  serve([]() -> Result<std::unique_ptr<DeviceSource>> {
+    return std::make_unique<engine::EngineSource>();
+  });
+}

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <thread>
+#include <vector>
+
+namespace surefoot::engine {
+
+/// Shares a range of numbered units among threads, in chunks that shrink as the range runs out.
+/// Its threads start when first needed, and sleep soon after each job.
+class ThreadPool {
+ public:
+  /// The calling thread counts as one, and has the number 0.
+  explicit ThreadPool(unsigned threads) : size_(threads) {}
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool();
+
+  [[nodiscard]] unsigned size() const { return size_; }
+
+  /// Calls `body(thread, first, last)` on chunks that cover [begin, end) once, and returns when all
+  /// are done. Only the last chunk has fewer than `grain` units. One thread at a time may call.
+  template <typename Body>
+  void share(std::uint64_t begin, std::uint64_t end, std::uint64_t grain, const Body& body) {
+    const auto call = [](const void* self, unsigned thread, std::uint64_t first,
+                         std::uint64_t last) {
+      (*static_cast<const Body*>(self))(thread, first, last);
+    };
+    run(begin, {call, &body, end, grain});
+  }
+
+ private:
+  struct Job {
+    void (*call)(const void* body, unsigned thread, std::uint64_t first, std::uint64_t last);
+    const void* body;
+    std::uint64_t end;
+    std::uint64_t grain;
+  };
+
+  void run(std::uint64_t begin, const Job& job);
+  void start_helpers();
+  void help(unsigned thread);
+  void take_chunks(unsigned thread);
+
+  unsigned size_;
+  std::vector<std::thread> helpers_;
+  Job job_{};
+  std::atomic<bool> stopping_{false};
+
+  /// Counts the jobs. Helpers wait for it to change.
+  alignas(64) std::atomic<std::uint32_t> round_{0};
+  std::atomic<std::uint32_t> sleepers_{0};
+  /// Whether the job is open, and how many helpers are in it. One that is late is not waited for.
+  alignas(64) std::atomic<std::uint32_t> inside_{0};
+  std::atomic<std::uint32_t> caller_sleeps_{0};
+  alignas(64) std::atomic<std::uint64_t> next_{0};
+};
+
+}  // namespace surefoot::engine
