@@ -8,6 +8,8 @@
 namespace surefoot::cli {
 namespace {
 
+constexpr const char* settings_group = "Settings";
+
 Error usage_error(std::string_view message, std::string_view command) {
   return make_error(Fault::caller, CL_INVALID_VALUE, "{} (see 'surefoot {}{}--help')", message,
                     command, command.empty() ? "" : " ");
@@ -44,14 +46,17 @@ void add_settings(CLI::App& command, std::vector<Flag>& flags) {
         fmt::format("{}\n({}, default {})", setting.help, setting.variable(), setting.default_text);
     CLI::Option* option = nullptr;
     if (setting.is_switch()) {
-      const bool is_on = setting.default_text == "1";
-      const std::string opposite = is_on ? ",--no" + setting.flag().substr(1) + "{0}" : "";
-      option = command.add_flag(setting.flag() + opposite, help)->each(record);
+      option = command.add_flag(setting.flag(), help)->each(record);
     } else {
       option = command.add_option_function<std::string>(setting.flag(), record, help)
                    ->type_name(std::string(setting.value_name));
     }
-    option->take_last()->group("Settings");
+    option->take_last()->group(settings_group);
+    if (setting.is_switch() && setting.default_text == "1") {
+      const auto turn_off = [record] { record("0"); };
+      command.add_flag_callback("--no" + setting.flag().substr(1), turn_off, "The opposite")
+          ->group(settings_group);
+    }
   }
 }
 
