@@ -16,7 +16,7 @@ struct QueryRange {
 /// NVIDIA's PCI bus, slot and domain follow its documented queries, and end here.
 constexpr cl_device_info device_pci_domain_id_nv = 0x400A;
 
-constexpr std::array<QueryRange, 6> query_ranges{{
+constexpr std::array<QueryRange, 7> query_ranges{{
     {"", CL_DEVICE_TYPE, CL_DEVICE_PRINTF_BUFFER_SIZE},
     {"cl_nv_device_attribute_query", CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV,
      device_pci_domain_id_nv},
@@ -24,6 +24,8 @@ constexpr std::array<QueryRange, 6> query_ranges{{
      CL_DEVICE_GLOBAL_FREE_MEMORY_AMD},
     {"cl_amd_device_attribute_query", CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD,
      CL_DEVICE_AVAILABLE_ASYNC_QUEUES_AMD},
+    {"cl_intel_device_attribute_query", CL_DEVICE_IP_VERSION_INTEL,
+     CL_DEVICE_FEATURE_CAPABILITIES_INTEL},
     {"cl_khr_device_uuid", CL_DEVICE_UUID_KHR, CL_DEVICE_NODE_MASK_KHR},
     {"cl_khr_pci_bus_info", CL_DEVICE_PCI_BUS_INFO_KHR, CL_DEVICE_PCI_BUS_INFO_KHR},
 }};

@@ -1,6 +1,7 @@
 surefoot_icd_library(surefoot-test-driver SOURCES driver.cpp faults.cpp faulty_backend.cpp plan.cpp
                      USES surefoot_remote)
 target_compile_options(surefoot-test-driver PRIVATE -O0)
+add_dependencies(surefoot-test-driver surefoot-cpu)
 
 # driver.cpp steps in when the ICD fills its dispatch table, to offer a platform with no devices.
 set(hook _ZN8surefoot3icd18add_platform_callsER16_cl_icd_dispatch)

@@ -10,6 +10,7 @@
 
 #include "backend/engine_device.hpp"
 #include "base/overloaded.hpp"
+#include "base/settings_table.hpp"
 #include "faults.hpp"
 #include "fleet/self_test.hpp"
 #include "remote/worker.hpp"
@@ -165,7 +166,8 @@ Result<std::unique_ptr<Backend>> open_faulty_backend(unsigned index, DeviceInfo 
   SUREFOOT_TRY(schedule.pass(Moment::open));
   auto worker = Worker::start_engine();
   SUREFOOT_TRY(worker);
-  const Settings settings;
+  const auto users = load_settings();
+  const Settings settings{.cache_dir = users ? users->cache_dir : ""};
   return std::make_unique<FaultyBackend>(worker->open(0, engine_device(settings), settings),
                                          std::move(device), std::move(schedule));
 }

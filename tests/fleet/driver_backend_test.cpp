@@ -1,0 +1,100 @@
+// What only the backend over OpenCL has to get right, on PoCL. tests/contract has the rest.
+
+#include <gtest/gtest.h>
+
+#include <numeric>
+
+#include "driver/printing.hpp"
+#include "support/backends.hpp"
+
+namespace surefoot::testing {
+namespace {
+
+constexpr ProgramId program{1};
+constexpr BufferId buffer{1};
+
+class OnPocl : public ::testing::Test {
+ protected:
+  Completion must_run(const Command& command) {
+    return must(run(*backend_, command, generous_deadline()));
+  }
+
+  template <typename T>
+  void upload(const std::vector<T>& values) {
+    must_run(Allocate{buffer, values.size() * sizeof(T)});
+    must_run(Write{buffer, {}, {values.size() * sizeof(T)}, borrowed(values.data())});
+  }
+
+  template <typename T>
+  std::vector<T> download(std::size_t count) {
+    std::vector<T> values(count);
+    must_run(Read{buffer, {}, {count * sizeof(T)}, borrowed(values.data())});
+    return values;
+  }
+
+  std::unique_ptr<Backend> backend_ = open_driver("libpocl.so.2");
+};
+
+TEST_F(OnPocl, ArgumentsStayRightWhenTheyRepeatAndWhenSubBuffersAreDropped) {
+  constexpr std::size_t parts = 1500;
+  constexpr std::size_t stride = 128;
+  must_run(Build{program, source_of("kernel void add(global int* a, global int* total, int n) {"
+                                    "  *a += n; *total += 1; }")});
+  std::vector<int> expected(parts * stride);
+  upload(expected);
+  const auto part = [](std::size_t index) {
+    return BufferArgument{buffer, index * stride * sizeof(int), sizeof(int)};
+  };
+  for (std::size_t index = 1; index < parts; ++index) {
+    const int amount = static_cast<int>(index / 3);
+    backend_->submit(
+        Launch{program, "add", {part(index), part(0), ValueArgument{bytes_of(amount)}}}, Timed::no);
+    expected[index * stride] += amount;
+    expected[0] += 1;
+  }
+  for (std::size_t index = 1; index < parts; ++index) must(backend_->wait(generous_deadline()));
+  EXPECT_EQ(download<int>(expected.size()), expected);
+}
+
+TEST_F(OnPocl, CopiesBoxesThatOpenClWouldRefuseInOneCall) {
+  std::vector<unsigned char> expected(1000);
+  std::iota(expected.begin(), expected.end(), 0);
+  upload(expected);
+  auto* model = reinterpret_cast<std::byte*>(expected.data());
+  for (const Copy& copy : {Copy{buffer, {3, 10, 47}, buffer, {505, 7, 29}, {5, 3, 4}},
+                           Copy{buffer, {11, 0, 9}, buffer, {700, 0, 20}, {4, 1, 6}},
+                           Copy{buffer, {215, 10, 40}, buffer, {851, 10, 40}, {6, 3, 3}}}) {
+    must_run(copy);
+    copy_box(model, copy.in_target, model, copy.in_source, copy.extent);
+    EXPECT_EQ(download<unsigned char>(expected.size()), expected);
+  }
+}
+
+TEST_F(OnPocl, TellsTheSizesOfValuesOrThatItCannot) {
+  const auto source = source_of(
+      "typedef short image_size_t; typedef struct { int a[5]; } Record;"
+      "kernel void k(char a, float3 b, ulong16 c, image_size_t d, Record e, sampler_t f) {}");
+  const auto parameters = must_run(Build{program, source}).build->kernels.at(0).parameters;
+  EXPECT_EQ(parameters.at(0).size, 1);
+  EXPECT_EQ(parameters.at(1).size, 16);
+  EXPECT_EQ(parameters.at(2).size, 128);
+  EXPECT_EQ(parameters.at(3).kind, ParameterKind::value);
+  EXPECT_TRUE(parameters.at(3).size == 2 || parameters.at(3).size == 0) << parameters.at(3).size;
+  EXPECT_TRUE(parameters.at(4).size == 20 || parameters.at(4).size == 0) << parameters.at(4).size;
+  EXPECT_EQ(parameters.at(5).kind, ParameterKind::unsupported);
+}
+
+TEST(MayPrint, SeesPrintfOnlyWhereItCouldRun) {
+  for (const char* text : {"printf(\"\");", "/* a */ printf", "// a\nprintf", "\"//\" printf",
+                           "'\"' printf", "\"\\\"/*\" printf", "#  include HEADER"}) {
+    EXPECT_TRUE(driver::may_print({text})) << text;
+  }
+  for (const char* text : {"", "// printf", "/*/ printf */", "/* printf", "\"printf\"", "\"\\",
+                           "my_printf printf2", "#include <math.h>"}) {
+    EXPECT_FALSE(driver::may_print({text})) << text;
+  }
+  EXPECT_TRUE(driver::may_print({"LOG(1);", "-DLOG=printf"}));
+}
+
+}  // namespace
+}  // namespace surefoot::testing

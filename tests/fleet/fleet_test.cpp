@@ -1,0 +1,123 @@
+#include "fleet/fleet.hpp"
+
+#include <CL/cl_ext.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "base/os/library.hpp"
+#include "fleet/icd_file.hpp"
+#include "fleet/identity.hpp"
+#include "support/results.hpp"
+#include "support/scratch.hpp"
+
+namespace surefoot::fleet {
+namespace {
+
+using testing::must;
+using Names = std::vector<std::string>;
+using Pci = std::array<cl_uint, 4>;
+
+DeviceInfo described(const std::string& name, cl_device_type type = CL_DEVICE_TYPE_GPU) {
+  DeviceInfo info;
+  info.set_text(CL_DEVICE_NAME, name);
+  info.set<cl_device_type>(CL_DEVICE_TYPE, type);
+  return info;
+}
+
+Device device_of(const std::string& library, DeviceInfo info) {
+  return identify({.library = library, .real_path = library}, {std::move(info)}).at(0);
+}
+
+Names names_of(const std::vector<Device>& devices) {
+  Names names;
+  for (const Device& device : devices) {
+    names.push_back(device.kind == Kind::engine ? "engine" : device.info.name());
+  }
+  return names;
+}
+
+TEST(IcdFile, TheLibraryIsFoundHoweverTheFileWasSaved) {
+  const testing::Scratch scratch;
+  const auto read = [&](const std::string& text) {
+    scratch.write("x.icd", text);
+    const auto library = read_icd_file(scratch.path() + "/x.icd");
+    return library ? *library : library.error().message.substr(scratch.path().size());
+  };
+  const std::string library = "/opt/a b/c#/lib.so";
+  for (const std::string& text :
+       {library, library + "\r\n", library + "\r", "\xEF\xBB\xBF" + library, library + '\0',
+        "\n \t" + library + " \n\n", "# old.so\n" + library + "  # new\n"}) {
+    EXPECT_EQ(read(text), library);
+  }
+  EXPECT_EQ(read("# only.so\n"), "/x.icd names no library");
+  EXPECT_EQ(read("a.so\nb.so\n"), "/x.icd names more than one library");
+  EXPECT_EQ(read(std::string("\xFF\xFEl\0i\0b\0", 8)), "/x.icd is not UTF-8 text");
+}
+
+TEST(FindLibrary, AgreesWithTheDynamicLinker) {
+  std::ifstream maps("/proc/self/maps");
+  std::string line;
+  while (std::getline(maps, line) && line.find("/libc.so.6") == std::string::npos) continue;
+  EXPECT_EQ(os::find_library("libc.so.6"), line.substr(line.find('/')));
+  EXPECT_EQ(os::find_library("libsurefoot-nothing.so"), "");
+}
+
+TEST(Ranking, ADisplayOutweighsSpeedAndASimulatorComesLastWhateverItClaims) {
+  DeviceInfo display = described("display");
+  display.set<cl_bool>(CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV, CL_TRUE);
+  display.set<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS, 128);
+  display.set<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY, 2000);
+  DeviceInfo integrated = described("integrated");
+  integrated.set<cl_bool>(CL_DEVICE_INTEGRATED_MEMORY_NV, CL_TRUE);
+  std::vector<Device> devices =
+      identify({}, {described("Oclgrind Simulator", CL_DEVICE_TYPE_ALL),
+                    described("cpu", CL_DEVICE_TYPE_CPU), integrated, display, described("plain")});
+  devices.push_back(engine({}));
+  std::ranges::stable_sort(devices, ranks_above);
+  EXPECT_EQ(names_of(devices),
+            (Names{"plain", "display", "integrated", "engine", "cpu", "Oclgrind Simulator"}));
+}
+
+TEST(Identity, ACardIsKnownByItsAddressInAnyVendorsTerms) {
+  DeviceInfo khronos = described("a");
+  khronos.set<Pci>(CL_DEVICE_PCI_BUS_INFO_KHR, {0, 0x41, 2, 1});
+  DeviceInfo nvidia = described("b");
+  nvidia.set<cl_uint>(0x4008, 0x41);
+  nvidia.set<cl_uint>(0x4009, 2 << 3 | 1);
+  DeviceInfo neighbour = described("a");
+  neighbour.set<Pci>(CL_DEVICE_PCI_BUS_INFO_KHR, {0, 0x42, 2, 1});
+
+  const Device card = device_of("/lib/libnvidia-opencl.so.1", khronos);
+  EXPECT_TRUE(same_hardware(card, device_of("/lib/other.so", nvidia)));
+  EXPECT_FALSE(same_hardware(card, device_of("/lib/other.so", neighbour)));
+  EXPECT_FALSE(
+      same_hardware(device_of("/a.so", described("a")), device_of("/b.so", described("a"))));
+
+  // Its id survives a new driver version, and a neighbour that comes to be listed before it.
+  EXPECT_EQ(card.id, "nvidia-32f62f");
+  EXPECT_EQ(identify({.library = "libnvidia-opencl.so.2"}, {neighbour, khronos}).at(1).id, card.id);
+}
+
+TEST(FailoverChain, IsTheDeviceThenOtherGpusAndAcceleratorsThenTheEngine) {
+  const std::vector<Device> found =
+      identify({.library = "one.so"}, {described("first"), described("second"),
+                                       described("board", CL_DEVICE_TYPE_ACCELERATOR),
+                                       described("cpu", CL_DEVICE_TYPE_CPU)});
+  const Fleet fleet{.devices = {found[0], found[1], found[2], engine({}), found[3]},
+                    .spares = {device_of("two.so", described("spare"))}};
+  EXPECT_EQ(names_of(failover_chain(fleet, found[1])),
+            (Names{"second", "first", "board", "spare", "engine"}));
+  EXPECT_EQ(names_of(failover_chain(fleet, found[3])),
+            (Names{"cpu", "first", "second", "board", "spare", "engine"}));
+  EXPECT_EQ(names_of(failover_chain(fleet, fleet.devices[3])), Names{"engine"});
+}
+
+TEST(Selection, GpuMeansTheEngineOnlyWhenThatPosesAsOne) {
+  const Settings posing{.device = "GPU", .cpu_as_gpu = true};
+  EXPECT_EQ(names_of(must(listed_devices({.devices = {engine(posing)}}, posing))), Names{"engine"});
+  EXPECT_FALSE(listed_devices({.devices = {engine({})}}, {.device = "gpu"}));
+}
+
+}  // namespace
+}  // namespace surefoot::fleet
