@@ -1,0 +1,87 @@
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <sstream>
+
+#include "backend/engine_device.hpp"
+#include "builtins/program.hpp"
+
+namespace surefoot::testing {
+namespace {
+
+std::string extensions() {
+  std::string option = "-cl-ext=-all";
+  for (const std::string_view extension : engine_extensions)
+    option += fmt::format(",+{}", extension);
+  return option;
+}
+
+/// A function that passes its parameters on to the one in `declaration`.
+std::string caller_of(const std::string& declaration, int number) {
+  const std::size_t open = declaration.rfind('(');
+  const std::size_t end_of_name = declaration.find_last_not_of(' ', open - 1) + 1;
+  const std::size_t name = declaration.find_last_of(" \n)", end_of_name - 1) + 1;
+  std::istringstream list(declaration.substr(open + 1, declaration.rfind(')') - open - 1));
+  std::string parameters;
+  std::string arguments;
+  int count = 0;
+  for (std::string parameter; std::getline(list, parameter, ',') && parameter != "void"; ++count) {
+    // Some parameters are named and some are not.
+    const char* comma = count == 0 ? "" : ", ";
+    const std::size_t star = parameter.rfind('*');
+    std::istringstream words(parameter);
+    std::string type = parameter.substr(0, star + 1);
+    for (std::string word; star == std::string::npos && words >> word;) {
+      type += word + " ";
+      if (word != "unsigned" && word != "const") break;
+    }
+    parameters += fmt::format("{}{} a{}", comma, type, count);
+    arguments += fmt::format("{}a{}", comma, count);
+  }
+  return fmt::format("void call{}({}) {{ (void){}({}); }}\n", number, parameters,
+                     declaration.substr(name, end_of_name - name), arguments);
+}
+
+/// Calls every overload in Clang's own header, images aside.
+std::string call_everything(const std::string& options, int& count) {
+  std::istringstream header(run_clang("#include <opencl-c.h>\n", options + " -E -P -U__SPIR__"));
+  std::string source = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+  for (std::string declaration; std::getline(header, declaration, ';');) {
+    if (declaration.find("overloadable") == std::string::npos) continue;
+    if (declaration.find("image") != std::string::npos) continue;
+    source += caller_of(declaration, count++);
+  }
+  return source;
+}
+
+TEST(Overloads, AllThatClangDeclaresAreDefined) {
+  int count = 0;
+  const std::string source = call_everything(extensions(), count);
+  EXPECT_GT(count, 9000);
+  const std::vector<std::string> left_to_the_engine{
+      "_Z12get_group_idj",    "_Z12get_local_idj",      "_Z12get_work_dimv",
+      "_Z13get_global_idj",   "_Z14get_local_sizej",    "_Z14get_num_groupsj",
+      "_Z15get_global_sizej", "_Z17get_global_offsetj", "_Z7barrierj"};
+  EXPECT_EQ(undefined_functions(source, extensions() + " -w"), left_to_the_engine);
+  // Source that needs generic pointers is built as OpenCL C 2.0, where the names differ.
+  EXPECT_EQ(undefined_functions(source, extensions() + " -w -cl-std=CL2.0"), left_to_the_engine);
+}
+
+TEST(Overloads, AProgramsOwnDeclarationsStayUndefined) {
+  const std::string source = R"(
+    #define OWN __attribute__((overloadable))
+    OWN int sin(int, int);
+    OWN float4 vload4(float);
+    OWN float atomic_add(global float*, float);
+    OWN int convert_int_somehow(float);
+    OWN float2 exp(float2, float8);
+    OWN int isnan(global int*);
+    void call(global float* p, global int* q) {
+      sin(1, 2), vload4(1.f), atomic_add(p, 1.f), convert_int_somehow(1.f);
+      exp((float2)0, (float8)0), isnan(q);
+    })";
+  EXPECT_EQ(undefined_functions(source, "-w").size(), 6);
+}
+
+}  // namespace
+}  // namespace surefoot::testing
