@@ -11,6 +11,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import measure
@@ -61,7 +62,7 @@ def list_kernels(build: Path) -> dict[str, str]:
 def introduce(contender: Contender) -> Contender:
     """Prints what device it is. PoCL's label gains its version, since there may be two."""
     try:
-        with Session(contender, "device") as session:
+        with closing(Session(contender, "device")) as session:
             name, version, units = (re.sub(r"[^ -~]", "?", text) for text in session.answer())
     except Failure as failure:
         raise SystemExit(f"bench: {contender.label} does not start: {failure}") from None

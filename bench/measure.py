@@ -1,10 +1,10 @@
 """Timing in turns, so that whatever else the machine does falls on every contender alike."""
 
-import contextlib
 import dataclasses
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 
 from contenders import Contender
 from session import Failure, Session
@@ -26,7 +26,7 @@ def _keep_best(best: dict[Contender, float], contender: Contender, seconds: floa
     best[contender] = min(seconds, best.get(contender, seconds))
 
 
-@contextlib.contextmanager
+@contextmanager
 def _dropping(contender: Contender, running: list[Contender], *rows: Row) -> Iterator[None]:
     """Takes a contender that fails out of the running, and out of the rows."""
     try:
@@ -51,8 +51,10 @@ def time_launches(
 ) -> Row:
     row = Row(title)
     running = list(contenders)
-    with contextlib.ExitStack() as stack:
-        sessions = {each: stack.enter_context(Session(each, *arguments)) for each in contenders}
+    with ExitStack() as stack:
+        sessions = {
+            each: stack.enter_context(closing(Session(each, *arguments))) for each in contenders
+        }
         for contender in contenders:
             with _dropping(contender, running, row):
                 sessions[contender].answer()
@@ -76,7 +78,10 @@ def time_builds(contenders: list[Contender], rounds: int) -> list[Row]:
     running = list(contenders)
     for _ in range(rounds):
         for contender in list(running):
-            with _dropping(contender, running, *rows), Session(contender, "build") as session:
+            with (
+                _dropping(contender, running, *rows),
+                closing(Session(contender, "build")) as session,
+            ):
                 for row, seconds in zip(rows, session.answer(), strict=True):
                     _keep_best(row.wall, contender, float(seconds))
     return rows

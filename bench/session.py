@@ -28,10 +28,7 @@ class Session:
         self._input = self._process.stdin
         self._output = self._process.stdout
 
-    def __enter__(self) -> "Session":
-        return self
-
-    def __exit__(self, *exception: object) -> None:
+    def close(self) -> None:
         self._process.kill()
         self._process.wait()
         self._input.close()
