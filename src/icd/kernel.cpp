@@ -100,6 +100,7 @@ void Kernel::set_argument(cl_uint index, std::size_t size, const void* value) {
       binding = bind_buffer(size, value);
       break;
     case ParameterKind::unsupported:
+      require(size == sizeof(void*), CL_INVALID_ARG_SIZE, "a handle is not {} bytes", size);
       refuse(target.type_name == "sampler_t" ? CL_INVALID_SAMPLER : CL_INVALID_MEM_OBJECT,
              "there are no objects of type {}", target.type_name);
   }

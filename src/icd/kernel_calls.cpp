@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "backend/build_options.hpp"
 #include "icd/answer.hpp"
 #include "icd/dispatch.hpp"
 #include "icd/kernel.hpp"
@@ -91,10 +94,19 @@ cl_kernel_arg_address_qualifier address_space(const Parameter& parameter) {
   }
 }
 
+bool asked_for_argument_info(const Program& program) {
+  const auto state = program.state();
+  return std::ranges::any_of(state->binary.source->units, [](const SourceUnit& unit) {
+    return std::ranges::count(split_options(unit.options), "-cl-kernel-arg-info") != 0;
+  });
+}
+
 void get_argument_info(cl_kernel handle, cl_uint index, cl_kernel_arg_info query, size_t capacity,
                        void* value, size_t* size) {
   const auto kernel = checked<Kernel>(handle);
   const Parameter& parameter = kernel->parameter(index);
+  require(asked_for_argument_info(*kernel->program), CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+          "the program was built without -cl-kernel-arg-info");
   require(!parameter.type_name.empty(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
           "the driver does not describe arguments");
   const Answer answer(capacity, value, size);
