@@ -50,6 +50,9 @@ class Backend {
   /// The completion of the oldest command that has not had one. Nothing if `deadline` comes first,
   /// and nothing at once if no command is pending. Commands may advance only during calls to this.
   virtual Result<std::optional<Completion>> wait(Deadline deadline) = 0;
+
+  /// Stops whatever is running, if it can. Neither `submit` nor `wait` may follow.
+  virtual void abandon() {}
 };
 
 /// Runs one command on a backend that has none pending. Missing the deadline is a device's fault,

@@ -31,7 +31,8 @@ struct ReleaseProgram {
   ProgramId program{};
 };
 
-/// Makes a buffer. Its contents are undefined, unless it has `storage`.
+/// Makes a buffer. Without `storage` its contents are undefined, or zeros on a device that shares
+/// host memory.
 struct Allocate {
   BufferId buffer{};
   std::uint64_t size = 0;

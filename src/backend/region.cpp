@@ -1,6 +1,8 @@
 #include "backend/region.hpp"
 
-#include <cstring>
+#include <algorithm>
+
+#include "base/copy.hpp"
 
 namespace surefoot {
 
@@ -18,13 +20,25 @@ std::optional<std::uint64_t> end_of(const Layout& layout, const Extent& extent) 
   return end;
 }
 
+Piece next_piece(const Extent& whole, std::uint64_t done, std::uint64_t limit) {
+  const std::uint64_t slice_bytes = whole.width * whole.rows;
+  Piece piece{done % whole.width, done % slice_bytes / whole.width, done / slice_bytes};
+  if (whole.width > limit) {
+    piece.extent = {std::min(limit, whole.width - piece.column)};
+  } else if (slice_bytes > limit) {
+    piece.extent = {whole.width, std::min(limit / whole.width, whole.rows - piece.row)};
+  } else {
+    piece.extent = {whole.width, whole.rows,
+                    std::min(limit / slice_bytes, whole.slices - piece.slice)};
+  }
+  return piece;
+}
+
 void copy_box(std::byte* target, const Layout& to, const std::byte* source, const Layout& from,
               const Extent& extent) {
   for (std::uint64_t slice = 0; slice < extent.slices; ++slice) {
     for (std::uint64_t row = 0; row < extent.rows; ++row) {
-      std::byte* out = target + to.offset + slice * to.slice_pitch + row * to.row_pitch;
-      const std::byte* in = source + from.offset + slice * from.slice_pitch + row * from.row_pitch;
-      if (out != in) std::memmove(out, in, extent.width);
+      copy_bytes(target + to.of_row(row, slice), source + from.of_row(row, slice), extent.width);
     }
   }
 }

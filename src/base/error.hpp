@@ -9,12 +9,14 @@
 
 namespace surefoot {
 
-/// Whose fault an error is. This decides the recovery: only `device` is worth another device.
+/// Whose fault an error is. This decides the recovery.
 enum class Fault {
-  caller,    ///< A bad argument, setting or file.
-  kernel,    ///< The OpenCL C program did something that no device allows.
-  device,    ///< A driver or its device failed.
-  internal,  ///< Surefoot or the operating system failed.
+  caller,        ///< A bad argument, setting or file.
+  kernel,        ///< The OpenCL C program did something that no device allows.
+  device,        ///< A driver or its device failed.
+  timeout,       ///< The work took longer than the user allows. Nobody is known to be at fault.
+  wrong_result,  ///< A device reported success, but its result is wrong.
+  internal,      ///< Surefoot or the operating system failed.
 };
 
 struct Error {

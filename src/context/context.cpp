@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "base/copy.hpp"
 #include "context/scheduler.hpp"
 
 namespace surefoot {
@@ -52,7 +53,7 @@ Context::Context(std::unique_ptr<Backend> backend)
 Result<std::shared_ptr<Buffer>> Context::create_buffer(std::uint64_t size, const void* contents) {
   const auto storage = scheduler_->shareable_memory(size);
   SUREFOOT_TRY(storage);
-  if (contents != nullptr && *storage) std::memcpy(storage->get(), contents, size);
+  if (contents != nullptr && *storage) copy_bytes(storage->get(), contents, size);
   const auto id = fresh_id<BufferId>();
   SUREFOOT_TRY(scheduler_->enqueue(nullptr, {.command = Allocate{id, size, *storage}}));
   auto buffer = std::make_shared<Buffer>(scheduler_, id, size, *storage);

@@ -10,7 +10,7 @@
 #include "backend/build_options.hpp"
 #include "base/os/files.hpp"
 #include "base/text.hpp"
-#include "context/directives.hpp"
+#include "context/source_text.hpp"
 
 namespace surefoot {
 namespace {

@@ -223,8 +223,14 @@ void Scheduler::complete_oldest(const Completion& completion) {
 }
 
 void Scheduler::fail(const Error& error) {
-  log(LogLevel::warn, "a context on {} has failed while {}", backend_->device().name(),
-      error.message);
+  if (error.fault == Fault::device || error.fault == Fault::wrong_result) {
+    log(LogLevel::warn,
+        "{} failed while {}. The context is lost. Run `surefoot doctor` to learn more.",
+        backend_->device().name(), error.message);
+  } else {
+    log(LogLevel::warn, "a context was lost while {}", error.message);
+  }
+  backend_->abandon();
   failure_ = error;
   for (Task& task : std::exchange(stream_, {})) end(std::move(task), error.code);
   submitted_ = 0;

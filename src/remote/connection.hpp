@@ -30,6 +30,8 @@ class Connection {
   /// Ends a worker whose reply was well-formed but made no sense.
   Error reject(std::string_view reason);
 
+  void kill() { process_->kill(); }
+
   [[nodiscard]] WorkerKind kind() const { return kind_; }
   [[nodiscard]] WorkerEnd end() const { return end_; }
   [[nodiscard]] bool crashed() const { return crashed_; }

@@ -42,7 +42,11 @@ RemoteBackend::RemoteBackend(std::shared_ptr<Connection> connection, DeviceInfo 
 
 Result<HostMemory> RemoteBackend::shareable_memory(std::uint64_t size) {
   if (!device_.shares_host_memory) return HostMemory();
-  return connection_->heap().allocate(size, device_.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE));
+  return connection_->heap().allocate(size, capacity(), SharedHeap::Contents::undefined);
+}
+
+std::uint64_t RemoteBackend::capacity() const {
+  return device_.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE);
 }
 
 void RemoteBackend::submit(const Command& command, Timed timed) {
@@ -73,7 +77,7 @@ bool RemoteBackend::send_allocate(Pending& pending, Allocate& allocate) {
   if (device_.shares_host_memory) {
     SharedHeap& heap = connection_->heap();
     if (!allocate.storage) {
-      auto storage = shareable_memory(allocate.size);
+      auto storage = heap.allocate(allocate.size, capacity(), SharedHeap::Contents::zeros);
       if (!storage) {
         // Buffers that earlier commands free may yet make room.
         if (flights_.empty()) unsendable_ = storage.error();

@@ -6,7 +6,7 @@
 
 #include "backend/backend.hpp"
 #include "remote/connection.hpp"
-#include "remote/transfer.hpp"
+#include "remote/staging_ring.hpp"
 
 namespace surefoot {
 
@@ -20,6 +20,7 @@ class RemoteBackend final : public Backend {
   Result<HostMemory> shareable_memory(std::uint64_t size) override;
   void submit(const Command& command, Timed timed) override;
   Result<std::optional<Completion>> wait(Deadline deadline) override;
+  void abandon() override { connection_->kill(); }
 
  private:
   struct Pending {
@@ -37,6 +38,7 @@ class RemoteBackend final : public Backend {
     StagingRing::Loan loan;
   };
 
+  [[nodiscard]] std::uint64_t capacity() const;
   void send_what_can_go();
   /// Each returns false if the command must wait for earlier ones.
   bool send(Pending& pending);

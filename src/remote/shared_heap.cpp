@@ -21,24 +21,26 @@ constexpr std::uint64_t buffer_alignment = 128;
 
 }  // namespace
 
-Result<HostMemory> SharedHeap::allocate(std::uint64_t size, std::uint64_t capacity) {
+Result<HostMemory> SharedHeap::allocate(std::uint64_t size, std::uint64_t capacity,
+                                        Contents contents) {
   const bool crowded = [&] {
     const std::scoped_lock lock(mutex_);
     return live_.size() >= most_guarded_blocks;
   }();
   auto memory = crowded && size <= slab_size / 4 ? allocate_in_slab(size, capacity)
-                                                 : allocate_block(size, capacity);
+                                                 : allocate_block(size, capacity, contents);
   if (memory) return memory;
   return Error{Fault::device, CL_MEM_OBJECT_ALLOCATION_FAILURE, memory.error().message};
 }
 
-Result<HostMemory> SharedHeap::allocate_block(std::uint64_t size, std::uint64_t capacity) {
+Result<HostMemory> SharedHeap::allocate_block(std::uint64_t size, std::uint64_t capacity,
+                                              Contents contents) {
   std::unique_lock lock(mutex_);
   if (size > capacity - std::min(capacity, live_bytes_)) {
     return make_error(Fault::device, CL_MEM_OBJECT_ALLOCATION_FAILURE,
                       "{} more bytes of buffers would not fit in this machine's memory", size);
   }
-  auto block = reuse_or_map(os::whole_pages(size + engine_buffer_slack));
+  auto block = reuse_or_map(os::whole_pages(size + engine_buffer_slack), contents);
   SUREFOOT_TRY(block);
   std::byte* address = block->mapping.get();
   std::memset(address + size, 0, block->size - size);
@@ -56,23 +58,23 @@ Result<HostMemory> SharedHeap::allocate_in_slab(std::uint64_t size, std::uint64_
   const std::scoped_lock lock(slab_mutex_);
   HostMemory slab = slab_.lock();
   if (!slab || with_slack > slab_size - slab_used_) {
-    auto fresh = allocate_block(slab_size, capacity);
+    auto fresh = allocate_block(slab_size, capacity, Contents::zeros);
     SUREFOOT_TRY(fresh);
     slab_ = slab = *std::move(fresh);
     slab_used_ = 0;
   }
   std::byte* address = slab.get() + std::exchange(slab_used_, slab_used_ + with_slack);
-  std::memset(address + size, 0, with_slack - size);
   return HostMemory(slab, address);
 }
 
-Result<SharedHeap::Block> SharedHeap::reuse_or_map(std::uint64_t size) {
+Result<SharedHeap::Block> SharedHeap::reuse_or_map(std::uint64_t size, Contents contents) {
   const auto newest = std::find_if(spare_.rbegin(), spare_.rend(),
                                    [&](const Block& block) { return block.size == size; });
   if (newest != spare_.rend()) {
     Block block = std::move(*newest);
     spare_.erase(std::next(newest).base());
     spare_bytes_ -= size;
+    if (contents == Contents::zeros) std::memset(block.mapping.get(), 0, size);
     return block;
   }
   SUREFOOT_TRY(file_.grow(file_size_ + size));

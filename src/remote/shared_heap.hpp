@@ -22,8 +22,10 @@ class SharedHeap : public std::enable_shared_from_this<SharedHeap> {
 
   [[nodiscard]] int descriptor() const { return file_.descriptor(); }
 
-  /// `size` undefined bytes, then zeroed slack. Fails if the heap would then hold over `capacity`.
-  Result<HostMemory> allocate(std::uint64_t size, std::uint64_t capacity);
+  enum class Contents { undefined, zeros };
+
+  /// `size` bytes, then zeroed slack. Fails if the heap would then hold over `capacity`.
+  Result<HostMemory> allocate(std::uint64_t size, std::uint64_t capacity, Contents contents);
 
   /// Where the worker finds memory that `allocate` gave. Nothing if it is not from this heap.
   [[nodiscard]] std::optional<protocol::HeapPlace> place_of(const std::byte* address);
@@ -38,9 +40,9 @@ class SharedHeap : public std::enable_shared_from_this<SharedHeap> {
     HostMemory mapping;
   };
 
-  Result<HostMemory> allocate_block(std::uint64_t size, std::uint64_t capacity);
+  Result<HostMemory> allocate_block(std::uint64_t size, std::uint64_t capacity, Contents contents);
   Result<HostMemory> allocate_in_slab(std::uint64_t size, std::uint64_t capacity);
-  Result<Block> reuse_or_map(std::uint64_t size);
+  Result<Block> reuse_or_map(std::uint64_t size, Contents contents);
   void release(const std::byte* address);
 
   os::SharedFile file_;

@@ -58,6 +58,19 @@ std::string cpuinfo_field(std::string_view cpuinfo, std::string_view name) {
   return std::string(trimmed(cpuinfo.substr(colon + 1, cpuinfo.find('\n', colon) - colon - 1)));
 }
 
+/// The number after `name` in a table such as /proc/meminfo, or 0.
+std::uint64_t number_after(const std::string& table, const std::string& name) {
+  const std::size_t at = ("\n" + table).find("\n" + name);
+  if (at == std::string::npos) return 0;
+  return leading_number(trimmed(std::string_view(table).substr(at + name.size())));
+}
+
+/// 0 if the cgroup has none.
+std::uint64_t memory_limit(const std::string& directory) {
+  const std::uint64_t limit = leading_number(text_of(directory + "memory.max"));
+  return limit != 0 ? limit : leading_number(text_of(directory + "memory.limit_in_bytes"));
+}
+
 }  // namespace
 
 unsigned usable_cores() {
@@ -77,11 +90,22 @@ unsigned usable_cores() {
 std::uint64_t usable_memory() {
   std::uint64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   for (const std::string& directory : cgroup_directories("memory")) {
-    for (const char* file : {"memory.max", "memory.limit_in_bytes"}) {
-      if (const auto limit = leading_number(text_of(directory + file))) {
-        bytes = std::min(bytes, limit);
-      }
-    }
+    if (const std::uint64_t limit = memory_limit(directory)) bytes = std::min(bytes, limit);
+  }
+  return bytes;
+}
+
+std::uint64_t available_memory() {
+  std::uint64_t bytes = number_after(text_of("/proc/meminfo"), "MemAvailable:") * 1024;
+  if (bytes == 0) bytes = sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  for (const std::string& directory : cgroup_directories("memory")) {
+    const std::uint64_t limit = memory_limit(directory);
+    if (limit == 0) continue;
+    const std::string use = text_of(directory + "memory.stat");
+    const std::uint64_t taken =
+        std::max(number_after(use, "anon ") + number_after(use, "shmem "),
+                 number_after(use, "total_rss ") + number_after(use, "total_shmem "));
+    bytes = std::min(bytes, limit - std::min(limit, taken));
   }
   return bytes;
 }

@@ -11,6 +11,9 @@ namespace surefoot::os {
 /// The bytes of memory that this process may use, given its cgroup's limit.
 [[nodiscard]] std::uint64_t usable_memory();
 
+/// How many more bytes it could take now, without pushing anything but caches out of memory.
+[[nodiscard]] std::uint64_t available_memory();
+
 struct Processor {
   std::string name;
   unsigned clock_mhz = 0;

@@ -45,6 +45,11 @@ Result<HostMemory> map_private(std::size_t size, Guard guard) {
   return map_pages(size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0, guard);
 }
 
+void prefer_large_pages(std::byte* address, std::size_t size) {
+  constexpr std::size_t large_page = std::size_t{2} << 20;
+  if (size >= large_page) madvise(address, size, MADV_HUGEPAGE);
+}
+
 Result<SharedFile> SharedFile::create(std::uint64_t size) {
   SharedFile file{Descriptor(memfd_create("surefoot", MFD_CLOEXEC | MFD_ALLOW_SEALING))};
   if (!file.descriptor_) return system_error("cannot create shared memory");

@@ -34,6 +34,9 @@ enum class Guard { none, after };
 /// Zeroed, page-aligned, private memory.
 Result<HostMemory> map_private(std::size_t size, Guard guard = Guard::none);
 
+/// Asks for large pages, which are quicker to fault in, for memory that will be used whole.
+void prefer_large_pages(std::byte* address, std::size_t size);
+
 /// A sparse file in memory that processes share. It can grow, but no process can shrink it under
 /// another's mappings.
 class SharedFile {

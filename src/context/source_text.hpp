@@ -21,4 +21,7 @@ struct Directive {
 /// The directives of `text`, in order, whether or not a conditional skips them.
 [[nodiscard]] std::vector<Directive> find_directives(std::string_view text);
 
+/// `text` with its lines spliced and each comment replaced by a space.
+[[nodiscard]] std::string without_comments(std::string_view text);
+
 }  // namespace surefoot

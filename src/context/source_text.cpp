@@ -1,4 +1,4 @@
-#include "context/directives.hpp"
+#include "context/source_text.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -114,6 +114,12 @@ std::vector<Directive> find_directives(std::string_view text) {
                           std::exchange(code_seen, false)});
   }
   return directives;
+}
+
+std::string without_comments(std::string_view text) {
+  std::string code;
+  for (LineReader reader(text); !reader.done();) code += reader.rest_of_line() + '\n';
+  return code;
 }
 
 }  // namespace surefoot

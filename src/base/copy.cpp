@@ -1,0 +1,115 @@
+#include "base/copy.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <utility>
+
+#include "base/os/futex.hpp"
+#include "base/os/machine.hpp"
+#include "base/os/threads.hpp"
+
+namespace surefoot {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t block_size = std::size_t{128} << 10;
+constexpr std::size_t smallest_shared = 8 * block_size;
+constexpr unsigned most_threads = 8;
+
+/// Long enough to last from one piece of a transfer to the next.
+constexpr auto helper_spin = 300us;
+
+/// Threads that help with one copy at a time. Never destroyed.
+class Crew {
+ public:
+  /// Null if another copy has it. Otherwise the caller must call `copy`.
+  static Crew* acquire() {
+    static std::atomic<Crew*> current{nullptr};
+    Crew* crew = current;
+    if (crew == nullptr || crew->owner_.inherited()) {
+      auto fresh = std::make_unique<Crew>();
+      if (current.compare_exchange_strong(crew, fresh.get())) crew = fresh.release();
+    }
+    return crew->in_use_.exchange(true) ? nullptr : crew;
+  }
+
+  void copy(std::byte* target, const std::byte* source, std::size_t size) {
+    if (!std::exchange(started_, true)) start_helpers();
+    target_ = target;
+    source_ = source;
+    size_ = size;
+    const std::size_t blocks = (size + block_size - 1) / block_size;
+    unfinished_ = blocks;
+    unclaimed_ = blocks;
+    ++copies_;
+    if (sleepers_ != 0) os::futex_wake_all(copies_);
+    copy_blocks();
+    while (unfinished_ != 0) std::this_thread::yield();
+    in_use_ = false;
+  }
+
+ private:
+  void start_helpers() {
+    try {
+      // Half of the cores are left to the program and the workers.
+      for (unsigned threads = std::min(os::usable_cores() / 2, most_threads); threads > 1;
+           --threads) {
+        os::start_thread("surefoot-copy", [this] { help(); }).detach();
+      }
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
+    }
+  }
+
+  /// A claimed block keeps its copy from ending, so the addresses are read only after the claim.
+  void copy_blocks() {
+    for (std::size_t left = unclaimed_; left != 0;) {
+      if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
+      const std::size_t offset = --left * block_size;
+      std::memcpy(target_ + offset, source_ + offset, std::min(block_size, size_ - offset));
+      --unfinished_;
+    }
+  }
+
+  [[noreturn]] void help() {
+    while (true) {
+      const std::uint32_t seen = copies_;
+      copy_blocks();
+      const Deadline stop_spinning = Clock::now() + helper_spin;
+      while (copies_ == seen && Clock::now() < stop_spinning) os::spin_pause();
+      ++sleepers_;
+      while (copies_ == seen) os::futex_wait(copies_, seen, no_deadline);
+      --sleepers_;
+    }
+  }
+
+  os::ProcessMark owner_;
+  std::atomic<bool> in_use_{false};
+  bool started_ = false;
+  std::byte* target_ = nullptr;
+  const std::byte* source_ = nullptr;
+  std::size_t size_ = 0;
+  std::atomic<std::size_t> unclaimed_{0};
+  std::atomic<std::size_t> unfinished_{0};
+  std::atomic<std::uint32_t> copies_{0};
+  std::atomic<unsigned> sleepers_{0};
+};
+
+}  // namespace
+
+void copy_bytes(void* target, const void* source, std::size_t size) {
+  if (target == source) return;
+  const auto to = reinterpret_cast<std::uintptr_t>(target);
+  const auto from = reinterpret_cast<std::uintptr_t>(source);
+  const bool overlaps = std::max(to, from) - std::min(to, from) < size;
+  if (Crew* crew = size >= smallest_shared && !overlaps ? Crew::acquire() : nullptr) {
+    crew->copy(static_cast<std::byte*>(target), static_cast<const std::byte*>(source), size);
+  } else {
+    std::memmove(target, source, size);
+  }
+}
+
+}  // namespace surefoot

@@ -1,0 +1,57 @@
+#include "context/failover/protect.hpp"
+
+#include <CL/cl.h>
+
+#include <algorithm>
+
+#include "backend/engine_device.hpp"
+#include "context/failover/guardian.hpp"
+#include "context/failover/time_limit.hpp"
+
+namespace surefoot {
+namespace {
+
+/// Source adapts itself to a device's features, so on a lesser one it may build and then read the
+/// program's data wrongly.
+bool can_stand_in(const DeviceInfo& substitute, const DeviceInfo& original) {
+  return substitute.get<cl_uint>(CL_DEVICE_ADDRESS_BITS) ==
+             original.get<cl_uint>(CL_DEVICE_ADDRESS_BITS) &&
+         std::ranges::all_of(engine_extensions, [&](std::string_view extension) {
+           return substitute.has_extension(extension) || !original.has_extension(extension);
+         });
+}
+
+/// Has `wrap` applied to each backend that the link opens.
+template <typename Wrap>
+void wrap_backends(Link& link, Wrap wrap) {
+  link.open = [open = std::move(link.open), wrap]() -> Result<std::unique_ptr<Backend>> {
+    auto backend = open();
+    SUREFOOT_TRY(backend);
+    return wrap(*std::move(backend));
+  };
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Backend>> protect(std::vector<Link> chain, const Settings& settings,
+                                         const JournalLimits& limits) {
+  if (chain.size() > 2) {
+    const auto is_lesser = [&](const Link& link) {
+      return !can_stand_in(link.device, chain.front().device);
+    };
+    chain.erase(std::remove_if(chain.begin() + 1, chain.end() - 1, is_lesser), chain.end() - 1);
+  }
+  if (settings.timeout) {
+    for (Link& link : chain) {
+      wrap_backends(link, [limit = *settings.timeout](std::unique_ptr<Backend> backend) {
+        return std::make_unique<TimeLimit>(std::move(backend), limit);
+      });
+    }
+  }
+  if (chain.size() == 1 || !settings.fallback) return chain.front().open();
+  auto first = chain.front().open();
+  SUREFOOT_TRY(first);
+  return std::make_unique<Guardian>(std::move(chain), *std::move(first), settings.patience, limits);
+}
+
+}  // namespace surefoot
