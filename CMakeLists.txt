@@ -8,10 +8,10 @@ include(cmake/Toolchain.cmake)
 
 # From the bottom up: a layer may use only those before it.
 foreach(layer base backend remote compiler engine driver fleet context icd cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-    add_subdirectory(src/${layer})
-  endif()
+  add_subdirectory(src/${layer})
 endforeach()
+
+include(cmake/Install.cmake)
 
 if(SUREFOOT_TESTS)
   enable_testing()

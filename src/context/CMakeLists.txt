@@ -1,2 +1,2 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
-surefoot_layer(context SOURCES ${sources} USES surefoot_backend)
+surefoot_layer(context SOURCES ${sources} USES surefoot_fleet)

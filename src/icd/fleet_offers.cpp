@@ -1,4 +1,5 @@
 #include "base/settings_table.hpp"
+#include "context/open.hpp"
 #include "fleet/fleet.hpp"
 #include "icd/offers.hpp"
 
@@ -19,7 +20,9 @@ Result<std::vector<Offer>> find_offers() {
   std::vector<Offer> offers;
   for (const fleet::Device& device : *devices) {
     offers.push_back({fleet::shown_platform_name(device), device.info,
-                      [device, settings = *settings] { return fleet::open(device, settings); }});
+                      [chain = fleet::failover_chain(fleet, device), settings = *settings] {
+                        return open_protected(chain, settings);
+                      }});
   }
   return offers;
 }

@@ -13,7 +13,7 @@ namespace {
 constexpr std::uint64_t most_spare_bytes = std::uint64_t{128} << 20;
 constexpr std::size_t most_spare_blocks = 128;
 
-// Linux allows a process about 65,000 mappings, and a guarded block takes two. Past this many
+// Linux allows a process about 65,000 mappings, and a guarded block takes three. Past this many
 // blocks, buffers share slabs and go without guard pages.
 constexpr std::size_t most_guarded_blocks = 16384;
 constexpr std::uint64_t slab_size = std::uint64_t{16} << 20;

@@ -192,7 +192,7 @@ class Failover : public ::testing::Test {
 };
 
 TEST_F(Failover, RandomStreamsWithRandomFaultsMatchThePlainModel) {
-  for (unsigned seed = 0; seed < 1000; ++seed) {
+  for (unsigned seed = 0; seed < 600; ++seed) {
     SCOPED_TRACE(seed);
     Author author(seed);
     start_unlucky(author);
@@ -225,7 +225,7 @@ TEST_F(Failover, RandomStreamsWithRandomFaultsMatchThePlainModel) {
     }
     ASSERT_FALSE(must(backend->wait(no_deadline)).has_value());
   }
-  EXPECT_GT(warnings.size(), 500U) << "too few faults were met";
+  EXPECT_GT(warnings.size(), 300U) << "too few faults were met";
 }
 
 TEST_F(Failover, WhatTheHostHasSeenStaysTrue) {

@@ -24,19 +24,27 @@ Result<HostMemory> map_pages(std::size_t size, int flags, int fd, std::uint64_t 
     return failure();
   }
   const std::size_t usable = whole_pages(std::max<std::size_t>(size, 1));
-  const std::size_t total = usable + (guard == Guard::after ? guard_size : 0);
   constexpr int read_write = PROT_READ | PROT_WRITE;
-  void* address = guard == Guard::after
-                      ? mmap(nullptr, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                      : mmap(nullptr, total, read_write, flags, fd, static_cast<off_t>(offset));
+  const auto owning = [](void* address, std::size_t length) {
+    return HostMemory(static_cast<std::byte*>(address),
+                      [length](std::byte* start) { munmap(start, length); });
+  };
+  if (guard == Guard::none) {
+    void* address = mmap(nullptr, usable, read_write, flags, fd, static_cast<off_t>(offset));
+    if (address == MAP_FAILED) return failure();
+    return owning(address, usable);
+  }
+  const std::size_t total = page_size + usable + guard_size;
+  void* address = mmap(nullptr, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (address == MAP_FAILED) return failure();
-  HostMemory memory(static_cast<std::byte*>(address),
-                    [total](std::byte* start) { munmap(start, total); });
-  if (guard == Guard::after && mmap(address, usable, read_write, flags | MAP_FIXED, fd,
-                                    static_cast<off_t>(offset)) == MAP_FAILED) {
+  const HostMemory whole = owning(address, total);
+  std::byte* start = whole.get() + page_size;
+  if (mprotect(address, page_size, PROT_READ) != 0 ||
+      mmap(start, usable, read_write, flags | MAP_FIXED, fd, static_cast<off_t>(offset)) ==
+          MAP_FAILED) {
     return failure();
   }
-  return memory;
+  return HostMemory(whole, start);
 }
 
 }  // namespace

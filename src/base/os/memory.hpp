@@ -28,7 +28,8 @@ constexpr std::size_t whole_pages(std::size_t size) {
   return (size + page_size - 1) / page_size * page_size;
 }
 
-/// Whether a mapping is followed by addresses that fault.
+/// Whether a mapping is followed by addresses that fault. Such a mapping also follows a page of
+/// zeros that can be read, as GPUs forgive reading just before a buffer.
 enum class Guard { none, after };
 
 /// Zeroed, page-aligned, private memory.
