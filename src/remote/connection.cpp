@@ -13,12 +13,6 @@ using namespace std::chrono_literals;
 /// A dead worker wakes nobody, so a waiting host looks at the process this often.
 constexpr auto health_check_period = 5ms;
 
-/// Waking from a futex takes tens of microseconds, which a GPU's short kernels would feel. The
-/// engine needs the core for its own threads.
-std::chrono::nanoseconds spin_time(WorkerKind kind) {
-  return kind == WorkerKind::engine ? 50us : 2ms;
-}
-
 std::string last_words(const std::string& output) {
   constexpr std::size_t most_lines = 3;
   constexpr std::size_t most_characters = 400;
@@ -82,7 +76,7 @@ Result<std::optional<protocol::Reply>> Connection::receive(Deadline deadline) {
       if ((death = process_->poll())) continue;
     }
     if (now >= deadline) return std::nullopt;
-    if (std::exchange(busy_, false)) spin_until_ = now + spin_time(kind_);
+    if (std::exchange(busy_, false)) spin_until_ = now + spin_;
     channel_.await(Channel::input | Channel::room, std::min(deadline, next_health_check_),
                    spin_until_ - now);
   }

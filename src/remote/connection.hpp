@@ -30,6 +30,8 @@ class Connection {
   /// Ends a worker whose reply was well-formed but made no sense.
   Error reject(std::string_view reason);
 
+  /// How long a wait spins after the last message, before it sleeps.
+  void set_spin(std::chrono::nanoseconds time) { spin_ = time; }
   void kill() { process_->kill(); }
 
   [[nodiscard]] WorkerKind kind() const { return kind_; }
@@ -50,6 +52,7 @@ class Connection {
   std::unique_ptr<os::Child> process_;
   Deadline next_health_check_{};
   bool busy_ = false;  // A message has passed since the last wait, so another may follow soon.
+  std::chrono::nanoseconds spin_{};
   Deadline spin_until_{};
   Bytes scratch_;
   WorkerEnd end_ = WorkerEnd::none;
