@@ -12,11 +12,13 @@ constexpr cl_uint most_handles = 256;
 constexpr const char* entry_point = "clIcdGetPlatformIDsKHR";
 
 /// The handles of a function that is asked first for their number, and then for them.
+/// `none` is the status with which it says that it has none, besides the specification's two.
 template <typename Handle, typename Lister>
-Result<std::vector<Handle>> list_handles(std::string_view function, const Lister& list) {
+Result<std::vector<Handle>> list_handles(std::string_view function, const Lister& list,
+                                         cl_int none = CL_DEVICE_NOT_FOUND) {
   cl_uint count = 0;
   const cl_int status = list(0, nullptr, &count);
-  if (status == CL_PLATFORM_NOT_FOUND_KHR || status == CL_DEVICE_NOT_FOUND) {
+  if (status == CL_PLATFORM_NOT_FOUND_KHR || status == CL_DEVICE_NOT_FOUND || status == none) {
     return std::vector<Handle>();
   }
   SUREFOOT_TRY(check(function, status));
@@ -32,11 +34,11 @@ Result<std::vector<Handle>> list_handles(std::string_view function, const Lister
 
 class VendorLibrary : public DeviceSource {
  public:
-  explicit VendorLibrary(clIcdGetPlatformIDsKHR_fn list_platforms)
-      : list_platforms_(list_platforms) {}
+  VendorLibrary(clIcdGetPlatformIDsKHR_fn list_platforms, cl_int no_platform)
+      : list_platforms_(list_platforms), no_platform_(no_platform) {}
 
   Result<std::vector<DeviceInfo>> list() override {
-    const auto platforms = list_handles<cl_platform_id>(entry_point, list_platforms_);
+    const auto platforms = list_handles<cl_platform_id>(entry_point, list_platforms_, no_platform_);
     SUREFOOT_TRY(platforms);
     Result<void> outcome;
     for (cl_platform_id platform : *platforms) {
@@ -68,8 +70,15 @@ class VendorLibrary : public DeviceSource {
   }
 
   clIcdGetPlatformIDsKHR_fn list_platforms_;
+  cl_int no_platform_;
   std::vector<VendorDevice> devices_;
 };
+
+/// Intel's GPU driver (seen in 22.43) claims to be out of memory on a machine with none of its
+/// GPUs.
+cl_int status_for_no_platform(const std::string& name) {
+  return name.ends_with("libigdrcl.so") ? CL_OUT_OF_HOST_MEMORY : CL_PLATFORM_NOT_FOUND_KHR;
+}
 
 Error refusal(const std::string& name, std::string_view reason) {
   return make_error(Fault::device, CL_DEVICE_NOT_AVAILABLE, "{} is {}", name, reason);
@@ -99,7 +108,8 @@ Result<std::unique_ptr<DeviceSource>> load_vendor_library(const std::string& nam
   SUREFOOT_TRY(library);
   const auto address = find_entry_point(*library, name);
   SUREFOOT_TRY(address);
-  return std::make_unique<VendorLibrary>(reinterpret_cast<clIcdGetPlatformIDsKHR_fn>(*address));
+  return std::make_unique<VendorLibrary>(reinterpret_cast<clIcdGetPlatformIDsKHR_fn>(*address),
+                                         status_for_no_platform(name));
 }
 
 }  // namespace surefoot::driver

@@ -57,6 +57,7 @@ void add_platform_calls(cl_icd_dispatch& table) asm("__wrap_" ADD_PLATFORM_CALLS
 
 void add_platform_calls(cl_icd_dispatch& table) {
   add_real_platform_calls(table);
+  if (plan().no_platform) table.clGetPlatformIDs = [](auto...) { return *plan().no_platform; };
   if (plan().no_devices)
     table.clGetDeviceIDs = [](auto...) -> cl_int { return CL_DEVICE_NOT_FOUND; };
 }
@@ -67,7 +68,7 @@ surefoot::Result<std::vector<surefoot::icd::Offer>> surefoot::icd::find_offers()
   using namespace test_driver;
   SUREFOOT_TRY(Schedule().pass(Moment::list));
   std::vector<Offer> offers;
-  for (unsigned index = 0; index < plan().devices && !plan().no_platform; ++index) {
+  for (unsigned index = 0; index < plan().devices; ++index) {
     const DeviceInfo device = describe_device(index);
     offers.push_back(
         {device.platform_name, device, [=] { return open_faulty_backend(index, device); }});

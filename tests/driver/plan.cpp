@@ -91,7 +91,7 @@ void add_line(Plan& plan, const std::string& line) {
   } else if (word == "log") {
     plan.log = rest;
   } else if (word == "no-platform") {
-    plan.no_platform = true;
+    plan.no_platform = rest.empty() ? -1001 : number<int>(rest);
   } else if (word == "no-devices") {
     plan.no_devices = true;
   } else if (word == "chatter") {

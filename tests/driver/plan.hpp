@@ -31,7 +31,7 @@ struct Plan {
   std::optional<unsigned> units;
   std::string uuid;
   std::string log;
-  bool no_platform = false;
+  std::optional<int> no_platform;  ///< The status with which listing platforms fails.
   bool no_devices = false;
   bool chatter = false;
   bool set_locale = false;

@@ -13,6 +13,7 @@ FAULTS = {
     "exit load": ["(crashed)", "exited with status 0"],
     "crash list": ["(crashed)", "listing devices"],
     "no-platform": [],
+    "no-platform -6": ["(broken)", "CL_OUT_OF_HOST_MEMORY"],
     "no-devices": [],
     "error open": ["(broken)", "clCreateContext", "CL_OUT_OF_RESOURCES"],
     "builds-nothing": ["(broken)", "will not build this"],
@@ -79,6 +80,12 @@ def test_a_missing_library_is_passed_over(machine, library, neighbour):
     result = machine.run(machine.saxpy)
     assert machine.saxpy_device(result) == (neighbour or "engine")
     assert_one_warning(result.stderr, ["(unloadable)", "gone.icd", library])
+
+
+def test_intels_way_of_saying_that_it_has_no_gpu_is_no_fault(machine):
+    machine.add_driver("igdrcl", "no-platform -6")
+    result = machine.run(machine.saxpy)
+    assert (machine.saxpy_device(result), result.stderr) == ("engine", "")
 
 
 def test_no_driver_at_all(machine):
