@@ -19,7 +19,9 @@ void enlist(Fleet& fleet, Driver& driver, Findings findings) {
   for (Device& device : findings.healthy) {
     const bool is_spare = std::ranges::any_of(
         fleet.devices, [&](const Device& known) { return same_hardware(known, device); });
-    (is_spare ? fleet.spares : fleet.devices).push_back(std::move(device));
+    std::vector<Device>& ranked = is_spare ? fleet.spares : fleet.devices;
+    const auto after_its_equals = std::ranges::upper_bound(ranked, device, ranks_above);
+    ranked.insert(after_its_equals, std::move(device));
     adds_a_device = adds_a_device || !is_spare;
   }
   std::ranges::move(findings.untested, std::back_inserter(fleet.untested));
@@ -67,7 +69,6 @@ Fleet survey(const Settings& settings, Scope scope) {
     enlist(fleet, driver, std::move(findings[index]));
     if (!is_faulty(driver.verdict.status)) log_text(LogLevel::info, verdict_line(driver));
   }
-  std::ranges::stable_sort(fleet.devices, ranks_above);
   return fleet;
 }
 

@@ -68,7 +68,7 @@ bool drives_display(const DeviceInfo& info) {
 
 /// What tells a device from others. A library's file name is left out: it changes with its version.
 std::string fingerprint(const Driver& driver, const DeviceInfo& info) {
-  const std::string hardware = uuid(info) + pci_address(info);
+  std::string hardware = uuid(info) + pci_address(info);
   if (!hardware.empty()) return hardware;
   return driver.real_path.substr(0, driver.real_path.rfind('/')) + "\n" + info.name();
 }

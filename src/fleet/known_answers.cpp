@@ -64,7 +64,7 @@ Bytes as_bytes(const std::vector<T>& values) {
 
 template <typename In, typename Out>
 Trial make_trial(const std::vector<In>& input, const std::vector<Out>& expected,
-                 std::vector<Argument> more_arguments = {}) {
+                 const std::vector<Argument>& more_arguments = {}) {
   const auto spell = [](const std::byte* output, std::size_t index) {
     Out value{};
     std::memcpy(&value, output + index * sizeof value, sizeof value);
@@ -72,7 +72,7 @@ Trial make_trial(const std::vector<In>& input, const std::vector<Out>& expected,
   };
   return {.grid = {.global = {input.size(), 1, 1}},
           .input = as_bytes(input),
-          .more_arguments = std::move(more_arguments),
+          .more_arguments = more_arguments,
           .expected = as_bytes(expected),
           .element_size = sizeof(Out),
           .spell = spell};

@@ -31,9 +31,9 @@ def test_streams_arguments_and_status_are_the_commands_own(machine):
 
 def test_the_command_takes_over_the_process_as_it_was(machine):
     machine.add_driver("card")
-    script = "grep -E '^Sig(Blk|Ign)' /proc/$$/status; ls /proc/$$/fd"
-    probed_first = machine.run("sh", "-c", script, flags=["--device", "card"])
-    assert probed_first.stdout == machine.execute("sh", "-c", script).stdout != ""
+    for look in (["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"], ["ls", "/proc/self/fd"]):
+        probed_first = machine.run(*look, flags=["--device", "card"])
+        assert probed_first.stdout == machine.execute(*look).stdout != ""
 
     command = [machine.surefoot, "run", "--", "sh", "-c", "echo $$; exec sleep 200"]
     with subprocess.Popen(command, env=machine.env, stdout=subprocess.PIPE) as process:

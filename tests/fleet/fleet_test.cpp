@@ -74,7 +74,7 @@ TEST(Ranking, ADisplayOutweighsSpeedAndASimulatorComesLastWhateverItClaims) {
       identify({}, {described("Oclgrind Simulator", CL_DEVICE_TYPE_ALL),
                     described("cpu", CL_DEVICE_TYPE_CPU), integrated, display, described("plain")});
   devices.push_back(engine({}));
-  std::ranges::stable_sort(devices, ranks_above);
+  std::ranges::sort(devices, ranks_above);
   EXPECT_EQ(names_of(devices),
             (Names{"plain", "display", "integrated", "engine", "cpu", "Oclgrind Simulator"}));
 }
