@@ -53,6 +53,16 @@ Result<void> assign_seconds(Settings& settings, std::string_view text) {
   return {};
 }
 
+template <auto field>
+Result<void> assign_tolerance(Settings& settings, std::string_view text) {
+  const auto share = parse_number<double>(text);
+  if (!share || !std::isfinite(*share) || *share < 0) {
+    return expected("a number of at least 0, such as 1e-4");
+  }
+  settings.*field = *share;
+  return {};
+}
+
 Result<void> assign_timeout(Settings& settings, std::string_view text) {
   if (!is_one_of(text, {"none", "0"})) return assign_seconds<&Settings::timeout>(settings, text);
   settings.timeout.reset();
@@ -106,7 +116,7 @@ Result<void> assign_log(Settings& settings, std::string_view text) {
   return {};
 }
 
-constexpr std::array<Setting, 13> table{{
+constexpr std::array<Setting, 15> table{{
     {"device", "DEVICE", "best",
      "cpu (the engine), gpu, all, an id, or part of a device's or platform's name", assign_device},
     {"disable_drivers", "", "0", "Open no vendor library, not even to probe it",
@@ -123,6 +133,11 @@ constexpr std::array<Setting, 13> table{{
      assign_timeout},
     {"verify", "", "0", "Compare each kernel's first launch with the engine",
      assign_switch<&Settings::verify>},
+    {"float_tolerance", "SHARE", "1e-3",
+     "How far verified floats may differ, as a share of their buffer's largest magnitude",
+     assign_tolerance<&Settings::float_tolerance>},
+    {"double_tolerance", "SHARE", "1e-9", "The same for doubles",
+     assign_tolerance<&Settings::double_tolerance>},
     {"cpu_as_gpu", "", "0", "The engine reports type GPU, for programs that skip CPUs",
      assign_switch<&Settings::cpu_as_gpu>},
     {"lanes", "N", "auto", "The engine's vector width; 1 is scalar", assign_lanes},

@@ -101,6 +101,8 @@ TEST_F(SettingsTable, ABadValueIsRefusedWithItsPlace) {
                                         {"SUREFOOT_PATIENCE", "0"},
                                         {"SUREFOOT_TIMEOUT", "nan"},
                                         {"SUREFOOT_TIMEOUT", "5s"},
+                                        {"SUREFOOT_FLOAT_TOLERANCE", "-1e-3"},
+                                        {"SUREFOOT_DOUBLE_TOLERANCE", "inf"},
                                         {"SUREFOOT_LANES", "3"},
                                         {"SUREFOOT_LANES", "128"},
                                         {"SUREFOOT_THREADS", "4294967297"},
