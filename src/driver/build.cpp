@@ -85,6 +85,8 @@ class Builder {
       case CL_LINK_PROGRAM_FAILURE:
       case CL_INVALID_BINARY:  // From a back end that rejects what the front end let through.
         report_.status = rejections_for(goal_).of_source;
+        if (report_.log.empty())
+          report_.log = fmt::format("{} failed, and the driver gave no log\n", function);
         return OwnedProgram();
       case CL_INVALID_BUILD_OPTIONS:
       case CL_INVALID_COMPILER_OPTIONS:

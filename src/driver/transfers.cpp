@@ -37,11 +37,15 @@ struct Move {
   Extent extent;
   bool within_one_buffer = false;
 
+  /// Drivers take boxes that interleave for boxes that overlap.
+  [[nodiscard]] bool interleaves() const {
+    return first.offset < end_of(second, extent) && second.offset < end_of(first, extent);
+  }
   [[nodiscard]] bool fits_one_call() const {
     const bool same_pitches = first.row_pitch == second.row_pitch &&
                               (extent.slices == 1 || first.slice_pitch == second.slice_pitch);
     return extent.is_one_row() || (is_regular(first, extent) && is_regular(second, extent) &&
-                                   (same_pitches || !within_one_buffer));
+                                   (!within_one_buffer || (same_pitches && !interleaves())));
   }
   [[nodiscard]] Triple region() const { return {extent.width, extent.rows, extent.slices}; }
 };

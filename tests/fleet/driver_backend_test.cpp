@@ -62,6 +62,8 @@ TEST_F(OnPocl, CopiesBoxesThatOpenClWouldRefuseInOneCall) {
   upload(expected);
   auto* model = reinterpret_cast<std::byte*>(expected.data());
   for (const Copy& copy : {Copy{buffer, {3, 10, 47}, buffer, {505, 7, 29}, {5, 3, 4}},
+                           Copy{buffer, {0, 16, 0}, buffer, {12, 16, 0}, {4, 4, 1}},
+                           Copy{buffer, {2, 8, 64}, buffer, {6, 8, 64}, {4, 2, 2}},
                            Copy{buffer, {11, 0, 9}, buffer, {700, 0, 20}, {4, 1, 6}},
                            Copy{buffer, {215, 10, 40}, buffer, {851, 10, 40}, {6, 3, 3}}}) {
     must_run(copy);
