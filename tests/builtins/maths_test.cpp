@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <numbers>
+#include <numeric>
 
 #include "builtins/table.hpp"
 
@@ -316,6 +317,25 @@ TEST(Maths, PowersAndSpecialFunctionsAreWithinTheirLimits) {
 
 TEST(Maths, ExactFunctionsAreExact) {
   check(exact());
+}
+
+// Reassociating the library's code would undo its reductions, and leave no digit right.
+TEST(Maths, RelaxedOptionsLeaveTheBuiltInsAlone) {
+  for (const Type& type : real_types) {
+    std::vector<Column> inputs{{type, Numbers(480)}};
+    std::iota(inputs[0].values.begin(), inputs[0].values.end(), 1);
+    for (Number& value : inputs[0].values) value /= 8;
+    const std::vector<Expression> calls{{type, "sin(x)"},
+                                        {type, "exp(x)"},
+                                        {type, "log1p(x)"},
+                                        {type, "pow(x, (T)1.25f)"},
+                                        {type, "fmod((T)100, x)"}};
+    const std::vector<Numbers> strict = evaluate(Target::engine, inputs, calls);
+    const std::vector<Numbers> relaxed = evaluate(Target::fast_math, inputs, calls);
+    for (std::size_t index = 0; index < calls.size(); ++index) {
+      expect_identical(relaxed[index], strict[index], inputs, calls[index].code);
+    }
+  }
 }
 
 // The specification allows an error here, but programs truncate these or compare them.

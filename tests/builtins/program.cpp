@@ -22,13 +22,15 @@ std::uint64_t next_id() {
   return ++last;
 }
 
-std::string launch_on(Backend& backend, const std::string& source,
-                      const std::vector<Memory>& buffers, const Grid& grid) {
+std::string launch_on(Target target, const std::string& source, const std::vector<Memory>& buffers,
+                      const Grid& grid) {
+  Backend& backend = engine(target);
+  const char* options = target == Target::fast_math ? "-cl-fast-relaxed-math" : "";
   const auto perform = [&](const Command& command) {
     return must(run(backend, command, generous_deadline()));
   };
   Launch launch{ProgramId{next_id()}, "run", {}, grid};
-  const auto report = perform(Build{launch.program, source_of(source)}).build;
+  const auto report = perform(Build{launch.program, source_of(source, options)}).build;
   if (report->status != 0) throw std::runtime_error(report->log + "\nin\n" + source);
 
   std::vector<Allocate> allocations;
@@ -52,7 +54,7 @@ std::string launch_on(Backend& backend, const std::string& source,
 
 const char* name_of(Target target) {
   if (target == Target::oldest_x86) return "the oldest x86";
-  return target == Target::engine ? "the engine" : "the engine with one lane";
+  return target == Target::scalar_engine ? "the engine with one lane" : "the engine";
 }
 
 std::string launch(Target target, const std::string& source, const std::vector<Memory>& buffers,
@@ -60,7 +62,7 @@ std::string launch(Target target, const std::string& source, const std::vector<M
   if (target == Target::oldest_x86) return launch_on_oldest_x86(source, buffers, items);
   Grid grid{.global = {items, 1, 1}};
   if (group != 0) grid.local = {group, 1, 1};
-  return launch_on(engine(target), source, buffers, grid);
+  return launch_on(target, source, buffers, grid);
 }
 
 }  // namespace surefoot::testing

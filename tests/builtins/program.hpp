@@ -12,6 +12,7 @@ namespace surefoot::testing {
 enum class Target {
   engine,         ///< A worker, with the lanes that it chooses.
   scalar_engine,  ///< A worker with one lane.
+  fast_math,      ///< As `engine`, with the option -cl-fast-relaxed-math.
   oldest_x86,     ///< The library as for a processor without FMA. Its kernels have no groups.
 };
 
