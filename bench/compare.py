@@ -59,14 +59,17 @@ def list_kernels(build: Path) -> dict[str, str]:
     return {name: kind for _, name, kind in (line.split("\t") for line in lines)}
 
 
-def introduce(contender: Contender) -> Contender:
-    """Prints what device it is. PoCL's label gains its version, since there may be two."""
+def introduce(contender: Contender, with_threads: bool) -> Contender:
+    """Prints what device it is, and labels it by what it reports: there may be two versions of
+    PoCL, and Intel's runtime does not obey every limit on its threads."""
     try:
         with closing(Session(contender, "device")) as session:
             name, version, units = (re.sub(r"[^ -~]", "?", text) for text in session.answer())
     except Failure as failure:
         raise SystemExit(f"bench: {contender.label} does not start: {failure}") from None
     label = contender.label.replace("PoCL", "PoCL " + re.split(r"[^\d.]", version)[0])
+    if with_threads:
+        label += ", 1 thread" if units == "1" else f", {units} threads"
     print(f"- {label}: {name.strip()}, driver {version}, {units} compute units")
     return dataclasses.replace(contender, label=label)
 
@@ -125,7 +128,8 @@ def main() -> int:
         contenders = [found[key] for key in options.contenders or found]
         if options.threads:
             contenders = [each.with_threads(n) for each in contenders for n in options.threads]
-        return 0 if compare([introduce(each) for each in contenders], kinds, options) else 1
+        contenders = [introduce(each, options.threads is not None) for each in contenders]
+        return 0 if compare(contenders, kinds, options) else 1
 
 
 if __name__ == "__main__":

@@ -28,8 +28,7 @@ class Contender:
 
     def with_threads(self, threads: int) -> "Contender":
         limits = dict.fromkeys(THREAD_VARIABLES, str(threads))
-        noun = "thread" if threads == 1 else "threads"
-        return Contender(f"{self.label}, {threads} {noun}", self.command, self.environment | limits)
+        return Contender(self.label, self.command, self.environment | limits)
 
 
 def install_conda_peers(peers: Path) -> None:
