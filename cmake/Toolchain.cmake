@@ -32,6 +32,16 @@ add_compile_definitions(CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_
                         CL_USE_DEPRECATED_OPENCL_1_1_APIS CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 add_link_options(-Wl,--gc-sections -Wl,--as-needed -Wl,--build-id)
 
+# Code that shares containers with LLVM's own libraries cannot be instrumented unless they are.
+set(SUREFOOT_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
+if(SUREFOOT_SANITIZE)
+  set(instrumented "$<NOT:$<IN_LIST:$<TARGET_PROPERTY:NAME>,surefoot_compiler$<SEMICOLON>surefoot_builtins>>")
+  foreach(flag -fsanitize=${SUREFOOT_SANITIZE} -fno-sanitize-recover=all -O0 -g1)
+    add_compile_options("$<${instrumented}:${flag}>")
+  endforeach()
+  add_link_options(-fsanitize=${SUREFOOT_SANITIZE})
+endif()
+
 find_package(Threads REQUIRED)
 
 # surefoot_layer(<name> SOURCES ... [USES ...]) makes the static library surefoot_<name>.
@@ -45,5 +55,7 @@ endfunction()
 # Gives <target> a hidden copy of the C++ runtime. It shares a process with foreign code, a driver
 # or the user's program, which may need another version.
 function(surefoot_private_runtime target)
-  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL)
+  if(NOT SUREFOOT_SANITIZE)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL)
+  endif()
 endfunction()
