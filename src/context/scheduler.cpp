@@ -18,6 +18,16 @@ constexpr auto longest_turn = 2ms;
 /// Past this many tasks in the stream, `enqueue` waits until half of them have ended.
 constexpr std::size_t longest_stream = 8192;
 
+/// A buffer is freed behind all that is queued when its last command ends. A loop that makes
+/// temporaries would hold them all at once, if it could run far ahead of the device.
+constexpr std::uint64_t most_allocated_ahead = std::uint64_t{32} << 20;
+
+std::uint64_t bytes_allocated_by(const Task& task) {
+  const auto& command = task.operation.command;
+  const auto* allocate = command ? std::get_if<Allocate>(&*command) : nullptr;
+  return allocate != nullptr ? allocate->size : 0;
+}
+
 class Unlocked {
  public:
   explicit Unlocked(std::unique_lock<std::mutex>& lock) : lock_(lock) { lock_.unlock(); }
@@ -61,12 +71,12 @@ Result<void> Scheduler::check_usable() {
 
 Result<HostMemory> Scheduler::shareable_memory(std::uint64_t size) {
   SUREFOOT_TRY(check_usable());
+  Lock lock(mutex_);
+  drive_until(lock, [&] { return allocating_bytes_ <= most_allocated_ahead; });
+  lock.unlock();
   if (auto memory = backend_->shareable_memory(size)) return memory;
   // Buffers that pending commands still hold may be in the way.
-  const auto marker = enqueue(nullptr, {});
-  SUREFOOT_TRY(marker);
-  SUREFOOT_TRY(wait(**marker));
-  Lock lock(mutex_);
+  lock.lock();
   drive_until(lock, [&] { return stream_.empty(); });
   lock.unlock();
   return backend_->shareable_memory(size);
@@ -217,6 +227,7 @@ void Scheduler::complete_oldest(const Completion& completion) {
         times.started + (completion.end_ns - std::min(completion.start_ns, completion.end_ns));
     last_end_ns_ = times.ended;
   }
+  allocating_bytes_ -= bytes_allocated_by(task);
   end(std::move(task), CL_COMPLETE);
   stream_.pop_front();
   --submitted_;
@@ -234,6 +245,7 @@ void Scheduler::fail(const Error& error) {
   failure_ = error;
   for (Task& task : std::exchange(stream_, {})) end(std::move(task), error.code);
   submitted_ = 0;
+  allocating_bytes_ = 0;
   for (const auto& lane : std::exchange(holding_lanes_, {})) {
     for (Task& task : std::exchange(lane->held, {})) end(std::move(task), error.code);
   }
@@ -256,6 +268,7 @@ void Scheduler::join_stream(Task task) {
     if (task.timed == Timed::yes) event->times_.submitted = now_ns();
     set_status(*event, CL_SUBMITTED);
   }
+  allocating_bytes_ += bytes_allocated_by(task);
   stream_.push_back(std::move(task));
   attendant_->keep_ticking();
 }

@@ -40,6 +40,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
 
   /// An error once the context has failed, or in a forked child.
   Result<void> check_usable();
+  /// Precedes every allocation, and waits if many are pending.
   Result<HostMemory> shareable_memory(std::uint64_t size);
 
   /// Without a lane the operation joins the stream at once.
@@ -84,6 +85,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   bool driving_ = false;
   std::deque<Task> stream_;    // Only the driving thread removes from it.
   std::size_t submitted_ = 0;  // How many of `stream_`, from its front, the backend has seen.
+  std::uint64_t allocating_bytes_ = 0;  // By the commands in `stream_`.
   std::vector<std::shared_ptr<Lane>> holding_lanes_;
   std::vector<Task> ended_;  // Their destructors run the program's code, so never under the lock.
   unsigned letting_go_ = 0;

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <future>
 #include <thread>
@@ -109,6 +110,18 @@ TEST_F(Queues, ManyThreadsLoseNoCommand) {
   }
   threads.clear();
   EXPECT_EQ(number(), 12000);
+}
+
+TEST_F(Queues, ALoopOfTemporariesCannotRunFarAheadOfTheDevice) {
+  const auto queue = new_queue();
+  std::vector<std::weak_ptr<std::byte>> storage;
+  for (int round = 0; round < 30; ++round) {
+    const auto temporary = must(context.create_buffer(20 << 20, nullptr));
+    storage.emplace_back(must(temporary->mirror()));
+    must(queue->enqueue({Fill{temporary->id(), 0, temporary->size(), Bytes(1)}, {temporary}}));
+    ASSERT_LE(std::ranges::count_if(storage, [](const auto& block) { return !block.expired(); }),
+              10);
+  }
 }
 
 TEST_F(Queues, ALostBackendFailsWhatIsPendingAndAllThatFollows) {
