@@ -3,13 +3,17 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
+#include <random>
 #include <thread>
 
 #include "base/clock.hpp"
 #include "base/os/descriptor.hpp"
+#include "base/os/files.hpp"
 #include "base/os/streams.hpp"
+#include "base/text.hpp"
 
 namespace surefoot::test_driver {
 namespace {
@@ -17,6 +21,16 @@ namespace {
 bool is_first_to_claim(const std::string& marker) {
   return static_cast<bool>(
       os::Descriptor(open(marker.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644)));
+}
+
+/// As a wild pointer might, overwrites the start of the memory that this process shares.
+void scribble_on_channels() {
+  const auto maps = os::read_file("/proc/self/maps", std::size_t{1} << 24);
+  for (const std::string& line : split(*maps, '\n')) {
+    if (line.find("memfd:surefoot") == std::string::npos) continue;
+    auto* words = reinterpret_cast<unsigned*>(std::stoull(line, nullptr, 16));
+    std::generate_n(words, 1024, std::mt19937());
+  }
 }
 
 }  // namespace
@@ -58,6 +72,9 @@ Result<void> carry_out(const Strike& strike) {
       break;
     case Action::exit:
       std::exit(0);
+    case Action::garble:
+      scribble_on_channels();
+      [[fallthrough]];
     case Action::hang:
       while (true) pause();
     case Action::slow:

@@ -66,8 +66,8 @@ void add_option(Strike& strike, const std::string& option) {
 Strike parse_strike(const std::string& action, const std::string& rest) {
   const auto [moment, options] = cut_at(rest, ' ');
   Strike strike;
-  strike.action =
-      static_cast<Action>(position(action, "crash abort kill stop exit hang slow await error"));
+  strike.action = static_cast<Action>(
+      position(action, "crash abort kill stop exit hang slow await error garble"));
   strike.moment = static_cast<Moment>(
       position(moment, "load list open build launch write read copy fill allocate release"));
   for (const std::string& option : split(options, ' ')) add_option(strike, option);

@@ -7,7 +7,7 @@
 // What this copy of the test driver is asked to do. README.md describes the text that says so.
 namespace surefoot::test_driver {
 
-enum class Action { crash, abort, kill, stop, exit, hang, slow, await, error };
+enum class Action { crash, abort, kill, stop, exit, hang, slow, await, error, garble };
 enum class Moment { load, list, open, build, launch, write, read, copy, fill, allocate, release };
 
 struct Strike {

@@ -1,2 +1,2 @@
-surefoot_test(remote SOURCES transport_test.cpp worker_test.cpp USES surefoot_remote
+surefoot_test(remote SOURCES reply_fuzzer.cpp transport_test.cpp worker_test.cpp USES surefoot_remote
               NEEDS surefoot-cpu)

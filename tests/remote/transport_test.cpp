@@ -12,6 +12,8 @@
 #include "remote/staging_ring.hpp"
 #include "support/backends.hpp"
 
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
+
 namespace surefoot::testing {
 namespace {
 
@@ -104,6 +106,21 @@ TEST(Protocol, RejectsEveryCutOrPaddedReply) {
     bytes.emplace_back();
     EXPECT_FALSE(protocol::decode_reply(bytes));
   }
+}
+
+TEST(Protocol, AMutatedReplyIsRejectedOrSound) {
+  std::mt19937 random(5);
+  int rejected = 0;
+  for (const protocol::Reply& reply : sample_replies()) {
+    for (int round = 0; round < 400; ++round) {
+      Bytes bytes;
+      protocol::encode(reply, bytes);
+      bytes[random() % bytes.size()] = static_cast<std::byte>(random());
+      LLVMFuzzerTestOneInput(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
+      rejected += protocol::decode_reply(bytes) ? 0 : 1;
+    }
+  }
+  EXPECT_GT(rejected, 500);
 }
 
 TEST(Transfer, PiecesCoverABoxExactlyOnce) {

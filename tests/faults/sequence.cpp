@@ -1,0 +1,257 @@
+#include "sequence.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <utility>
+
+namespace surefoot::testing {
+namespace {
+
+constexpr std::size_t word = sizeof(cl_uint);
+constexpr std::size_t sub_buffer_alignment = 32;  // In words.
+
+const char* mix_source = R"(
+kernel void mix_in(global uint* y, global const uint* x, uint count, uint salt) {
+  size_t i = get_global_id(0);
+  y[i] = y[i] * FACTOR + x[i % count] + salt;
+})";
+
+// Its sums do not depend on the order, but its atomics force checkpoints.
+const char* tally_source = R"(
+kernel void tally(global uint* y, global const uint* x, uint count, uint salt) {
+  atomic_add(&y[get_global_id(0) / 2], x[get_global_id(0) % count] ^ salt);
+})";
+
+void require(bool condition, const char* what) {
+  if (!condition) throw std::runtime_error(what);
+}
+
+}  // namespace
+
+Sequence::Sequence(const cl::Device& device, unsigned seed) : random_(seed), context_(device) {
+  queues_.emplace_back(context_, device);
+  queues_.emplace_back(context_, device, CL_QUEUE_PROFILING_ENABLE);
+  queues_.emplace_back(context_, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  tally_ = cl::Kernel(cl::Program(context_, tally_source, true), "tally");
+}
+
+void Sequence::take(Step step) {
+  while (memories_.size() < 3) allocate();
+  switch (step) {
+    case Step::write:
+      return write();
+    case Step::read: {
+      const View view = any_view();
+      const std::size_t from = below(2) * below(view.count);
+      return read(view, from, view.count - from - below(2) * below(view.count - from));
+    }
+    case Step::copy:
+      return copy();
+    case Step::fill:
+      return fill();
+    case Step::launch:
+      return launch();
+    case Step::allocate:
+      return allocate();
+    case Step::release:
+      return release();
+    case Step::build:
+      return build();
+    case Step::map:
+      return map();
+    case Step::gate:
+      previous_.push_back(gates_.emplace_back(context_));
+      return;
+    case Step::settle:
+      return settle();
+  }
+}
+
+Sequence::Words Sequence::random_words(std::size_t count) {
+  Words words(count);
+  for (cl_uint& value : words) value = random_();
+  return words;
+}
+
+Sequence::Memory& Sequence::any_memory() {
+  Memory& memory = *memories_[below(memories_.size())];
+  unmap(memory);
+  return memory;
+}
+
+Sequence::View Sequence::any_view(const Memory* other_than) {
+  Memory& memory = any_memory();
+  if (&memory == other_than) return any_view(other_than);
+  const std::size_t count = memory.model.size();
+  if (below(2) == 0) return {memory.buffer, memory.model.data(), count, &memory};
+  const std::size_t from = below(count) / sub_buffer_alignment * sub_buffer_alignment;
+  const cl_buffer_region region{from * word, (1 + below(count - from)) * word};
+  return {memory.buffer.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region),
+          &memory.model[from], region.size / word, &memory};
+}
+
+void Sequence::enqueue(
+    const std::function<void(cl::CommandQueue&, const std::vector<cl::Event>*, cl::Event*)>& call) {
+  cl::Event event;
+  call(queues_[below(queues_.size())], &previous_, &event);
+  previous_ = {event};
+  if (below(4) != 0) return;
+  ++callbacks_due_;
+  event.setCallback(
+      CL_COMPLETE,
+      [](cl_event, cl_int status, void* due) {
+        *static_cast<std::atomic<int>*>(due) -= status == CL_COMPLETE ? 1 : 1000;
+      },
+      &callbacks_due_);
+}
+
+void Sequence::write() {
+  const View view = any_view();
+  const std::size_t pitch = 1 + below(view.count);
+  const std::size_t rows = below(2) == 0 ? 1 : view.count / pitch;
+  const std::size_t width = 1 + below(pitch);
+  const auto data = std::make_shared<Words>(random_words(width * rows));
+  for (std::size_t row = 0; row < rows; ++row) {
+    std::copy_n(&(*data)[row * width], width, view.model + row * pitch + (pitch - width));
+  }
+  enqueue([&](auto& queue, auto* after, auto* event) {
+    queue.enqueueWriteBufferRect(
+        view.buffer, CL_FALSE, cl::array<std::size_t, 3>{(pitch - width) * word, 0, 0},
+        cl::array<std::size_t, 3>{}, cl::array<std::size_t, 3>{width * word, rows, 1}, pitch * word,
+        0, 0, 0, data->data(), after, event);
+  });
+  once_settled_.emplace_back([data] { std::ranges::fill(*data, 0xdead); });
+}
+
+void Sequence::read(const View& view, std::size_t from, std::size_t count) {
+  const auto data = std::make_shared<Words>(count);
+  enqueue([&](auto& queue, auto* after, auto* event) {
+    queue.enqueueReadBuffer(view.buffer, CL_FALSE, from * word, count * word, data->data(), after,
+                            event);
+  });
+  once_settled_.emplace_back(
+      [data, expected = Words(view.model + from, view.model + from + count)] {
+        require(*data == expected, "a read gave the wrong data");
+      });
+}
+
+void Sequence::copy() {
+  const View source = any_view();
+  const View target = any_view(source.memory);
+  const std::size_t count = 1 + below(std::min(source.count, target.count));
+  const std::size_t from = source.count - count;
+  std::copy_n(source.model + from, count, target.model);
+  enqueue([&](auto& queue, auto* after, auto* event) {
+    queue.enqueueCopyBuffer(source.buffer, target.buffer, from * word, 0, count * word, after,
+                            event);
+  });
+}
+
+void Sequence::fill() {
+  const View view = any_view();
+  const cl_uint value = below(2) * random_();
+  std::fill_n(view.model, view.count, value);
+  enqueue([&](auto& queue, auto* after, auto* event) {
+    queue.enqueueFillBuffer(view.buffer, value, 0, view.count * word, after, event);
+  });
+}
+
+void Sequence::launch() {
+  if (factor_ == 0) build();
+  const View y = any_view();
+  const View x = any_view(y.memory);
+  const cl_uint salt = random_();
+  const bool tallies = below(3) == 0;
+  for (std::size_t i = 0; i < y.count; ++i) {
+    if (tallies) {
+      y.model[i / 2] += x.model[i % x.count] ^ salt;
+    } else {
+      y.model[i] = y.model[i] * factor_ + x.model[i % x.count] + salt;
+    }
+  }
+  cl::Kernel& kernel = tallies ? tally_ : mix_;
+  kernel.setArg(0, y.buffer);
+  kernel.setArg(1, x.buffer);
+  kernel.setArg(2, static_cast<cl_uint>(x.count));
+  kernel.setArg(3, salt);
+  enqueue([&](auto& queue, auto* after, auto* event) {
+    queue.enqueueNDRangeKernel(kernel, cl::NullRange, y.count, cl::NullRange, after, event);
+  });
+}
+
+void Sequence::allocate() {
+  Memory& memory = *memories_.emplace_back(std::make_unique<Memory>());
+  memory.model = random_words(1 + below(below(8) == 0 ? 20000 : 300));
+  const std::size_t bytes = memory.model.size() * word;
+  if (below(3) == 0) {
+    memory.host_pointer = host_pointers_.emplace_back(std::make_shared<Words>(memory.model));
+    memory.buffer = cl::Buffer(context_, CL_MEM_USE_HOST_PTR, bytes, memory.host_pointer->data());
+  } else {
+    memory.buffer = cl::Buffer(context_, CL_MEM_COPY_HOST_PTR | below(2) * CL_MEM_ALLOC_HOST_PTR,
+                               bytes, memory.model.data());
+  }
+}
+
+void Sequence::release() {
+  std::swap(memories_[below(memories_.size())], memories_.back());
+  unmap(*memories_.back());
+  memories_.pop_back();
+}
+
+void Sequence::build() {
+  factor_ = 3 + 2 * below(2);
+  cl::Program program(context_, mix_source);
+  program.build(("-DFACTOR=" + std::to_string(factor_)).c_str());
+  mix_ = cl::Kernel(program, "mix_in");
+}
+
+/// The mapping stays until the buffer is next needed, so that faults fall inside it.
+void Sequence::map() {
+  Memory& memory = any_memory();
+  memory.mapped_from = below(memory.model.size());
+  memory.mapped_count = 1 + below(memory.model.size() - memory.mapped_from);
+  enqueue([&](auto& queue, auto* after, auto* event) {
+    memory.mapped = static_cast<cl_uint*>(queue.enqueueMapBuffer(
+        memory.buffer, CL_FALSE, CL_MAP_READ | CL_MAP_WRITE, memory.mapped_from * word,
+        memory.mapped_count * word, after, event));
+  });
+  settle();
+  cl_uint* model = &memory.model[memory.mapped_from];
+  require(std::equal(model, model + memory.mapped_count, memory.mapped),
+          "a map gave the wrong data");
+  for (std::size_t i = 0; i < memory.mapped_count; i += 2) memory.mapped[i] = model[i] = random_();
+}
+
+void Sequence::unmap(Memory& memory) {
+  cl_uint* mapped = std::exchange(memory.mapped, nullptr);
+  if (mapped == nullptr) return;
+  require(std::equal(mapped, mapped + memory.mapped_count, &memory.model[memory.mapped_from]),
+          "mapped memory has changed");
+  enqueue([&](auto& queue, auto* after, auto* event) {
+    queue.enqueueUnmapMemObject(memory.buffer, mapped, after, event);
+  });
+}
+
+void Sequence::settle() {
+  std::shuffle(gates_.begin(), gates_.end(), random_);
+  for (cl::UserEvent& gate : std::exchange(gates_, {})) gate.setStatus(CL_COMPLETE);
+  if (!previous_.empty()) cl::Event::waitForEvents(previous_);
+  for (const auto& action : std::exchange(once_settled_, {})) action();
+}
+
+void Sequence::check_everything() {
+  settle();
+  for (const auto& memory : memories_) {
+    unmap(*memory);
+    read({memory->buffer, memory->model.data()}, 0, memory->model.size());
+  }
+  settle();
+  for (int tries = 0; callbacks_due_ > 0 && tries < 60'000; ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  require(callbacks_due_ == 0, "a callback did not run exactly once, with success");
+}
+
+}  // namespace surefoot::testing

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <CL/opencl.hpp>
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <random>
+#include <vector>
+
+namespace surefoot::testing {
+
+/// Makes random OpenCL calls on a context, and does the same to plain vectors. Whatever the host
+/// can see must equal them, or a call throws.
+///
+/// Each command goes to a random queue and waits for the one before it, so there is one right
+/// order.
+class Sequence {
+ public:
+  enum class Step { write, read, copy, fill, launch, allocate, release, build, map, gate, settle };
+
+  Sequence(const cl::Device& device, unsigned seed);
+
+  /// Unless it is `gate` or `settle`, the driver sees at least one command of the step's kind.
+  void take(Step step);
+  void check_everything();
+
+ private:
+  using Words = std::vector<cl_uint>;
+
+  struct Memory {
+    std::shared_ptr<Words> host_pointer;
+    cl::Buffer buffer;
+    Words model;
+    cl_uint* mapped = nullptr;
+    std::size_t mapped_from = 0;
+    std::size_t mapped_count = 0;
+  };
+
+  /// A buffer or a sub-buffer of it.
+  struct View {
+    cl::Buffer buffer;
+    cl_uint* model = nullptr;
+    std::size_t count = 0;
+    const Memory* memory = nullptr;
+  };
+
+  std::size_t below(std::size_t bound) { return random_() % bound; }
+  Words random_words(std::size_t count);
+  Memory& any_memory();
+  View any_view(const Memory* other_than = nullptr);
+  void enqueue(const std::function<void(cl::CommandQueue&, const std::vector<cl::Event>*,
+                                        cl::Event*)>& call);
+
+  void write();
+  void read(const View& view, std::size_t from, std::size_t count);
+  void copy();
+  void fill();
+  void launch();
+  void allocate();
+  void release();
+  void build();
+  void map();
+  void unmap(Memory& memory);
+  void settle();
+
+  std::mt19937 random_;
+  std::vector<std::shared_ptr<Words>> host_pointers_;  // They must outlive the buffers' commands.
+  cl::Context context_;
+  std::vector<cl::CommandQueue> queues_;
+  cl::Kernel mix_;
+  cl::Kernel tally_;
+  cl_uint factor_ = 0;
+  std::vector<std::unique_ptr<Memory>> memories_;
+  std::vector<cl::Event> previous_;
+  std::vector<cl::UserEvent> gates_;
+  std::vector<std::function<void()>> once_settled_;
+  std::atomic<int> callbacks_due_{0};
+};
+
+}  // namespace surefoot::testing
