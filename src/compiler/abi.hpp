@@ -48,6 +48,10 @@ constexpr std::uint64_t place_argument(std::uint64_t& end, std::uint64_t size) {
 /// A wave is the items that run together, one in each lane: neighbours along x.
 inline constexpr unsigned max_lanes = 64;
 
+/// Vector code may read this many bytes on either side of a block of local memory, and write them
+/// back unchanged.
+inline constexpr std::uint64_t local_padding = 1024;
+
 /// Ids and buffers up to this size leave room for 32-bit arithmetic in lanes that are not active.
 inline constexpr std::uint64_t small_limit = (std::uint64_t{1} << 31) - (std::uint64_t{1} << 24);
 

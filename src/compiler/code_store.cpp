@@ -1,8 +1,5 @@
 #include "compiler/code_store.hpp"
 
-#include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/xxhash.h>
-
 #include "base/log.hpp"
 #include "compiler/back/loader.hpp"
 #include "compiler/pipeline.hpp"
@@ -11,11 +8,6 @@ namespace surefoot::compiler {
 namespace {
 
 constexpr std::size_t recent_kernels = 256;
-
-std::string digest(std::string_view bytes) {
-  const auto hash = llvm::xxh3_128bits(llvm::arrayRefFromStringRef(bytes));
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-}
 
 std::string key_of(const std::string& bitcode, const LaunchFacts& facts, const Options& options) {
   const auto& [local, row_multiple, small, distinct_buffers] = facts;
@@ -33,11 +25,17 @@ Result<std::shared_ptr<const Code>> CodeStore::get(const std::string& name,
   for (const auto& [known, code] : recent_) {
     if (known == key) return code;
   }
-  const Result<Object> object = compile_kernel(name, bitcode, facts, options_);
-  if (!object) return object.error().during("compiling {}", name);
+  std::optional<Object> object = disk_.find(key);
+  const bool cached = object.has_value();
+  if (!cached) {
+    Result<Object> compiled = compile_kernel(name, bitcode, facts, options_);
+    if (!compiled) return compiled.error().during("compiling {}", name);
+    object = *std::move(compiled);
+  }
   auto code = load(*object);
   if (!code) return code.error().during("loading {}", name);
-  log(LogLevel::info, "kernel {}: {}", name, object->summary);
+  if (!cached) disk_.store(key, *object);
+  log(LogLevel::info, "kernel {}: {}{}", name, object->summary, cached ? " (from the cache)" : "");
   if (recent_.size() == recent_kernels) recent_.pop_front();
   recent_.emplace_back(key, *code);
   return code;

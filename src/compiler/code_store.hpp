@@ -5,6 +5,7 @@
 #include <string>
 
 #include "compiler/compiler.hpp"
+#include "compiler/disk_cache.hpp"
 
 namespace surefoot::compiler {
 
@@ -13,7 +14,8 @@ namespace surefoot::compiler {
 /// program that the kernel does not use.
 class CodeStore {
  public:
-  explicit CodeStore(Options options) : options_(std::move(options)) {}
+  explicit CodeStore(Options options)
+      : options_(std::move(options)), disk_(options_.dump ? "" : options_.cache_dir) {}
 
   [[nodiscard]] const Options& options() const { return options_; }
 
@@ -22,6 +24,7 @@ class CodeStore {
 
  private:
   Options options_;
+  DiskCache disk_;
   std::deque<std::pair<std::string, std::shared_ptr<const Code>>> recent_;
 };
 

@@ -25,7 +25,7 @@ struct Kernel {
   KernelInfo info;
   /// Whether it can tell how items are grouped. If not, any tiling of the grid will do.
   bool sees_groups = false;
-  bool has_barriers = false;
+  bool flushes_denormals = false;  ///< The program was built with -cl-denorms-are-zero.
 };
 
 class Program {

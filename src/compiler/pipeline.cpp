@@ -13,12 +13,12 @@
 
 #include "base/log.hpp"
 #include "compiler/back/target.hpp"
-#include "compiler/passes/passes.hpp"
+#include "compiler/vector/passes.hpp"
 
 namespace surefoot::compiler {
 namespace {
 
-enum class When { always, vectorising };
+enum class When { always, vectorising, dumping };
 
 struct Pass {
   std::string_view name;
@@ -33,10 +33,21 @@ constexpr std::array passes{
     Pass{"form-item", form_item},
     Pass{"lock-step", insert_lock_step},  // While the branches are still those of the source.
     Pass{"simplify", simplify},
-    Pass{"form-group", form_group},
+    Pass{"uniform-private", find_uniform_private},
+    Pass{"choose-lanes", choose_lanes},
+    Pass{"split-vectors", split_vectors, When::vectorising},
+    Pass{"private", lay_out_private, When::vectorising},
+    Pass{"join-fields", join_fields, When::vectorising},  // Private fields are apart by now.
+    Pass{"all-lanes", add_all_lanes_path, When::vectorising},
+    Pass{"uniformity", show_uniformity, When::dumping},
+    Pass{"linearise", linearise, When::vectorising},
+    Pass{"strides", show_strides, When::dumping},
+    Pass{"widen", widen, When::vectorising},
+    Pass{"form-group", form_group},              // The same for waves of one lane and of many.
     Pass{"local-atomics", relax_local_atomics},  // Only now do items not run side by side.
     Pass{"form-entry", form_entry},
     Pass{"optimise", optimise},
+    Pass{"promote-masks", promote_masks, When::vectorising},
 };
 
 Error internal_error(std::string message) {
@@ -74,7 +85,8 @@ Result<Object> run_passes(const std::string& bitcode, Job& job) {
   llvm::Module& module = **parsed;
   if (options.dump) options.dump("front-end", text_of(module));
   for (const Pass& pass : passes) {
-    if (pass.when == When::vectorising && job.shape.lanes == 1) continue;
+    if (pass.when != When::always && job.shape.lanes == 1) continue;
+    if (pass.when == When::dumping && !options.dump) continue;
     if (const auto ran = run_verified(pass, module, job); !ran) {
       return ran.error().fault == Fault::internal ? ran.error().during("pass {}", pass.name)
                                                   : ran.error();
@@ -89,6 +101,16 @@ Result<Object> run_passes(const std::string& bitcode, Job& job) {
   SUREFOOT_TRY(elf);
   log(LogLevel::debug, "code generation: {} us, {} bytes", (now_ns() - start) / 1000, elf->size());
   return Object{job.shape, job.summary(), *std::move(elf)};
+}
+
+/// The pass that should have made the function that `pass` works on, if it has not.
+std::string_view missing_pass(const Pass& pass, const llvm::Function& function) {
+  const auto follows = [&](auto earlier) {
+    return &pass > std::ranges::find(passes, earlier, &Pass::run);
+  };
+  if (follows(form_entry)) return function.getName() == entry_name ? "" : "form-entry";
+  if (follows(form_group)) return function.getName() == "sf.group" ? "" : "form-group";
+  return !follows(form_item) || function.getName() == "sf.item" ? "" : "form-item";
 }
 
 /// A crash abandons the attempt's LLVM context, which nothing else uses.
@@ -136,8 +158,11 @@ Result<std::string> run_pass(std::string_view pass, const std::string& module,
                       problem.getMessage().str());
   }
   SUREFOOT_TRY(verify(*parsed));
-  if (found->run != retarget && !has_subject(*parsed)) {
+  if (!has_subject(*parsed)) {
     return Error{Fault::caller, CL_INVALID_VALUE, "the module defines no external function"};
+  }
+  if (const std::string_view earlier = missing_pass(*found, subject(*parsed)); !earlier.empty()) {
+    return make_error(Fault::caller, CL_INVALID_VALUE, "{} comes after {}", pass, earlier);
   }
   Job job{options, facts};
   job.shape.lanes = std::bit_floor(std::clamp(options.lanes, 1U, max_lanes));

@@ -1,6 +1,7 @@
 #include "engine/launcher.hpp"
 
 #include <CL/cl.h>
+#include <pmmintrin.h>
 
 #include <algorithm>
 #include <cstring>
@@ -26,6 +27,21 @@ constexpr std::uint64_t most_kept_scratch = std::uint64_t{64} << 20;
 /// A launch that is over this soon gains nothing from other threads.
 constexpr std::uint64_t alone_ns = 8'000;
 constexpr double shortest_chunk_ns = 2'000;
+
+class DenormalMode {
+ public:
+  explicit DenormalMode(bool flush) : previous_(flush ? _mm_getcsr() : 0) {
+    if (flush) _mm_setcsr(previous_ | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
+  }
+  DenormalMode(const DenormalMode&) = delete;
+  DenormalMode& operator=(const DenormalMode&) = delete;
+  ~DenormalMode() {
+    if (previous_ != 0) _mm_setcsr(previous_);
+  }
+
+ private:
+  unsigned previous_;
+};
 
 bool are_distinct(Memory memory) {
   for (std::size_t i = 0; i < memory.size(); ++i) {
@@ -96,6 +112,7 @@ Result<void> Launcher::prepare(KernelState& state, const Launch& launch, Memory 
   SUREFOOT_TRY(pack_arguments(kernel.info, launch, memory));
 
   units_are_groups_ = kernel.sees_groups;
+  flush_denormals_ = kernel.flushes_denormals;
   LaunchFacts facts;
   if (units_are_groups_) {
     work_.local_size = local_size_of(kernel.info, grid, pool_.size());
@@ -151,7 +168,8 @@ Result<void> Launcher::pack_arguments(const KernelInfo& kernel, const Launch& la
     if (kind == ParameterKind::value && value && value->bytes.size() == parameters[index].size) {
       put(value->bytes.data(), value->bytes.size());
     } else if (kind == ParameterKind::local && local && local->size <= compiler::small_limit) {
-      const std::uint64_t offset = round_up(local_end, compiler::block_alignment);
+      const std::uint64_t offset =
+          round_up(local_end + compiler::local_padding, compiler::block_alignment);
       put(&offset, sizeof offset);
       local_end = offset + local->size;
     } else if ((kind == ParameterKind::global || kind == ParameterKind::constant) && !value &&
@@ -229,6 +247,7 @@ void Launcher::run(KernelState& state) {
 
 void Launcher::run_units(compiler::Entry entry, unsigned thread, std::uint64_t first,
                          std::uint64_t last) const {
+  const DenormalMode mode(flush_denormals_);
   compiler::Work work = work_;
   const Sizes& count = work_.group_count;
   Sizes& unit = work.group;

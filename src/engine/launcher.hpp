@@ -45,6 +45,7 @@ class Launcher {
                  std::uint64_t last) const;
 
   ThreadPool& pool_;
+  bool flush_denormals_ = false;
   Block arguments_;
   std::vector<Block> scratch_;  ///< One for each thread.
 

@@ -73,6 +73,16 @@ TEST(Engine, UsesTheLocalSizeThatAKernelRequires) {
   EXPECT_EQ(out, std::vector<int>(96, 6));
 }
 
+TEST(Engine, FlushesDenormalsOnlyWhenAsked) {
+  for (const bool flush : {true, false}) {
+    Rig rig("kernel void k(global float* x) { *x *= 0x1p-20f; }", {},
+            flush ? "-cl-denorms-are-zero" : "");
+    std::vector<float> x{0x1p-120F};
+    rig.launch(line(1), {x});
+    EXPECT_EQ(std::bit_cast<int>(x[0]), flush ? 0 : 512);
+  }
+}
+
 TEST(Engine, OneBufferMayBeTwoArguments) {
   const auto engine = engine::make_engine({});
   const ProgramSource source{BuildGoal::build,

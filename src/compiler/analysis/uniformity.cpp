@@ -5,6 +5,7 @@
 #include <map>
 
 #include "compiler/passes/item.hpp"
+#include "compiler/vector/marks.hpp"
 
 namespace surefoot::compiler {
 
@@ -13,9 +14,12 @@ using namespace llvm;
 namespace {
 
 bool is_source(const Instruction& instruction, Among among) {
-  if (isa<AllocaInst, AtomicRMWInst, AtomicCmpXchgInst>(instruction)) return true;
+  if (isa<AllocaInst>(instruction))
+    return among == Among::group || !instruction.hasMetadata(wave_wide_mark);
+  if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) || is_mark(&instruction, Mark::lane))
+    return true;
   if (const auto* call = dyn_cast<CallInst>(&instruction)) {
-    return !call->onlyReadsMemory() && !is_barrier(*call);
+    return !call->onlyReadsMemory() && !is_barrier(*call) && !isa<MemSetInst, MemCpyInst>(call);
   }
   return among == Among::group && isa<LoadInst>(instruction) &&
          !cast<LoadInst>(instruction).isSimple();
@@ -34,10 +38,12 @@ Uniformity::Uniformity(const Flow& flow, Among among) : flow_(flow) {
   while (!pending_.empty()) {
     const Value* value = pending_.back();
     pending_.pop_back();
-    for (const User* user : value->users()) mark(user);
+    for (const User* user : value->users()) {
+      if (!is_mark(user, Mark::any) && !is_mark(user, Mark::all)) mark(user);
+    }
     if (const auto* branch = dyn_cast<Instruction>(value); branch && branch->isTerminator()) {
       const BasicBlock* block = branch->getParent();
-      part_ways(SmallVector<const BasicBlock*>(successors(block)), flow.loop_of(block));
+      part_ways(block, SmallVector<const BasicBlock*>(successors(block)), flow.loop_of(block));
     }
   }
 }
@@ -46,22 +52,29 @@ void Uniformity::mark(const Value* value) {
   if (varying_.insert(value).second) pending_.push_back(value);
 }
 
-void Uniformity::mark_phis(const BasicBlock* block) {
+void Uniformity::mark_join(const BasicBlock* block) {
+  if (!joins_.insert(block).second) return;
   for (const PHINode& phi : block->phis()) mark(&phi);
+}
+
+void Uniformity::mark_partial(const BasicBlock* block, const BasicBlock* cause) {
+  partial_[block] = std::max(partial_.lookup(block), flow_.index(cause));
 }
 
 void Uniformity::mark_divergent(const Loop* loop) {
   if (!divergent_.insert(loop).second) return;
-  partial_.insert(loop->block_begin(), loop->block_end());
+  for (const BasicBlock* block : loop->blocks()) mark_partial(block, loop->getHeader());
   SmallVector<BasicBlock*> exits;
   loop->getUniqueExitBlocks(exits);
-  for (const BasicBlock* exit : exits) mark_phis(exit);
-  part_ways(SmallVector<const BasicBlock*>(exits.begin(), exits.end()), loop->getParentLoop());
+  for (const BasicBlock* exit : exits) mark_join(exit);
+  part_ways(loop->getHeader(), SmallVector<const BasicBlock*>(exits.begin(), exits.end()),
+            loop->getParentLoop());
 }
 
 /// Follows items that go to different `targets` until they are all at one block again. Each block
 /// on the way is labelled with the target or the join that its items came through last.
-void Uniformity::part_ways(ArrayRef<const BasicBlock*> targets, const Loop* loop) {
+void Uniformity::part_ways(const BasicBlock* cause, ArrayRef<const BasicBlock*> targets,
+                           const Loop* loop) {
   std::map<unsigned, const BasicBlock*> labels;
   const auto reach = [&](const BasicBlock* block, const BasicBlock* label) {
     if (loop != nullptr && !loop->contains(block)) return mark_divergent(loop);
@@ -69,14 +82,14 @@ void Uniformity::part_ways(ArrayRef<const BasicBlock*> targets, const Loop* loop
     const auto [known, is_first] = labels.emplace(flow_.index(block), label);
     if (is_first || known->second == label) return;
     known->second = block;
-    mark_phis(block);
+    mark_join(block);
   };
   for (const BasicBlock* target : targets) reach(target, target);
   while (labels.size() > 1) {
     const auto [index, label] = *labels.begin();
     labels.erase(labels.begin());
     const BasicBlock* block = flow_.order()[index];
-    partial_.insert(block);
+    mark_partial(block, cause);
     for (const BasicBlock* next : successors(block)) {
       if (flow_.index(next) > index) reach(next, label);
     }

@@ -29,16 +29,29 @@ class Uniformity {
     return partial_.contains(block);
   }
 
+  /// The same, but only counting items that came through `since`, which dominates the block.
+  [[nodiscard]] bool parted_since(const llvm::BasicBlock* since,
+                                  const llvm::BasicBlock* block) const {
+    return is_partial(block) && partial_.at(block) >= flow_.index(since);
+  }
+
+  /// Whether items that reach the block together may come by different edges or iterations.
+  [[nodiscard]] bool is_join(const llvm::BasicBlock* block) const { return joins_.contains(block); }
+
  private:
   void mark(const llvm::Value* value);
-  void mark_phis(const llvm::BasicBlock* block);
+  void mark_join(const llvm::BasicBlock* block);
+  void mark_partial(const llvm::BasicBlock* block, const llvm::BasicBlock* cause);
   void mark_divergent(const llvm::Loop* loop);
-  void part_ways(llvm::ArrayRef<const llvm::BasicBlock*> targets, const llvm::Loop* loop);
+  void part_ways(const llvm::BasicBlock* cause, llvm::ArrayRef<const llvm::BasicBlock*> targets,
+                 const llvm::Loop* loop);
 
   const Flow& flow_;
   llvm::DenseSet<const llvm::Value*> varying_;
   llvm::DenseSet<const llvm::Loop*> divergent_;
-  llvm::DenseSet<const llvm::BasicBlock*> partial_;
+  /// With the index of the latest block at which items may have parted.
+  llvm::DenseMap<const llvm::BasicBlock*, unsigned> partial_;
+  llvm::DenseSet<const llvm::BasicBlock*> joins_;
   std::vector<const llvm::Value*> pending_;
 };
 

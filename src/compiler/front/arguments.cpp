@@ -27,7 +27,7 @@ constexpr std::array passed_on{
     "-cl-std=CL3.0",
 };
 
-/// These permit something, or ask for what the engine does anyway.
+/// Clang need not know of these.
 constexpr std::array without_effect{
     "-cl-opt-disable",     "-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt",
     "-cl-strict-aliasing", "-cl-kernel-arg-info",  "-cl-uniform-work-group-size",
@@ -93,6 +93,10 @@ Result<std::vector<std::string>> clang_arguments(std::string_view options) {
     }
   }
   return arguments;
+}
+
+bool lets_denormals_flush(std::string_view options) {
+  return is_among("-cl-denorms-are-zero", split_options(options));
 }
 
 Result<void> check_link_options(std::string_view options) {

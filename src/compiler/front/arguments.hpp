@@ -12,7 +12,9 @@ namespace surefoot::compiler {
 /// one vendor's compiler are dropped; any other that OpenCL does not define is an error.
 Result<std::vector<std::string>> clang_arguments(std::string_view options);
 
-/// Checks the options of clLinkProgram. None of them changes the result.
+[[nodiscard]] bool lets_denormals_flush(std::string_view options);
+
+/// Checks the options of clLinkProgram.
 Result<void> check_link_options(std::string_view options);
 
 }  // namespace surefoot::compiler

@@ -94,6 +94,9 @@ Result<void> translate_into(Translation& result, const ProgramSource& source,
   auto kernels = describe_kernels(*result.module, options.level);
   SUREFOOT_TRY(kernels);
   result.kernels = *std::move(kernels);
+  const bool flush = lets_denormals_flush(source.link_options) ||
+                     std::ranges::all_of(source.units, lets_denormals_flush, &SourceUnit::options);
+  for (Kernel& kernel : result.kernels) kernel.flushes_denormals = flush;
   return {};
 }
 

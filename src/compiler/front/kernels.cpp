@@ -153,7 +153,7 @@ void note_use(Kernel& kernel, const GlobalValue& used, std::vector<const GlobalV
   } else if (const auto* query = work_item_function(used.getName())) {
     kernel.sees_groups |= query->reveals_groups;
   } else if (is_barrier_name(used.getName())) {
-    kernel.has_barriers = true;
+    kernel.sees_groups = true;
   } else if (const auto* function = dyn_cast<Function>(&used); function && !function->empty()) {
     kernel.info.private_memory += private_bytes(*function);
   }
@@ -184,7 +184,7 @@ Result<Kernel> describe_kernel(const Function& function, Level level) {
     note_use(kernel, *used, locals);
   }
   info.local_memory = lay_out_locals(locals).size;
-  kernel.sees_groups |= kernel.has_barriers || !locals.empty();
+  kernel.sees_groups |= !locals.empty();
   return kernel;
 }
 

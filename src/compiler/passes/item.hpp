@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "compiler/abi.hpp"
+
 // What the passes agree on about the IR between them.
 namespace surefoot::compiler {
 
@@ -41,6 +43,13 @@ class Item {
   }
   [[nodiscard]] llvm::Argument* field(Field field, unsigned axis) const {
     return function_.getArg(kernel_parameters() + 2 + 3 * static_cast<unsigned>(field) + axis);
+  }
+
+  /// A constant if the facts tell.
+  [[nodiscard]] llvm::Value* local_size(const LaunchFacts& facts, unsigned axis) const {
+    llvm::Value* given = field(Field::local_size, axis);
+    const std::uint32_t known = facts.local_size[axis];
+    return known != 0 ? llvm::ConstantInt::get(given->getType(), known) : given;
   }
 
  private:

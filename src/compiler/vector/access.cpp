@@ -1,0 +1,276 @@
+#include "compiler/vector/access.hpp"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Analysis/VectorUtils.h>
+
+#include "compiler/passes/item.hpp"
+#include "compiler/vector/marks.hpp"
+#include "compiler/vector/wave.hpp"
+
+namespace surefoot::compiler {
+
+using namespace llvm;
+
+namespace {
+
+/// In elements. Past this, shuffling whole records costs more than fetching the fields.
+constexpr std::int64_t widest_sparse_record = 4;
+
+unsigned element_count(const Type* type) {
+  return type->isVectorTy() ? cast<FixedVectorType>(type)->getNumElements() : 1;
+}
+
+/// A load or a store. Its block has an active lane.
+class Access {
+ public:
+  Access(Wave& wave, Instruction& instruction)
+      : wave_(wave),
+        builder_(wave.builder),
+        instruction_(instruction),
+        pointer_(getLoadStorePointerOperand(&instruction)),
+        element_(getLoadStoreType(&instruction)->getScalarType()),
+        count_(element_count(getLoadStoreType(&instruction))),
+        size_(instruction.getDataLayout().getTypeStoreSize(element_)),
+        alignment_(commonAlignment(getLoadStoreAlignment(&instruction), size_)),
+        pattern_(pattern_of(instruction, wave.strides)) {}
+
+  std::optional<Parts> load() {
+    if (pattern_ == Pattern::per_lane) return std::nullopt;
+    if (pattern_ == Pattern::scattered) return gather();
+    return if_stride_holds([&](Value* first) { return load_from(first); },
+                           [&] { return gather(); });
+  }
+
+  std::optional<Parts> store() {
+    if (pattern_ == Pattern::per_lane) return std::nullopt;
+    if (pattern_ == Pattern::scattered) return scatter();
+    const Parts values = wave_.parts(instruction_.getOperand(0));
+    return if_stride_holds([&](Value* first) { return store_to(first, values); },
+                           [&] { return scatter(); });
+  }
+
+ private:
+  Parts if_stride_holds(function_ref<Parts(Value*)> usual, function_ref<Parts()> otherwise) {
+    const Progression known = wave_.progression(pointer_);
+    Value* holds = isa<Constant>(known.holds) ? known.holds : builder_.CreateFreeze(known.holds);
+    return wave_.choose(holds, [&] { return usual(known.first); }, otherwise);
+  }
+
+  [[nodiscard]] bool has_masked_instructions() const {
+    return wave_.job.options.level >= (size_ >= 4 ? Level::v3 : Level::v4);
+  }
+
+  /// Whether the memory of the lanes that are not active may be read and written back. It must
+  /// exist, and no other thread may use it.
+  [[nodiscard]] bool is_own_memory() const {
+    const auto* variable = dyn_cast<AllocaInst>(getUnderlyingObject(pointer_));
+    if (variable != nullptr)
+      return variable->hasMetadata(interleaved_mark) && pattern_ == Pattern::contiguous;
+    const std::uint64_t reach =
+        std::abs(wave_.strides.of(pointer_)->step) * wave_.lanes + count_ * size_;
+    return points_to_local(pointer_) && reach <= local_padding;
+  }
+
+  [[nodiscard]] unsigned record_length() const { return wave_.strides.of(pointer_)->step / size_; }
+
+  Value* element_at(Value* first, std::int64_t index) {
+    return builder_.CreateGEP(element_, first, builder_.getInt64(index));
+  }
+
+  Value* load_run(Value* address, Value* mask) {
+    Type* type = mask->getType()->getWithNewType(element_);
+    if (wave_.all_active() || is_own_memory())
+      return builder_.CreateAlignedLoad(type, address, alignment_);
+    const auto masked = [&] {
+      return Parts{builder_.CreateMaskedLoad(type, address, alignment_, mask)};
+    };
+    if (has_masked_instructions()) return masked()[0];
+    return wave_.choose(
+        wave_.mask_is_full(),
+        [&] { return Parts{builder_.CreateAlignedLoad(type, address, alignment_)}; }, masked)[0];
+  }
+
+  Parts load_from(Value* first) {
+    if (pattern_ == Pattern::records) return load_records(first);
+    Parts parts;
+    for (std::int64_t at = 0; at < count_; ++at) {
+      if (pattern_ == Pattern::one_address) {
+        parts.push_back(
+            wave_.splat(builder_.CreateAlignedLoad(element_, element_at(first, at), alignment_)));
+      } else if (pattern_ == Pattern::contiguous) {
+        parts.push_back(load_run(element_at(first, at), wave_.mask()));
+      } else {
+        Value* mask = builder_.CreateVectorReverse(wave_.mask());
+        parts.push_back(
+            builder_.CreateVectorReverse(load_run(element_at(first, at + 1 - wave_.lanes), mask)));
+      }
+    }
+    return parts;
+  }
+
+  Parts load_records(Value* first) {
+    const auto whole = [&] {
+      // Nothing past the last lane's last field may be read, so the second half is read early.
+      const unsigned length = record_length();
+      const unsigned half = wave_.lanes * length / 2;
+      const unsigned spare = length - count_;
+      Type* type = FixedVectorType::get(element_, half);
+      Value* low = builder_.CreateAlignedLoad(type, first, alignment_);
+      Value* high = builder_.CreateAlignedLoad(type, element_at(first, half - spare), alignment_);
+      Parts parts;
+      for (unsigned field = 0; field < count_; ++field) {
+        auto order = createStrideMask(field, length, wave_.lanes);
+        for (int& from : drop_begin(order, wave_.lanes / 2)) from += static_cast<int>(spare);
+        parts.push_back(builder_.CreateShuffleVector(low, high, order));
+      }
+      return parts;
+    };
+    if (wave_.all_active() || is_own_memory()) return whole();
+    return wave_.choose(wave_.mask_is_full(), whole,
+                        [&] { return repeat_per_lane(wave_, instruction_); });
+  }
+
+  Parts gather() {
+    Addresses addresses = addresses_of(wave_, pointer_);
+    const bool constant_offsets = isa<Constant>(addresses.offsets) && wave_.all_active();
+    if (count_ == 1 && size_ >= 4 && has_masked_instructions() && !constant_offsets) {
+      return {builder_.CreateMaskedGather(wave_.vector_of(element_),
+                                          addresses.at(builder_, addresses.offsets), alignment_,
+                                          wave_.mask())};
+    }
+    if (!wave_.all_active()) addresses.offsets = with_active_offsets_only(addresses.offsets);
+    Type* type = FixedVectorType::get(element_, count_);
+    Value* joined = PoisonValue::get(wave_.vector_of(element_));
+    Parts records;
+    for (unsigned lane = 0; lane < wave_.lanes; ++lane) {
+      Value* address =
+          addresses.at(builder_, builder_.CreateExtractElement(addresses.offsets, lane));
+      records.push_back(
+          builder_.CreateAlignedLoad(count_ == 1 ? element_ : type, address, alignment_));
+      if (count_ == 1) joined = builder_.CreateInsertElement(joined, records.back(), lane);
+    }
+    if (count_ == 1) return {joined};
+    joined = concatenateVectors(builder_, records);
+    Parts parts;
+    for (unsigned field = 0; field < count_; ++field) {
+      parts.push_back(
+          builder_.CreateShuffleVector(joined, createStrideMask(field, count_, wave_.lanes)));
+    }
+    return parts;
+  }
+
+  /// Lets the other lanes read what one of the active lanes reads, which needs no branch.
+  Value* with_active_offsets_only(Value* offsets) {
+    Type* type = offsets->getType();
+    Value* lowest = ConstantInt::get(type, APInt::getSignedMinValue(type->getScalarSizeInBits()));
+    Value* valid =
+        builder_.CreateIntMaxReduce(builder_.CreateSelect(wave_.mask(), offsets, lowest), true);
+    return builder_.CreateSelect(wave_.mask(), offsets, wave_.splat(valid));
+  }
+
+  void store_run(Value* address, Value* values, Value* mask) {
+    const auto plain = [&] {
+      builder_.CreateAlignedStore(values, address, alignment_);
+      return Parts{};
+    };
+    if (wave_.all_active()) {
+      plain();
+    } else if (wave_.job.options.level == Level::v4) {
+      builder_.CreateMaskedStore(values, address, alignment_, mask);
+    } else if (is_own_memory()) {
+      values = builder_.CreateSelect(
+          mask, values, builder_.CreateAlignedLoad(values->getType(), address, alignment_));
+      plain();
+    } else {
+      // Before AVX-512 a masked store is many times slower than a plain one.
+      wave_.choose(wave_.mask_is_full(), plain, [&] {
+        if (!has_masked_instructions()) return repeat_per_lane(wave_, instruction_);
+        builder_.CreateMaskedStore(values, address, alignment_, mask);
+        return Parts{};
+      });
+    }
+  }
+
+  Parts store_to(Value* first, const Parts& values) {
+    if (pattern_ == Pattern::one_address) {
+      Value* zeros = builder_.CreateBinaryIntrinsic(Intrinsic::ctlz, wave_.bits(wave_.mask()),
+                                                    builder_.getTrue());
+      Value* last = builder_.CreateSub(builder_.getInt32(wave_.lanes - 1),
+                                       builder_.CreateZExtOrTrunc(zeros, builder_.getInt32Ty()));
+      for (unsigned at = 0; at < count_; ++at) {
+        builder_.CreateAlignedStore(builder_.CreateExtractElement(values[at], last),
+                                    element_at(first, at), alignment_);
+      }
+    } else if (pattern_ == Pattern::contiguous) {
+      store_run(first, values[0], wave_.mask());
+    } else if (pattern_ == Pattern::reversed) {
+      Value* mask = builder_.CreateVectorReverse(wave_.mask());
+      store_run(element_at(first, 1 - std::int64_t{wave_.lanes}),
+                builder_.CreateVectorReverse(values[0]), mask);
+    } else {
+      Value* mask =
+          builder_.CreateShuffleVector(wave_.mask(), createReplicatedMask(count_, wave_.lanes));
+      store_run(first,
+                builder_.CreateShuffleVector(concatenateVectors(builder_, values),
+                                             createInterleaveMask(wave_.lanes, count_)),
+                mask);
+    }
+    return {};
+  }
+
+  Parts scatter() {
+    if (wave_.job.options.level != Level::v4 || count_ != 1 || size_ < 4)
+      return repeat_per_lane(wave_, instruction_);
+    const Addresses addresses = addresses_of(wave_, pointer_);
+    Value* values = wave_.vector(instruction_.getOperand(0));
+    Value* mask = wave_.mask();
+    builder_.CreateMaskedScatter(values, addresses.at(builder_, addresses.offsets), alignment_,
+                                 mask);
+    return {};
+  }
+
+  Wave& wave_;
+  IRBuilder<>& builder_;
+  Instruction& instruction_;
+  Value* pointer_;
+  Type* element_;
+  unsigned count_;
+  std::int64_t size_;
+  Align alignment_;
+  Pattern pattern_;
+};
+
+}  // namespace
+
+Pattern pattern_of(Instruction& access, const Strides& strides) {
+  const Value* pointer = getLoadStorePointerOperand(&access);
+  Type* type = getLoadStoreType(&access);
+  if (type->isAggregateType() || access.isAtomic() ||
+      (access.isVolatile() && !points_to_local(pointer))) {
+    return Pattern::per_lane;
+  }
+  const std::uint64_t bits = access.getDataLayout().getTypeSizeInBits(type->getScalarType());
+  if (bits < 8 || bits > 64 || !isPowerOf2_64(bits)) return Pattern::per_lane;
+  const auto stride = strides.of(pointer);
+  const auto size = static_cast<std::int64_t>(bits / 8);
+  if (!stride || stride->step % size != 0) return Pattern::scattered;
+  const std::int64_t length = stride->step / size;
+  const std::int64_t count = element_count(type);
+  const bool is_load = isa<LoadInst>(access);
+  if (length == 0) return Pattern::one_address;
+  if (length == 1 && (is_load || count == 1)) return Pattern::contiguous;
+  if (length == -1 && (is_load || count == 1)) return Pattern::reversed;
+  const bool is_dense_enough =
+      length > count && length <= std::max(widest_sparse_record, 2 * count);
+  return length == count || (is_load && is_dense_enough) ? Pattern::records : Pattern::scattered;
+}
+
+std::optional<Parts> widen_load(Wave& wave, LoadInst& load) {
+  return Access(wave, load).load();
+}
+
+std::optional<Parts> widen_store(Wave& wave, StoreInst& store) {
+  return Access(wave, store).store();
+}
+
+}  // namespace surefoot::compiler

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <llvm/IR/Instructions.h>
+
+#include "compiler/analysis/strides.hpp"
+
+namespace surefoot::compiler {
+
+/// How the addresses of a load or store lie across the lanes, if their stride holds.
+enum class Pattern {
+  one_address,
+  contiguous,  ///< Neighbouring lanes have neighbouring elements.
+  reversed,    ///< The same, backwards.
+  records,     ///< Each lane has a small record, and the records are neighbours.
+  scattered,
+  per_lane,  ///< The access has no vector form.
+};
+
+[[nodiscard]] Pattern pattern_of(llvm::Instruction& access, const Strides& strides);
+
+}  // namespace surefoot::compiler

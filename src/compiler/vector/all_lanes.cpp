@@ -1,0 +1,150 @@
+// Most kernels start with `if (i < n)`, which all lanes pass in nearly every wave. A copy of the
+// code runs without masks for as long as they do, and jumps into the original when they do not.
+
+#include <llvm/Analysis/PostDominators.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+#include "compiler/analysis/uniformity.hpp"
+#include "compiler/passes/item.hpp"
+#include "compiler/vector/marks.hpp"
+#include "compiler/vector/passes.hpp"
+
+namespace surefoot::compiler {
+
+using namespace llvm;
+
+namespace {
+
+/// In instructions. The copy doubles the time to compile, and saves only on memory accesses.
+constexpr unsigned largest_copy = 600;
+constexpr unsigned most_per_access = 40;
+
+struct Guard {
+  BranchInst* branch;
+  unsigned usual_side;
+};
+
+void skip_lanes_without_item(Function& function, const LaunchFacts& facts) {
+  BasicBlock& entry = function.getEntryBlock();
+  BasicBlock* body = entry.splitBasicBlock(entry.getFirstNonPHIOrDbgOrAlloca(), "has_item");
+  entry.getTerminator()->eraseFromParent();
+  IRBuilder<> builder(BasicBlock::Create(function.getContext(), "no_item", &function));
+  BasicBlock* end = builder.CreateRetVoid()->getParent();
+  builder.SetInsertPoint(&entry);
+  const Item item(function);
+  builder.CreateCondBr(
+      builder.CreateICmpULT(item.field(Field::local_id, 0), item.local_size(facts, 0)), body, end);
+}
+
+bool depends_on_ids_alone(const Value* value, const Uniformity& uniformity, unsigned depth = 0) {
+  if (!uniformity.varies(value) || isa<Argument>(value)) return true;
+  if (depth == 8 || !isa<BinaryOperator, CastInst, ICmpInst, SelectInst, FreezeInst>(value))
+    return false;
+  return all_of(cast<User>(value)->operand_values(), [&](const Value* operand) {
+    return depends_on_ids_alone(operand, uniformity, depth + 1);
+  });
+}
+
+/// The instructions that only this side of a branch leads to.
+unsigned weight_of(const BranchInst& branch, unsigned side, const Flow& flow) {
+  if (branch.getSuccessor(side)->getSinglePredecessor() == nullptr) return 0;
+  SmallVector<BasicBlock*> blocks;
+  flow.dominators().getDescendants(branch.getSuccessor(side), blocks);
+  unsigned weight = 0;
+  for (const BasicBlock* block : blocks)
+    weight += (block->size() - 1) * (flow.loop_of(block) != nullptr ? 8 : 1);
+  return weight;
+}
+
+/// Follows the way that a wave in the middle of the grid is likely to take, past any loops.
+std::vector<Guard> find_guards(Function& function, const Flow& flow, const Uniformity& uniformity) {
+  const PostDominatorTree joins(function);
+  std::vector<Guard> guards;
+  for (BasicBlock* block = &function.getEntryBlock(); block != nullptr;) {
+    auto* branch = dyn_cast<BranchInst>(block->getTerminator());
+    if (branch != nullptr && branch->isConditional() && flow.loop_of(block) == nullptr &&
+        depends_on_ids_alone(branch->getCondition(), uniformity)) {
+      const unsigned side = weight_of(*branch, 0, flow) >= weight_of(*branch, 1, flow) ? 0 : 1;
+      const auto* test = dyn_cast<ICmpInst>(branch->getCondition());
+      const bool picks_one =
+          test != nullptr &&
+          test->getPredicate() == (side == 0 ? CmpInst::ICMP_EQ : CmpInst::ICMP_NE);
+      if (!picks_one || !uniformity.varies(branch)) {
+        if (uniformity.varies(branch)) guards.push_back({branch, side});
+        block = branch->getSuccessor(side);
+        continue;
+      }
+    }
+    block = joins[block]->getIDom()->getBlock();
+  }
+  return guards;
+}
+
+bool is_worth_copying(Function& function, const Flow& flow, const Uniformity& uniformity) {
+  unsigned size = 0;
+  unsigned accesses = 0;
+  for (const Instruction& instruction : instructions(function)) {
+    const unsigned weight = flow.loop_of(instruction.getParent()) != nullptr ? 8 : 1;
+    size += weight;
+    if (isa<LoadInst, StoreInst, AtomicRMWInst>(instruction) && uniformity.varies(&instruction))
+      accesses += weight;
+  }
+  return function.getInstructionCount() <= largest_copy && size <= accesses * most_per_access;
+}
+
+/// Afterwards no value lives across an edge, so edges may be changed freely.
+std::vector<AllocaInst*> demote_everything(Function& function) {
+  std::vector<AllocaInst*> variables;
+  for (PHINode* phi : all_of_kind<PHINode>(function)) {
+    if (AllocaInst* variable = DemotePHIToStack(phi)) variables.push_back(variable);
+  }
+  for (Instruction* value : all_of_kind<Instruction>(function)) {
+    const auto is_far = [&](const Use& use) { return block_of(use) != value->getParent(); };
+    if (!value->getParent()->isEntryBlock() && any_of(value->uses(), is_far))
+      variables.push_back(demote(*value, is_far));
+  }
+  return variables;
+}
+
+void add_copy(Function& function, const std::vector<Guard>& guards) {
+  for (const Guard& guard : guards)
+    guard.branch->getParent()->splitBasicBlock(guard.branch, "guard");
+  const std::vector<AllocaInst*> variables = demote_everything(function);
+  ValueToValueMapTy copies;
+  SmallVector<BasicBlock*> blocks;
+  for (BasicBlock* block : to_vector(make_pointer_range(drop_begin(function)))) {
+    copies[block] = blocks.emplace_back(CloneBasicBlock(block, copies, ".all", &function));
+  }
+  remapInstructionsInBlocks(blocks, copies);
+  RemapInstruction(function.getEntryBlock().getTerminator(), copies, RF_IgnoreMissingLocals);
+  for (const Guard& guard : guards) {
+    auto* branch = cast<BranchInst>(copies[guard.branch]);
+    IRBuilder<> builder(branch);
+    branch->setCondition(create_mark(builder, guard.usual_side == 0 ? Mark::all : Mark::any,
+                                     branch->getCondition()));
+    branch->setSuccessor(1 - guard.usual_side, guard.branch->getParent());
+  }
+  EliminateUnreachableBlocks(function);
+  promote(function, variables);
+}
+
+}  // namespace
+
+Result<void> add_all_lanes_path(Module& module, Job& job) {
+  Function& function = subject(module);
+  if (has_barriers(function)) return {};  // All waves must meet at one copy of a barrier.
+  if (job.has_partial_waves()) skip_lanes_without_item(function, job.facts);
+  const Flow flow(function);
+  const Uniformity uniformity(flow, Among::wave);
+  if (!is_worth_copying(function, flow, uniformity)) return {};
+  const std::vector<Guard> guards = find_guards(function, flow, uniformity);
+  if (guards.empty()) return {};
+  add_copy(function, guards);
+  job.notes.emplace_back("a path for all lanes on");
+  return {};
+}
+
+}  // namespace surefoot::compiler

@@ -1,0 +1,111 @@
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+
+#include "compiler/analysis/strides.hpp"
+#include "compiler/passes/item.hpp"
+#include "compiler/vector/costs.hpp"
+#include "compiler/vector/passes.hpp"
+
+namespace surefoot::compiler {
+
+using namespace llvm;
+
+namespace {
+
+constexpr std::uint64_t most_private_bytes = std::uint64_t{64} << 10;
+constexpr unsigned most_instructions = 40'000;
+
+bool decides_a_branch(const Instruction& read, const Loop& loop) {
+  SmallPtrSet<const User*, 16> seen;
+  SmallVector<const Instruction*> open{&read};
+  while (!open.empty()) {
+    const Instruction* value = open.pop_back_val();
+    if (value->isTerminator()) return true;
+    for (const User* user : value->users()) {
+      if (loop.contains(cast<Instruction>(user)) && seen.insert(user).second)
+        open.push_back(cast<Instruction>(user));
+    }
+  }
+  return false;
+}
+
+/// Whether the loop tries again with a new expected value, so that some item always gets through.
+bool retries_an_exchange(const Loop& loop, const Flow& flow) {
+  return any_of(loop.blocks(), [&](const BasicBlock* block) {
+    return flow.loop_of(block) == &loop && any_of(*block, [&](const Instruction& instruction) {
+             const auto* exchange = dyn_cast<AtomicCmpXchgInst>(&instruction);
+             return exchange != nullptr && !loop.isLoopInvariant(exchange->getCompareOperand());
+           });
+  });
+}
+
+/// A lane that holds a lock could not release it while another lane of its wave spins.
+bool may_wait_for_another_item(const Instruction& read, const Flow& flow) {
+  if (!isa<AtomicRMWInst, AtomicCmpXchgInst>(read) && !(isa<LoadInst>(read) && read.isVolatile()))
+    return false;
+  if (const auto* update = dyn_cast<AtomicRMWInst>(&read);
+      update && update->getOperation() == AtomicRMWInst::Add) {
+    const auto* step = dyn_cast<ConstantInt>(update->getValOperand());
+    if (step != nullptr && !step->isZero()) return false;  // It takes a ticket.
+  }
+  const Loop* loop = flow.loop_of(read.getParent());
+  if (loop == nullptr || retries_an_exchange(*loop, flow)) return false;
+  for (; loop != nullptr; loop = loop->getParentLoop()) {
+    if (loop->isLoopInvariant(read.getOperand(0)) && decides_a_branch(read, *loop)) return true;
+  }
+  return false;
+}
+
+const char* obstacle(Function& function, const Flow& flow) {
+  if (!flow.is_reducible()) return "a goto enters a loop";
+  if (function.getInstructionCount() > most_instructions) return "it is very long";
+  std::uint64_t private_bytes = 0;
+  for (const Instruction& instruction : instructions(function)) {
+    if (const auto* variable = dyn_cast<AllocaInst>(&instruction))
+      private_bytes += size_of(*variable);
+    if (may_wait_for_another_item(instruction, flow)) return "a loop may wait for another item";
+  }
+  if (private_bytes > most_private_bytes) return "its private arrays are very large";
+  const auto is_endless = [](const Loop* loop) { return loop->hasNoExitBlocks(); };
+  return any_of(flow.loops().getLoopsInPreorder(), is_endless) ? "a loop never ends" : nullptr;
+}
+
+Result<void> stay_scalar(Job& job, std::string_view reason) {
+  job.shape.lanes = 1;
+  job.notes.insert(job.notes.begin(), fmt::format("because {}", reason));
+  return {};
+}
+
+}  // namespace
+
+Result<void> choose_lanes(Module& module, Job& job) {
+  if (job.options.lanes == 1) return stay_scalar(job, "one lane was asked for");
+  Function& function = subject(module);
+  const Flow flow(function);
+  if (const char* reason = obstacle(function, flow)) return stay_scalar(job, reason);
+  const unsigned row = job.facts.local_size[0];
+  if (row == 1) return stay_scalar(job, "its rows have one item");
+  if (job.options.lanes != 0) {
+    job.shape.lanes = std::bit_floor(std::min(job.options.lanes, max_lanes));
+    return {};
+  }
+
+  const Uniformity uniformity(flow, Among::wave);
+  const Strides strides(flow, uniformity, register_bytes(job.options.level) / 4, job.facts.small);
+  const Costs costs(flow, uniformity, strides, job.options.level);
+  unsigned lanes = costs.best_lanes();
+  if (row != 0) lanes = std::min(lanes, std::bit_ceil(row));
+  // Full waves of one register beat partial waves of several.
+  while (job.facts.row_multiple % lanes != 0 &&
+         job.facts.row_multiple % costs.register_lanes() == 0)
+    lanes /= 2;
+  const double filled =
+      row != 0 ? static_cast<double>(row) / static_cast<double>(round_up(row, lanes)) : 1;
+  const double gain = costs.gain(lanes) * filled;
+  if (gain < 1) return stay_scalar(job, "moving data into lanes would cost more than it saves");
+  job.shape.lanes = lanes;
+  job.notes.push_back(fmt::format("an estimated gain of {:.1f}", gain));
+  return {};
+}
+
+}  // namespace surefoot::compiler

@@ -1,0 +1,150 @@
+#include "compiler/vector/costs.hpp"
+
+#include <llvm/IR/IntrinsicInst.h>
+
+#include <cmath>
+
+#include "compiler/passes/item.hpp"
+#include "compiler/vector/access.hpp"
+
+namespace surefoot::compiler {
+
+using namespace llvm;
+
+namespace {
+
+constexpr double iterations = 8;
+constexpr double call_cost = 60;
+constexpr double atomic_cost = 25;
+constexpr double misprediction_cost = 8;
+/// Longer kernels have enough independent work for one register per value, and compile sooner so.
+constexpr unsigned longest_unrolled = 2500;
+
+bool is_cold(const BasicBlock& block) {
+  return any_of(block, [](const Instruction& instruction) {
+    const auto* call = dyn_cast<CallInst>(&instruction);
+    return call != nullptr && call->hasFnAttr(Attribute::Cold);
+  });
+}
+
+double bytes_of(const Instruction& instruction, Type* type) {
+  return type->isSized() ? static_cast<double>(instruction.getDataLayout().getTypeStoreSize(type))
+                         : 0;
+}
+
+}  // namespace
+
+Costs::Costs(const Flow& flow, const Uniformity& uniformity, const Strides& strides, Level level)
+    : uniformity_(uniformity), strides_(strides), register_bytes_(register_bytes(level)) {
+  for (BasicBlock* block : flow.order()) {
+    if (is_cold(*block)) continue;
+    const Loop* loop = flow.loop_of(block);
+    const double weight = std::pow(iterations, std::min(flow.loops().getLoopDepth(block), 4U));
+    const double scalar_before = scalar_;
+    for (Instruction& instruction : *block) add(instruction, weight);
+    size_ += block->size();
+    if (loop == nullptr || !uniformity.is_partial(block)) continue;
+    // A wave runs what any lane needs, and for as long as the slowest lane.
+    const bool is_conditional = !flow.dominators().dominates(block, loop->getLoopLatch());
+    const double idle = is_conditional ? 0.5 : uniformity.diverges(loop) ? 0.3 : 0;
+    if (is_conditional) branching_work_ += scalar_ - scalar_before;
+    scalar_ -= idle * (scalar_ - scalar_before);
+  }
+}
+
+void Costs::add(Instruction& instruction, double weight) {
+  const bool varies = uniformity_.varies(&instruction);
+  if (isa<PHINode, AllocaInst, FreezeInst, BitCastInst, ExtractValueInst>(instruction)) return;
+  if (isa<ShuffleVectorInst, ExtractElementInst, InsertElementInst>(instruction)) {
+    scalar_ += weight;
+    return;
+  }
+  if (instruction.isTerminator()) {
+    scalar_ += varies ? weight * misprediction_cost / 2 : 0;
+    per_wave_ += varies ? weight * misprediction_cost : 0;
+    return;
+  }
+  if (varies && isa<LoadInst, StoreInst>(instruction)) return add_access(instruction, weight);
+
+  Type* type =
+      isa<CmpInst>(instruction) ? instruction.getOperand(0)->getType() : instruction.getType();
+  const double bytes = bytes_of(instruction, type);
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  const bool is_call = call != nullptr && (!isa<IntrinsicInst>(call) || isa<MemIntrinsic>(call)) &&
+                       !is_barrier(*call);
+  const bool is_slow = instruction.isIntDivRem() || instruction.getOpcode() == Instruction::FDiv ||
+                       (call != nullptr && call->getIntrinsicID() == Intrinsic::sqrt);
+  const bool is_shared_atomic = isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) &&
+                                !points_to_local(instruction.getOperand(0));
+  const double cost = weight * (is_call            ? call_cost
+                                : is_shared_atomic ? atomic_cost
+                                : is_slow          ? 8
+                                : isa<GetElementPtrInst, ZExtInst, SExtInst>(instruction) ? 0.3
+                                                                                          : 1);
+  scalar_ += cost * std::max(1.0, bytes / register_bytes_);
+
+  const bool is_joint =
+      isa<AtomicRMWInst>(instruction) && !uniformity_.varies(instruction.getOperand(0));
+  if (!varies || strides_.of(&instruction) || is_joint) {
+    per_wave_ += cost;
+  } else if (instruction.mayWriteToMemory() ||
+             (is_call && !call->getCalledFunction()->isDeclaration())) {
+    // Lanes that exchange at one address take turns, and all but one fail each time.
+    const bool contend =
+        isa<AtomicCmpXchgInst>(instruction) && !uniformity_.varies(instruction.getOperand(0));
+    per_lane_ += contend ? 4 * cost : cost + weight;
+  } else {
+    per_lane_ += cost * std::max(bytes, 4.0) / register_bytes_;
+    const bool is_wide = type->getScalarSizeInBits() == 64 && !isa<ZExtInst, SExtInst>(instruction);
+    (is_wide ? wide_work_ : narrow_work_) += type->isPointerTy() ? 0 : weight;
+  }
+}
+
+void Costs::add_access(Instruction& access, double weight) {
+  Type* type = getLoadStoreType(&access);
+  const double registers = bytes_of(access, type) / register_bytes_;
+  const double elements = type->isVectorTy() ? cast<FixedVectorType>(type)->getNumElements() : 1;
+  scalar_ += weight * std::max(1.0, registers);
+  const Value* pointer = getLoadStorePointerOperand(&access);
+  Pattern pattern = pattern_of(access, strides_);
+  if (const auto* step = dyn_cast<GetElementPtrInst>(pointer);
+      pointer->getType()->getPointerAddressSpace() == 0) {
+    // Private arrays are interleaved later, so what counts is whether the lanes agree on the index.
+    const auto varies = [&](const Value* index) { return uniformity_.varies(index); };
+    pattern = step != nullptr && any_of(step->indices(), varies) ? Pattern::scattered
+                                                                 : Pattern::contiguous;
+  }
+  switch (pattern) {
+    case Pattern::one_address:
+    case Pattern::contiguous:
+    case Pattern::reversed:
+      per_lane_ += weight * registers;
+      break;
+    case Pattern::records:
+      per_lane_ += weight * static_cast<double>(strides_.of(pointer)->step) / register_bytes_ *
+                   (1 + std::log2(elements + 1));
+      break;
+    case Pattern::scattered:
+    case Pattern::per_lane:
+      per_lane_ += weight * ((isa<LoadInst>(access) ? 1.5 : 2.5) + elements / 2);
+      break;
+  }
+}
+
+unsigned Costs::register_lanes() const {
+  return static_cast<unsigned>(register_bytes_) / (wide_work_ > narrow_work_ ? 8 : 4);
+}
+
+/// Two registers for each value hide the latency of arithmetic. But the more lanes a wave has, the
+/// more branches it must take.
+unsigned Costs::best_lanes() const {
+  const bool is_branchy = branching_work_ > scalar_ / 2;
+  return std::max(4U, register_lanes() * (is_branchy || size_ > longest_unrolled ? 1 : 2));
+}
+
+double Costs::gain(unsigned lanes) const {
+  constexpr double loop_cost = 2;
+  return (scalar_ + loop_cost) / ((per_wave_ + loop_cost) / lanes + per_lane_);
+}
+
+}  // namespace surefoot::compiler

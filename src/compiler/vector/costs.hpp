@@ -1,0 +1,35 @@
+#pragma once
+
+#include "compiler/analysis/strides.hpp"
+#include "compiler/options.hpp"
+
+namespace surefoot::compiler {
+
+/// A rough estimate of what an item costs as scalar and as vector code, in simple instructions.
+class Costs {
+ public:
+  Costs(const Flow& flow, const Uniformity& uniformity, const Strides& strides, Level level);
+
+  /// How many of the kernel's usual numbers fill a register.
+  [[nodiscard]] unsigned register_lanes() const;
+  [[nodiscard]] unsigned best_lanes() const;
+  /// How many times faster than scalar code full waves would be.
+  [[nodiscard]] double gain(unsigned lanes) const;
+
+ private:
+  void add(llvm::Instruction& instruction, double weight);
+  void add_access(llvm::Instruction& access, double weight);
+
+  const Uniformity& uniformity_;
+  const Strides& strides_;
+  double register_bytes_;
+  double scalar_ = 0;
+  double per_wave_ = 0;
+  double per_lane_ = 0;
+  double narrow_work_ = 0;  ///< On numbers of up to 32 bits.
+  double wide_work_ = 0;
+  double branching_work_ = 0;  ///< Under a varying branch inside a divergent loop.
+  unsigned size_ = 0;
+};
+
+}  // namespace surefoot::compiler

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+// Until it is widened, vector code is written as the code of one lane, with a few calls that speak
+// of the whole wave.
+namespace surefoot::compiler {
+
+enum class Mark {
+  lane,    ///< i32 (): the number of this lane.
+  any,     ///< i1 (i1): whether the condition holds in any lane, active or not.
+  all,     ///< i1 (i1): whether it holds in every lane.
+  active,  ///< void (i1): the rest of the block has effects only in lanes where it holds.
+};
+
+llvm::Value* create_mark(llvm::IRBuilder<>& builder, Mark mark, llvm::Value* condition = nullptr);
+[[nodiscard]] bool is_mark(const llvm::Value* value, Mark mark);
+
+/// Metadata on a private variable that is one object for the wave, and not one for each lane.
+inline constexpr const char* wave_wide_mark = "sf.wave_wide";
+/// Metadata on one whose elements each have their lanes side by side.
+inline constexpr const char* interleaved_mark = "sf.interleaved";
+
+}  // namespace surefoot::compiler

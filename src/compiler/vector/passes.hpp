@@ -1,0 +1,42 @@
+#pragma once
+
+#include "compiler/passes/passes.hpp"
+
+// The vectoriser turns the code of one item into that of a wave. Its methods are whole-function
+// vectorisation (Karrenberg and Hack) and partial linearisation (Moll and Hack).
+namespace surefoot::compiler {
+
+/// Marks the private variables that hold the same in every lane, so that a wave keeps one copy.
+Result<void> find_uniform_private(llvm::Module& module, Job& job);
+
+/// Sets the job's lanes, to 1 with a note if vector code would be wrong or slower. The passes below
+/// run only for more than one lane.
+Result<void> choose_lanes(llvm::Module& module, Job& job);
+
+/// Splits arithmetic on OpenCL's vector types into components, and switches into branches.
+Result<void> split_vectors(llvm::Module& module, Job& job);
+
+/// Gives each lane its part of the other private variables, interleaved where that is possible.
+Result<void> lay_out_private(llvm::Module& module, Job& job);
+
+/// Joins accesses to neighbouring fields, which costs less than gathering each field.
+Result<void> join_fields(llvm::Module& module, Job& job);
+
+/// Adds a copy of the code for waves in which all lanes pass the tests on their ids.
+Result<void> add_all_lanes_path(llvm::Module& module, Job& job);
+
+/// These two change nothing, but note their analysis's results as metadata.
+Result<void> show_uniformity(llvm::Module& module, Job& job);
+Result<void> show_strides(llvm::Module& module, Job& job);
+
+/// Replaces the branches on which lanes may disagree by masks. All other branches stay.
+Result<void> linearise(llvm::Module& module, Job& job);
+
+/// Replaces each value that differs between lanes by a vector.
+Result<void> widen(llvm::Module& module, Job& job);
+
+/// Holds masks as vectors of integers on processors that have no mask registers. It runs last,
+/// because LLVM's optimiser would undo it.
+Result<void> promote_masks(llvm::Module& module, Job& job);
+
+}  // namespace surefoot::compiler

@@ -1,0 +1,211 @@
+// What has no vector form, and the atomics that can avoid that fate.
+
+#include <llvm/Analysis/VectorUtils.h>
+
+#include "compiler/vector/wave.hpp"
+
+namespace surefoot::compiler {
+
+using namespace llvm;
+
+namespace {
+
+/// Runs an instruction for one lane at a time.
+class Repeater {
+ public:
+  Repeater(Wave& wave, Instruction& instruction)
+      : wave_(wave), builder_(wave.builder), instruction_(instruction) {
+    for (const Use& use : instruction.operands()) {
+      if (!wave.varies(use)) continue;
+      Operand& operand = operands_.emplace_back(Operand{use.getOperandNo()});
+      if (use->getType()->isPointerTy() && is_accessed(use))
+        operand.addresses = addresses_of(wave, use);
+      operand.parts = operand.addresses ? Parts{operand.addresses->offsets} : wave.parts(use);
+    }
+  }
+
+  /// For a wave whose lanes are all active.
+  Parts unrolled() {
+    Parts results;
+    for (Type* type : leaf_types(instruction_.getType()))
+      results.push_back(PoisonValue::get(wave_.vector_of(type)));
+    for (unsigned lane = 0; lane < wave_.lanes; ++lane) {
+      const Parts leaves =
+          run([&](Value* part) { return builder_.CreateExtractElement(part, lane); });
+      for (const auto [result, leaf] : zip(results, leaves))
+        result = builder_.CreateInsertElement(result, leaf, lane);
+    }
+    return results;
+  }
+
+  /// A loop over the mask's bits, with operands and results in arrays on the stack.
+  Parts looped() {
+    DenseMap<Value*, AllocaInst*> inputs;
+    for (const Operand& operand : operands_) {
+      for (Value* part : operand.parts) {
+        inputs[part] = array_for(part->getType()->getScalarType());
+        Type* stored = inputs[part]->getAllocatedType();
+        builder_.CreateAlignedStore(
+            part->getType() == stored ? part : builder_.CreateZExt(part, stored), inputs[part],
+            inputs[part]->getAlign());
+      }
+    }
+    const auto types =
+        instruction_.use_empty() ? SmallVector<Type*, 4>() : leaf_types(instruction_.getType());
+    SmallVector<AllocaInst*> outputs;
+    for (Type* type : types) outputs.push_back(array_for(type));
+
+    for_each_active([&](Value* lane) {
+      const auto element = [&](AllocaInst* array) {
+        return builder_.CreateGEP(array->getAllocatedType()->getScalarType(), array, lane);
+      };
+      const Parts leaves = run([&](Value* part) {
+        Value* stored = builder_.CreateLoad(inputs[part]->getAllocatedType()->getScalarType(),
+                                            element(inputs[part]));
+        return builder_.CreateTrunc(stored, part->getType()->getScalarType());
+      });
+      for (const auto [array, leaf] : zip(outputs, leaves)) {
+        builder_.CreateStore(builder_.CreateZExt(leaf, array->getAllocatedType()->getScalarType()),
+                             element(array));
+      }
+    });
+    Parts results;
+    for (const auto [array, type] : zip(outputs, types)) {
+      Value* stored =
+          builder_.CreateAlignedLoad(array->getAllocatedType(), array, array->getAlign());
+      results.push_back(builder_.CreateTrunc(stored, wave_.vector_of(type)));
+    }
+    return results;
+  }
+
+ private:
+  struct Operand {
+    unsigned number = 0;
+    Parts parts;
+    std::optional<Addresses> addresses;
+  };
+
+  static bool is_accessed(const Use& use) {
+    if (isa<StoreInst>(use.getUser())) return use.getOperandNo() == 1;
+    return isa<LoadInst, AtomicRMWInst, AtomicCmpXchgInst>(use.getUser()) &&
+           use.getOperandNo() == 0;
+  }
+
+  /// Integers of odd sizes are padded, since a vector would pack their bits.
+  AllocaInst* array_for(Type* type) {
+    if (type->isIntegerTy())
+      type = builder_.getIntNTy(std::bit_ceil(std::max(8U, type->getIntegerBitWidth())));
+    return wave_.temporary(wave_.vector_of(type));
+  }
+
+  Parts run(function_ref<Value*(Value*)> lane_of) {
+    Instruction* copy = instruction_.clone();
+    copy->dropUnknownNonDebugMetadata();
+    for (const Operand& operand : operands_) {
+      const auto leaves = to_vector(map_range(operand.parts, lane_of));
+      ArrayRef<Value*> rest = leaves;
+      copy->setOperand(
+          operand.number,
+          operand.addresses
+              ? operand.addresses->at(builder_, leaves[0])
+              : put_together(builder_, copy->getOperand(operand.number)->getType(), rest));
+    }
+    return take_apart(builder_, builder_.Insert(copy));
+  }
+
+  void for_each_active(function_ref<void(Value*)> body) {
+    Value* active = builder_.CreateZExt(wave_.bits(wave_.mask()), builder_.getInt64Ty());
+    Instruction* rest = &*builder_.GetInsertPoint();
+    BasicBlock* before = rest->getParent();
+    BasicBlock* after = before->splitBasicBlock(rest, "lanes_done");
+    BasicBlock* loop =
+        BasicBlock::Create(builder_.getContext(), "each_lane", before->getParent(), after);
+    before->getTerminator()->eraseFromParent();
+    builder_.SetInsertPoint(before);
+    builder_.CreateCondBr(builder_.CreateIsNull(active), after, loop);
+    builder_.SetInsertPoint(loop);
+    PHINode* left = builder_.CreatePHI(active->getType(), 2);
+    body(builder_.CreateBinaryIntrinsic(Intrinsic::cttz, left, builder_.getTrue()));
+    Value* others = builder_.CreateAnd(left, builder_.CreateSub(left, builder_.getInt64(1)));
+    left->addIncoming(active, before);
+    left->addIncoming(others, loop);
+    builder_.CreateCondBr(builder_.CreateIsNull(others), after, loop);
+    builder_.SetInsertPoint(rest);
+  }
+
+  Wave& wave_;
+  IRBuilder<>& builder_;
+  Instruction& instruction_;
+  SmallVector<Operand, 3> operands_;
+};
+
+struct Reduction {
+  Intrinsic::ID intrinsic;
+  APInt neutral;
+};
+
+std::optional<Reduction> reduction_for(AtomicRMWInst::BinOp operation, unsigned bits) {
+  switch (operation) {
+    case AtomicRMWInst::Add:
+    case AtomicRMWInst::Sub:
+      return Reduction{Intrinsic::vector_reduce_add, APInt::getZero(bits)};
+    case AtomicRMWInst::And:
+      return Reduction{Intrinsic::vector_reduce_and, APInt::getAllOnes(bits)};
+    case AtomicRMWInst::Or:
+      return Reduction{Intrinsic::vector_reduce_or, APInt::getZero(bits)};
+    case AtomicRMWInst::Xor:
+      return Reduction{Intrinsic::vector_reduce_xor, APInt::getZero(bits)};
+    case AtomicRMWInst::Max:
+      return Reduction{Intrinsic::vector_reduce_smax, APInt::getSignedMinValue(bits)};
+    case AtomicRMWInst::Min:
+      return Reduction{Intrinsic::vector_reduce_smin, APInt::getSignedMaxValue(bits)};
+    case AtomicRMWInst::UMax:
+      return Reduction{Intrinsic::vector_reduce_umax, APInt::getZero(bits)};
+    case AtomicRMWInst::UMin:
+      return Reduction{Intrinsic::vector_reduce_umin, APInt::getAllOnes(bits)};
+    default:
+      return std::nullopt;
+  }
+}
+
+/// For each lane, the sum of the lanes before it.
+Value* sums_before(Wave& wave, Value* terms) {
+  Value* zeros = Constant::getNullValue(terms->getType());
+  Value* sums = terms;
+  for (unsigned distance = 1; distance < wave.lanes; distance *= 2) {
+    const auto shift = createSequentialMask(wave.lanes - distance, wave.lanes, 0);
+    sums = wave.builder.CreateAdd(sums, wave.builder.CreateShuffleVector(zeros, sums, shift));
+  }
+  return wave.builder.CreateSub(sums, terms);
+}
+
+}  // namespace
+
+Parts repeat_per_lane(Wave& wave, Instruction& instruction) {
+  Repeater repeater(wave, instruction);
+  return wave.all_active() && !isa<CallInst>(instruction) ? repeater.unrolled() : repeater.looped();
+}
+
+/// If all lanes update one address, they do so with one atomic operation.
+std::optional<Parts> widen_atomic(Wave& wave, AtomicRMWInst& update) {
+  if (wave.varies(update.getPointerOperand()) || !update.getType()->isIntegerTy())
+    return std::nullopt;
+  const auto reduction =
+      reduction_for(update.getOperation(), update.getType()->getIntegerBitWidth());
+  if (!reduction || (!update.use_empty() && reduction->intrinsic != Intrinsic::vector_reduce_add))
+    return std::nullopt;
+  IRBuilder<>& builder = wave.builder;
+  Value* given = wave.vector(update.getValOperand());
+  Value* terms = builder.CreateSelect(wave.mask(), given,
+                                      ConstantInt::get(given->getType(), reduction->neutral));
+  Instruction* joint = update.clone();
+  joint->setOperand(1, builder.CreateUnaryIntrinsic(reduction->intrinsic, terms));
+  builder.Insert(joint);
+  if (update.use_empty()) return Parts{};
+  const auto opcode =
+      update.getOperation() == AtomicRMWInst::Add ? Instruction::Add : Instruction::Sub;
+  Value* before = sums_before(wave, terms);
+  return Parts{builder.CreateBinOp(opcode, wave.splat(joint), before)};
+}
+
+}  // namespace surefoot::compiler

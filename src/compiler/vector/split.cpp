@@ -1,0 +1,103 @@
+#include "compiler/vector/split.hpp"
+
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+
+#include "compiler/analysis/uniformity.hpp"
+#include "compiler/back/target.hpp"
+#include "compiler/passes/item.hpp"
+#include "compiler/vector/passes.hpp"
+
+namespace surefoot::compiler {
+
+using namespace llvm;
+
+namespace {
+
+constexpr std::uint64_t most_unrolled_pieces = 16;
+
+}  // namespace
+
+void split_access(Instruction& access) {
+  auto* type = dyn_cast<FixedVectorType>(getLoadStoreType(&access));
+  if (type == nullptr) return;
+  IRBuilder<> builder(&access);
+  Type* element = type->getElementType();
+  const Align alignment = commonAlignment(getLoadStoreAlignment(&access),
+                                          access.getDataLayout().getTypeStoreSize(element));
+  Value* whole = PoisonValue::get(type);
+  for (unsigned at = 0; at < type->getNumElements(); ++at) {
+    Value* address =
+        builder.CreateConstInBoundsGEP1_64(element, getLoadStorePointerOperand(&access), at);
+    if (isa<LoadInst>(access)) {
+      whole = builder.CreateInsertElement(
+          whole, builder.CreateAlignedLoad(element, address, alignment), at);
+    } else {
+      builder.CreateAlignedStore(builder.CreateExtractElement(access.getOperand(0), at), address,
+                                 alignment);
+    }
+  }
+  if (isa<LoadInst>(access)) access.replaceAllUsesWith(whole);
+  access.eraseFromParent();
+}
+
+void split_block_copy(MemIntrinsic& copy, std::uint64_t piece) {
+  const auto* length = dyn_cast<ConstantInt>(copy.getLength());
+  if (length == nullptr || length->isZero() || isa<MemMoveInst>(copy) || copy.isVolatile()) return;
+  auto* transfer = dyn_cast<MemCpyInst>(&copy);
+  piece =
+      std::min(MinAlign(piece, length->getZExtValue()), copy.getDestAlign().valueOrOne().value());
+  if (transfer != nullptr) piece = std::min(piece, transfer->getSourceAlign().valueOrOne().value());
+  IRBuilder<> builder(&copy);
+  Type* type = builder.getIntNTy(8 * piece);
+  const auto move = [&](Value* index) {
+    Value* value =
+        transfer != nullptr
+            ? builder.CreateAlignedLoad(
+                  type, builder.CreateInBoundsGEP(type, transfer->getRawSource(), index),
+                  Align(piece))
+            : builder.CreateMul(builder.CreateZExt(cast<MemSetInst>(copy).getValue(), type),
+                                builder.getInt(APInt::getSplat(8 * piece, APInt(8, 1))));
+    builder.CreateAlignedStore(value, builder.CreateInBoundsGEP(type, copy.getRawDest(), index),
+                               Align(piece));
+  };
+  const std::uint64_t pieces = length->getZExtValue() / piece;
+  if (pieces <= most_unrolled_pieces) {
+    for (std::uint64_t at = 0; at < pieces; ++at) move(builder.getInt64(at));
+  } else {
+    BasicBlock* before = copy.getParent();
+    BasicBlock* after = before->splitBasicBlock(&copy);
+    before->getTerminator()->eraseFromParent();
+    builder.SetInsertPoint(before);
+    emit_loop(builder, builder.getInt64(pieces), 1, move);
+    builder.CreateBr(after);
+  }
+  copy.eraseFromParent();
+}
+
+Result<void> split_vectors(Module& module, Job& job) {
+  return run_llvm_passes(module, job.options.level,
+                         "function(scalarizer,lower-switch,early-cse,dce)");
+}
+
+Result<void> join_fields(Module& module, Job& job) {
+  Function& function = subject(module);
+  for (MemIntrinsic* copy : all_of_kind<MemIntrinsic>(function)) {
+    const auto* length = dyn_cast<ConstantInt>(copy->getLength());
+    if (length != nullptr && length->getValue().ule(4 * most_unrolled_pieces))
+      split_block_copy(*copy, 4);
+  }
+  SUREFOOT_TRY(run_llvm_passes(module, job.options.level, "function(load-store-vectorizer)"));
+  // A uniform number is best broadcast straight from memory.
+  const Flow flow(function);
+  const Uniformity uniformity(flow, Among::wave);
+  std::vector<LoadInst*> loads = all_of_kind<LoadInst>(function);
+  std::erase_if(loads, [&](const LoadInst* load) {
+    return uniformity.varies(load) || !load->isSimple() ||
+           load->getType()->getScalarSizeInBits() % 8 != 0;
+  });
+  for (LoadInst* load : loads) split_access(*load);
+  return run_llvm_passes(module, job.options.level, "function(instsimplify,early-cse)");
+}
+
+}  // namespace surefoot::compiler

@@ -1,0 +1,170 @@
+#include <CL/cl.h>
+#include <llvm/IR/Module.h>
+
+#include "compiler/back/target.hpp"
+#include "compiler/passes/item.hpp"
+#include "compiler/vector/marks.hpp"
+#include "compiler/vector/passes.hpp"
+#include "compiler/vector/wave.hpp"
+
+namespace surefoot::compiler {
+
+using namespace llvm;
+
+namespace {
+
+class Widener {
+ public:
+  Widener(Function& function, Job& job)
+      : function_(function),
+        job_(job),
+        flow_(function),
+        uniformity_(flow_, Among::wave),
+        strides_(flow_, uniformity_, job.shape.lanes, job.facts.small),
+        wave_(job, strides_, function.getContext()) {}
+
+  Result<void> run() {
+    Argument* id = Item(function_).field(Field::local_id, 0);
+    wave_.scalars.insert(id);
+    wave_.define(id, Progression{id, wave_.builder.getTrue()});
+    std::vector<Instruction*> replaced;
+    for (BasicBlock* block : flow_.order()) {
+      for (Instruction& instruction : *block) {
+        const bool varies = uniformity_.varies(&instruction);
+        if (varies && instruction.isTerminator()) {
+          return Error{Fault::internal, CL_OUT_OF_RESOURCES, "a branch differs between lanes"};
+        }
+        if (varies) wave_.scalars.insert(&instruction);
+        if (varies || is_wave_test(instruction) || is_mark(&instruction, Mark::active)) {
+          replaced.push_back(&instruction);
+        }
+      }
+    }
+    for (Instruction* instruction : replaced) widen(*instruction);
+    for (const Phi& phi : phis_) complete(phi);
+    for (const auto& [test, answer] : answers_) test->replaceAllUsesWith(answer);
+    for (Instruction* instruction : replaced) instruction->dropAllReferences();
+    for (Instruction* instruction : replaced) instruction->eraseFromParent();
+    if (per_lane_ != 0) job_.notes.push_back(fmt::format("{} operations lane by lane", per_lane_));
+    return {};
+  }
+
+ private:
+  struct Phi {
+    PHINode* scalar = nullptr;
+    Parts parts;
+    Progression progression;
+  };
+
+  static bool is_wave_test(const Instruction& instruction) {
+    return is_mark(&instruction, Mark::any) || is_mark(&instruction, Mark::all);
+  }
+
+  void widen(Instruction& instruction) {
+    wave_.builder.SetInsertPoint(&instruction);
+    if (is_mark(&instruction, Mark::active)) {
+      wave_.set_active(instruction.getOperand(0));
+    } else if (is_wave_test(instruction)) {
+      Value* condition = instruction.getOperand(0);
+      answers_.emplace_back(&instruction, is_mark(&instruction, Mark::any) ? wave_.any(condition)
+                                                                           : wave_.all(condition));
+    } else if (auto* phi = dyn_cast<PHINode>(&instruction)) {
+      begin(*phi);
+    } else if (strides_.of(&instruction)) {
+      wave_.define(&instruction, widen_progression(wave_, instruction));
+    } else if (auto parts = vector_form(instruction)) {
+      wave_.define(&instruction, *std::move(parts));
+    } else {
+      ++per_lane_;
+      wave_.define(&instruction, repeat_per_lane(wave_, instruction));
+    }
+  }
+
+  std::optional<Parts> vector_form(Instruction& instruction) {
+    if (auto* load = dyn_cast<LoadInst>(&instruction)) return widen_load(wave_, *load);
+    if (auto* store = dyn_cast<StoreInst>(&instruction)) return widen_store(wave_, *store);
+    if (auto* update = dyn_cast<AtomicRMWInst>(&instruction)) return widen_atomic(wave_, *update);
+    return widen_arithmetic(wave_, instruction);
+  }
+
+  void begin(PHINode& scalar) {
+    IRBuilder<>& builder = wave_.builder;
+    const auto stride = strides_.of(&scalar);
+    Phi phi{&scalar};
+    if (stride) {
+      phi.progression = {builder.CreatePHI(scalar.getType(), 2, scalar.getName()),
+                         builder.getTrue()};
+      if (stride->checked) phi.progression.holds = builder.CreatePHI(builder.getInt1Ty(), 2);
+      wave_.define(&scalar, phi.progression);
+    }
+    if (!stride || stride->checked) {
+      for (Type* type : leaf_types(scalar.getType())) {
+        phi.parts.push_back(builder.CreatePHI(wave_.vector_of(type), 2, scalar.getName()));
+      }
+      wave_.define(&scalar, phi.parts);
+    }
+    phis_.push_back(std::move(phi));
+  }
+
+  void complete(const Phi& phi) {
+    for (const auto [input, from] : zip(phi.scalar->incoming_values(), phi.scalar->blocks())) {
+      wave_.builder.SetInsertPoint(from->getTerminator());
+      const auto add = [from = from](Value* target, Value* value) {
+        if (auto* node = dyn_cast<PHINode>(target)) node->addIncoming(value, from);
+      };
+      if (phi.progression.first != nullptr) {
+        const Progression known = wave_.progression(input);
+        add(phi.progression.first, known.first);
+        add(phi.progression.holds, known.holds);
+      }
+      if (phi.parts.empty()) continue;
+      for (const auto [node, part] : zip_equal(phi.parts, wave_.parts(input))) add(node, part);
+    }
+  }
+
+  Function& function_;
+  Job& job_;
+  const Flow flow_;
+  const Uniformity uniformity_;
+  const Strides strides_;
+  Wave wave_;
+  std::vector<Phi> phis_;
+  std::vector<std::pair<Instruction*, WeakTrackingVH>> answers_;
+  unsigned per_lane_ = 0;
+};
+
+void note(Instruction& instruction, const char* kind, const std::string& text) {
+  LLVMContext& context = instruction.getContext();
+  instruction.setMetadata((Twine(kind) + "." + text).str(), MDNode::get(context, {}));
+}
+
+}  // namespace
+
+Result<void> widen(Module& module, Job& job) {
+  SUREFOOT_TRY(Widener(subject(module), job).run());
+  // What is dead or repeated would otherwise be kept across barriers.
+  return run_llvm_passes(module, job.options.level, "function(early-cse,adce,simplifycfg)");
+}
+
+Result<void> show_uniformity(Module& module, Job& /*job*/) {
+  const Flow flow(subject(module));
+  const Uniformity uniformity(flow, Among::wave);
+  for (Instruction& instruction : instructions(subject(module))) {
+    if (uniformity.varies(&instruction)) note(instruction, "is", "varying");
+  }
+  return {};
+}
+
+Result<void> show_strides(Module& module, Job& job) {
+  const Flow flow(subject(module));
+  const Uniformity uniformity(flow, Among::wave);
+  const Strides strides(flow, uniformity, job.shape.lanes, job.facts.small);
+  for (Instruction& instruction : instructions(subject(module))) {
+    const auto stride = strides.of(&instruction);
+    if (!stride || !uniformity.varies(&instruction)) continue;
+    note(instruction, stride->checked ? "likely_step" : "step", std::to_string(stride->step));
+  }
+  return {};
+}
+
+}  // namespace surefoot::compiler

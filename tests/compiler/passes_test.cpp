@@ -1,0 +1,139 @@
+// Each test takes a kernel as one pass finds it, runs that pass alone, and reads its output.
+
+#include "base/text.hpp"
+#include "compiler/pipeline.hpp"
+#include "compiler/support.hpp"
+#include "support/results.hpp"
+
+namespace surefoot::testing {
+namespace {
+
+const compiler::LaunchFacts facts{{64, 0, 1}, 64, true, true};
+
+compiler::Options options_for(unsigned lanes, compiler::Level level = compiler::Level::v3) {
+  return {level, lanes, "", {}};
+}
+
+std::shared_ptr<const compiler::Code> compile(const std::string& body,
+                                              const compiler::Options& options) {
+  const compiler::Built built = compiler::Compiler(options).build(
+      program_of("kernel void k(global int* a, global int* b, int n) { int i = get_global_id(0);" +
+                 body + "}"));
+  if (!built.program) throw std::runtime_error(built.report->log);
+  return must(built.program->code(*built.program->find("k"), facts));
+}
+
+std::string after(std::string_view pass, const std::string& body,
+                  compiler::Level level = compiler::Level::v3) {
+  std::string input;
+  bool reached = false;
+  compiler::Options options = options_for(8, level);
+  options.dump = [&](std::string_view stage, std::string_view text) {
+    reached = reached || stage == pass;
+    if (!reached) input = text;
+  };
+  compile(body, options);
+  return must(compiler::run_pass(pass, input, facts, options_for(8, level)));
+}
+
+/// How many lines hold both texts.
+int count(const std::string& text, std::string_view part, std::string_view other = "") {
+  return std::ranges::count_if(split(text, '\n'), [&](const std::string& line) {
+    return line.find(part) != std::string::npos && line.find(other) != std::string::npos;
+  });
+}
+
+TEST(Passes, UniformityFollowsDataAndControl) {
+  const auto varying_phis = [](const std::string& body) {
+    return count(after("uniformity", body), " phi ", "!is.varying");
+  };
+  EXPECT_EQ(varying_phis("for (int j = 0; j < n; ++j) a[i + j] = b[j];"), 0);
+  EXPECT_EQ(varying_phis("int x = 1; if (get_global_id(1) > n) x = b[0]; a[i] = x;"), 0);
+  EXPECT_EQ(varying_phis("int x = 1; if (a[i] > n) x = b[0]; a[i] = x;"), 1);
+  // The counter is the same in all lanes that are still in the loop, but not after it.
+  EXPECT_EQ(varying_phis("int j = 0; do ++j; while (b[j] < i); a[i] = j;"), 1);
+}
+
+TEST(Passes, StridesTellCertainFromLikely) {
+  const auto address = [](const std::string& index, std::string_view step) {
+    return count(after("strides", "b[0] = a[" + index + "];"), "getelementptr", step);
+  };
+  EXPECT_EQ(address("i + n", "!step.4 "), 1);
+  EXPECT_EQ(address("(uint)n - 3 * i", "!step.-12 "), 1);
+  EXPECT_EQ(address("(uchar)i", "!likely_step.4 "), 1);
+  EXPECT_EQ(address("i / n", "!likely_step.0 "), 1);
+  EXPECT_EQ(address("i * n", "step"), 0);
+}
+
+TEST(Passes, LinearisingKeepsUniformBranchesAndSkipsIdleBlocks) {
+  const std::string code = after("linearise", "if (n > 3) b[0] = 1; if (a[i] > 0) a[i] = 0;");
+  EXPECT_EQ(count(code, "br i1"), 2);
+  EXPECT_EQ(count(code, "call i1 @sf.any"), 1);
+  EXPECT_EQ(count(code, "call void @sf.active(i1 %"), 1);
+}
+
+TEST(Passes, AGuardGetsAPathWithoutMasks) {
+  EXPECT_EQ(count(after("all-lanes", "if (i < n) a[i] = b[i];"), "store i32"), 2);
+  EXPECT_EQ(count(after("all-lanes", "if (b[i] < n) a[i] = b[i];"), "store i32"), 1);
+}
+
+TEST(Passes, WideningPicksTheCheapestAccess) {
+  EXPECT_EQ(count(after("widen", "a[i] = b[i] + b[n];"), "load <8 x i32>"), 1);
+  EXPECT_EQ(count(after("widen", "a[i] = b[a[i]];"), "call", "masked.gather"), 1);
+  EXPECT_EQ(count(after("widen", "a[b[i]] = i;", compiler::Level::v4), "call", "masked.scatter"),
+            1);
+  EXPECT_EQ(count(after("widen", "a[i] = b[2 * i] * b[2 * i + 1];"), "gather"), 0);
+  EXPECT_EQ(count(after("widen", "atomic_add(a, b[i]);"), "atomicrmw"), 1);
+}
+
+TEST(Passes, MathsCallsTheLibrarysVectorFunctions) {
+  EXPECT_EQ(count(after("widen", "a[i] = tgamma((double)i);"), "call <4 x double> @Sleef"), 2);
+}
+
+TEST(Passes, PrivateArraysAreSharedOrInterleaved) {
+  const std::string shared = "int t[40]; for (int j = 0; j < n; ++j) t[j] = b[j]; a[i] = t[a[i]];";
+  EXPECT_EQ(count(after("private", shared), "alloca [40 x i32]"), 1);
+  const std::string own = "int t[40]; for (int j = 0; j < n; ++j) t[j] = b[j] * i; a[i] = t[*b];";
+  EXPECT_EQ(count(after("private", own), "alloca [1280 x i8]", "!sf.interleaved"), 1);
+  EXPECT_EQ(count(after("widen", own), "gather"), 0);
+}
+
+TEST(Passes, OnlyWhatDiffersIsKeptForEachWave) {
+  const std::string loop = "for (int j = 0; j < n; ++j) { barrier(CLK_GLOBAL_MEM_FENCE); ";
+  EXPECT_EQ(compile(loop + "a[i] += j; }", options_for(8))->shape.record_size, 0);
+  EXPECT_EQ(compile("int x = b[i];" + loop + "a[i] += x; }", options_for(8))->shape.record_size,
+            32);
+}
+
+TEST(Passes, LanesAreChosenForEachKernel) {
+  const std::string floats = "float x = i; for (int j = 0; j < n; ++j) x = x * x + 1; a[i] = x;";
+  const std::string doubles = "double x = i; for (int j = 0; j < n; ++j) x = x * x + 1; a[i] = x;";
+  EXPECT_EQ(compile(floats, options_for(0))->shape.lanes,
+            2 * compile(doubles, options_for(0))->shape.lanes);
+  EXPECT_EQ(compile("while (atomic_xchg(a, 1)); *b += 1; *a = 0;", options_for(0))->summary,
+            "scalar, because a loop may wait for another item");
+}
+
+TEST(Passes, ACrashWhileVectorisingLeadsToScalarCode) {
+  compiler::Options options = options_for(8);
+  options.dump = [](std::string_view stage, std::string_view) {
+    if (stage == "linearise") __builtin_trap();
+  };
+  const auto code = compile("a[i] = n;", options);
+  EXPECT_EQ(code->shape.lanes, 1);
+  EXPECT_TRUE(mentions(code->summary, "the compiler crashed"));
+  EXPECT_EQ(compile("a[i] = n;", options_for(8))->shape.lanes, 8);
+}
+
+TEST(Passes, BadInputIsRefused) {
+  const auto error = [](std::string_view pass, const std::string& module) {
+    return compiler::run_pass(pass, module, facts, options_for(8)).error().message;
+  };
+  EXPECT_TRUE(mentions(error("nothing", ""), "no pass 'nothing'"));
+  EXPECT_TRUE(mentions(error("widen", "\nnonsense"), "line 2"));
+  EXPECT_TRUE(mentions(error("widen", ""), "no external function"));
+  EXPECT_TRUE(mentions(error("widen", "define void @f() { ret void }"), "comes after"));
+}
+
+}  // namespace
+}  // namespace surefoot::testing
