@@ -23,7 +23,7 @@ target_link_libraries(surefoot_llvm INTERFACE ${clang_archives} ${llvm_archives}
 add_subdirectory(builtins)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp front/*.cpp analysis/*.cpp passes/*.cpp vector/*.cpp
-     back/*.cpp)
+     back/*.cpp judge/*.cpp)
 surefoot_layer(compiler SOURCES ${sources} USES surefoot_backend)
 target_link_libraries(surefoot_compiler PRIVATE surefoot_builtins surefoot_llvm)
 target_include_directories(surefoot_compiler SYSTEM PRIVATE ${SUREFOOT_LLVM_INCLUDE})

@@ -9,6 +9,7 @@
 #include "compiler/front/arguments.hpp"
 #include "compiler/front/clang.hpp"
 #include "compiler/front/kernels.hpp"
+#include "compiler/judge/judge.hpp"
 
 namespace surefoot::compiler {
 namespace {
@@ -73,7 +74,8 @@ Result<void> link_into(llvm::Module& program, std::unique_ptr<llvm::Module> unit
 
 Result<void> translate_into(Translation& result, const ProgramSource& source,
                             const Options& options) {
-  SUREFOOT_TRY(check_link_options(source.link_options));
+  const auto inquiry = Inquiry::from_options(source.link_options);
+  if (!inquiry) SUREFOOT_TRY(check_link_options(source.link_options));
   for (const SourceUnit& unit : source.units) {
     const auto arguments = clang_arguments(unit.options);
     SUREFOOT_TRY(arguments);
@@ -89,6 +91,7 @@ Result<void> translate_into(Translation& result, const ProgramSource& source,
   }
   if (!result.module) return failure("there is no source to build");
   if (source.goal == BuildGoal::compile) return {};
+  if (inquiry) SUREFOOT_TRY(judge::answer(*inquiry, *result.module, options.level, result.log));
 
   SUREFOOT_TRY(builtins::link_builtins(*result.module, {.fma = options.level >= Level::v3}));
   auto kernels = describe_kernels(*result.module, options.level);

@@ -7,6 +7,7 @@
 #include "backend/engine_device.hpp"
 #include "context/failover/guardian.hpp"
 #include "context/failover/time_limit.hpp"
+#include "context/verify/verifier.hpp"
 
 namespace surefoot {
 namespace {
@@ -48,10 +49,18 @@ Result<std::unique_ptr<Backend>> protect(std::vector<Link> chain, const Settings
       });
     }
   }
+  // Verifying is outside the time limit, and has a patience of its own: neither may count against a
+  // healthy device.
+  for (std::size_t link = 0; settings.verify && link + 1 < chain.size(); ++link) {
+    wrap_backends(chain[link], [engine = chain.back(), settings](std::unique_ptr<Backend> backend) {
+      return std::make_unique<verify::Verifier>(std::move(backend), engine, settings);
+    });
+  }
+  const Seconds patience = settings.verify ? 2 * settings.patience : settings.patience;
   if (chain.size() == 1 || !settings.fallback) return chain.front().open();
   auto first = chain.front().open();
   SUREFOOT_TRY(first);
-  return std::make_unique<Guardian>(std::move(chain), *std::move(first), settings.patience, limits);
+  return std::make_unique<Guardian>(std::move(chain), *std::move(first), patience, limits);
 }
 
 }  // namespace surefoot

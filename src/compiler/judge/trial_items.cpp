@@ -1,0 +1,182 @@
+// The parts of a trial that concern how items share memory.
+
+#include <CL/cl.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Linker/Linker.h>
+
+#include "compiler/front/arguments.hpp"
+#include "compiler/front/clang.hpp"
+#include "compiler/judge/trials.hpp"
+#include "compiler/passes/item.hpp"
+
+namespace surefoot::compiler::judge {
+
+using namespace llvm;
+
+namespace {
+
+// The ledger remembers the last write and the last read of an address in one word each: the
+// address's high bits, the group, the number of barriers passed, and the item. Addresses that share
+// a slot push each other out, which can only hide a race.
+constexpr const char* support_source = R"(
+#define SLOTS (1UL << SLOT_BITS)
+#define ITEM_MASK 0x3fffUL
+#define EPOCH_MASK (0xfffUL << 14)
+#define GROUP_MASK (0x7ffUL << 26)
+#define ADDRESS_SHIFT 37
+#define ANY_ATOMIC 0x3fffUL
+#define MANY_ITEMS 0x3ffeUL
+
+static ulong item_in_group(void) {
+  return (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) +
+         get_local_id(0);
+}
+
+static bool is_race(ulong earlier, ulong now, bool is_local) {
+  ulong changed = earlier ^ now;
+  if (earlier == 0 || changed >> ADDRESS_SHIFT != 0) return false;
+  if ((earlier & now & ITEM_MASK) == ANY_ATOMIC) return false;
+  if (changed & GROUP_MASK) return !is_local;
+  return !(changed & EPOCH_MASK) && (changed & ITEM_MASK);
+}
+
+void __sf_trace(global ulong* ledger, uint traced, ulong address, uint epoch, ulong influences,
+                uint writes, uint is_atomic, uint is_local) {
+  if (!traced) return;
+  ulong group = (get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) +
+                get_group_id(0);
+  ulong high = address >> SLOT_BITS;
+  ulong now = high << ADDRESS_SHIFT | (group % 2039) << 26 | ((ulong)epoch << 14 & EPOCH_MASK) |
+              (is_atomic ? ANY_ATOMIC : item_in_group());
+  global ulong* last_write = ledger + 1 + 2 * ((address + high * 0x9E3779B1) & (SLOTS - 1));
+  ulong last_read = last_write[1];
+  bool meets_read = is_race(last_read, now, is_local);
+  if (!writes) last_write[1] = meets_read ? (now & ~ITEM_MASK) | MANY_ITEMS : now;
+  ulong written = writes ? atom_xchg(last_write, now) : *last_write;
+  if (is_race(written, now, is_local) || (writes && meets_read)) atom_or(ledger, influences);
+}
+
+void __sf_fill(local uchar* memory, ulong size, uint filler) {
+  ulong items = get_local_size(0) * get_local_size(1) * get_local_size(2);
+  for (ulong at = item_in_group(); at < size; at += items) memory[at] = filler;
+  barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+size_t __sf_get_global_id(uint axis, uint mirrored) {
+  size_t id = get_global_id(axis);
+  return mirrored ? 2 * get_global_offset(axis) + get_global_size(axis) - 1 - id : id;
+}
+
+size_t __sf_get_local_id(uint axis, uint mirrored) {
+  return mirrored ? get_local_size(axis) - 1 - get_local_id(axis) : get_local_id(axis);
+}
+
+size_t __sf_get_group_id(uint axis, uint mirrored) {
+  return mirrored ? get_num_groups(axis) - 1 - get_group_id(axis) : get_group_id(axis);
+})";
+
+Result<void> link_support(Module& module) {
+  const SourceUnit unit{support_source, fmt::format("-w -DSLOT_BITS={}", ledger_slot_bits), ""};
+  const auto arguments = clang_arguments(unit.options);
+  SUREFOOT_TRY(arguments);
+  ParsedUnit parsed = run_clang(unit, *arguments, GenericPointers::no, module.getContext());
+  // What these say of a program's options and version would clash.
+  if (NamedMDNode* flags = module.getModuleFlagsMetadata()) module.eraseNamedMetadata(flags);
+  if (parsed.module && !Linker::linkModules(module, std::move(parsed.module))) return {};
+  return make_error(Fault::internal, CL_BUILD_PROGRAM_FAILURE,
+                    "the functions for trials do not build: {}", parsed.log);
+}
+
+CallInst* call_support(IRBuilder<>& builder, std::string_view name, ArrayRef<Value*> arguments) {
+  Function* callee =
+      builder.GetInsertBlock()->getModule()->getFunction(fmt::format("__sf_{}", name));
+  CallInst* call = builder.CreateCall(callee, arguments);
+  call->setCallingConv(callee->getCallingConv());
+  return call;
+}
+
+void mirror_ids(const Subject& subject) {
+  for (CallInst* call : all_of_kind<CallInst>(subject.kernel)) {
+    const std::string_view name = called_name(*call);
+    if (name != "get_global_id" && name != "get_local_id" && name != "get_group_id") continue;
+    IRBuilder<> builder(call);
+    call->replaceAllUsesWith(
+        call_support(builder, name, {call->getArgOperand(0), subject.mirrored}));
+    call->eraseFromParent();
+  }
+}
+
+void fill_local_memory(const Subject& subject, const Inquiry& inquiry) {
+  IRBuilder<> builder(&*subject.kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  const auto fill = [&](Value& memory, std::uint64_t size) {
+    if (memory.getType() != builder.getPtrTy(local_space)) return;
+    call_support(builder, "fill", {&memory, builder.getInt64(size), subject.filler});
+  };
+  for (const auto [argument, size] : zip(subject.kernel.args(), inquiry.arguments)) {
+    fill(argument, size);
+  }
+  Module& module = *subject.kernel.getParent();
+  for (GlobalVariable& variable : module.globals()) {
+    fill(variable, module.getDataLayout().getTypeAllocSize(variable.getValueType()));
+  }
+}
+
+/// The variable that counts the barriers which an item has passed.
+AllocaInst* count_barriers(Function& kernel) {
+  IRBuilder<> builder(&kernel.getEntryBlock().front());
+  AllocaInst* epoch = builder.CreateAlloca(builder.getInt32Ty());
+  builder.CreateStore(builder.getInt32(0), epoch);
+  for (CallInst* call : all_of_kind<CallInst>(kernel)) {
+    if (!is_barrier_name(call->getCalledOperand()->getName())) continue;
+    builder.SetInsertPoint(call);
+    Value* passed = builder.CreateLoad(builder.getInt32Ty(), epoch);
+    builder.CreateStore(builder.CreateAdd(passed, builder.getInt32(1)), epoch);
+  }
+  return epoch;
+}
+
+void trace_accesses(const Subject& subject, const Objects& objects) {
+  struct Shared {
+    Instruction* instruction;
+    Access access;
+    Influences influences = 0;
+    bool is_local = false;
+  };
+  std::vector<Shared> accesses;
+  Influences written = 0;
+  for (Instruction& instruction : instructions(subject.kernel)) {
+    for (const Access& access : accesses_of(instruction)) {
+      Shared& shared = accesses.emplace_back(Shared{&instruction, access});
+      for (const unsigned object : objects.behind(access.pointer)) {
+        shared.influences |= objects.influence_of(object);
+        shared.is_local |= objects.is_local(object);
+      }
+      if (access.writes) written |= shared.influences;
+    }
+  }
+
+  AllocaInst* epoch = count_barriers(subject.kernel);
+  for (const auto& [instruction, access, influences, is_local] : accesses) {
+    // All items of a group ask for an asynchronous copy, but it happens once.
+    if ((influences & written) == 0 || called_name(*instruction).starts_with("async_")) continue;
+    IRBuilder<> builder(instruction);
+    call_support(builder, "trace",
+                 {subject.ledger, subject.traced,
+                  builder.Insert(new PtrToIntInst(access.pointer, builder.getInt64Ty())),
+                  builder.CreateLoad(builder.getInt32Ty(), epoch), builder.getInt64(influences),
+                  builder.getInt32(access.writes), builder.getInt32(instruction->isAtomic()),
+                  builder.getInt32(is_local)});
+  }
+}
+
+}  // namespace
+
+Result<void> vary_items(const Subject& subject, const Objects& objects, const Inquiry& inquiry) {
+  SUREFOOT_TRY(link_support(*subject.kernel.getParent()));
+  mirror_ids(subject);
+  trace_accesses(subject, objects);
+  fill_local_memory(subject, inquiry);
+  return {};
+}
+
+}  // namespace surefoot::compiler::judge

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+
+#include "context/failover/protect.hpp"
+#include "context/verify/comparison.hpp"
+#include "context/verify/evidence.hpp"
+
+namespace surefoot::verify {
+
+struct Verdict {
+  enum Kind : std::uint8_t { agrees, not_judged, wrong };
+
+  Kind kind = agrees;
+  std::string detail;  ///< Why it was not judged, or what is wrong.
+};
+
+/// Decides whether `device` ran a launch correctly. It is wrong only where it differs from the
+/// engine and nothing that OpenCL leaves to a device explains that. Blocks until it knows, or until
+/// soon after `cancelled` is set.
+[[nodiscard]] Verdict examine(const Evidence& evidence, const DeviceInfo& device,
+                              const Link& engine, const Tolerances& tolerances,
+                              const std::atomic<bool>& cancelled);
+
+}  // namespace surefoot::verify

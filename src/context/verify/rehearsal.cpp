@@ -1,0 +1,145 @@
+#include "context/verify/rehearsal.hpp"
+
+#include <CL/cl.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/overloaded.hpp"
+#include "context/failover/running_time.hpp"
+
+namespace surefoot::verify {
+namespace {
+
+/// Around each buffer and after each `local` argument, where a device may have anything.
+constexpr std::uint64_t margin = std::uint64_t{64} << 10;
+constexpr std::uint64_t local_margin = 1024;
+
+}  // namespace
+
+Result<Completion> Rehearsal::execute(const Command& command) {
+  engine_->submit(command, Timed::no);
+  while (!cancelled_) {
+    auto completion = engine_->wait(Clock::now() + RunningTime::period);
+    SUREFOOT_TRY(completion);
+    if (*completion) return std::move(**completion);
+  }
+  return Error{Fault::timeout, CL_OUT_OF_RESOURCES, "it was cancelled"};
+}
+
+Result<Rehearsal::Program> Rehearsal::build(ProgramSource source) {
+  const ProgramId id{++last_id_};
+  const auto built = execute(Build{id, std::make_shared<ProgramSource>(std::move(source))});
+  SUREFOOT_TRY(built);
+  return Program{id, built->build};
+}
+
+Inquiry Rehearsal::inquiry() const {
+  const std::vector<Argument>& arguments = evidence_.launch.arguments;
+  Inquiry inquiry{evidence_.launch.kernel};
+  const auto number_for = Overloaded{
+      [&](const NullArgument&) { return inquiry.arguments.size(); },
+      [](const LocalArgument& local) { return local.size + local_margin; },
+      [](const ValueArgument& value) {
+        std::uint64_t bits = 0;
+        std::memcpy(&bits, value.bytes.data(), std::min(sizeof bits, value.bytes.size()));
+        return bits;
+      },
+      [&](const BufferArgument& buffer) -> std::uint64_t {
+        const auto shares_memory = [&](const Argument& argument) {
+          const auto* other = std::get_if<BufferArgument>(&argument);
+          return other != nullptr && evidence_.region_of(*other) == evidence_.region_of(buffer);
+        };
+        return std::ranges::find_if(arguments, shares_memory) - arguments.begin();
+      },
+  };
+  for (const Argument& argument : arguments) {
+    inquiry.arguments.push_back(std::visit(number_for, argument));
+  }
+  return inquiry;
+}
+
+Result<Allocate> Rehearsal::allocate(std::uint64_t size) {
+  auto storage = engine_->shareable_memory(size);
+  SUREFOOT_TRY(storage);
+  if (!*storage) return Error{Fault::internal, CL_INVALID_DEVICE, "it shares no memory"};
+  Allocate buffer{BufferId{++last_id_}, size, *std::move(storage)};
+  SUREFOOT_TRY(execute(buffer));
+  return buffer;
+}
+
+std::uint64_t Rehearsal::offset_of(const BufferArgument& argument) const {
+  return margin + argument.offset - evidence_.regions[evidence_.region_of(argument)].offset;
+}
+
+Result<Launch> Rehearsal::stage(Run run, ProgramId program, std::byte filler) {
+  std::vector<Allocate>& buffers = buffers_.at(run);
+  for (std::size_t index = 0; index < evidence_.regions.size(); ++index) {
+    const Region& region = evidence_.regions[index];
+    if (index == buffers.size()) {
+      auto buffer = allocate(margin + region.size + margin);
+      SUREFOOT_TRY(buffer);
+      buffers.push_back(*std::move(buffer));
+    }
+    std::byte* at = std::fill_n(buffers[index].storage.get(), margin, filler);
+    at = std::copy_n(region.before.get(), region.size, at);
+    std::fill_n(at, margin, filler);
+  }
+
+  Launch launch = evidence_.launch;
+  launch.program = program;
+  for (Argument& argument : launch.arguments) {
+    if (auto* local = std::get_if<LocalArgument>(&argument)) local->size += local_margin;
+    if (auto* buffer = std::get_if<BufferArgument>(&argument)) {
+      *buffer = {buffers[evidence_.region_of(*buffer)].buffer, offset_of(*buffer), buffer->size};
+    }
+  }
+  return launch;
+}
+
+Result<void> Rehearsal::run_plain(ProgramId program) {
+  const auto launch = stage(plain, program, {});
+  SUREFOOT_TRY(launch);
+  SUREFOOT_TRY(execute(*launch));
+  return {};
+}
+
+Result<Influences> Rehearsal::run_trial(ProgramId program, const Trial& choices) {
+  if (!ledger_.storage) {
+    auto ledger = allocate(ledger_size);
+    SUREFOOT_TRY(ledger);
+    ledger_ = *std::move(ledger);
+  }
+  Influences raced_for = 0;
+  std::memset(ledger_.storage.get(), 0, choices.traced != 0 ? ledger_size : sizeof raced_for);
+
+  auto launch = stage(trial, program, static_cast<std::byte>(choices.filler));
+  SUREFOOT_TRY(launch);
+  for (const std::uint32_t field :
+       {choices.filler, choices.mirrored, choices.traced, choices.seed}) {
+    launch->arguments.emplace_back(ValueArgument{bytes_of(field)});
+  }
+  launch->arguments.emplace_back(ValueArgument{bytes_of(choices.noise)});
+  launch->arguments.emplace_back(BufferArgument{ledger_.buffer, 0, ledger_size});
+  SUREFOOT_TRY(execute(*launch));
+  std::memcpy(&raced_for, ledger_.storage.get(), sizeof raced_for);
+  return raced_for;
+}
+
+std::span<const std::byte> Rehearsal::outcome(Run run, const BufferArgument& argument) const {
+  const Allocate& buffer = buffers_.at(run).at(evidence_.region_of(argument));
+  return {buffer.storage.get() + offset_of(argument), argument.size};
+}
+
+bool Rehearsal::trial_overran(const Trial& choices) const {
+  const auto is_changed = [&](std::byte byte) {
+    return byte != static_cast<std::byte>(choices.filler);
+  };
+  return std::ranges::any_of(buffers_[trial], [&](const Allocate& buffer) {
+    const std::span bytes(buffer.storage.get(), buffer.size);
+    return std::ranges::any_of(bytes.first(margin), is_changed) ||
+           std::ranges::any_of(bytes.last(margin), is_changed);
+  });
+}
+
+}  // namespace surefoot::verify

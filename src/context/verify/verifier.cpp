@@ -1,0 +1,150 @@
+#include "context/verify/verifier.hpp"
+
+#include <CL/cl.h>
+
+#include <algorithm>
+
+#include "base/log.hpp"
+#include "base/os/threads.hpp"
+
+namespace surefoot::verify {
+
+Verifier::Check::Check(Evidence prepared)
+    : evidence(std::make_shared<Evidence>(std::move(prepared))),
+      cancelled(std::make_shared<std::atomic<bool>>(false)) {}
+
+Verifier::Verifier(std::unique_ptr<Backend> inner, Link engine, const Settings& settings)
+    : inner_(std::move(inner)),
+      engine_(std::move(engine)),
+      tolerances_{settings.float_tolerance, settings.double_tolerance},
+      patience_(settings.patience) {}
+
+void Verifier::submit(const Command& command, Timed timed) {
+  if (failure_) return;
+  if (check_) {
+    held_.emplace_back(command, timed);
+  } else {
+    forward(command, timed);
+  }
+}
+
+void Verifier::abandon() {
+  check_.reset();
+  inner_->abandon();
+}
+
+void Verifier::send(const Command& command, Timed timed, Purpose purpose) {
+  in_flight_.push_back(purpose);
+  inner_->submit(command, timed);
+}
+
+void Verifier::forward(const Command& command, Timed timed) {
+  if (const auto* build = std::get_if<Build>(&command)) programs_[build->program] = {build->source};
+  if (const auto* release = std::get_if<ReleaseProgram>(&command))
+    programs_.erase(release->program);
+  if (const auto* launch = std::get_if<Launch>(&command)) prepare_check(*launch);
+  if (!check_) return send(command, timed, Purpose::command);
+
+  const std::vector<Region>& regions = check_->evidence->regions;
+  for (const auto& [buffer, offset, size, before, after] : regions) {
+    send(Read{buffer, {offset}, {size}, before, {}}, Timed::no, Purpose::evidence);
+    // A driver may give a buffer memory only at its first use, with other contents than it has
+    // shown.
+    send(Write{buffer, {offset}, {size}, before, {}}, Timed::no, Purpose::evidence);
+  }
+  send(command, timed, Purpose::checked_launch);
+  for (const auto& [buffer, offset, size, before, after] : regions) {
+    send(Read{buffer, {offset}, {size}, after, {}}, Timed::no, Purpose::evidence);
+  }
+}
+
+void Verifier::prepare_check(const Launch& launch) {
+  const auto program = programs_.find(launch.program);
+  if (program == programs_.end() || std::ranges::count(launch.grid.global, 0) != 0 ||
+      !program->second.launched.insert(launch.kernel).second) {
+    return;
+  }
+  auto evidence = Evidence::prepare(program->second.source, launch);
+  if (!evidence) return report(launch.kernel, {Verdict::not_judged, evidence.error().message});
+  if (!evidence->regions.empty()) check_.emplace(*std::move(evidence));
+}
+
+Result<std::optional<Completion>> Verifier::wait(Deadline deadline) {
+  if (failure_) return *failure_;
+  while (!in_flight_.empty()) {
+    auto completion = inner_->wait(deadline);
+    if (!completion) return fail(completion.error());
+    if (!*completion) return std::nullopt;
+    const Purpose purpose = in_flight_.front();
+    in_flight_.pop_front();
+    if (purpose == Purpose::command) return completion;
+    if (purpose == Purpose::checked_launch) check_->completion = std::move(**completion);
+    if (in_flight_.empty()) start_examination();
+  }
+  if (!check_) return std::nullopt;
+  const auto verdict = await_verdict(deadline);
+  if (!verdict) return std::nullopt;
+  return end_check(*verdict);
+}
+
+void Verifier::start_examination() {
+  const auto promise = std::make_shared<std::promise<Verdict>>();
+  check_->verdict = promise->get_future();
+  check_->clock.lap();
+  try {
+    os::start_thread("surefoot-verify", [promise, evidence = check_->evidence, device = device(),
+                                         engine = engine_, tolerances = tolerances_,
+                                         cancelled = check_->cancelled] {
+      promise->set_value(examine(*evidence, device, engine, tolerances, *cancelled));
+    }).detach();
+  } catch (const std::system_error& error) {
+    promise->set_value({Verdict::not_judged, fmt::format("no thread starts: {}", error.what())});
+  }
+}
+
+std::optional<Verdict> Verifier::await_verdict(Deadline deadline) {
+  Check& check = *check_;
+  while (check.verdict.wait_until(check.clock.next_look(deadline)) != std::future_status::ready) {
+    check.spent += check.clock.lap();
+    if (check.spent >= patience_) {
+      return Verdict{
+          Verdict::not_judged,
+          fmt::format("the CPU engine needs more than the {} s that SUREFOOT_PATIENCE allows",
+                      patience_.count())};
+    }
+    if (check.clock.has_passed(deadline)) return std::nullopt;
+  }
+  return check.verdict.get();
+}
+
+Result<std::optional<Completion>> Verifier::end_check(const Verdict& verdict) {
+  const std::string& kernel = check_->evidence->launch.kernel;
+  if (verdict.kind == Verdict::wrong) {
+    return fail(make_error(Fault::wrong_result, CL_OUT_OF_RESOURCES,
+                           "launching {}: its result is wrong: {}", kernel, verdict.detail));
+  }
+  report(kernel, verdict);
+  Completion completion = std::move(check_->completion);
+  check_.reset();
+  for (; !check_ && !held_.empty(); held_.pop_front()) {
+    forward(held_.front().first, held_.front().second);
+  }
+  return completion;
+}
+
+void Verifier::report(const std::string& kernel, const Verdict& verdict) const {
+  if (verdict.kind == Verdict::agrees) {
+    log(LogLevel::info, "kernel {} on {} agrees with the CPU engine", kernel, device().name());
+  } else {
+    log(LogLevel::warn, "kernel {} was not judged, and stays on {}: {}", kernel, device().name(),
+        verdict.detail);
+  }
+}
+
+Error Verifier::fail(Error error) {
+  check_.reset();
+  held_.clear();
+  return failure_.emplace(std::move(error));
+}
+
+}  // namespace surefoot::verify

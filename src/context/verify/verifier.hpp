@@ -1,0 +1,74 @@
+#pragma once
+
+#include <deque>
+#include <future>
+#include <map>
+#include <memory>
+#include <set>
+
+#include "context/failover/protect.hpp"
+#include "context/failover/running_time.hpp"
+#include "context/verify/examination.hpp"
+
+namespace surefoot::verify {
+
+/// Compares each kernel's first launch on a backend with the same launch on the engine, and fails
+/// the stream with Fault::wrong_result if the backend got it wrong. Until that is known, the launch
+/// does not complete and no later command starts. The engine's part runs on a thread of its own,
+/// and is given up after the settings' patience.
+class Verifier final : public Backend {
+ public:
+  Verifier(std::unique_ptr<Backend> inner, Link engine, const Settings& settings);
+
+  [[nodiscard]] const DeviceInfo& device() const override { return inner_->device(); }
+  Result<HostMemory> shareable_memory(std::uint64_t size) override {
+    return inner_->shareable_memory(size);
+  }
+  void submit(const Command& command, Timed timed) override;
+  Result<std::optional<Completion>> wait(Deadline deadline) override;
+  void abandon() override;
+
+ private:
+  enum class Purpose : std::uint8_t { command, checked_launch, evidence };
+
+  struct Program {
+    std::shared_ptr<const ProgramSource> source;
+    std::set<std::string> launched;
+  };
+
+  /// The check of one launch. Destroying it cancels its thread, which owns all that it uses.
+  struct Check {
+    explicit Check(Evidence prepared);
+    Check(const Check&) = delete;
+    Check& operator=(const Check&) = delete;
+    ~Check() { *cancelled = true; }
+
+    std::shared_ptr<const Evidence> evidence;
+    std::shared_ptr<std::atomic<bool>> cancelled;
+    Completion completion;
+    std::future<Verdict> verdict;
+    RunningTime clock;
+    Seconds spent{};
+  };
+
+  void send(const Command& command, Timed timed, Purpose purpose);
+  void forward(const Command& command, Timed timed);
+  void prepare_check(const Launch& launch);
+  void start_examination();
+  std::optional<Verdict> await_verdict(Deadline deadline);
+  Result<std::optional<Completion>> end_check(const Verdict& verdict);
+  void report(const std::string& kernel, const Verdict& verdict) const;
+  Error fail(Error error);
+
+  std::unique_ptr<Backend> inner_;
+  Link engine_;
+  Tolerances tolerances_;
+  Seconds patience_;
+  std::map<ProgramId, Program> programs_;
+  std::deque<Purpose> in_flight_;
+  std::optional<Check> check_;
+  std::deque<std::pair<Command, Timed>> held_;  ///< What was submitted after the checked launch.
+  std::optional<Error> failure_;
+};
+
+}  // namespace surefoot::verify

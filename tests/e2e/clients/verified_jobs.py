@@ -1,0 +1,112 @@
+"""Small jobs for verification. Each checks its own answer, and fails if it is wrong."""
+
+import sys
+
+import numpy as np
+import pyopencl as cl
+
+COUNT = 1024
+
+
+class Session:
+    def __init__(self):
+        self.context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+        self.queue = cl.CommandQueue(self.context)
+
+    def kernel(self, source):
+        return cl.Program(self.context, source).build().all_kernels()[0]
+
+    def upload(self, array):
+        return cl.Buffer(self.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=array)
+
+    def download(self, buffer, dtype):
+        array = np.empty(buffer.size // np.dtype(dtype).itemsize, dtype)
+        cl.enqueue_copy(self.queue, array, buffer)
+        return array
+
+    def launch(self, kernel, *arguments):
+        kernel(self.queue, (COUNT,), None, *arguments)
+
+
+def pipeline(session):
+    """Queues a good kernel, then the suspect, then work that uses its result, before any wait."""
+    good = session.kernel("kernel void good(global int* a) { a[get_global_id(0)] += 5; }")
+    suspect = session.kernel("""
+        kernel void suspect(int factor, global const int* a, global int* b) {
+          size_t i = get_global_id(0);
+          b[i] += factor * a[i];
+          if (i == 0) printf("factor %d\\n", factor);
+        }""")
+    start = np.arange(COUNT, dtype=np.int32)
+    a, b, c = (session.upload(start) for _ in range(3))
+    session.launch(good, a)
+    session.launch(suspect, np.int32(-2), a, b)
+    cl.enqueue_copy(session.queue, c, b)
+    session.launch(good, c)
+    session.launch(suspect, np.int32(4), a, c)
+    assert np.array_equal(session.download(c, np.int32), start + 2 * (start + 5) + 5)
+
+
+def overlapping(session):
+    """The kernel writes through one sub-buffer what it reads back through another."""
+    suspect = session.kernel("""
+        kernel void suspect(global long* inner, global const long* outer, global long* far) {
+          size_t i = get_global_id(0);
+          inner[i] += 7;
+          far[i] = outer[i + 512] * 2;
+        }""")
+    start = np.arange(8 * COUNT, dtype=np.int64)
+    whole = session.upload(start)
+    inner, outer, far = (
+        whole.get_sub_region(8 * first, 8 * count)
+        for first, count in [(1024, COUNT), (512, 2 * COUNT), (4096, COUNT)]
+    )
+    session.launch(suspect, inner, outer, far)
+    start[1024:2048] += 7
+    start[4096:5120] = 2 * start[1024:2048]
+    assert np.array_equal(session.download(whole, np.int64), start)
+
+
+def mixed_outputs(session):
+    """Only the last output can be judged."""
+    suspect = session.kernel("""
+        kernel void suspect(global int* tickets, global float* rough, global float2* plain) {
+          size_t i = get_global_id(0);
+          tickets[1 + atomic_inc(tickets)] = i;
+          rough[i] = native_exp(rough[i]);
+          plain[i] = plain[i] * 2 + 1;
+        }""")
+    tickets = session.upload(np.zeros(COUNT + 1, np.int32))
+    rough, plain = (session.upload(np.ones(2 * COUNT, np.float32)) for _ in range(2))
+    session.launch(suspect, tickets, rough, plain)
+    assert np.all(session.download(plain, np.float32) == 3)
+
+
+def small_error(session):
+    """Prints the first result, which is tiny beside the largest."""
+    suspect = session.kernel("""
+        kernel void suspect(global float* a, global double* b) {
+          size_t i = get_global_id(0);
+          a[i] = i * 5.0f;
+          b[i] = i * 1e8;
+        }""")
+    a, b = session.upload(np.zeros(COUNT, np.float32)), session.upload(np.zeros(COUNT))
+    session.launch(suspect, a, b)
+    print(session.download(a, np.float32)[0], session.download(b, np.float64)[0])
+
+
+def only_on_pocl(session, elsewhere):
+    suspect = session.kernel(f"""
+        kernel void suspect(volatile global int* a) {{
+        #ifndef POCL_DEVICE_ADDRESS_BITS
+          {elsewhere}
+        #endif
+          a[get_global_id(0)] = 1;
+        }}""")
+    a = session.upload(np.zeros(COUNT, np.int32))
+    session.launch(suspect, a)
+    assert np.all(session.download(a, np.int32) == 1)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](Session(), *sys.argv[2:])

@@ -1,0 +1,127 @@
+"""`--verify` catches a device that is wrong, and never leaves one that is healthy."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+JOBS = Path(__file__).parent / "clients/verified_jobs.py"
+MOVED = "The work goes on"
+
+
+def run_job(machine, *job, flags=(), **env):
+    flags = ["--verify", *flags]
+    return machine.run(sys.executable, JOBS, *job, flags=flags, PYOPENCL_NO_CACHE=1, **env)
+
+
+def only_line(result):
+    assert result.returncode == 0, result.stderr
+    (line,) = result.stderr.splitlines()
+    return line
+
+
+def run_cases(machine, *names, flags=()):
+    """For each case of tests/verify/cases.cpp: its name, its excuse and what Surefoot said."""
+    program = machine.build / "tests/surefoot-awkward-kernels"
+    result = machine.run("sh", "-c", '"$0" "$@" 2>&1', program, *names, flags=["--verify", *flags])
+    assert result.returncode == 0, result.stdout + result.stderr
+    cases = []
+    for line in result.stdout.splitlines():
+        if line.startswith("surefoot: "):
+            cases[-1][2].append(line)
+        elif "\t" in line:
+            cases.append((*line.split("\t"), []))
+    assert {bool(excuse) for _, excuse, _ in cases} == {True, False}
+    return cases
+
+
+def test_a_wrong_result_is_caught_unless_the_kernel_has_an_excuse(machine):
+    machine.add_driver("card", "wrong awkward")
+
+    def is_as_expected(excuse, lines):
+        parts = ["was not judged", excuse] if excuse else ["argument 2 (out)", "index 0", MOVED]
+        return len(lines) == 1 and all(part in lines[0] for part in parts)
+
+    assert [case for case in run_cases(machine) if not is_as_expected(*case[1:])] == []
+
+
+def test_a_healthy_device_that_rounds_differently_is_never_left(machine):
+    machine.add_pocl()
+    # PoCL takes a second or more to compile each case.
+    names = ["maths", "doubles", "long-sum", "rounded-branch", "large-angle", "near-pole"]
+    names += ["chosen-local-size", "vendor-macro", "lock-step"]
+    cases = run_cases(machine, *names, flags=["--device", "portable", "--no-fallback"])
+    assert [name for name, excuse, lines in cases if lines and not excuse] == []
+    differing = {name for name, _, lines in cases if any("was not judged" in x for x in lines)}
+    assert differing >= {"vendor-macro", "lock-step"}
+
+
+@pytest.mark.parametrize("job", ["pipeline", "overlapping"])
+def test_a_healthy_run_says_nothing_and_checks_each_kernel_once(machine, job):
+    machine.add_driver("card")
+    quiet = run_job(machine, job)
+    assert (quiet.returncode, quiet.stderr) == (0, "")
+    assert quiet.stdout == ("factor -2\nfactor 4\n" if job == "pipeline" else "")
+    told = run_job(machine, job, SUREFOOT_LOG="info").stderr
+    assert told.count("kernel suspect on card agrees with the CPU engine") == 1
+
+
+def test_the_job_moves_before_anything_sees_the_wrong_result(machine):
+    machine.add_driver("card", "wrong suspect")
+    machine.add_driver("other", "wrong suspect")
+    result = run_job(machine, "pipeline", flags=["--device", "card"])
+    line = only_line(result)
+    assert "card failed while launching suspect: " in line
+    assert "argument 2 (b) has -9 at index 0, where the CPU engine has -10" in line
+    assert MOVED in line
+    assert result.stdout == "factor -2\nfactor 4\n"
+    assert "AssertionError" in machine.run(sys.executable, JOBS, "pipeline").stderr
+
+
+def test_without_fallback_a_wrong_result_is_an_error(machine):
+    machine.add_driver("card", "wrong suspect")
+    result = run_job(machine, "pipeline", SUREFOOT_FALLBACK=0)
+    assert result.returncode == 1
+    assert "launching suspect: its result is wrong: argument 2 (b)" in result.stderr
+    assert "AssertionError" not in result.stderr
+    assert result.stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("job", "finding"),
+    [
+        ("overlapping", "argument 0 (inner) has 1030 at index 0, where the CPU engine has 1031"),
+        ("mixed_outputs", "argument 2 (plain) has 7 at index 0, component 0, where"),
+    ],
+)
+def test_the_argument_at_fault_is_named(machine, job, finding):
+    machine.add_driver("card", "wrong suspect")
+    line = only_line(run_job(machine, job))
+    assert finding in line
+    assert MOVED in line
+
+
+def test_tolerances_are_shares_of_the_largest_magnitude(machine):
+    machine.add_driver("card", "wrong suspect")
+    tolerated = run_job(machine, "small_error")
+    assert (tolerated.stdout, tolerated.stderr) == ("1.0 1.0\n", "")
+    for flag, name in [("--float-tolerance=0", "(a)"), ("--double-tolerance=1e-12", "(b)")]:
+        result = run_job(machine, "small_error", flags=[flag])
+        assert f"{name} has 1 at index 0" in only_line(result)
+        assert result.stdout == "0.0 0.0\n"
+
+
+@pytest.mark.parametrize(
+    ("elsewhere", "reason", "patience"),
+    [
+        ("not OpenCL", "does not build", 200),
+        ("a[1L << 40] = 1;", "the CPU engine failed: launching suspect", 200),
+        ("while (a[0] == 0) {}", "SUREFOOT_PATIENCE", 2),
+    ],
+)
+def test_a_failure_of_the_engine_never_touches_the_device(machine, elsewhere, reason, patience):
+    machine.add_pocl()
+    flags = ["--device", "portable", "--patience", patience]
+    line = only_line(run_job(machine, "only_on_pocl", elsewhere, flags=flags))
+    assert "kernel suspect was not judged" in line
+    assert reason in line
