@@ -191,6 +191,8 @@ std::vector<Function> exact() {
       {"modf(x, &t), t", one, 0, ORACLE(truncl(x))},
       {"fract(x, &t)", one, 0.5, ORACLE(fraction(x, type))},
       {"fract(x, &t), t", one, 0, ORACLE(floorl(x))},
+      {"x > 0 ? (T)nan(0U) : (T)nan(7UL)", one, 0, ORACLE(not_a_number)},
+      {"bitselect(x, y, -(T)0)", two, 0, ORACLE(copysignl(x, y))},
       {"degrees(x)", one, 2, ORACLE(x * 180 / pi)},
       {"radians(x)", one, 2, ORACLE(x * pi / 180)},
       {"sign(x)", one, 0,

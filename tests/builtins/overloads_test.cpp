@@ -5,6 +5,7 @@
 
 #include "backend/engine_device.hpp"
 #include "builtins/program.hpp"
+#include "compiler/builtins/builtins.hpp"
 
 namespace surefoot::testing {
 namespace {
@@ -81,6 +82,22 @@ TEST(Overloads, AProgramsOwnDeclarationsStayUndefined) {
       exp((float2)0, (float8)0), isnan(q);
     })";
   EXPECT_EQ(undefined_functions(source, "-w").size(), 6);
+}
+
+TEST(Overloads, VectorVariantsFitTheLanesAndTheInstructionSet) {
+  using enum builtins::InstructionSet;
+  const auto variant = [](const char* scalar, unsigned lanes, builtins::InstructionSet set) {
+    const auto found = builtins::vector_variant(scalar, lanes, set);
+    return found ? fmt::format("{} x{}", found->name, found->lanes) : "none";
+  };
+  const char* fused = "Sleef_finz_erff1_u10purecfma";
+  EXPECT_EQ(variant(fused, 32, avx512), "Sleef_finz_erff16_u10avx512f x16");
+  EXPECT_EQ(variant(fused, 8, avx512), "Sleef_finz_erff8_u10avx2 x8");
+  EXPECT_EQ(variant(fused, 16, avx2), "Sleef_finz_erff8_u10avx2 x8");
+  EXPECT_EQ(variant(fused, 2, avx2), "none");
+  EXPECT_EQ(variant(fused, 4, sse2), "none");
+  EXPECT_EQ(variant("Sleef_cinz_sind1_u10purec", 8, sse2), "Sleef_cinz_sind2_u10sse2 x2");
+  EXPECT_EQ(variant("surefoot.fmod", 8, avx2), "none");
 }
 
 }  // namespace
