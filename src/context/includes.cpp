@@ -8,9 +8,9 @@
 #include <set>
 
 #include "backend/build_options.hpp"
+#include "backend/source_text.hpp"
 #include "base/os/files.hpp"
 #include "base/text.hpp"
-#include "context/source_text.hpp"
 
 namespace surefoot {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "backend/source_traits.hpp"
 #include "base/text.hpp"
-#include "driver/printing.hpp"
 #include "driver/program.hpp"
 
 namespace surefoot::driver {
@@ -116,7 +116,7 @@ Result<BuiltProgram> build_program(cl_context context, const VendorDevice& devic
   BuiltProgram built{builder.take_report()};
   if (!*handle || source.goal == BuildGoal::compile) return built;
 
-  built.program.emplace(*std::move(handle), std::ranges::any_of(source.units, may_print));
+  built.program.emplace(*std::move(handle), traits_of(source).prints);
   auto kernels = built.program->load_kernels(device.handle);
   SUREFOOT_TRY(kernels);
   built.report.kernels = *std::move(kernels);

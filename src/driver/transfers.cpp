@@ -30,6 +30,13 @@ bool is_regular(const Layout& layout, const Extent& extent) {
                                 layout.slice_pitch >= extent.rows * layout.row_pitch);
 }
 
+/// Whether a regular box crosses the end of a row or slice, as the pitches divide its buffer.
+bool wraps(const Layout& layout, const Extent& extent) {
+  const Side side = side_of(layout, extent);
+  return side.origin[0] + extent.width > side.row_pitch ||
+         (extent.slices > 1 && (side.origin[1] + extent.rows) * side.row_pitch > side.slice_pitch);
+}
+
 /// A box that moves between two layouts.
 struct Move {
   Layout first;
@@ -37,15 +44,17 @@ struct Move {
   Extent extent;
   bool within_one_buffer = false;
 
-  /// Drivers take boxes that interleave for boxes that overlap.
-  [[nodiscard]] bool interleaves() const {
-    return first.offset < end_of(second, extent) && second.offset < end_of(first, extent);
-  }
-  [[nodiscard]] bool fits_one_call() const {
+  /// Drivers take boxes that interleave or wrap for boxes that overlap.
+  [[nodiscard]] bool is_plainly_apart() const {
     const bool same_pitches = first.row_pitch == second.row_pitch &&
                               (extent.slices == 1 || first.slice_pitch == second.slice_pitch);
+    const bool interleaves =
+        first.offset < end_of(second, extent) && second.offset < end_of(first, extent);
+    return same_pitches && !interleaves && !wraps(first, extent) && !wraps(second, extent);
+  }
+  [[nodiscard]] bool fits_one_call() const {
     return extent.is_one_row() || (is_regular(first, extent) && is_regular(second, extent) &&
-                                   (!within_one_buffer || (same_pitches && !interleaves())));
+                                   (!within_one_buffer || is_plainly_apart()));
   }
   [[nodiscard]] Triple region() const { return {extent.width, extent.rows, extent.slices}; }
 };

@@ -98,6 +98,8 @@ class Server {
     auto backend = source_->open(open.index, open.settings, channel_.staging());
     if (!backend) return backend.error().during("opening the device");
     backend_ = *std::move(backend);
+    // No journal stands behind the engine.
+    if (backend_->device().shares_host_memory) os::outlast_termination();
     return {};
   }
 

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "backend/engine_device.hpp"
+#include "base/os/private_after_fork.hpp"
 
 namespace surefoot {
 namespace {
@@ -81,7 +82,7 @@ Result<SharedHeap::Block> SharedHeap::reuse_or_map(std::uint64_t size, Contents 
   const std::uint64_t offset = std::exchange(file_size_, file_size_ + size);
   auto mapping = file_.map(offset, size);
   SUREFOOT_TRY(mapping);
-  return Block{offset, size, *std::move(mapping)};
+  return Block{offset, size, os::private_after_fork(*std::move(mapping), size, file_, offset)};
 }
 
 void SharedHeap::release(const std::byte* address) {

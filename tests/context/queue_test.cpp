@@ -138,8 +138,11 @@ TEST_F(Queues, ALostBackendFailsWhatIsPendingAndAllThatFollows) {
 TEST_F(Queues, AForkedChildIsRefusedAndDisturbsNothing) {
   const auto queue = new_queue();
   must(queue->enqueue(append(5)));
+  const HostMemory mapped = must(digits->mirror());
+  must(queue->finish());
   const pid_t child = fork();
   if (child == 0) {
+    if (std::exchange(*mapped, std::byte{99}) != std::byte{5}) _exit(2);
     const auto refused = queue->enqueue(append(9));
     digits.reset();
     program.reset();

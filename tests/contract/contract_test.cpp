@@ -194,6 +194,20 @@ TEST_P(AnyBackend, FillsAndCopiesBoxes) {
   EXPECT_EQ(contents(target), (Ints{-1, -1, 7, 8, 7, 8, -1, 5, 6, -1, 9, 10}));
 }
 
+TEST_P(AnyBackend, CopiesWithinOneBufferBoxesThatWrapOrInterleave) {
+  Ints expected = counting(64);
+  const auto buffer = buffer_of(expected);
+  for (const auto& [from, to] : {std::pair{45U, 32U}, std::pair{0U, 4U}}) {
+    const std::uint64_t pitch = from == 0 ? 8 : 3;
+    const Layout source{4UL * from, 4 * pitch, 8 * pitch};
+    const Layout target{4UL * to, 4 * pitch, 8 * pitch};
+    run(Copy{buffer.buffer, source, buffer.buffer, target, {8, 2, 1}});
+    for (const std::uint64_t at : {0UL, 1UL, pitch, pitch + 1})
+      expected[to + at] = expected[from + at];
+  }
+  EXPECT_EQ(contents(buffer), expected);
+}
+
 TEST_P(AnyBackend, TransfersBoxesWithDifferentPitches) {
   const auto buffer = buffer_of(Ints(12, 0));
   const Ints host = counting(16);

@@ -158,7 +158,7 @@ def test_only_a_timeout_ends_an_endless_kernel(machine, device):
     assert "launching spin: it took more than the 2 s that SUREFOOT_TIMEOUT allows" in result.stderr
 
 
-def test_a_slow_kernel_is_raced_but_never_killed(machine):
+def test_a_slow_kernel_is_raced_and_gives_the_right_answer(machine):
     machine.add_driver("gpu")
     raced = script(machine, "slow_everywhere", SUREFOOT_PATIENCE=0.3, SUREFOOT_LOG="info")
     assert raced.returncode == 0, raced.stderr

@@ -4,10 +4,11 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <thread>
 
+#include "backend/source_traits.hpp"
 #include "base/log.hpp"
 #include "context/failover/protect.hpp"
-#include "context/failover/source_traits.hpp"
 #include "failover/model_device.hpp"
 #include "support/backends.hpp"
 
@@ -130,7 +131,7 @@ class Failover : public ::testing::Test {
   Failover() {
     warnings.clear();
     set_log_sink([](LogLevel, std::string_view text) { warnings.emplace_back(text); });
-    settings.patience = Seconds(0.001);
+    settings.patience = Seconds(1000);
   }
   ~Failover() override { set_log_sink(nullptr); }
 
@@ -181,6 +182,7 @@ class Failover : public ::testing::Test {
       if (author.below(odds) != 0) return Mishap::none;
       return author.below(4) == 0 ? Mishap::hangs : Mishap::fails;
     };
+    settings.patience = Seconds(0.001);
     start({unlucky, unlucky, healthy});
   }
 
@@ -257,7 +259,6 @@ TEST_F(Failover, WhatTheHostHasSeenStaysTrue) {
 
 TEST_F(Failover, ADeviceGetsOneFreshWorkerAndTheMoveOneLine) {
   too_small = 1;
-  settings.patience = Seconds(1000);
   start({at_each<Launch>(Mishap::fails), healthy, healthy});
   build_programs();
   const auto y = buffer_of_ones(1, 8);
@@ -281,12 +282,69 @@ TEST_F(Failover, AFaultThatFollowsTheWorkEndsInAnErrorAndBlamesNobody) {
 
 TEST_F(Failover, TwoHungDevicesAreOutrunByTheLast) {
   const auto hangs = at_each<Launch>(Mishap::hangs);
+  settings.patience = Seconds(0.001);
   start({hangs, hangs, hangs, healthy});
   build_programs();
   const auto y = buffer_of_ones(1);
   run(launch_of(plain, y, y, 5));
   EXPECT_EQ(first_byte(y), 9);
   EXPECT_EQ(opened, (std::vector{1, 1, 0, 1}));
+}
+
+TEST_F(Failover, ADeviceThatIsBlockedBehindALongKernelKeepsTheWork) {
+  int racer_looks = 0;
+  const auto blocked = [&](const Command& command) {
+    return std::holds_alternative<Copy>(command) && racer_looks < 20 ? Mishap::lingers
+                                                                     : Mishap::none;
+  };
+  const auto slower = [&](const Command& command) {
+    if (!std::holds_alternative<Launch>(command)) return Mishap::none;
+    ++racer_looks;
+    return Mishap::lingers;
+  };
+  settings.patience = Seconds(0.001);
+  start({blocked, slower});
+  build_programs();
+  const auto x = buffer_of_ones(1);
+  const auto y = buffer_of_ones(2);
+  backend->submit(Copy{x.buffer, {}, y.buffer, {}, {1}}, Timed::no);
+  backend->submit(launch_of(plain, y, y, 5), Timed::no);
+  while (must(backend->wait(no_deadline))) {
+  }
+  EXPECT_EQ(first_byte(y), 9);
+  EXPECT_EQ(opened, (std::vector{1, 1}));
+  EXPECT_TRUE(warnings.empty());
+}
+
+TEST_F(Failover, TimeSpentStoppedDoesNotCount) {
+  settings.patience = Seconds(0.5);
+  start({at_each<Allocate>(Mishap::hangs), healthy});
+  backend->submit(Allocate{BufferId{1}, 1}, Timed::no);
+  std::this_thread::sleep_for(Seconds(0.6));
+  EXPECT_FALSE(must(backend->wait(no_waiting)).has_value());
+  EXPECT_EQ(opened, (std::vector{1, 0}));
+}
+
+TEST_F(Failover, ThereIsNoRaceWithoutMemoryForIt) {
+  settings.patience = Seconds(0.001);
+  start({at_each<Allocate>(Mishap::hangs), healthy});
+  backend->submit(Allocate{BufferId{1}, std::uint64_t{1} << 50}, Timed::no);
+  EXPECT_FALSE(must(backend->wait(deadline_in(Seconds(0.05)))).has_value());
+  EXPECT_EQ(opened, (std::vector{1, 0}));
+}
+
+TEST_F(Failover, WhatWasSeenOfAGroupSizeThatTheDeviceChoseStaysTrue) {
+  start({at_each<Fill>(Mishap::fails), healthy});
+  run(Build{atomic, source_of("kernel void shuffle() { get_num_groups(0); }")});
+  const BufferArgument y{BufferId{1}, 0, 1};
+  const std::byte one{1};
+  run(Allocate{y.buffer, 2});
+  run(Write{y.buffer, {}, {1}, borrowed(&one)});
+  run(launch_of(atomic, y, y, 5));
+  const int seen = first_byte(y);
+  run(Fill{y.buffer, 1, 1, {one}});
+  EXPECT_EQ(first_byte(y), seen);
+  EXPECT_EQ(opened[1], 1);
 }
 
 TEST_F(Failover, AProgramThatOnlyBuildsElsewhereMovesAtItsFirstLaunch) {
@@ -316,7 +374,6 @@ TEST_F(Failover, WithoutFallbackAFaultIsReturned) {
 }
 
 TEST_F(Failover, ATimeLimitEndsACommandThatHangsEverywhere) {
-  settings.patience = Seconds(1000);
   settings.timeout = Seconds(0.01);
   start({at_each<Allocate>(Mishap::hangs), at_each<Allocate>(Mishap::hangs)});
   const Error error = surefoot::run(*backend, Allocate{BufferId{1}, 1}).error();
@@ -330,7 +387,6 @@ class SmallJournal : public Failover {
  protected:
   SmallJournal() {
     limits = {.chunk_size = 100, .most_command_bytes = 2000, .most_bytes = 5000};
-    settings.patience = Seconds(1000);
     start({[this](const Command&) { return broken ? Mishap::fails : Mishap::none; }, healthy});
   }
 

@@ -54,8 +54,8 @@ std::string Model::launch(const Launch& launch, unsigned whim) {
 Result<std::optional<Completion>> ModelDevice::wait(Deadline deadline) {
   if (pending_.empty()) return std::nullopt;
   const Mishap mishap = hung_ ? Mishap::hangs : fate_(pending_.front());
-  if (mishap == Mishap::hangs) {
-    hung_ = true;
+  if (mishap == Mishap::hangs || mishap == Mishap::lingers) {
+    hung_ = mishap == Mishap::hangs;
     std::this_thread::sleep_until(std::min(deadline, deadline_in(Seconds(1e-4))));
     return std::nullopt;
   }

@@ -26,7 +26,7 @@ class Model {
   std::set<ProgramId> programs_;
 };
 
-enum class Mishap { none, fails, hangs, refuses_to_build };
+enum class Mishap { none, fails, hangs, lingers /* until it is asked again */, refuses_to_build };
 
 /// A backend over a Model, whose commands run one for each call of `wait`.
 class ModelDevice final : public Backend {

@@ -183,7 +183,10 @@ void Sequence::launch() {
 
 void Sequence::allocate() {
   Memory& memory = *memories_.emplace_back(std::make_unique<Memory>());
-  memory.model = random_words(1 + below(below(8) == 0 ? 20000 : 300));
+  // The largest span several pieces of a transfer, and chunks of a checkpoint.
+  memory.model = random_words(1 + below(below(100) == 0 ? 2'500'000
+                                        : below(8) == 0 ? 20'000
+                                                        : 300));
   const std::size_t bytes = memory.model.size() * word;
   if (below(3) == 0) {
     memory.host_pointer = host_pointers_.emplace_back(std::make_shared<Words>(memory.model));

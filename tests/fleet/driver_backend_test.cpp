@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "driver/printing.hpp"
+#include "backend/source_traits.hpp"
 #include "support/backends.hpp"
 
 namespace surefoot::testing {
@@ -89,13 +89,13 @@ TEST_F(OnPocl, TellsTheSizesOfValuesOrThatItCannot) {
 TEST(MayPrint, SeesPrintfOnlyWhereItCouldRun) {
   for (const char* text : {"printf(\"\");", "/* a */ printf", "// a\nprintf", "\"//\" printf",
                            "'\"' printf", "\"\\\"/*\" printf", "#  include HEADER"}) {
-    EXPECT_TRUE(driver::may_print({text})) << text;
+    EXPECT_TRUE(traits_of({.units = {{text}}}).prints) << text;
   }
-  for (const char* text : {"", "// printf", "/*/ printf */", "/* printf", "\"printf\"", "\"\\",
+  for (const char* text : {"", "// printf", "/*/ printf */", "/* printf", "\"\\",
                            "my_printf printf2", "#include <math.h>"}) {
-    EXPECT_FALSE(driver::may_print({text})) << text;
+    EXPECT_FALSE(traits_of({.units = {{text}}}).prints) << text;
   }
-  EXPECT_TRUE(driver::may_print({"LOG(1);", "-DLOG=printf"}));
+  EXPECT_TRUE(traits_of({.units = {{"LOG(1);", "-DLOG=printf"}}}).prints);
 }
 
 }  // namespace

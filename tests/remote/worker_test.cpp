@@ -43,6 +43,8 @@ TEST(Worker, OutlivesTheThreadThatStartedItButNotItsOwner) {
   worker.reset();
   kill(process, SIGINT);
   must(run(*backend, Allocate{BufferId{1}, 64}));
+  for (const int to_the_job : {SIGTERM, SIGHUP, SIGUSR1}) kill(process, to_the_job);
+  must(run(*backend, Allocate{BufferId{2}, 64}));
   backend.reset();
   EXPECT_TRUE(ends_soon(process));
 }

@@ -210,13 +210,20 @@ bool tie_to_parent() {
   fcntl(lifeline_fd, F_SETFL, O_ASYNC);
   fcntl(lifeline_fd, F_SETFD, FD_CLOEXEC);
   if (pollfd cut{lifeline_fd, POLLIN, 0}; ::poll(&cut, 1, 0) > 0) _exit(1);
-  for (const int ignored : {SIGINT, SIGPIPE}) std::signal(ignored, SIG_IGN);
+  // A scheduler may signal every process of a job, to have the program save its state.
+  for (const int ignored : {SIGINT, SIGQUIT, SIGHUP, SIGUSR1, SIGUSR2, SIGPIPE}) {
+    std::signal(ignored, SIG_IGN);
+  }
   // A crash here is expected and handled, so it leaves no core file in the user's directory.
   if (rlimit cores{}; getrlimit(RLIMIT_CORE, &cores) == 0) {
     cores.rlim_cur = 0;
     setrlimit(RLIMIT_CORE, &cores);
   }
   return true;
+}
+
+void outlast_termination() {
+  std::signal(SIGTERM, SIG_IGN);
 }
 
 Descriptor inherited_descriptor(int index) {

@@ -64,6 +64,9 @@ class Child {
 /// child is stopped or hung. False if the process was not started by `Child`.
 [[nodiscard]] bool tie_to_parent();
 
+/// In a child: ignores SIGTERM too, so that a program that handles it can still get its results.
+void outlast_termination();
+
 /// In a child: takes one of `ChildSpec::descriptors`.
 [[nodiscard]] Descriptor inherited_descriptor(int index);
 

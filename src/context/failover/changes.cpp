@@ -159,9 +159,11 @@ bool Changes::is_unrepeatable(BufferId buffer, Span span) const {
 }
 
 bool Changes::is_unrepeatable(const Entry& launch) const {
-  if (launch.program->traits.order_dependent) return true;
+  const SourceTraits& traits = launch.program->traits;
+  const Launch& command = std::get<Launch>(launch.command);
+  if (traits.order_dependent || (traits.sees_groups && !command.grid.local)) return true;
   return !unrepeatable_.empty() &&
-         std::ranges::any_of(std::get<Launch>(launch.command).arguments, [&](const auto& argument) {
+         std::ranges::any_of(command.arguments, [&](const auto& argument) {
            const auto* memory = std::get_if<BufferArgument>(&argument);
            return memory != nullptr &&
                   is_unrepeatable(memory->buffer, {memory->offset, memory->offset + memory->size});

@@ -10,8 +10,9 @@ namespace surefoot {
 
 /// What the commands since a checkpoint may have done to the buffers.
 ///
-/// Bytes are *unrepeatable* if an order-dependent launch may have had a hand in them, so that a
-/// replay could give others. The host must not see those until they are saved.
+/// Bytes are *unrepeatable* if a replay could give others, because a launch had a hand in them that
+/// depends on the order of its work-items, or on a group size that the device chose. The host must
+/// not see those until they are saved.
 class Changes {
  public:
   Changes(const Journal& journal, std::uint64_t chunk_size)

@@ -16,7 +16,7 @@ constexpr Seconds work_in_flight{0.05};
 constexpr double smallest_window = 8;
 constexpr double largest_window = 512;
 
-/// A device that fails again after this long has a new fault, such as another suspend.
+/// A device that fails again this long after its recovery has a new fault, such as another suspend.
 constexpr Seconds between_fresh_workers{600};
 
 std::shared_ptr<ChunkPool> make_pool(const JournalLimits& limits) {
@@ -44,7 +44,7 @@ void Guardian::submit(const Command& command, Timed timed) {
 }
 
 void Guardian::feed() {
-  if (trial_ || failure_) return;
+  if (trial_ || race_ || failure_) return;
   const double window = std::clamp(work_in_flight / usual_step_, smallest_window, largest_window);
   recorder_.feed(static_cast<std::size_t>(window));
 }
@@ -88,14 +88,17 @@ bool Guardian::advance(Deadline deadline) {
 
 bool Guardian::advance_stalled(Deadline deadline, Seconds elapsed) {
   if (replica_->stalled < patience_ || !journal_.is_whole()) return false;
-  if (!race_) race_.emplace(chain_, replica_->link(), journal_, patience_);
+  // Memory may come free, or a racer fare better, so a race that nobody is left in is run again.
+  if (!race_ || (!race_->is_on() && replica_->stalled >= 2 * stalled_at_race_)) {
+    race_.emplace(chain_, *replica_, journal_, patience_);
+    stalled_at_race_ = replica_->stalled;
+  }
   auto winner = race_->run(deadline, elapsed);
   if (!winner) return false;
   note_incident(make_error(Fault::device, CL_OUT_OF_RESOURCES, "{}: it gave no answer for {:.1f} s",
                            describe(journal_[journal_.unreported()].command),
                            replica_->stalled.count()));
-  switch_to(std::move(winner->replica));
-  if (winner->step) take(*std::move(winner->step));
+  switch_to(std::move(winner));
   return true;
 }
 
@@ -140,7 +143,7 @@ void Guardian::recover(const Error& error) {
   if (!replica) return give_up(replica.error());
   const bool is_fresh_worker = (*replica)->link() == link;
   switch_to(*std::move(replica));
-  if (is_fresh_worker) fresh_worker_allowed_ = deadline_in(between_fresh_workers);
+  if (is_fresh_worker) fresh_worker_allowed_ = no_deadline;
 }
 
 void Guardian::note_incident(const Error& cause) {
@@ -174,6 +177,8 @@ void Guardian::give_up(const Error& error) {
 
 void Guardian::announce_recovery() {
   const Incident incident = *std::exchange(incident_, std::nullopt);
+  if (fresh_worker_allowed_ == no_deadline)
+    fresh_worker_allowed_ = deadline_in(between_fresh_workers);
   const std::string destination = replica_->link() == incident.link
                                       ? "the same device, with its driver restarted"
                                       : chain_[replica_->link()].device.name();

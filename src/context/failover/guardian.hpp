@@ -58,6 +58,7 @@ class Guardian final : public Backend {
   Recorder recorder_;
   std::unique_ptr<Replica> replica_;
   std::optional<Race> race_;
+  Seconds stalled_at_race_{};
   std::optional<TrialBuild> trial_;
 
   RunningTime clock_;

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "backend/backend.hpp"
+#include "backend/source_traits.hpp"
 #include "context/failover/image.hpp"
-#include "context/failover/source_traits.hpp"
 
 namespace surefoot {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <deque>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "context/failover/protect.hpp"
@@ -13,36 +13,39 @@ namespace surefoot {
 Result<std::unique_ptr<Replica>> start_replica(const std::vector<Link>& chain, std::size_t from,
                                                const Journal& journal);
 
-/// Other devices, working towards the oldest unreported command while one seems stuck on it. They
-/// change nothing outside themselves, so the race can be called off at any time. The journal may
-/// only be appended to while it lasts.
+/// Other devices, doing the work that one seems stuck on. They change nothing outside themselves,
+/// so the race can be called off at any time. The journal may only be appended to while it lasts.
+///
+/// A racer must finish all that the stuck device was given, not just the oldest command: a driver
+/// that is blocked behind a long kernel cannot report the short commands before it.
 class Race {
  public:
-  struct Winner {
-    std::unique_ptr<Replica> replica;
-    /// Nothing if the command is a transfer, which the winner is ready for but has not run.
-    std::optional<Replica::Step> step;
-  };
-
-  Race(const std::vector<Link>& chain, std::size_t stuck_link, const Journal& journal,
+  Race(const std::vector<Link>& chain, const Replica& stuck, const Journal& journal,
        Seconds patience);
 
   /// Whether any device is still in it.
   [[nodiscard]] bool is_on() const { return !racers_.empty(); }
 
-  /// `elapsed` is the time since the last call.
-  std::optional<Winner> run(Deadline deadline, Seconds elapsed);
+  /// A replica on the winning device, or null. `elapsed` is the time since the last call.
+  std::unique_ptr<Replica> run(Deadline deadline, Seconds elapsed);
 
  private:
+  struct Racer {
+    std::unique_ptr<Replica> replica;
+    std::deque<Replica::Step> unreported;
+  };
+
   void enter(std::size_t from);
   /// True if it has won. An error puts it out of the race.
-  Result<bool> run_racer(Replica& racer, Deadline deadline, std::optional<Replica::Step>& step);
+  Result<bool> run_racer(Racer& racer, Deadline deadline);
+  Result<std::unique_ptr<Replica>> promote(Racer& winner);
 
   const std::vector<Link>& chain_;
   const Journal& journal_;
   Seconds patience_;
+  Sequence goal_;
   std::size_t next_link_;
-  std::vector<std::unique_ptr<Replica>> racers_;
+  std::vector<Racer> racers_;
 };
 
 }  // namespace surefoot

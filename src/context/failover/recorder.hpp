@@ -22,9 +22,9 @@ class Recorder {
         limits_(limits),
         changes_(journal, limits.chunk_size) {}
 
-  /// Forgets the last replica, and any checkpoint that it left half done. The new one has been fed
-  /// nothing unreported but, at most, one command that is no transfer. If it is `the_last` that the
-  /// stream can go to, the journal is let go once it has caught up.
+  /// Forgets the last replica, and any checkpoint that it left half done. If the new one is
+  /// `the_last` that the stream can go to, the journal is let go once it has caught up. Otherwise
+  /// it must not have been fed an unreported transfer, or launch that may print.
   void follow(Replica& replica, bool the_last);
 
   /// Feeds the replica, up to `window` commands ahead of what it has completed.

@@ -87,6 +87,11 @@ void Replica::read_for_checkpoint(const Read& read) {
 }
 
 Result<std::optional<Replica::Step>> Replica::wait(Deadline deadline) {
+  if (!put_back_.empty()) {
+    Step step = std::move(put_back_.front());
+    put_back_.pop_front();
+    return step;
+  }
   if (in_flight_.empty()) {
     if (cannot_go_on_) return *cannot_go_on_;
     return std::nullopt;

@@ -37,10 +37,14 @@ class Replica {
   /// starts the build; if that fails, so does `wait`, with CL_INVALID_PROGRAM_EXECUTABLE.
   bool prepare_next();
   void feed_next();
+  void skip_next() { ++next_; }
   void read_for_checkpoint(const Read& read);
 
   /// As Backend::wait.
   Result<std::optional<Step>> wait(Deadline deadline);
+
+  /// Has `wait` return these again, before any others.
+  void put_back(std::deque<Step> steps) { put_back_ = std::move(steps); }
 
   /// Since its last step, which its owner counts.
   Seconds stalled{};
@@ -61,6 +65,7 @@ class Replica {
   Sequence next_;
   std::deque<Flight> in_flight_;
   std::unordered_map<ProgramId, std::shared_ptr<const BuildReport>> builds_;  // Null while running.
+  std::deque<Step> put_back_;
   std::optional<Error> cannot_go_on_;
 };
 

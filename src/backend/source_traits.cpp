@@ -1,8 +1,8 @@
-#include "context/failover/source_traits.hpp"
+#include "backend/source_traits.hpp"
 
 #include <algorithm>
 
-#include "context/source_text.hpp"
+#include "backend/source_text.hpp"
 
 namespace surefoot {
 namespace {
@@ -36,6 +36,8 @@ void scan(std::string_view code, bool pastes_tokens, SourceTraits& traits) {
     at = std::find_if_not(start, code.end(), is_word_letter);
     const std::string_view word(start, at);
     traits.prints = traits.prints || word == "printf";
+    traits.sees_groups = traits.sees_groups || word.starts_with("get_local_") ||
+                         word.starts_with("get_group_") || word.starts_with("get_num_");
     traits.order_dependent = traits.order_dependent || is_order_dependent(word, pastes_tokens);
   }
 }
@@ -51,7 +53,7 @@ SourceTraits traits_of(const ProgramSource& source) {
     for (const Directive& directive : find_directives(unit.text)) {
       const bool is_named_by_macro =
           !directive.operand.starts_with('"') && !directive.operand.starts_with('<');
-      if (directive.name == "include" && is_named_by_macro) return {true, true};
+      if (directive.name == "include" && is_named_by_macro) return {true, true, true};
     }
   }
   return traits;

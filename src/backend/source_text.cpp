@@ -1,4 +1,4 @@
-#include "context/source_text.hpp"
+#include "backend/source_text.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -9,6 +9,7 @@ namespace surefoot {
 struct SourceTraits {
   bool order_dependent = false;  ///< Two runs from the same inputs may differ: atomics.
   bool prints = false;
+  bool sees_groups = false;  ///< Its results may depend on the size of its work-groups.
 };
 
 [[nodiscard]] SourceTraits traits_of(const ProgramSource& source);

@@ -1,0 +1,54 @@
+#include "base/os/private_after_fork.hpp"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include <map>
+#include <mutex>
+
+namespace surefoot::os {
+namespace {
+
+struct Mappings {
+  struct Place {
+    std::size_t size;
+    int descriptor;
+    std::uint64_t offset;
+  };
+
+  std::mutex mutex;
+  std::map<std::byte*, Place> shared;
+
+  static Mappings& all() {
+    static Mappings* const mappings = [] {
+      pthread_atfork([] { all().mutex.lock(); }, [] { all().mutex.unlock(); }, make_private);
+      return new Mappings;
+    }();
+    return *mappings;
+  }
+
+  static void make_private() {
+    for (const auto& [address, place] : all().shared) {
+      mmap(address, place.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE,
+           place.descriptor, static_cast<off_t>(place.offset));
+    }
+    all().shared.clear();
+    all().mutex.unlock();
+  }
+};
+
+}  // namespace
+
+HostMemory private_after_fork(HostMemory mapping, std::size_t size, const SharedFile& file,
+                              std::uint64_t offset) {
+  std::byte* address = mapping.get();
+  HostMemory watched(address, [mapping = std::move(mapping)](std::byte* start) {
+    const std::scoped_lock no_fork(Mappings::all().mutex);
+    Mappings::all().shared.erase(start);
+  });
+  const std::scoped_lock no_fork(Mappings::all().mutex);
+  Mappings::all().shared[address] = {size, file.descriptor(), offset};
+  return watched;
+}
+
+}  // namespace surefoot::os
