@@ -32,11 +32,23 @@ std::string macro_name(const std::string& definition) {
   return definition.substr(0, definition.find_first_of(" \t(="));
 }
 
+/// The macro of `#ifndef X`, `#if !defined X` or `#if !defined(X)`. Other text for any other.
+std::string macro_tested_absent(const Directive& directive) {
+  std::string test = directive.operand;
+  std::erase_if(test, [](char letter) {
+    return std::string_view(" \t()").find(letter) != std::string_view::npos;
+  });
+  constexpr std::string_view not_defined = "!defined";
+  if (directive.name == "if" && test.starts_with(not_defined))
+    return test.substr(not_defined.size());
+  return directive.name == "ifndef" ? test : "#";
+}
+
 /// The macro of an #ifndef, #define, #endif that holds all of a file, if there is one.
 std::string include_guard(const std::vector<Directive>& directives) {
   if (directives.size() < 3 || directives.front().follows_code || directives.back().precedes_code ||
-      directives[0].name != "ifndef" || directives[1].name != "define" ||
-      macro_name(directives[1].operand) != directives[0].operand) {
+      directives[1].name != "define" ||
+      macro_name(directives[1].operand) != macro_tested_absent(directives[0])) {
     return {};
   }
   int depth = 0;
@@ -45,7 +57,12 @@ std::string include_guard(const std::vector<Directive>& directives) {
     if (directive.name.starts_with("el") && depth == 1) return {};
     if (directive.name == "endif" && --depth == 0 && &directive != &directives.back()) return {};
   }
-  return depth == 0 ? directives[0].operand : std::string();
+  return depth == 0 ? macro_name(directives[1].operand) : std::string();
+}
+
+bool is_conditional(const Directive& directive) {
+  return directive.name.starts_with("if") || directive.name.starts_with("el") ||
+         directive.name == "endif";
 }
 
 bool is_pragma_once(const Directive& directive) {
@@ -107,7 +124,7 @@ class Paster {
         directories_.emplace_back(word->substr(2));
       } else if (word->starts_with("-D")) {
         const bool apart = *word == "-D" && word + 1 != words.end();
-        defined_elsewhere_.insert(macro_name(apart ? *++word : word->substr(2)));
+        define(apart ? *++word : word->substr(2));
       }
     }
   }
@@ -119,8 +136,11 @@ class Paster {
   }
 
  private:
-  /// Null if the header is not found, or is named by a macro.
-  Result<const File*> find(const std::string& operand, const File& includer) {
+  /// Null if the header is not found, or is named by a macro that could stand for several names.
+  Result<const File*> find(std::string operand, const File& includer) {
+    if (const auto macro = macros_.find(operand); macro != macros_.end()) {
+      operand = macro->second;
+    }
     const bool quoted = operand.starts_with('"');
     const std::size_t close = operand.find(quoted ? '"' : '>', 1);
     if ((!quoted && !operand.starts_with('<')) || close == std::string::npos) return nullptr;
@@ -145,6 +165,32 @@ class Paster {
       return &remember(key, path, *text);
     }
     return nullptr;
+  }
+
+  /// A condition with each __has_include of a header that is found replaced by 1, since the
+  /// compiler would seek it from elsewhere.
+  Result<std::string> with_headers_found(std::string condition, const File& includer) {
+    constexpr std::string_view test = "__has_include";
+    for (auto at = condition.find(test); at != std::string::npos;
+         at = condition.find(test, at + 1)) {
+      const std::size_t open = condition.find_first_not_of(" \t", at + test.size());
+      const std::size_t close = condition.find(')', open);
+      if (close == std::string::npos || condition[open] != '(') continue;
+      const auto header =
+          find(std::string(trimmed(condition.substr(open + 1, close - open - 1))), includer);
+      SUREFOOT_TRY(header);
+      if (*header != nullptr) condition.replace(at, close + 1 - at, "1");
+    }
+    return condition;
+  }
+
+  /// Notes a macro, which may name a header. One with several definitions names none that we know.
+  void define(const std::string& definition) {
+    const std::string name = macro_name(definition);
+    const std::string value(
+        trimmed(definition.substr(std::min(name.size() + 1, definition.size()))));
+    std::string& header = macros_.try_emplace(name, value).first->second;
+    if (header != value) header.clear();
   }
 
   const File& remember(const std::string& key, const std::string& name, const std::string& text) {
@@ -186,7 +232,7 @@ class Paster {
          &directive == &file.directives.back())) {
       return;
     }
-    if (directive.name == "define") defined_elsewhere_.insert(macro_name(directive.operand));
+    if (directive.name == "define") define(directive.operand);
     if (directive.name.starts_with("if")) defined_.emplace_back();
     if (directive.name.starts_with("el")) defined_.back().clear();
     if (directive.name == "endif" && defined_.size() > 1) defined_.pop_back();
@@ -197,7 +243,7 @@ class Paster {
 
   Result<void> paste(const File& file) {
     open_.push_back(&file);
-    const bool guard_is_its_own = !defined_elsewhere_.contains(file.guard);
+    const bool guard_is_its_own = !macros_.contains(file.guard);
     Position position(file);
     std::size_t copied = 0;
     bool pasted_any = false;
@@ -208,6 +254,16 @@ class Paster {
     for (const Directive& directive : file.directives) {
       track_conditionals(directive, file, guard_is_its_own);
       if (directive.name == "line") position.follow(directive);
+      if (directive.name == "if" || directive.name == "elif") {
+        const auto condition = with_headers_found(directive.operand, file);
+        SUREFOOT_TRY(condition);
+        if (*condition != directive.operand) {
+          copy_up_to(directive.begin);
+          copied = directive.end;
+          result_ += fmt::format("#{} {}\n", directive.name, *condition);
+          pasted_any = true;
+        }
+      }
       const auto header = directive.name == "include" ? find(directive.operand, file) : nullptr;
       SUREFOOT_TRY(header);
       if (*header != nullptr || (is_pragma_once(directive) && open_.size() > 1)) {
@@ -216,7 +272,7 @@ class Paster {
         if (*header != nullptr) SUREFOOT_TRY(include(**header, file));
         result_ += position.at(directive.next_line);
         pasted_any = true;
-      } else if (pasted_any && (directive.name.starts_with("el") || directive.name == "endif")) {
+      } else if (pasted_any && is_conditional(directive)) {
         // The branch that ends here may have been skipped, and our #line directives with it.
         copy_up_to(directive.end);
         result_ += "\n" + position.at(directive.next_line);
@@ -236,7 +292,7 @@ class Paster {
   std::vector<const File*> open_;
   /// For each conditional branch that is open, the guards known to be defined inside it.
   std::vector<std::set<std::string>> defined_{1};
-  std::set<std::string> defined_elsewhere_;  ///< Macros defined other than as a guard.
+  std::map<std::string, std::string> macros_;  ///< Those defined other than as a guard.
   std::string result_;
 };
 

@@ -11,8 +11,9 @@ namespace surefoot {
 /// Makes a unit that builds the same on any device, from any directory, at any later time, by
 /// pasting in the headers that `text` includes. They are sought in `named_headers` (those of
 /// clCompileProgram), beside the including file, in the working directory and in the -I directories
-/// of `options`. An #include that is not found, or that a macro names, is left to the compiler.
-/// Nesting past 200 levels or a result over 64 MiB is an error, with CL_BUILD_PROGRAM_FAILURE.
+/// of `options`. An #include that is not found, or whose macro has several definitions, is left to
+/// the compiler. Nesting past 200 levels or a result over 64 MiB is an error, with
+/// CL_BUILD_PROGRAM_FAILURE.
 Result<SourceUnit> capture_unit(const std::string& text, const std::string& options,
                                 const std::map<std::string, std::string>& named_headers = {});
 

@@ -70,6 +70,25 @@ TEST_F(Includes, AGuardThatIsDefinedFromOutsideHidesOnlyItsOwnFile) {
   expect_same_meaning("#include \"b.h\"\n#undef B\n#include \"b.h\"\n");
 }
 
+TEST_F(Includes, MacrosAndTestsForHeadersAreResolvedBesideTheirFile) {
+  headers.write("sub/a.h",
+                "#define NAME \"b.h\"\n#include NAME\n#if __has_include(\"b.h\") && \\\n"
+                "!__has_include(\"no.h\")\nfound __LINE__\n#endif\n");
+  headers.write("sub/b.h", "b\n");
+  expect_same_meaning("#include \"sub/a.h\"\n");
+}
+
+TEST_F(Includes, HeadersThatAllIncludeEachOtherArePastedOnce) {
+  std::string includes;
+  for (int number = 0; number < 40; ++number) {
+    headers.write(
+        fmt::format("{}.h", number),
+        fmt::format("#if !defined(G{0})\n#define G{0}\n{1}x{0}\n#endif\n", number, includes));
+    includes += fmt::format("#include \"{}.h\"\n", number);
+  }
+  expect_same_meaning(includes);
+}
+
 TEST_F(Includes, RandomGraphsOfGuardedHeadersKeepTheirMeaning) {
   constexpr unsigned count = 6;
   for (unsigned seed = 0; seed < 25; ++seed) {

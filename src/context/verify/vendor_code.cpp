@@ -7,7 +7,7 @@
 #include <span>
 
 #include "backend/engine_device.hpp"
-#include "context/source_text.hpp"
+#include "backend/source_text.hpp"
 
 namespace surefoot::verify {
 namespace {
