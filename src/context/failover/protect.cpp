@@ -24,7 +24,7 @@ bool can_stand_in(const DeviceInfo& substitute, const DeviceInfo& original) {
 
 /// Has `wrap` applied to each backend that the link opens.
 template <typename Wrap>
-void wrap_backends(Link& link, Wrap wrap) {
+void wrap_backends(Link& link, const Wrap& wrap) {
   link.open = [open = std::move(link.open), wrap]() -> Result<std::unique_ptr<Backend>> {
     auto backend = open();
     SUREFOOT_TRY(backend);
