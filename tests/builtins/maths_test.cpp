@@ -226,7 +226,14 @@ const char* requested_samples() {
 
 std::vector<Column> arguments_for(Arguments arguments, const Type& type) {
   const std::size_t rows = requested_samples() != nullptr ? std::stoul(requested_samples()) : 6000;
-  if (arguments == one) return sample({type}, rows);
+  if (arguments == one) {
+    std::vector<Column> columns = sample({type}, rows);
+    // Where the gamma functions are about to underflow and overflow.
+    for (const Number x : {-37.99988L, -34.0001L, -176.0025L, -170.0001L, 4.07e36L, 2.559e305L}) {
+      columns[0].values.push_back(type.nearest(x));
+    }
+    return columns;
+  }
   if (arguments == three) return sample({type, type, type}, rows);
   std::vector<Column> columns = sample({type, arguments == with_int ? int_type : type}, rows);
   if (arguments != power) return columns;

@@ -53,6 +53,7 @@
 #define SUREFOOT_LIST_FAMILIES(...) SUREFOOT_FAMILIES(SUREFOOT_LIST_FAMILY, __VA_ARGS__)
 #define SUREFOOT_LIST(name) SUREFOOT_SYMBOL(name),
 
+SUREFOOT_DECLARE(tgamma)
 SUREFOOT_RUNTIME(SUREFOOT_DECLARE)
 SUREFOOT_SLEEF(SUREFOOT_DECLARE_FAMILIES)
 // clang-format on
@@ -96,6 +97,7 @@ std::vector<HostSymbol> list_host_symbols() {
   std::vector<HostSymbol> symbols{{gather_symbol, reinterpret_cast<void*>(&gather)},
                                   {scatter_symbol, reinterpret_cast<void*>(&scatter)},
                                   {printf_symbol, reinterpret_cast<void*>(&print)},
+                                  {"surefoot.tgamma", reinterpret_cast<void*>(&address_of_tgamma)},
                                   {"surefoot.fmod", reinterpret_cast<void*>(&address_of_fmod)},
                                   {"surefoot.fmodf", reinterpret_cast<void*>(&address_of_fmodf)},
                                   SUREFOOT_RUNTIME(SUREFOOT_LIST)};

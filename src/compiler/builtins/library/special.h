@@ -11,7 +11,27 @@ SLEEF(lgamma, u10)
 
 REAL_1(erf, sleef_erf(x))
 REAL_1(erfc, sleef_erfc(x))
-REAL_1(lgamma, sleef_lgamma(x))
+
+[[gnu::const, gnu::cold]] double host_tgamma(double) __asm__("surefoot.tgamma");
+
+/// Far below zero, SLEEF's underflows on the way to its result.
+template <typename T>
+T gamma(T x) {
+  T result = sleef_tgamma(x);
+  if (RARELY(x < (is_float<T> ? -30 : -160))) result = T(host_tgamma(x));
+  return result;
+}
+
+/// SLEEF's overflows a little early, where the first terms of Stirling's series are enough.
+template <typename T>
+T log_of_gamma(T x) {
+  T result = sleef_lgamma(x);
+  if (RARELY(x > T(0x1p100))) result = x * (sleef_log(x) - 1);
+  return result;
+}
+
+REAL_1(tgamma, gamma(x))
+REAL_1(lgamma, log_of_gamma(x))
 
 /// The sign of gamma, or 0 where it has none: at its poles and for a NaN.
 template <typename T>
@@ -20,9 +40,6 @@ int gamma_sign(T x) {
   if (!(x < 0) || is_whole(x)) return 0;
   return is_whole(__builtin_elementwise_floor(x) * T(0.5)) ? 1 : -1;
 }
-
-// SLEEF's drops the sign when it underflows.
-REAL_1(tgamma, from_bits<T>(bits_of(sleef_tgamma(x)) | (gamma_sign(x) < 0 ? sign_bit<T> : 0)))
 
 #define LGAMMA_R(T, name) \
   BUILTIN(T, name(T x, __private int* sign), (*sign = gamma_sign(x), lgamma(x)))
