@@ -73,7 +73,8 @@ Result<std::optional<protocol::Reply>> Connection::receive(Deadline deadline) {
     const Deadline now = Clock::now();
     if (now >= next_health_check_) {
       next_health_check_ = now + health_check_period;
-      if ((death = process_->poll())) continue;
+      death = process_->poll();
+      if (death) continue;
     }
     if (now >= deadline) return std::nullopt;
     if (std::exchange(busy_, false)) spin_until_ = now + spin_;

@@ -29,8 +29,12 @@ struct Mappings {
 
   static void make_private() {
     for (const auto& [address, place] : all().shared) {
-      mmap(address, place.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE,
-           place.descriptor, static_cast<off_t>(place.offset));
+      constexpr int flags = MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE;
+      // A child that cannot have its own view must not keep the parent's.
+      if (mmap(address, place.size, PROT_READ | PROT_WRITE, flags, place.descriptor,
+               static_cast<off_t>(place.offset)) == MAP_FAILED) {
+        mprotect(address, place.size, PROT_READ);
+      }
     }
     all().shared.clear();
     all().mutex.unlock();

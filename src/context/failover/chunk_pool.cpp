@@ -26,7 +26,8 @@ bool ChunkPool::reserve(std::uint64_t size) {
     held_ -= chunk_size_;
   }
   if (held_ + size > limit_) return false;
-  if ((unchecked_growth_ += size) >= growth_between_checks) {
+  unchecked_growth_ += size;
+  if (unchecked_growth_ >= growth_between_checks) {
     if (os::available_memory() < memory_left_to_others) return false;
     unchecked_growth_ = 0;
   }

@@ -38,7 +38,8 @@ bool Image::apply_row(std::uint64_t offset, const std::byte* data, std::uint64_t
     const std::uint64_t count = std::min(size, chunk_size - start);
     HostMemory& chunk = chunks_[index];
     if (!chunk && !is_all_zeros(data, count)) {
-      if (!(chunk = pool.take(chunk_size))) return false;
+      chunk = pool.take(chunk_size);
+      if (!chunk) return false;
       if (count != chunk_size) std::memset(chunk.get(), 0, chunk_size);
     }
     if (chunk) copy_bytes(chunk.get() + start, data, count);

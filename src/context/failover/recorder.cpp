@@ -162,7 +162,8 @@ bool Recorder::ask_for_chunks() {
     }
     SavedChunk& chunk = cut.chunks[cut.asked];
     const std::uint64_t size = journal_.image(chunk.buffer).size_of_chunk(chunk.index);
-    if (!(chunk.contents = pool_->take(size))) {
+    chunk.contents = pool_->take(size);
+    if (!chunk.contents) {
       // Those in flight may turn out to be zeros.
       if (cut.asked != cut.arrived) return false;
       run_out_of_memory();

@@ -40,7 +40,8 @@ std::optional<Completion> TrialBuild::run(Deadline deadline, Seconds elapsed) {
   constexpr Seconds least_patience{30};
   auto completion = backend_->wait(deadline);
   const bool is_running = completion && !*completion;
-  if (is_running && (spent_ += elapsed) < std::max(patience_, least_patience)) return std::nullopt;
+  spent_ += elapsed;
+  if (is_running && spent_ < std::max(patience_, least_patience)) return std::nullopt;
   if (completion && *completion && (*completion)->build->status == CL_SUCCESS) {
     return *std::move(completion);
   }
