@@ -17,7 +17,4 @@ function(surefoot_icd_library name)
   set_property(TARGET ${name} APPEND PROPERTY LINK_DEPENDS ${exports})
 endfunction()
 
-file(GLOB fleet_offers CONFIGURE_DEPENDS fleet_offers.cpp)
-if(fleet_offers)
-  surefoot_icd_library(surefoot-icd SOURCES ${fleet_offers} USES surefoot_fleet)
-endif()
+surefoot_icd_library(surefoot-icd SOURCES fleet_offers.cpp USES surefoot_fleet)

@@ -1,8 +1,3 @@
-if(NOT TARGET surefoot-icd OR NOT TARGET surefoot-cpu)
-  return()
-endif()
-
-find_package(OpenCL REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 surefoot_test(icd SOURCES ${sources} ${PROJECT_SOURCE_DIR}/src/icd/offered_device.cpp
   USES surefoot_backend OpenCL::OpenCL NEEDS surefoot-icd surefoot-cpu)

@@ -1,5 +1,3 @@
-find_package(OpenCL REQUIRED)
-
 add_executable(surefoot-awkward-kernels awkward_kernels.cpp cases.cpp)
 target_compile_options(surefoot-awkward-kernels PRIVATE -O0)
 target_link_libraries(surefoot-awkward-kernels PRIVATE OpenCL::OpenCL)
