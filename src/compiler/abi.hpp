@@ -68,7 +68,9 @@ struct LaunchFacts {
 struct CodeShape {
   std::uint32_t lanes = 1;
   /// Whether all waves of a group are under way at once, so that each needs a record of its own.
-  std::uint32_t record_per_wave = 0;
+  std::uint16_t record_per_wave = 0;
+  /// Whether neighbours along x are far apart in memory, so that those along y may be close.
+  std::uint16_t walks_columns = 0;
   std::uint64_t record_size = 0;
 };
 

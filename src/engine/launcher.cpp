@@ -74,6 +74,13 @@ Sizes local_size_of(const KernelInfo& kernel, const Grid& grid, unsigned threads
   return choose_local_size(grid.global, threads);
 }
 
+/// A wave, or a tile if the next rows will use the same cache lines and there are tiles enough.
+Sizes unit_for(const compiler::CodeShape& shape, const Grid& grid, unsigned threads) {
+  const Sizes tile{std::max(shape.lanes, 32U), 16, 1};
+  const std::uint64_t tiles = (grid.global[0] / tile[0]) * (grid.global[1] / tile[1]);
+  return shape.walks_columns != 0 && tiles >= 16 * threads ? tile : Sizes{shape.lanes, 1, 1};
+}
+
 LaunchFacts facts_for_groups(KernelState& state, const Sizes& local) {
   auto& special = state.special_sizes;
   if (std::ranges::find(special, local) == special.end()) {
@@ -118,7 +125,8 @@ Result<void> Launcher::prepare(KernelState& state, const Launch& launch, Memory 
     work_.local_size = local_size_of(kernel.info, grid, pool_.size());
     facts = facts_for_groups(state, work_.local_size);
   } else {
-    facts = {{grid.global[0] == 1 ? 1U : 0U, 1, 1}, multiple_of(grid.global[0])};
+    facts = {{grid.global[0] == 1 ? 1U : 0U, grid.global[1] == 1 ? 1U : 0U, 1},
+             multiple_of(grid.global[0])};
   }
   facts.small = is_small(grid, memory);
   facts.distinct_buffers = are_distinct(memory);
@@ -129,7 +137,7 @@ Result<void> Launcher::prepare(KernelState& state, const Launch& launch, Memory 
     state.facts = facts;
   }
 
-  if (!units_are_groups_) work_.local_size = {state.code->shape.lanes, 1, 1};
+  if (!units_are_groups_) work_.local_size = unit_for(state.code->shape, grid, pool_.size());
   work_.dimensions = grid.dimensions;
   work_.offset = grid.offset;
   work_.global_size = grid.global;
@@ -250,21 +258,27 @@ void Launcher::run_units(compiler::Entry entry, unsigned thread, std::uint64_t f
   const DenormalMode mode(flush_denormals_);
   compiler::Work work = work_;
   const Sizes& count = work_.group_count;
+  const bool are_tiles = !units_are_groups_ && work_.local_size[1] > 1;
   Sizes& unit = work.group;
   unit = {first % count[0], first / count[0] % count[1], first / count[0] / count[1]};
   while (first < last) {
-    const std::uint64_t run = std::min(last - first, count[0] - unit[0]);
+    const std::uint64_t run = are_tiles ? 1 : std::min(last - first, count[0] - unit[0]);
     for (unsigned axis = 0; axis < 3; ++axis) {
       work.base[axis] = work.offset[axis] + unit[axis] * work_.local_size[axis];
     }
     if (units_are_groups_) {
       work.run = run;
     } else {
-      const std::uint64_t width = work_.local_size[0];
-      work.local_size[0] = std::min(run * width, work.global_size[0] - unit[0] * width);
+      for (unsigned axis = 0; axis < 2; ++axis) {
+        const std::uint64_t size = work_.local_size[axis];
+        work.local_size[axis] =
+            std::min(axis == 0 ? run * size : size, work.global_size[axis] - unit[axis] * size);
+      }
     }
     entry(arguments_.memory.get(), &work, scratch_[thread].memory.get() + local_slack);
     first += run;
+    unit[0] += run;
+    if (unit[0] < count[0]) continue;
     unit = unit[1] + 1 < count[1] ? Sizes{0, unit[1] + 1, unit[2]} : Sizes{0, 0, unit[2] + 1};
   }
 }

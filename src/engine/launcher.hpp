@@ -49,7 +49,8 @@ class Launcher {
   Block arguments_;
   std::vector<Block> scratch_;  ///< One for each thread.
 
-  // The grid is cut into units, numbered along x first: groups, or waves if the kernel cannot tell.
+  // The grid is cut into units, numbered along x first: groups, or if the kernel cannot tell,
+  // waves or tiles.
   compiler::Work work_;
   bool units_are_groups_ = false;
   std::uint64_t units_ = 0;

@@ -50,7 +50,7 @@ TEST(DiskCache, DamagedAndOpenFilesAreMisses) {
   const Scratch directory;
   const compiler::DiskCache cache(directory.path());
   const auto spoil = [&](const auto& change) {
-    cache.store("key", {{8, 1, 64}, "summary", "machine code"});
+    cache.store("key", {{8, 1, 0, 64}, "summary", "machine code"});
     const compiler::Object found = cache.find("key").value();
     EXPECT_EQ(found.shape.record_size, 64);
     EXPECT_EQ(found.summary + "|" + found.elf, "summary|machine code");

@@ -76,6 +76,16 @@ TEST_P(Kernels, EachItemOfAGridRunsOnce) {
   }
 }
 
+TEST_P(Kernels, TilesCoverAGridThatIsWalkedByColumns) {
+  Rig rig(
+      "kernel void k(global int* out, int h) {"
+      "  int x = get_global_id(0), y = get_global_id(1); out[x * h + y] += x - y; }",
+      GetParam());
+  std::vector<int> out(301 * 205);
+  rig.launch({2, {}, {301, 205, 1}, {}}, {out, 205});
+  for (int at = 0; at < 301 * 205; ++at) ASSERT_EQ(out[at], at / 205 - at % 205);
+}
+
 TEST_P(Kernels, IndicesThatWrapAreNotContiguous) {
   const std::vector<std::pair<const char*, unsigned (*)(unsigned)>> cases{
       {"(uchar)(i + 250)", [](unsigned i) { return (i + 250) % 256; }},

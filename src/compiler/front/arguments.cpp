@@ -57,6 +57,8 @@ std::vector<std::string> fixed_arguments() {
           "-finclude-default-header", "-fdeclare-opencl-builtins", "-cl-kernel-arg-info", "-O2",
           "-ffp-contract=on", "-fgnu89-inline", "-ferror-limit", "50", "-D__OPENCL_VERSION__=120",
           "-U__IMAGE_SUPPORT__", "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64",
+          // With lifetime markers, every break and continue goes through a switch.
+          "-disable-lifetime-markers",
           // Kernels written for GPUs pun types, read unset variables and mix up pointers with
           // integers, and their compilers let them.
           "-relaxed-aliasing", "-no-enable-noundef-analysis", "-fno-finite-loops",

@@ -3,6 +3,7 @@
 
 #include "compiler/analysis/strides.hpp"
 #include "compiler/passes/item.hpp"
+#include "compiler/vector/access.hpp"
 #include "compiler/vector/costs.hpp"
 #include "compiler/vector/passes.hpp"
 
@@ -14,6 +15,7 @@ namespace {
 
 constexpr std::uint64_t most_private_bytes = std::uint64_t{64} << 10;
 constexpr unsigned most_instructions = 40'000;
+constexpr unsigned short_kernel = 300;
 
 bool decides_a_branch(const Instruction& read, const Loop& loop) {
   SmallPtrSet<const User*, 16> seen;
@@ -70,6 +72,13 @@ const char* obstacle(Function& function, const Flow& flow) {
   return any_of(flow.loops().getLoopsInPreorder(), is_endless) ? "a loop never ends" : nullptr;
 }
 
+bool walks_columns(Function& function, const Strides& strides) {
+  return any_of(instructions(function), [&](Instruction& access) {
+    return isa<LoadInst, StoreInst>(access) && getLoadStoreAddressSpace(&access) != 0 &&
+           pattern_of(access, strides) == Pattern::scattered;
+  });
+}
+
 Result<void> stay_scalar(Job& job, std::string_view reason) {
   job.shape.lanes = 1;
   job.notes.insert(job.notes.begin(), fmt::format("because {}", reason));
@@ -85,16 +94,22 @@ Result<void> choose_lanes(Module& module, Job& job) {
   if (const char* reason = obstacle(function, flow)) return stay_scalar(job, reason);
   const unsigned row = job.facts.local_size[0];
   if (row == 1) return stay_scalar(job, "its rows have one item");
+
+  const Uniformity uniformity(flow, Among::wave);
+  const Strides strides(flow, uniformity, register_bytes(job.options.level) / 4, job.facts.small);
+  job.shape.walks_columns = walks_columns(function, strides) ? 1 : 0;
   if (job.options.lanes != 0) {
     job.shape.lanes = std::bit_floor(std::min(job.options.lanes, max_lanes));
     return {};
   }
 
-  const Uniformity uniformity(flow, Among::wave);
-  const Strides strides(flow, uniformity, register_bytes(job.options.level) / 4, job.facts.small);
   const Costs costs(flow, uniformity, strides, job.options.level);
   unsigned lanes = costs.best_lanes();
   if (row != 0) lanes = std::min(lanes, std::bit_ceil(row));
+  // If a group is one wave, its values stay in registers across barriers.
+  if (row == 2 * lanes && row <= 32 && has_barriers(function) &&
+      function.getInstructionCount() < short_kernel)
+    lanes = row;
   // Full waves of one register beat partial waves of several.
   while (job.facts.row_multiple % lanes != 0 &&
          job.facts.row_multiple % costs.register_lanes() == 0)

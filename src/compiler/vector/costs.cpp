@@ -45,7 +45,8 @@ Costs::Costs(const Flow& flow, const Uniformity& uniformity, const Strides& stri
     size_ += block->size();
     if (loop == nullptr || !uniformity.is_partial(block)) continue;
     // A wave runs what any lane needs, and for as long as the slowest lane.
-    const bool is_conditional = !flow.dominators().dominates(block, loop->getLoopLatch());
+    const bool is_conditional = uniformity.parted_since(loop->getHeader(), block) &&
+                                !flow.dominators().dominates(block, loop->getLoopLatch());
     const double idle = is_conditional ? 0.5 : uniformity.diverges(loop) ? 0.3 : 0;
     if (is_conditional) branching_work_ += scalar_ - scalar_before;
     scalar_ -= idle * (scalar_ - scalar_before);

@@ -1,6 +1,8 @@
 // Masks and phis are held in variables while the branches change, and made SSA values again last.
 
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/ProfDataUtils.h>
 
 #include "compiler/analysis/route.hpp"
 #include "compiler/back/target.hpp"
@@ -13,6 +15,16 @@ namespace surefoot::compiler {
 using namespace llvm;
 
 namespace {
+
+/// The odds that the source gives for entering a block, or null. They keep spills off the usual
+/// path.
+MDNode* odds_of_entering(const BasicBlock& block) {
+  const BasicBlock* before = block.getSinglePredecessor();
+  SmallVector<std::uint32_t, 2> weights;
+  if (before == nullptr || !extractBranchWeights(*before->getTerminator(), weights)) return nullptr;
+  if (before->getTerminator()->getSuccessor(0) != &block) std::swap(weights[0], weights[1]);
+  return MDBuilder(block.getContext()).createBranchWeights(weights);
+}
 
 class Lineariser {
  public:
@@ -50,6 +62,7 @@ class Lineariser {
         nullptr;                     ///< For a divergent loop's header: the next iteration's mask.
     BasicBlock* entrance = nullptr;  ///< The block itself, or the test that may skip it.
     BasicBlock* loop_end = nullptr;
+    MDNode* odds = nullptr;
     Value* active = nullptr;
   };
 
@@ -87,6 +100,7 @@ class Lineariser {
     const Loop* loop = flow_.loop_of(block);
     const bool is_header = flow_.loops().isLoopHeader(block);
     Added& added = added_[block];
+    added.odds = odds_of_entering(*block);
     added.entrance = stop.skip_to.block != nullptr ? new_block("if_any", block) : block;
     if (stop.after_loop.block != nullptr)
       added.loop_end = new_block("while_any", block->getNextNode());
@@ -120,8 +134,8 @@ class Lineariser {
     create_mark(builder_, Mark::active, added.active);
     if (added.entrance != block) {
       builder_.SetInsertPoint(added.entrance);
-      builder_.CreateCondBr(create_mark(builder_, Mark::any, load(mask)), block,
-                            find(stop.skip_to));
+      builder_.CreateCondBr(create_mark(builder_, Mark::any, load(mask)), block, find(stop.skip_to),
+                            added.odds);
     }
     if (added.loop_end != nullptr) {
       BasicBlock* header = flow_.loop_of(block)->getHeader();

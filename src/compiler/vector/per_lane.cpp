@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
+#include "compiler/passes/item.hpp"
 #include "compiler/vector/wave.hpp"
 
 namespace surefoot::compiler {
@@ -27,8 +28,7 @@ class Repeater {
   /// For a wave whose lanes are all active.
   Parts unrolled() {
     Parts results;
-    for (Type* type : leaf_types(instruction_.getType()))
-      results.push_back(PoisonValue::get(wave_.vector_of(type)));
+    for (Type* type : result_types()) results.push_back(PoisonValue::get(wave_.vector_of(type)));
     for (unsigned lane = 0; lane < wave_.lanes; ++lane) {
       const Parts leaves =
           run([&](Value* part) { return builder_.CreateExtractElement(part, lane); });
@@ -50,8 +50,7 @@ class Repeater {
             inputs[part]->getAlign());
       }
     }
-    const auto types =
-        instruction_.use_empty() ? SmallVector<Type*, 4>() : leaf_types(instruction_.getType());
+    const auto types = result_types();
     SmallVector<AllocaInst*> outputs;
     for (Type* type : types) outputs.push_back(array_for(type));
 
@@ -84,6 +83,10 @@ class Repeater {
     Parts parts;
     std::optional<Addresses> addresses;
   };
+
+  [[nodiscard]] SmallVector<Type*, 4> result_types() const {
+    return instruction_.use_empty() ? SmallVector<Type*, 4>() : leaf_types(instruction_.getType());
+  }
 
   static bool is_accessed(const Use& use) {
     if (isa<StoreInst>(use.getUser())) return use.getOperandNo() == 1;
@@ -183,7 +186,15 @@ Value* sums_before(Wave& wave, Value* terms) {
 
 Parts repeat_per_lane(Wave& wave, Instruction& instruction) {
   Repeater repeater(wave, instruction);
-  return wave.all_active() && !isa<CallInst>(instruction) ? repeater.unrolled() : repeater.looped();
+  if (wave.all_active() && !isa<CallInst>(instruction)) return repeater.unrolled();
+  // Such an update is so quick that the loop around it would take most of the time.
+  if (isa<AtomicRMWInst>(instruction) && instruction.use_empty() &&
+      points_to_local(instruction.getOperand(0))) {
+    return wave.choose(
+        wave.mask_is_full(), [&] { return repeater.unrolled(); },
+        [&] { return repeater.looped(); });
+  }
+  return repeater.looped();
 }
 
 /// If all lanes update one address, they do so with one atomic operation.
