@@ -5,6 +5,8 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "base/text.hpp"
+
 namespace surefoot::cli {
 namespace {
 
@@ -36,11 +38,27 @@ std::vector<std::string> take_command(std::vector<std::string>& words) {
   return command;
 }
 
+bool is_list(const Setting& setting) {
+  return setting.key == "skip_drivers";
+}
+
+/// The values of a list that is given several times are joined. "none" starts it afresh.
+void record_flag(std::vector<Flag>& flags, const Setting& setting, const std::string& value) {
+  const auto is_none = [](const std::string& text) { return lower_case(trimmed(text)) == "none"; };
+  const auto earlier = std::ranges::find(flags, &setting, &Flag::setting);
+  if (!is_list(setting) || earlier == flags.end()) {
+    flags.push_back({&setting, value});
+  } else {
+    earlier->value =
+        is_none(earlier->value) || is_none(value) ? value : earlier->value + "," + value;
+  }
+}
+
 /// Adds a flag for each row of the settings table.
 void add_settings(CLI::App& command, std::vector<Flag>& flags) {
   for (const Setting& setting : settings_table()) {
     const auto record = [&flags, &setting](const std::string& value) {
-      flags.push_back({&setting, value});
+      record_flag(flags, setting, value);
     };
     const std::string help =
         fmt::format("{}\n({}, default {})", setting.help, setting.variable(), setting.default_text);
@@ -51,7 +69,7 @@ void add_settings(CLI::App& command, std::vector<Flag>& flags) {
       option = command.add_option_function<std::string>(setting.flag(), record, help)
                    ->type_name(std::string(setting.value_name));
     }
-    option->take_last()->group(settings_group);
+    option->take_last()->trigger_on_parse(is_list(setting))->group(settings_group);
     if (setting.is_switch() && setting.default_text == "1") {
       const auto turn_off = [record] { record("0"); };
       command.add_flag_callback("--no" + setting.flag().substr(1), turn_off, "The opposite")
@@ -72,6 +90,7 @@ Result<Invocation> parse_arguments(std::vector<std::string> words) {
   std::vector<Flag> flags;
   RunRequest run{take_command(words)};
   DevicesRequest devices;
+  DoctorRequest doctor;
 
   CLI::App app("Runs OpenCL programs on the best device that works.", "surefoot");
   app.set_version_flag("--version", "surefoot " SUREFOOT_VERSION);
@@ -83,7 +102,12 @@ Result<Invocation> parse_arguments(std::vector<std::string> words) {
                         "GL sharing or OpenCL 2 and later");
   CLI::App* devices_command = app.add_subcommand("devices", "List the usable devices, best first");
   devices_command->add_flag("--json", devices.json, "Print a JSON list");
-  for (CLI::App* command : {run_command, devices_command}) add_settings(*command, flags);
+  CLI::App* doctor_command =
+      app.add_subcommand("doctor", "Test every driver, and say what to do about the faulty ones");
+  doctor_command->add_flag("--json", doctor.json, "Print a JSON object");
+  for (CLI::App* command : {run_command, devices_command, doctor_command}) {
+    add_settings(*command, flags);
+  }
 
   try {
     std::ranges::reverse(words);
@@ -97,7 +121,8 @@ Result<Invocation> parse_arguments(std::vector<std::string> words) {
     return usage_error(error.what(), commands.empty() ? "" : commands.front()->get_name());
   }
   if (devices_command->parsed()) return Invocation{devices, flags};
-  if (!run_command->parsed()) return usage_error("a command is needed: run or devices", "");
+  if (doctor_command->parsed()) return Invocation{doctor, flags};
+  if (!run_command->parsed()) return usage_error("a command is needed: run, devices or doctor", "");
   if (run.command.empty()) return usage_error("there is no program to run", "run");
   return Invocation{run, flags};
 }

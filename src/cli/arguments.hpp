@@ -22,8 +22,12 @@ struct DevicesRequest {
   bool json = false;
 };
 
+struct DoctorRequest {
+  bool json = false;
+};
+
 struct Invocation {
-  std::variant<ShowText, RunRequest, DevicesRequest> request;
+  std::variant<ShowText, RunRequest, DevicesRequest, DoctorRequest> request;
   std::vector<Flag> flags;
 };
 

@@ -14,6 +14,9 @@ Exit run(const RunRequest& request, const Settings& settings, std::span<const Fl
 
 Exit list_devices(const DevicesRequest& request, const Settings& settings);
 
+/// Fails if any driver is faulty.
+Exit doctor(const DoctorRequest& request, const Settings& settings);
+
 /// Writes the error to stderr, whatever the log level, and returns `status`.
 Exit fail(Exit status, const Error& error);
 

@@ -15,6 +15,8 @@ std::string_view type_of(const DeviceInfo& info) {
   return (type & CL_DEVICE_TYPE_GPU) != 0 ? "gpu" : "accelerator";
 }
 
+}  // namespace
+
 std::string to_table(const std::vector<DeviceReport>& reports) {
   std::size_t id_width = 0;
   for (const DeviceReport& report : reports) id_width = std::max(id_width, report.device.id.size());
@@ -33,18 +35,22 @@ std::string to_table(const std::vector<DeviceReport>& reports) {
   return table + "* shown to programs under 'surefoot run'; choose another with --device ID\n";
 }
 
-}  // namespace
+std::vector<DeviceReport> device_reports(const fleet::Fleet& fleet,
+                                         const std::vector<fleet::Device>& listed) {
+  std::vector<DeviceReport> reports;
+  for (const fleet::Device& device : fleet.devices) {
+    const bool is_listed = std::ranges::count(listed, device.id, &fleet::Device::id) != 0;
+    reports.push_back({device, type_of(device.info), is_listed});
+  }
+  return reports;
+}
 
 Exit list_devices(const DevicesRequest& request, const Settings& settings) {
   const fleet::Fleet fleet = fleet::survey(settings, fleet::Scope::everything);
   fleet::warn_of_faults(fleet);
   const auto listed = fleet::listed_devices(fleet, settings);
   if (!listed) return fail(Exit::usage, listed.error());
-  std::vector<DeviceReport> reports;
-  for (const fleet::Device& device : fleet.devices) {
-    const bool is_listed = std::ranges::count(*listed, device.id, &fleet::Device::id) != 0;
-    reports.push_back({device, type_of(device.info), is_listed});
-  }
+  const std::vector<DeviceReport> reports = device_reports(fleet, *listed);
   return print(request.json ? to_json(reports) : to_table(reports));
 }
 

@@ -5,9 +5,15 @@
 #include "cli/device_report.hpp"
 
 namespace surefoot::cli {
+namespace {
 
-std::string to_json(const std::vector<DeviceReport>& reports) {
-  using Json = nlohmann::ordered_json;
+using Json = nlohmann::ordered_json;
+
+std::string written(const Json& json) {
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+Json list_of(const std::vector<DeviceReport>& reports) {
   Json list = Json::array();
   for (const auto& [device, type, listed] : reports) {
     const DeviceInfo& info = device.info;
@@ -27,7 +33,32 @@ std::string to_json(const std::vector<DeviceReport>& reports) {
         {"drives_display", device.drives_display},
     });
   }
-  return list.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+  return list;
+}
+
+Json list_of(const std::vector<DriverReport>& reports) {
+  Json list = Json::array();
+  for (const auto& [driver, advice] : reports) {
+    list.push_back({
+        {"source", driver.source},
+        {"library", driver.library},
+        {"status", fleet::name_of(driver.verdict.status)},
+        {"detail", driver.verdict.detail},
+        {"advice", advice},
+    });
+  }
+  return list;
+}
+
+}  // namespace
+
+std::string to_json(const std::vector<DeviceReport>& reports) {
+  return written(list_of(reports));
+}
+
+std::string to_json(const std::vector<DriverReport>& drivers,
+                    const std::vector<DeviceReport>& devices) {
+  return written({{"drivers", list_of(drivers)}, {"devices", list_of(devices)}});
 }
 
 }  // namespace surefoot::cli

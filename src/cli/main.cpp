@@ -31,6 +31,9 @@ Exit dispatch(std::vector<std::string> words) {
   if (const auto* request = std::get_if<RunRequest>(&invocation->request)) {
     return run(*request, *settings, invocation->flags);
   }
+  if (const auto* request = std::get_if<DoctorRequest>(&invocation->request)) {
+    return doctor(*request, *settings);
+  }
   return list_devices(std::get<DevicesRequest>(invocation->request), *settings);
 }
 

@@ -79,6 +79,18 @@ Result<Libraries> choose_libraries(const RunRequest& request, Settings settings)
   return libraries;
 }
 
+/// Only the flag is refused, so that a standing setting does not rule out --direct.
+Result<void> check_direct(const Settings& settings, std::span<const Flag> flags) {
+  if (!settings.verify) return {};
+  if (std::ranges::any_of(flags, [](const Flag& flag) { return flag.setting->key == "verify"; })) {
+    return Error{Fault::caller, CL_INVALID_VALUE,
+                 "--verify cannot go with --direct, under which Surefoot sees no kernel (see "
+                 "'surefoot run --help')"};
+  }
+  log_text(LogLevel::warn, "the verify setting has no effect on drivers given by --direct");
+  return {};
+}
+
 void export_flags(std::span<const Flag> flags, const Settings& settings) {
   for (const Flag& flag : flags) {
     const bool is_empty = trimmed(flag.value).empty();  // Which a variable cannot say.
@@ -94,6 +106,11 @@ void export_flags(std::span<const Flag> flags, const Settings& settings) {
 }  // namespace
 
 Exit run(const RunRequest& request, const Settings& settings, std::span<const Flag> flags) {
+  if (request.direct) {
+    if (const auto checked = check_direct(settings, flags); !checked) {
+      return fail(Exit::usage, checked.error());
+    }
+  }
   auto libraries = choose_libraries(request, settings);
   if (!libraries) return fail(Exit::usage, libraries.error());
   const std::string users_order = fleet::users_value(fleet::sort_variable);

@@ -1,8 +1,8 @@
-#include <algorithm>
 #include <filesystem>
 
 #include "backend/source_traits.hpp"
 #include "base/text.hpp"
+#include "driver/prelude.hpp"
 #include "driver/program.hpp"
 
 namespace surefoot::driver {
@@ -30,8 +30,9 @@ class Builder {
     std::filesystem::current_path(unit.directory, gone);
     if (gone) std::filesystem::current_path("/", gone);  // Not that of an earlier unit.
 
-    const char* text = unit.text.empty() ? "\n" : unit.text.c_str();
-    const std::size_t length = std::max<std::size_t>(unit.text.size(), 1);
+    const std::string source = with_prelude(unit);
+    const char* text = source.c_str();
+    const std::size_t length = source.size();
     auto program = create<OwnedProgram, &Api::clCreateProgramWithSource>(
         "clCreateProgramWithSource", context_, 1, &text, &length);
     SUREFOOT_TRY(program);

@@ -199,4 +199,21 @@ std::vector<Driver> discover(const Settings& settings) {
   return drivers;
 }
 
+std::optional<std::string> part_that_skips(const Driver& driver,
+                                           const std::vector<Driver>& drivers) {
+  for (const std::string& name :
+       {file_name(driver.source), file_name(driver.library), driver.source, driver.library}) {
+    for (const std::string& part : split(name, ',')) {
+      const auto is_bystander = [&](const Driver& other) {
+        return &other != &driver && !same_library(other, driver) && is_named_by(other, part);
+      };
+      const bool can_be_typed =
+          printable(part) == part && !part.starts_with('-') && lower_case(part) != "none";
+      if (can_be_typed && is_named_by(driver, part) && std::ranges::none_of(drivers, is_bystander))
+        return part;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace surefoot::fleet

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "fleet/fleet.hpp"
@@ -9,5 +11,11 @@ namespace surefoot::fleet {
 /// Every driver that is registered or well known. Those left with the status `ok` are to be probed.
 /// No library is opened.
 [[nodiscard]] std::vector<Driver> discover(const Settings& settings);
+
+/// A part for the `skip_drivers` setting that hides `driver`, which is one of `drivers`, and no
+/// other library. It is printable, and no option. There is none if the driver's names do not allow
+/// one.
+[[nodiscard]] std::optional<std::string> part_that_skips(const Driver& driver,
+                                                         const std::vector<Driver>& drivers);
 
 }  // namespace surefoot::fleet

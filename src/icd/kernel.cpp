@@ -108,7 +108,8 @@ void Kernel::set_argument(cl_uint index, std::size_t size, const void* value) {
   bindings_[index] = std::move(binding);
 }
 
-void Kernel::prepare_launch(const Grid& grid, Operation& operation) const {
+void Kernel::prepare_launch(const Grid& grid, Request& request) const {
+  Operation& operation = request.operation;
   Launch launch{.program = executable_->id(), .kernel = info_->name, .grid = grid};
   launch.arguments.reserve(bindings_.size());
   operation.uses.reserve(bindings_.size() + 1);
@@ -120,9 +121,10 @@ void Kernel::prepare_launch(const Grid& grid, Operation& operation) const {
             info_->name);
     launch.arguments.push_back(binding->argument);
     if (!std::holds_alternative<BufferArgument>(binding->argument)) continue;
-    operation.uses.push_back(binding->memory.lock());
-    require(operation.uses.back() != nullptr, CL_INVALID_KERNEL_ARGS,
+    auto memory = binding->memory.lock();
+    require(memory != nullptr, CL_INVALID_KERNEL_ARGS,
             "the buffer for argument {} of {} has been released", index, info_->name);
+    request.keep(std::move(memory));
   }
   const std::uint64_t needed = local_memory_locked();
   require(needed <= limits().local_memory, CL_OUT_OF_RESOURCES,

@@ -8,6 +8,7 @@
 
 #include "icd/memory.hpp"
 #include "icd/program.hpp"
+#include "icd/request.hpp"
 
 namespace surefoot::icd {
 
@@ -27,9 +28,9 @@ class Kernel : public Handled<cl_kernel> {
 
   void set_argument(cl_uint index, std::size_t size, const void* value);
 
-  /// Makes `operation` a launch with the arguments as they are now. Refuses if one is missing, or
+  /// Makes `request` a launch with the arguments as they are now. Refuses if one is missing, or
   /// if they need more local memory than the device has.
-  void prepare_launch(const Grid& grid, Operation& operation) const;
+  void prepare_launch(const Grid& grid, Request& request) const;
 
   const std::shared_ptr<Program> program;
 

@@ -47,9 +47,10 @@ Sizes checked_group(const Kernel& kernel, const Grid& grid, const size_t* local)
     require(side != 0 && grid.global[axis] % side == 0, CL_INVALID_WORK_GROUP_SIZE,
             "the local size {} does not divide the global size {}", side, grid.global[axis]);
   }
-  require(*volume(group) <= kernel.max_group_size(), CL_INVALID_WORK_GROUP_SIZE,
-          "a group of {} is more than the {} that {} allows", *volume(group),
-          kernel.max_group_size(), kernel.info().name);
+  // Not the kernel's own limit: NVIDIA reports 256 for kernels that it launches at 1024.
+  require(*volume(group) <= kernel.limits().group_size, CL_INVALID_WORK_GROUP_SIZE,
+          "a group of {} is more than the {} that the device allows", *volume(group),
+          kernel.limits().group_size);
   return group;
 }
 
@@ -63,7 +64,7 @@ void launch(Request request, cl_command_type type, cl_kernel handle, cl_uint dim
   require(required[0] == 0 || grid.local == required, CL_INVALID_WORK_GROUP_SIZE,
           "{} requires a local size of {} x {} x {}", kernel->info().name, required[0], required[1],
           required[2]);
-  kernel->prepare_launch(grid, request.operation);
+  kernel->prepare_launch(grid, request);
   request.submit(type);
 }
 

@@ -47,8 +47,8 @@ cl_mem create_buffer(cl_context context_handle, cl_mem_flags flags, size_t size,
           "a buffer holds from 1 to {} bytes, not {}", largest, size);
   require((contents != nullptr) == ((flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0),
           CL_INVALID_HOST_PTR, "a host pointer and a flag that uses it must come together");
-  auto core = unwrap(context->core.create_buffer(size, contents));
   void* kept = (flags & CL_MEM_USE_HOST_PTR) != 0 ? contents : nullptr;
+  auto core = unwrap(context->core.create_buffer(size, kept != nullptr ? nullptr : contents));
   return create<Memory>(std::move(context), std::move(core), flags, kept)->handle();
 }
 
@@ -110,7 +110,10 @@ Memory::Memory(std::shared_ptr<Context> context, std::shared_ptr<Buffer> core, c
       flags(flags),
       origin(0),
       size(this->core->size()),
-      host_pointer(static_cast<std::byte*>(host_pointer)) {}
+      host_pointer(static_cast<std::byte*>(host_pointer)),
+      initial_copy(host_pointer != nullptr ? std::make_shared<InitialCopy>(this->context->core,
+                                                                           this->core, host_pointer)
+                                           : nullptr) {}
 
 Memory::Memory(const std::shared_ptr<Memory>& parent, cl_mem_flags flags,
                const cl_buffer_region& region)
@@ -120,7 +123,8 @@ Memory::Memory(const std::shared_ptr<Memory>& parent, cl_mem_flags flags,
       flags(flags),
       origin(region.origin),
       size(region.size),
-      host_pointer(parent->host_pointer != nullptr ? parent->host_pointer + origin : nullptr) {}
+      host_pointer(parent->host_pointer != nullptr ? parent->host_pointer + origin : nullptr),
+      initial_copy(parent->initial_copy) {}
 
 Memory::~Memory() {
   for (; !destructor_callbacks_.empty(); destructor_callbacks_.pop_back()) {

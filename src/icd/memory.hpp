@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "icd/context.hpp"
+#include "icd/initial_copy.hpp"
 
 namespace surefoot::icd {
 
@@ -49,6 +50,8 @@ class Memory : public Handled<cl_mem> {
   const std::uint64_t origin;  ///< In `core`.
   const std::uint64_t size;
   std::byte* const host_pointer;  ///< Of this buffer's first byte, with CL_MEM_USE_HOST_PTR.
+  /// Shared with the parent. Null without CL_MEM_USE_HOST_PTR.
+  const std::shared_ptr<InitialCopy> initial_copy;
 
  private:
   mutable std::mutex mutex_;

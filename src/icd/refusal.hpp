@@ -26,7 +26,7 @@ void require(bool holds, cl_int code, fmt::format_string<Args...> reason, Args&&
 
 /// The value of `result`, or else its error ends the OpenCL call.
 template <typename T>
-T unwrap(Result<T> result) {
+T unwrap(Result<T> result) {  // NOLINT(performance-unnecessary-value-param): moved unless void
   if (!result) throw Error(result.error());
   if constexpr (!std::is_void_v<T>) return *std::move(result);
 }

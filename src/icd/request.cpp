@@ -1,6 +1,7 @@
 #include "icd/request.hpp"
 
 #include <span>
+#include <utility>
 
 #include "icd/event.hpp"
 #include "icd/refusal.hpp"
@@ -24,11 +25,17 @@ void Request::require_same_context(const Context& other, const char* noun) const
 std::shared_ptr<Memory> Request::use(cl_mem buffer) {
   auto memory = checked<Memory>(buffer);
   require_same_context(*memory->context, "the buffer");
-  operation.uses.push_back(memory);
+  keep(memory);
   return memory;
 }
 
+void Request::keep(std::shared_ptr<const Memory> memory) {
+  if (memory->initial_copy) initial_copies_.push_back(memory->initial_copy);
+  operation.uses.push_back(std::move(memory));
+}
+
 void Request::submit(cl_command_type type, cl_bool blocking) {
+  for (const auto& copy : std::exchange(initial_copies_, {})) copy->precede(operation);
   auto core = unwrap(queue_->core->enqueue(std::move(operation)));
   if (blocking != CL_FALSE) unwrap(core->wait());
   if (event_ == nullptr) return;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "icd/memory.hpp"
 #include "icd/queue.hpp"
@@ -19,6 +20,8 @@ class Request {
 
   /// Checks a buffer, and keeps it until the command ends.
   std::shared_ptr<Memory> use(cl_mem buffer);
+  /// The same for one that is already checked.
+  void keep(std::shared_ptr<const Memory> memory);
 
   /// Call it once. If a blocking command fails, this refuses, and the program gets no event.
   void submit(cl_command_type type, cl_bool blocking = CL_FALSE);
@@ -28,6 +31,7 @@ class Request {
  private:
   std::shared_ptr<Queue> queue_;
   cl_event* event_;
+  std::vector<std::shared_ptr<InitialCopy>> initial_copies_;
 };
 
 }  // namespace surefoot::icd

@@ -34,6 +34,15 @@ TEST(BuildOptions, SplitAsAShellWould) {
             (Words{"-I", "my dir", "-Ia \"b\"", "-DX=\"y\"", "c d", "", "e\\f"}));
 }
 
+TEST(BuildOptions, SingleQuotesInADefinitionsValueAreKept) {
+  for (const std::string value : {"'a'", "' '", "'\"'", "'\\n'", "'\\''", "'\\x41'", "'a'+'b'"}) {
+    EXPECT_EQ(split_options("-DV=" + value + " -D W=" + value),
+              (Words{"-DV=" + value, "-D", "W=" + value}));
+  }
+  EXPECT_EQ(split_options("-D'V=a b' -D 'W=c d' -I/it's -DX='"),
+            (Words{"-DV=a b", "-D", "W=c d", "-I/it's", "-DX='"}));
+}
+
 TEST(Region, AnEndThatWouldWrapIsRefused) {
   EXPECT_EQ(end_of({3, 10, 100}, {4, 2, 3}), 217U);
   EXPECT_FALSE(end_of({~std::uint64_t{0}}, {2}));

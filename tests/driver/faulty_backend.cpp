@@ -115,6 +115,11 @@ class FaultyBackend : public Backend {
                             BuildReport{status, "error: the test driver will not build this\n"})};
     }
     auto completion = run(*engine_, build);
+    if (const auto group = plan().kernel_group; completion && group) {
+      auto report = std::make_shared<BuildReport>(*completion->build);
+      for (KernelInfo& kernel : report->kernels) kernel.max_group_size = *group;
+      completion->build = std::move(report);
+    }
     if (completion && plan().wrong) reports_[build.program] = completion->build;
     return completion;
   }

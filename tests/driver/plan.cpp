@@ -86,6 +86,8 @@ void add_line(Plan& plan, const std::string& line) {
     plan.devices = number<unsigned>(rest);
   } else if (word == "units") {
     plan.units = number<unsigned>(rest);
+  } else if (word == "kernel-group") {
+    plan.kernel_group = number<unsigned>(rest);
   } else if (word == "uuid") {
     plan.uuid = rest;
   } else if (word == "log") {

@@ -29,6 +29,7 @@ struct Plan {
   std::string type = "gpu";
   unsigned devices = 1;
   std::optional<unsigned> units;
+  std::optional<unsigned> kernel_group;
   std::string uuid;
   std::string log;
   std::optional<int> no_platform;  ///< The status with which listing platforms fails.

@@ -45,13 +45,15 @@ def test_the_command_takes_over_the_process_as_it_was(machine):
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),
     [
-        ([], 2, "run or devices"),
+        ([], 2, "run, devices or doctor"),
         (["walk"], 2, "walk"),
         (["run"], 2, "no program"),
         (["run", "--verify", "--"], 2, "no program"),
         (["run", "--nonsense", "--", "true"], 2, "--nonsense"),
         (["run", "--device", "--", "true"], 2, "--device"),
         (["run", "--patience", "soon", "--", "true"], 2, "--patience must be a number"),
+        (["run", "--direct", "--verify", "--", "true"], 2, "--verify cannot go with --direct"),
+        (["doctor", "extra"], 2, "extra"),
         (["devices", "extra"], 2, "extra"),
         (["run", "--", "no-such-program"], 127, "no-such-program"),
         (["run", "--", "/etc/passwd"], 126, "Permission denied"),
@@ -166,6 +168,25 @@ def test_direct_gives_the_healthy_drivers_themselves(machine):
     assert result.stdout.startswith("platform: Test Platform\n")
     assert machine.saxpy.name in machine.loads("good")
     assert set(machine.loads("bad")) == {"surefoot-driver"}
+
+
+def test_direct_only_warns_of_a_standing_verify_setting(machine):
+    machine.add_driver("card")
+    result = machine.run("true", flags=["--direct"], SUREFOOT_VERIFY=1)
+    assert (result.returncode, "verify setting has no effect" in result.stderr) == (0, True)
+    result = machine.run("true", flags=["--direct", "--verify=0"], SUREFOOT_VERIFY=1)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_repeated_skip_drivers_flags_add_up(machine):
+    for name in ("aa", "bb", "cc"):
+        machine.add_driver(name)
+    flags = ["--skip-drivers", "aa", "--skip-drivers=bb"]
+    assert machine.driver_devices(*flags) == ["cc"]
+    assert machine.loads("aa") == machine.loads("bb") == []
+    assert environment_under(machine, *flags)["SUREFOOT_SKIP_DRIVERS"] == "aa,bb"
+    afresh = [*flags, "--skip-drivers", "none", "--skip-drivers", "cc"]
+    assert environment_under(machine, *afresh)["SUREFOOT_SKIP_DRIVERS"] == "cc"
 
 
 def test_a_result_that_cannot_be_written_is_a_failure(machine):

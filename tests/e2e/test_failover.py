@@ -194,3 +194,14 @@ def test_no_worker_outlives_a_killed_program(machine, fault):
     while any(map(is_running, machine.load_pids("gpu"))):
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+def test_a_group_above_the_kernels_stated_limit_is_left_to_the_driver(machine):
+    machine.add_driver("gpu", "kernel-group 256")
+    result = script(machine, "large_group")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_a_group_that_the_driver_refuses_moves_on(machine):
+    machine.add_driver("gpu", "kernel-group 256", "error launch code=-54")
+    assert_moved(script(machine, "large_group"), ENGINE)

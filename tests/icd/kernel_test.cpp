@@ -136,7 +136,7 @@ TEST_F(Kernels, RangesReachTheKernelAndBadOnesDoNot) {
     return clEnqueueNDRangeKernel(queue, k, dimensions, offset.data(), global.data(), local.data(),
                                   0, nullptr, nullptr);
   };
-  const auto most = info<size_t>(clGetKernelWorkGroupInfo, k, device, CL_KERNEL_WORK_GROUP_SIZE);
+  const auto most = info<size_t>(clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
   const size_t wide = size_t{1} << 32;
   EXPECT_EQ(launching(0, {}, {1}, {1}), CL_INVALID_WORK_DIMENSION);
   EXPECT_EQ(launching(4, {}, {1}, {1}), CL_INVALID_WORK_DIMENSION);

@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <atomic>
+#include <latch>
+#include <thread>
 
 #include "icd/client.hpp"
 
@@ -146,6 +148,67 @@ TEST_F(Buffers, AUsedHostPointerIsKeptUpByMapAndUnmap) {
 
   EXPECT_OK(clEnqueueReadBuffer(queue, data, CL_TRUE, 0, 8 * step, host, 0, nullptr, nullptr));
   EXPECT_EQ(Ints(storage.begin(), storage.begin() + 3), (Ints{0, 2, 4}));
+}
+
+TEST_F(Buffers, AUsedHostPointerIsCopiedInOnceAtTheFirstCommand) {
+  cl_kernel twice = kernel(doubling);
+  const size_t step = alignment();
+  for (const size_t count : {2 * step, size_t{1} << 19}) {
+    Ints host(count);
+    cl_mem data = own(made(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, 4 * count, host.data()),
+                      clReleaseMemObject);
+    cl_mem part = sub_buffer(data, step, step);
+    EXPECT_EQ(clEnqueueReadBuffer(queue, data, CL_TRUE, 0, 4, nullptr, 0, nullptr, nullptr),
+              CL_INVALID_VALUE);
+    std::ranges::fill(host, 5);
+    launch(twice, part);
+    std::ranges::fill(host, -1);
+    Ints expected(count, 5);
+    std::fill_n(&expected[step], step, 10);
+    EXPECT_EQ(read(data), expected);
+  }
+}
+
+TEST_F(Buffers, AUsedHostPointerIsCopiedInThoughTheFirstCommandIsHeldOrFails) {
+  for (const cl_int ending : {CL_COMPLETE, -1}) {
+    Ints host(4);
+    cl_mem data = own(made(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, 16, host.data()),
+                      clReleaseMemObject);
+    std::ranges::fill(host, 5);
+    cl_command_queue held = new_queue(0);
+    cl_event gate = user_event();
+    const cl_int nine = 9;
+    EXPECT_OK(clEnqueueFillBuffer(held, data, &nine, 4, 0, 4, 1, &gate, nullptr));
+    launch(kernel(doubling), data);
+    EXPECT_EQ(read(data), Ints(4, 10));
+    EXPECT_OK(clSetUserEventStatus(gate, ending));
+    EXPECT_OK(clFinish(held));
+    EXPECT_EQ(read(data), (Ints{ending == CL_COMPLETE ? 9 : 10, 10, 10, 10}));
+  }
+}
+
+TEST_F(Buffers, ThreadsThatRaceToUseAHostPointerAllFollowItsCopy) {
+  constexpr size_t count = 1 << 18;
+  const std::vector<cl_command_queue> queues{new_queue(0), new_queue(0), new_queue(0)};
+  for (int round = 0; round < 30; ++round) {
+    Ints host(count);
+    cl_mem data = own(made(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, 4 * count, host.data()),
+                      clReleaseMemObject);
+    std::ranges::fill(host, 5);
+    Ints expected = host;
+    std::latch ready(std::ssize(queues));
+    std::vector<std::jthread> threads;
+    for (size_t index = 0; index < queues.size(); ++index) {
+      expected[index] = -round;
+      threads.emplace_back([&, index] {
+        ready.arrive_and_wait();
+        EXPECT_OK(clEnqueueWriteBuffer(queues[index], data, CL_TRUE, 4 * index, 4, &expected[index],
+                                       0, nullptr, nullptr));
+      });
+    }
+    threads.clear();
+    ASSERT_EQ(read(data), expected);
+  }
 }
 
 TEST_F(Buffers, DestructorCallbacksRunInReverseAfterTheLastCommand) {

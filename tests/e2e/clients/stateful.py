@@ -37,6 +37,15 @@ class Session:
         assert self.read(y) == [steps] * 64
 
 
+def large_group():
+    session = Session()
+    step, y = session.kernel(STEP), session.buffer([0] * 1024)
+    query = cl.kernel_work_group_info.WORK_GROUP_SIZE
+    assert step.get_work_group_info(query, session.queue.device) == 256
+    step(session.queue, (1024,), (1024,), y)
+    assert session.read(y) == [1] * 1024
+
+
 def printing():
     session = Session()
     say = session.kernel('kernel void say(int n) { printf("line %d\\n", n); }')

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "context/context.hpp"
+
+namespace surefoot::icd {
+
+/// The copy of a CL_MEM_USE_HOST_PTR buffer's host memory to the device. It is put off until the
+/// first command, because programs fill that memory after they have made the buffer.
+class InitialCopy {
+ public:
+  InitialCopy(surefoot::Context& context, std::shared_ptr<Buffer> buffer, const void* host);
+
+  /// Puts the copy ahead of `operation`, which is about to be enqueued. The first call makes the
+  /// copy, and has done with the host memory when it returns. Callable from any thread.
+  void precede(Operation& operation);
+
+ private:
+  std::shared_ptr<Buffer> buffer_;
+  const void* host_;
+  std::shared_ptr<surefoot::Queue> queue_;  ///< Its own, which no event of the program's holds up.
+  /// Ends once the copy has its place in the device's order. A lock would not do: enqueuing may run
+  /// the program's destructor callbacks.
+  std::shared_ptr<surefoot::Event> placed_;
+  std::atomic<bool> begun_ = false;
+  std::atomic<bool> is_placed_ = false;
+};
+
+}  // namespace surefoot::icd
