@@ -172,6 +172,10 @@ def test_waiting_for_a_user_event_is_no_hang(machine):
     assert (result.returncode, result.stderr) == (0, "")
 
 
+@pytest.mark.skipif(
+    "libtsan" in os.environ.get("SUREFOOT_TEST_PRELOAD", ""),
+    reason="TSan cannot follow a forked child that starts threads",
+)
 def test_a_forked_child_has_contexts_and_failovers_of_its_own(machine):
     machine.add_driver("gpu", "crash launch 3")
     result = script(machine, "forking")
