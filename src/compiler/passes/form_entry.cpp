@@ -77,6 +77,7 @@ Result<void> form_entry(Module& module, Job& job) {
 
   std::vector<Value*> arguments;
   const unsigned kernel_parameters = group.arg_size() - 1 - Item::added_parameters;
+  arguments.reserve(group.arg_size());
   for (unsigned index = 0; index < kernel_parameters; ++index) {
     arguments.push_back(in.next_argument(*group.getArg(index)));
   }

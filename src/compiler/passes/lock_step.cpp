@@ -16,9 +16,9 @@ namespace {
 constexpr unsigned generic_space = 4;
 
 /// A set of kinds of volatile access to local memory.
-using Accesses = unsigned;
-constexpr Accesses reads = 1;
-constexpr Accesses writes = 2;
+using Kinds = unsigned;
+constexpr Kinds reads = 1;
+constexpr Kinds writes = 2;
 
 bool may_point_to_local(const Value* pointer) {
   const unsigned space = pointer->getType()->getPointerAddressSpace();
@@ -30,7 +30,7 @@ bool may_point_to_local(const Value* pointer) {
   });
 }
 
-Accesses accesses_of(const Instruction& instruction) {
+Kinds accesses_of(const Instruction& instruction) {
   const Value* pointer = getLoadStorePointerOperand(&instruction);
   if (pointer == nullptr || !instruction.isVolatile() || !may_point_to_local(pointer)) return 0;
   return isa<LoadInst>(instruction) ? reads : writes;
@@ -45,14 +45,14 @@ bool needs_barrier_at_start(const Flow& flow, const BasicBlock& block) {
 
 /// Given the accesses since the last barrier at a block's start, returns those at its end. Tells
 /// `conflict` of each access that must wait for the other items to catch up.
-Accesses walk(const Flow& flow, BasicBlock& block, Accesses pending,
-              function_ref<void(Instruction&)> conflict) {
+Kinds walk(const Flow& flow, BasicBlock& block, Kinds pending,
+           function_ref<void(Instruction&)> conflict) {
   if (pending != 0 && needs_barrier_at_start(flow, block)) {
     conflict(*block.getFirstNonPHI());
     pending = 0;
   }
   for (Instruction& instruction : block) {
-    const Accesses access = accesses_of(instruction);
+    const Kinds access = accesses_of(instruction);
     if (is_barrier(instruction)) pending = 0;
     if (access == 0) continue;
     if (pending != 0 && ((pending | access) & writes) != 0) {
@@ -65,11 +65,11 @@ Accesses walk(const Flow& flow, BasicBlock& block, Accesses pending,
 }
 
 std::vector<Instruction*> find_conflicts(const Flow& flow) {
-  DenseMap<const BasicBlock*, Accesses> at_start;
+  DenseMap<const BasicBlock*, Kinds> at_start;
   for (bool changed = true; changed;) {
     changed = false;
     for (BasicBlock* block : flow.order()) {
-      const Accesses at_end = walk(flow, *block, at_start[block], [](Instruction&) {});
+      const Kinds at_end = walk(flow, *block, at_start[block], [](Instruction&) {});
       for (const BasicBlock* next : successors(block)) {
         changed |= (at_end & ~at_start[next]) != 0;
         at_start[next] |= at_end;
@@ -87,7 +87,7 @@ std::vector<Instruction*> find_conflicts(const Flow& flow) {
 
 Result<void> insert_lock_step(Module& module, Job& job) {
   Function& function = subject(module);
-  Accesses all = 0;
+  Kinds all = 0;
   for (const Instruction& instruction : instructions(function)) all |= accesses_of(instruction);
   if ((all & writes) == 0) return {};
   const Flow flow(function);
