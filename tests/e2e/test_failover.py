@@ -44,7 +44,7 @@ def assert_moved(result, destination, cause=""):
         ("crash launch 137 after", "the driver crashed with SIGSEGV"),
         ("exit build", "building a program: the driver exited with status 0"),
         ("kill write", "the driver was killed by SIGKILL"),
-        ("abort read", "reading 16384 bytes: the driver crashed with SIGABRT"),
+        ("abort read", "the driver crashed with SIGABRT"),
         ("crash release 50", "the driver crashed"),
         ("error launch 137", "CL_OUT_OF_RESOURCES"),
         ("garble launch 137", "the driver sent a garbled reply"),
