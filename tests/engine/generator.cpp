@@ -276,11 +276,11 @@ class Generator {
     std::string text = expand("shared[l] = $e;\n");
     if (below(2) == 0) text += expand("if ($c) shared[l] += $e;\n");
     text += "barrier(CLK_LOCAL_MEM_FENCE);\n";
+    const char* tally =
+        "atomic_add(shared + $e % size, 1); barrier(CLK_LOCAL_MEM_FENCE); $v += shared[l];";
     text += one_of({"$v += shared[(l + $k) % size];", "if (l + 1 < size) $v ^= shared[l + 1];",
                     "same += shared[0];", "if ($c) $v += shared[size - 1 - l];",
-                    "if (2 * l < size) $v -= shared[2 * l];",
-                    "atomic_add(shared + $e % size, 1);"
-                    "barrier(CLK_LOCAL_MEM_FENCE); $v += shared[l];"},
+                    "if (2 * l < size) $v -= shared[2 * l];", tally},
                    0);
     return text + "\nbarrier(CLK_LOCAL_MEM_FENCE);\n";
   }
