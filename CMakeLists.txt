@@ -8,7 +8,8 @@ option(SUREFOOT_SCIENCE "Build the libraries under science/" ${PROJECT_IS_TOP_LE
 include(cmake/Toolchain.cmake)
 
 # From the bottom up: a layer may use only those before it.
-foreach(layer base backend remote compiler engine driver fleet context icd api cli)
+foreach(layer support hal source ipc compiler backends/cpu backends/opencl devices recovery verify
+              runtime icd api cli)
   add_subdirectory(src/${layer})
 endforeach()
 

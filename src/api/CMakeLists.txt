@@ -3,7 +3,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(surefoot_api OBJECT ${sources})
 target_include_directories(surefoot_api PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(surefoot_api PUBLIC surefoot_context)
+target_link_libraries(surefoot_api PUBLIC surefoot_runtime_core)
 
 set(philox ${PROJECT_SOURCE_DIR}/include/surefoot/philox.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${philox})

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "api/errors.hpp"
-#include "backend/source_text.hpp"
-#include "base/os/files.hpp"
+#include "platform/files.hpp"
+#include "source/source_text.hpp"
 
 namespace surefoot::v1 {
 namespace {

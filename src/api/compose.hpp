@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "context/includes.hpp"
+#include "source/headers.hpp"
 #include "surefoot/program.hpp"
 
 namespace surefoot::v1::detail {

@@ -11,7 +11,7 @@ namespace surefoot::v1 {
 namespace detail {
 namespace {
 
-std::vector<Device> public_devices(const std::vector<fleet::Device>& chain) {
+std::vector<Device> public_devices(const std::vector<registry::Device>& chain) {
   std::vector<Device> all;
   std::ranges::transform(chain, std::back_inserter(all), public_device);
   return all;

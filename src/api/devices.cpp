@@ -6,7 +6,7 @@
 
 #include "api/errors.hpp"
 #include "api/process.hpp"
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::v1 {
 namespace {
@@ -41,9 +41,9 @@ bool Device::has_extension(std::string_view extension) const {
   return std::ranges::find(extensions, extension) != extensions.end();
 }
 
-Device detail::public_device(const fleet::Device& device) {
+Device detail::public_device(const registry::Device& device) {
   const DeviceInfo& info = device.info;
-  const bool is_engine = device.kind == fleet::Kind::engine;
+  const bool is_engine = device.kind == registry::Kind::engine;
   return {
       .id = device.id,
       .name = info.name(),
@@ -68,35 +68,36 @@ Device detail::public_device(const fleet::Device& device) {
   };
 }
 
-std::vector<fleet::Device> detail::choose_chain(const Settings& settings,
-                                                const Requirements& requirements) {
-  const fleet::Fleet found = survey_and_warn(settings, fleet::Scope::needed);
-  std::vector<fleet::Device> choices = unwrap(fleet::listed_devices(found, settings));
-  if (settings.device.empty()) choices = fleet::failover_chain(found, choices.front());
+std::vector<registry::Device> detail::choose_chain(const Settings& settings,
+                                                   const Requirements& requirements) {
+  const registry::Inventory found = survey_and_warn(settings, registry::Scope::needed);
+  std::vector<registry::Device> choices = unwrap(registry::listed_devices(found, settings));
+  if (settings.device.empty()) choices = registry::failover_chain(found, choices.front());
   // One device's id may be a part of another's name.
-  if (std::ranges::count(choices, settings.device, &fleet::Device::id) != 0) {
+  if (std::ranges::count(choices, settings.device, &registry::Device::id) != 0) {
     std::erase_if(choices, [&](const auto& choice) { return choice.id != settings.device; });
   }
-  const auto falls_short = [&](const fleet::Device& device) {
+  const auto falls_short = [&](const registry::Device& device) {
     return !lack_of(public_device(device), requirements).empty();
   };
   const auto best = std::ranges::find_if_not(choices, falls_short);
   if (best == choices.end()) {
     std::string reasons;
-    for (const fleet::Device& choice : choices) {
+    for (const registry::Device& choice : choices) {
       reasons += fmt::format("{}{} lacks {}", reasons.empty() ? "" : "; ", choice.info.name(),
                              lack_of(public_device(choice), requirements));
     }
     refuse(CL_DEVICE_NOT_FOUND, "no device meets the requirements: {}", reasons);
   }
   // The engine stays whatever it lacks: it ends every chain, and can only be tried.
-  std::vector<fleet::Device> chain = fleet::failover_chain(found, *best);
+  std::vector<registry::Device> chain = registry::failover_chain(found, *best);
   chain.erase(std::remove_if(chain.begin(), chain.end() - 1, falls_short), chain.end() - 1);
   return chain;
 }
 
 std::vector<Device> devices() {
-  const auto found = detail::survey_and_warn(detail::current_settings(), fleet::Scope::everything);
+  const auto found =
+      detail::survey_and_warn(detail::current_settings(), registry::Scope::everything);
   std::vector<Device> all;
   std::ranges::transform(found.devices, std::back_inserter(all), detail::public_device);
   return all;

@@ -1,6 +1,6 @@
 #include "api/errors.hpp"
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::v1 {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/error.hpp"
+#include "support/error.hpp"
 #include "surefoot/error.hpp"
 
 // In this folder Error, Context, Buffer and their like are the public classes, and surefoot::Error

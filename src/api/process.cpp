@@ -6,10 +6,10 @@
 #include <set>
 
 #include "api/errors.hpp"
-#include "base/os/fork.hpp"
-#include "base/os/machine.hpp"
-#include "base/settings_table.hpp"
-#include "base/text.hpp"
+#include "platform/fork.hpp"
+#include "platform/machine.hpp"
+#include "support/settings_table.hpp"
+#include "support/text.hpp"
 #include "surefoot/device.hpp"
 #include "surefoot/log.hpp"
 
@@ -63,15 +63,15 @@ Settings detail::current_settings(std::string_view device) {
   return settings;
 }
 
-fleet::Fleet detail::survey_and_warn(const Settings& settings, fleet::Scope scope) {
-  fleet::Fleet found = fleet::survey(settings, scope);
-  fleet::Fleet news;
+registry::Inventory detail::survey_and_warn(const Settings& settings, registry::Scope scope) {
+  registry::Inventory found = registry::survey(settings, scope);
+  registry::Inventory news;
   const std::scoped_lock lock(process().mutex);
   std::ranges::copy_if(found.drivers, std::back_inserter(news.drivers), [](const auto& driver) {
-    return fleet::is_faulty(driver.verdict.status) &&
+    return registry::is_faulty(driver.verdict.status) &&
            process().warned_of.insert(driver.source + '\0' + driver.library).second;
   });
-  fleet::warn_of_faults(news);
+  registry::warn_of_faults(news);
   return found;
 }
 

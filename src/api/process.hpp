@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "base/settings.hpp"
-#include "fleet/fleet.hpp"
+#include "devices/inventory.hpp"
+#include "support/settings.hpp"
 
 // What the library knows and remembers of the process that it is in.
 namespace surefoot::v1::detail {
@@ -13,6 +13,6 @@ namespace surefoot::v1::detail {
 [[nodiscard]] Settings current_settings(std::string_view device = {});
 
 /// A survey that warns of each faulty driver once in a process.
-[[nodiscard]] fleet::Fleet survey_and_warn(const Settings& settings, fleet::Scope scope);
+[[nodiscard]] registry::Inventory survey_and_warn(const Settings& settings, registry::Scope scope);
 
 }  // namespace surefoot::v1::detail

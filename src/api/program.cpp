@@ -6,8 +6,8 @@
 #include "api/errors.hpp"
 #include "api/state.hpp"
 #include "api/type_names.hpp"
-#include "base/text.hpp"
-#include "context/verify/vendor_code.hpp"
+#include "support/text.hpp"
+#include "verify/vendor_code.hpp"
 
 namespace surefoot::v1 {
 namespace detail {
@@ -18,7 +18,7 @@ std::vector<KernelInfo> kernels_on_engine(const ContextState& context,
                                           const std::shared_ptr<const ProgramSource>& source) {
   const DeviceInfo& device = context.chain[context.failovers->current_device].info;
   if (verify::VendorConditionals(*source, device).count() != 0) return {};
-  const auto engine = fleet::open(context.chain.back(), context.settings);
+  const auto engine = registry::open(context.chain.back(), context.settings);
   if (!engine) return {};
   const auto built =
       run(**engine, Build{ProgramId{1}, source}, deadline_in(context.settings.patience));

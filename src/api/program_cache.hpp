@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "context/context.hpp"
+#include "runtime/context.hpp"
 #include "surefoot/types.hpp"
 
 namespace surefoot::v1::detail {

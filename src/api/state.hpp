@@ -5,9 +5,9 @@
 #include <mutex>
 
 #include "api/program_cache.hpp"
-#include "base/os/threads.hpp"
-#include "context/context.hpp"
-#include "context/open.hpp"
+#include "platform/threads.hpp"
+#include "runtime/context.hpp"
+#include "runtime/open.hpp"
 #include "surefoot/context.hpp"
 
 // What the public classes are handles to.
@@ -46,7 +46,7 @@ struct ContextState : std::enable_shared_from_this<ContextState> {
   void conclude(const Result<void>& outcome);
 
   const Settings settings;
-  const std::vector<fleet::Device> chain;
+  const std::vector<registry::Device> chain;
   const std::vector<Device> devices;  ///< Of `chain`.
   const std::shared_ptr<FailoverInbox> failovers = std::make_shared<FailoverInbox>();
   surefoot::Context core;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::v1::detail {
 namespace {

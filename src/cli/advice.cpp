@@ -2,24 +2,24 @@
 
 #include <algorithm>
 
-#include "base/settings_table.hpp"
 #include "cli/machine_causes.hpp"
-#include "fleet/discovery.hpp"
+#include "devices/discovery/discovery.hpp"
+#include "support/settings_table.hpp"
 
 namespace surefoot::cli {
 namespace {
 
-using fleet::Status;
+using registry::Status;
 
-bool says(const fleet::Driver& driver, std::string_view words) {
+bool says(const registry::Driver& driver, std::string_view words) {
   return driver.verdict.detail.find(words) != std::string::npos;
 }
 
-bool has_icd_file(const fleet::Driver& driver) {
+bool has_icd_file(const registry::Driver& driver) {
   return driver.source.ends_with(".icd");
 }
 
-std::string remedy_for_unloadable(const fleet::Driver& driver) {
+std::string remedy_for_unloadable(const registry::Driver& driver) {
   if (driver.library.empty()) return "Make that file name one driver's library, or remove it.";
   if (says(driver, "an ICD loader") || says(driver, "Surefoot's own ICD")) {
     return "Only a vendor's driver may be registered: a loader that is given another can hang.";
@@ -33,7 +33,7 @@ std::string remedy_for_unloadable(const fleet::Driver& driver) {
            "supplies that:\n  ldd " +
            shell_quoted(driver.real_path);
   }
-  const std::string missing = fleet::missing_library(driver.verdict);
+  const std::string missing = registry::missing_library(driver.verdict);
   if (!missing.empty() && !driver.real_path.empty()) {
     return fmt::format(
         "It depends on {}, which is missing. Install the package that has it; on Debian, this "
@@ -43,8 +43,8 @@ std::string remedy_for_unloadable(const fleet::Driver& driver) {
   return "Install the driver again with all that it depends on, or remove what registers it.";
 }
 
-std::string remedy_for_hung(const fleet::Driver& driver, const Settings& settings) {
-  if (driver.verdict.term == fleet::Term::lasting) {
+std::string remedy_for_hung(const registry::Driver& driver, const Settings& settings) {
+  if (driver.verdict.term == registry::Expiry::lasting) {
     return "It is not loaded again until it changes. If the probe was only interrupted, save your "
            "work and try it:\n  surefoot doctor --refresh";
   }
@@ -54,8 +54,8 @@ std::string remedy_for_hung(const fleet::Driver& driver, const Settings& setting
       std::max(4 * settings.probe_timeout.count(), 60.0));
 }
 
-std::string remedy_for_broken(const fleet::Driver& driver) {
-  if (driver.verdict.term == fleet::Term::none) {
+std::string remedy_for_broken(const registry::Driver& driver) {
+  if (driver.verdict.term == registry::Expiry::none) {
     return "Check that the device is not in exclusive use, and that neither memory nor disk is "
            "full. After a suspend, reload its kernel module. It is tried again at each start.";
   }
@@ -66,7 +66,7 @@ std::string remedy_for_broken(const fleet::Driver& driver) {
   return "Update or reinstall the driver. After a suspend, reload its kernel module.";
 }
 
-std::string remedy_for_duplicate(const fleet::Driver& driver) {
+std::string remedy_for_duplicate(const registry::Driver& driver) {
   if (says(driver, "Surefoot itself")) {
     return "Surefoot never probes itself. Programs that find it here still load the other "
            "drivers, unless they are started by 'surefoot run'.";
@@ -80,7 +80,7 @@ std::string remedy_for_duplicate(const fleet::Driver& driver) {
 }
 
 /// Empty if the status calls for none.
-std::string remedy(const fleet::Driver& driver, const Settings& settings) {
+std::string remedy(const registry::Driver& driver, const Settings& settings) {
   switch (driver.verdict.status) {
     case Status::ok:
       return {};
@@ -124,14 +124,14 @@ std::string how_to_hide(const std::string& part, const Settings& settings) {
 
 }  // namespace
 
-std::string advice_for(const fleet::Driver& driver, const fleet::Fleet& fleet,
+std::string advice_for(const registry::Driver& driver, const registry::Inventory& inventory,
                        const std::vector<Loader>& loaders, const Settings& settings) {
   const Status status = driver.verdict.status;
   std::string advice;
   const auto add = [&](const std::string& lines) {
     advice += (advice.empty() || lines.empty() ? "" : "\n") + lines;
   };
-  if (status == Status::empty || (fleet::is_faulty(status) && status != Status::unloadable &&
+  if (status == Status::empty || (registry::is_faulty(status) && status != Status::unloadable &&
                                   driver.verdict.step == "listing devices")) {
     for (const Cause& cause : permissions_lacking_for(driver)) {
       add(cause.detail + " " + cause.advice);
@@ -142,13 +142,13 @@ std::string advice_for(const fleet::Driver& driver, const fleet::Fleet& fleet,
   }
   if (advice.empty() || status != Status::empty) add(remedy(driver, settings));
   for (const Loader& loader : loaders) {
-    const auto cause = status == Status::ok ? why_missed(loader, driver, fleet) : std::nullopt;
+    const auto cause = status == Status::ok ? why_missed(loader, driver, inventory) : std::nullopt;
     if (!cause) continue;
     add(fmt::format("Without Surefoot, the loader {} misses it: {}. To mend that:{}", loader.path,
                     cause->detail, cause->advice));
   }
-  if (fleet::is_faulty(status)) {
-    const auto part = fleet::part_that_skips(driver, fleet.drivers);
+  if (registry::is_faulty(status)) {
+    const auto part = registry::part_that_skips(driver, inventory.drivers);
     if (part) add(how_to_hide(*part, settings));
     if (has_icd_file(driver)) {
       add("To keep it from programs that run without Surefoot:" +

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/loaders.hpp"
-#include "fleet/fleet.hpp"
+#include "devices/inventory.hpp"
 
 namespace surefoot::cli {
 
@@ -15,7 +15,8 @@ inline constexpr std::string_view empty_is_harmless =
 
 /// What to do about one of the fleet's drivers, as lines of raw text. A line that is to be typed
 /// or pasted holds nothing else, and is indented.
-[[nodiscard]] std::string advice_for(const fleet::Driver& driver, const fleet::Fleet& fleet,
+[[nodiscard]] std::string advice_for(const registry::Driver& driver,
+                                     const registry::Inventory& inventory,
                                      const std::vector<Loader>& loaders, const Settings& settings);
 
 }  // namespace surefoot::cli

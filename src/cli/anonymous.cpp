@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/os/files.hpp"
-#include "base/os/host.hpp"
-#include "base/text.hpp"
+#include "platform/files.hpp"
+#include "platform/host.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::cli {
 namespace {

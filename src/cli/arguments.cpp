@@ -5,8 +5,8 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
-#include "base/text.hpp"
 #include "cli/tools.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <variant>
 #include <vector>
 
-#include "base/settings_table.hpp"
+#include "support/settings_table.hpp"
 
 namespace surefoot::cli {
 

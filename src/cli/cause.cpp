@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "base/os/scratch_directory.hpp"
+#include "platform/scratch_directory.hpp"
 
 namespace surefoot::cli {
 namespace {

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/page.hpp"
 #include "cli/portability.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::cli {
 namespace {
@@ -27,12 +27,12 @@ std::string printable_log(std::string_view log) {
 Exit check(const CheckRequest& request, const Settings& settings) {
   const auto subject = read_subject(request);
   if (!subject) return fail(Exit::usage, subject.error());
-  const fleet::Fleet fleet = survey_with_progress(settings);
-  fleet::warn_of_faults(fleet);
-  std::vector<fleet::Device> devices = fleet.devices;
-  std::ranges::copy(fleet.spares, std::back_inserter(devices));
+  const registry::Inventory inventory = survey_with_progress(settings);
+  registry::warn_of_faults(inventory);
+  std::vector<registry::Device> devices = inventory.devices;
+  std::ranges::copy(inventory.spares, std::back_inserter(devices));
   if (!settings.device.empty()) {
-    auto chosen = fleet::listed_devices(fleet, settings);
+    auto chosen = registry::listed_devices(inventory, settings);
     if (!chosen) return fail(Exit::usage, chosen.error());
     devices = *std::move(chosen);
   }

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "cli/arguments.hpp"
-#include "fleet/fleet.hpp"
+#include "devices/inventory.hpp"
 
 namespace surefoot::cli {
 
@@ -25,7 +25,8 @@ Exit doctor(const DoctorRequest& request, const Settings& settings);
 Exit check(const CheckRequest& request, const Settings& settings);
 
 /// Of everything. A terminal is told what it waits for.
-[[nodiscard]] fleet::Fleet survey_with_progress(const Settings& settings, bool refresh = false);
+[[nodiscard]] registry::Inventory survey_with_progress(const Settings& settings,
+                                                       bool refresh = false);
 
 /// Writes the error to stderr, whatever the log level, and returns `status`.
 Exit fail(Exit status, const Error& error);

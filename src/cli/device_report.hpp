@@ -5,19 +5,19 @@
 #include <vector>
 
 #include "cli/loaders.hpp"
-#include "fleet/fleet.hpp"
+#include "devices/inventory.hpp"
 
 namespace surefoot::cli {
 
 struct DeviceReport {
-  fleet::Device device;
+  registry::Device device;
   bool listed = false;  ///< Whether programs are shown it, under the present settings.
   /// Why it is the first that they are shown. Empty for the others.
   std::string chosen_because;
 };
 
 struct DriverReport {
-  fleet::Driver driver;
+  registry::Driver driver;
   std::string advice;
   std::vector<DeviceReport> failed_devices;
 };
@@ -31,15 +31,15 @@ struct Diagnosis {
 };
 
 /// One for each usable device, best first.
-[[nodiscard]] std::vector<DeviceReport> device_reports(const fleet::Fleet& fleet,
-                                                       const std::vector<fleet::Device>& listed,
+[[nodiscard]] std::vector<DeviceReport> device_reports(const registry::Inventory& inventory,
+                                                       const std::vector<registry::Device>& listed,
                                                        const Settings& settings);
 
 /// "gpu", "accelerator" or "cpu": what programs are told.
 [[nodiscard]] std::string_view type_of(const DeviceInfo& info);
 
 /// "2025-03-01T12:00:00Z"
-[[nodiscard]] std::string timestamp(fleet::Time time);
+[[nodiscard]] std::string timestamp(registry::Time time);
 
 [[nodiscard]] std::string to_table(const std::vector<DeviceReport>& reports);
 

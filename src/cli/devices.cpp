@@ -2,36 +2,37 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/device_report.hpp"
-#include "fleet/identity.hpp"
+#include "devices/discovery/identity.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::cli {
 namespace {
 
 /// What puts `first` above the device that comes next.
-std::string lead_over(const fleet::Device& first, const fleet::Device& next) {
+std::string lead_over(const registry::Device& first, const registry::Device& next) {
   if (next.ranks_last && !first.ranks_last) return next.id + " has failed three times within a day";
   if (first.kind != next.kind) {
-    return fmt::format("its kind, {}, ranks above the next, {}", fleet::name_of(first.kind),
-                       fleet::name_of(next.kind));
+    return fmt::format("its kind, {}, ranks above the next, {}", registry::name_of(first.kind),
+                       registry::name_of(next.kind));
   }
   if (next.drives_display && !first.drives_display) return next.id + " drives a display";
-  if (fleet::ranks_above(first, next))
+  if (registry::ranks_above(first, next))
     return "its compute units times its clock exceed those of " + next.id;
   return "it was found before its equal, " + next.id;
 }
 
-std::string why_chosen(const fleet::Fleet& fleet, const std::vector<fleet::Device>& listed,
-                       const Settings& settings) {
+std::string why_chosen(const registry::Inventory& inventory,
+                       const std::vector<registry::Device>& listed, const Settings& settings) {
   if (!settings.device.empty()) {
     return fmt::format("it matches the device setting, '{}'{}", settings.device,
                        listed.size() == 1 ? "" : ", and " + lead_over(listed[0], listed[1]));
   }
-  if (listed.front().id != fleet.devices.front().id) return "it is this rank's share of the GPUs";
-  if (fleet.devices.size() == 1) return "no other device works";
-  return lead_over(fleet.devices[0], fleet.devices[1]);
+  if (listed.front().id != inventory.devices.front().id)
+    return "it is this rank's share of the GPUs";
+  if (inventory.devices.size() == 1) return "no other device works";
+  return lead_over(inventory.devices[0], inventory.devices[1]);
 }
 
 }  // namespace
@@ -42,7 +43,7 @@ std::string_view type_of(const DeviceInfo& info) {
   return (type & CL_DEVICE_TYPE_GPU) != 0 ? "gpu" : "accelerator";
 }
 
-std::string timestamp(fleet::Time time) {
+std::string timestamp(registry::Time time) {
   const std::chrono::sys_seconds moment(std::chrono::seconds(time / std::nano::den));
   const auto midnight = std::chrono::floor<std::chrono::days>(moment);
   const std::chrono::year_month_day date(midnight);
@@ -63,31 +64,31 @@ std::string to_table(const std::vector<DeviceReport>& reports) {
   std::string table = row(' ', "ID", "KIND", "UNITS", "MEMORY", "NAME");
   for (const auto& [device, listed, chosen_because] : reports) {
     const auto memory = static_cast<double>(device.info.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE));
-    table += row(listed ? '*' : ' ', device.id, fleet::name_of(device.kind),
+    table += row(listed ? '*' : ' ', device.id, registry::name_of(device.kind),
                  std::to_string(device.info.get<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS)),
                  fmt::format("{:.1f} GiB", memory / 0x1p30), printable(device.info.name()));
   }
   return table + "* shown to programs under 'surefoot run'; choose another with --device ID\n";
 }
 
-std::vector<DeviceReport> device_reports(const fleet::Fleet& fleet,
-                                         const std::vector<fleet::Device>& listed,
+std::vector<DeviceReport> device_reports(const registry::Inventory& inventory,
+                                         const std::vector<registry::Device>& listed,
                                          const Settings& settings) {
   std::vector<DeviceReport> reports;
-  for (const fleet::Device& device : fleet.devices) {
-    const bool is_listed = std::ranges::count(listed, device.id, &fleet::Device::id) != 0;
+  for (const registry::Device& device : inventory.devices) {
+    const bool is_listed = std::ranges::count(listed, device.id, &registry::Device::id) != 0;
     const bool is_first = is_listed && listed.front().id == device.id;
-    reports.push_back({device, is_listed, is_first ? why_chosen(fleet, listed, settings) : ""});
+    reports.push_back({device, is_listed, is_first ? why_chosen(inventory, listed, settings) : ""});
   }
   return reports;
 }
 
 Exit list_devices(const DevicesRequest& request, const Settings& settings) {
-  const fleet::Fleet fleet = survey_with_progress(settings);
-  fleet::warn_of_faults(fleet);
-  const auto listed = fleet::listed_devices(fleet, settings);
+  const registry::Inventory inventory = survey_with_progress(settings);
+  registry::warn_of_faults(inventory);
+  const auto listed = registry::listed_devices(inventory, settings);
   if (!listed) return fail(Exit::usage, listed.error());
-  const std::vector<DeviceReport> reports = device_reports(fleet, *listed, settings);
+  const std::vector<DeviceReport> reports = device_reports(inventory, *listed, settings);
   return print(request.json ? to_json(reports) : to_table(reports));
 }
 

@@ -7,39 +7,39 @@
 #include "cli/machine_causes.hpp"
 #include "cli/page.hpp"
 #include "cli/progress.hpp"
-#include "fleet/features.hpp"
+#include "devices/probe/features.hpp"
 
 namespace surefoot::cli {
 namespace {
 
-bool engine_works(const fleet::Fleet& fleet) {
+bool engine_works(const registry::Inventory& inventory) {
   const auto& tests =
-      std::ranges::find(fleet.devices, fleet::Kind::engine, &fleet::Device::kind)->tests;
-  return fleet::fatal_failure(tests) == nullptr && fleet::failed_features(tests).empty();
+      std::ranges::find(inventory.devices, registry::Kind::engine, &registry::Device::kind)->tests;
+  return registry::fatal_failure(tests) == nullptr && registry::failed_features(tests).empty();
 }
 
-Diagnosis diagnose(const fleet::Fleet& fleet, const Settings& settings) {
+Diagnosis diagnose(const registry::Inventory& inventory, const Settings& settings) {
   // The chosen device may be the faulty one, and then this report is needed most.
-  const auto listed = fleet::listed_devices(fleet, settings);
+  const auto listed = registry::listed_devices(inventory, settings);
   if (!listed) log_text(LogLevel::warn, listed.error().message);
-  Diagnosis diagnosis{
-      .devices = device_reports(fleet, listed ? *listed : std::vector<fleet::Device>(), settings),
-      .causes = machine_causes(fleet),
-      .loaders = find_loaders()};
+  Diagnosis diagnosis{.devices = device_reports(
+                          inventory, listed ? *listed : std::vector<registry::Device>(), settings),
+                      .causes = machine_causes(inventory),
+                      .loaders = find_loaders()};
   if (diagnosis.loaders.empty()) {
     diagnosis.causes.push_back(
         {"There is no OpenCL loader, libOpenCL.so.1, so programs that bring none cannot start.",
          "On Debian:\n  sudo apt install ocl-icd-libopencl1"});
   }
-  if (!engine_works(fleet)) {
+  if (!engine_works(inventory)) {
     diagnosis.causes.push_back({"Surefoot's own CPU engine fails its self-test.",
                                 "Install Surefoot again. If that does not help, report it."});
   }
-  for (const fleet::Driver& driver : fleet.drivers) {
+  for (const registry::Driver& driver : inventory.drivers) {
     DriverReport& report = diagnosis.drivers.emplace_back(
-        DriverReport{driver, advice_for(driver, fleet, diagnosis.loaders, settings)});
-    for (const fleet::Device& device : fleet.failed) {
-      if (device.library == driver.library && fleet::is_faulty(driver.verdict.status)) {
+        DriverReport{driver, advice_for(driver, inventory, diagnosis.loaders, settings)});
+    for (const registry::Device& device : inventory.failed) {
+      if (device.library == driver.library && registry::is_faulty(driver.verdict.status)) {
         report.failed_devices.push_back({device});
       }
     }
@@ -49,26 +49,27 @@ Diagnosis diagnose(const fleet::Fleet& fleet, const Settings& settings) {
 
 }  // namespace
 
-fleet::Fleet survey_with_progress(const Settings& settings, bool refresh) {
+registry::Inventory survey_with_progress(const Settings& settings, bool refresh) {
   Progress progress;
-  return interruptible_survey(settings, fleet::Scope::everything,
+  return interruptible_survey(settings, registry::Scope::everything,
                               {refresh, std::bind_front(&Progress::note, &progress)});
 }
 
 Exit doctor(const DoctorRequest& request, const Settings& settings) {
-  const Result<void> forgotten = request.forget ? fleet::forget(settings) : Result<void>();
+  const Result<void> forgotten = request.forget ? registry::forget(settings) : Result<void>();
   if (!forgotten) log_text(LogLevel::warn, forgotten.error().message);
-  const fleet::Fleet fleet = survey_with_progress(settings, request.refresh || request.forget);
-  if (request.forget) std::ignore = fleet::forget(settings);
+  const registry::Inventory inventory =
+      survey_with_progress(settings, request.refresh || request.forget);
+  if (request.forget) std::ignore = registry::forget(settings);
 
-  const Diagnosis diagnosis = diagnose(fleet, settings);
+  const Diagnosis diagnosis = diagnose(inventory, settings);
   const Exit printed = print(request.json       ? to_json(diagnosis)
                              : request.markdown ? to_markdown(lay_out(diagnosis))
                                                 : to_text(lay_out(diagnosis), Style::of_stdout()));
-  const bool any_is_faulty = std::ranges::any_of(fleet.drivers, [](const fleet::Driver& driver) {
-    return fleet::is_faulty(driver.verdict.status);
-  });
-  return any_is_faulty || !engine_works(fleet) ? Exit::failure : printed;
+  const bool any_is_faulty = std::ranges::any_of(
+      inventory.drivers,
+      [](const registry::Driver& driver) { return registry::is_faulty(driver.verdict.status); });
+  return any_is_faulty || !engine_works(inventory) ? Exit::failure : printed;
 }
 
 }  // namespace surefoot::cli

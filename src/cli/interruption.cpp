@@ -62,11 +62,11 @@ class NoteKeeper {
 
 }  // namespace
 
-fleet::Fleet interruptible_survey(const Settings& settings, fleet::Scope scope,
-                                  fleet::SurveyOptions options) {
+registry::Inventory interruptible_survey(const Settings& settings, registry::Scope scope,
+                                         registry::SurveyOptions options) {
   NoteKeeper keeper;
   options.before_note = std::bind_front(&NoteKeeper::add, &keeper);
-  return fleet::survey(settings, scope, options);
+  return registry::survey(settings, scope, options);
 }
 
 }  // namespace surefoot::cli

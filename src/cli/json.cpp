@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/device_report.hpp"
-#include "fleet/features.hpp"
+#include "devices/probe/features.hpp"
 
 namespace surefoot::cli {
 namespace {
@@ -17,13 +17,13 @@ std::string written(const Json& json) {
 template <typename Item>
 Json list_of(const std::vector<Item>& items);
 
-Json json_of(const fleet::TestResult& test) {
+Json json_of(const registry::TestResult& test) {
   return {{"name", test.name},
-          {"status", fleet::name_of(test.verdict.status)},
+          {"status", registry::name_of(test.verdict.status)},
           {"detail", test.verdict.detail}};
 }
 
-Json json_of(const fleet::Incident& incident) {
+Json json_of(const registry::Incident& incident) {
   return {{"time", timestamp(incident.time)},
           {"cause", incident.cause},
           {"moved_to", incident.destination},
@@ -35,14 +35,14 @@ Json json_of(const Cause& cause) {
 }
 
 Json json_of(const DeviceReport& report) {
-  const fleet::Device& device = report.device;
+  const registry::Device& device = report.device;
   const DeviceInfo& info = device.info;
   const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   return {
       {"id", device.id},
       {"name", info.name()},
       {"type", type_of(info)},
-      {"kind", fleet::name_of(device.kind)},
+      {"kind", registry::name_of(device.kind)},
       {"listed", report.listed},
       {"chosen_because", or_null(report.chosen_because)},
       {"platform", info.platform_name},
@@ -61,7 +61,7 @@ Json json_of(const DeviceReport& report) {
       {"doubles", info.has_extension("cl_khr_fp64")},
       {"drives_display", device.drives_display},
       {"self_tests", list_of(device.tests)},
-      {"hidden_features", fleet::failed_features(device.tests)},
+      {"hidden_features", registry::failed_features(device.tests)},
       {"cache_trouble", or_null(device.cache_trouble)},
       {"failovers", list_of(device.incidents)},
       {"ranks_last", device.ranks_last},
@@ -69,11 +69,11 @@ Json json_of(const DeviceReport& report) {
 }
 
 Json json_of(const DriverReport& report) {
-  const fleet::Driver& driver = report.driver;
+  const registry::Driver& driver = report.driver;
   return {
       {"source", driver.source},
       {"library", driver.library},
-      {"status", fleet::name_of(driver.verdict.status)},
+      {"status", registry::name_of(driver.verdict.status)},
       {"detail", driver.verdict.detail},
       {"advice", report.advice},
       {"step", driver.verdict.step},

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 
-#include "base/os/host.hpp"
-#include "base/text.hpp"
 #include "cli/advice.hpp"
 #include "cli/page.hpp"
-#include "fleet/features.hpp"
-#include "fleet/known_answers.hpp"
-#include "fleet/loader_environment.hpp"
+#include "devices/discovery/loader_environment.hpp"
+#include "devices/probe/features.hpp"
+#include "devices/probe/known_answers.hpp"
+#include "platform/host.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::cli {
 namespace {
@@ -37,28 +37,28 @@ void append_item(std::string& list, std::string_view item) {
   list.append(list.empty() ? "" : ", ").append(item);
 }
 
-void add_tests(Entry& entry, const fleet::Device& device) {
+void add_tests(Entry& entry, const registry::Device& device) {
   std::string passed;
   std::string not_run;
-  for (const fleet::TestResult& test : device.tests) {
-    if (test.verdict.status == fleet::Status::ok) append_item(passed, test.name);
+  for (const registry::TestResult& test : device.tests) {
+    if (test.verdict.status == registry::Status::ok) append_item(passed, test.name);
   }
-  for (const fleet::Suite& suite : fleet::suites_for(device.info)) {
-    for (const fleet::KnownAnswer& test : suite.tests) {
-      if (std::ranges::count(device.tests, test.name, &fleet::TestResult::name) == 0) {
+  for (const registry::Suite& suite : registry::suites_for(device.info)) {
+    for (const registry::KnownAnswer& test : suite.tests) {
+      if (std::ranges::count(device.tests, test.name, &registry::TestResult::name) == 0) {
         append_item(not_run, test.name);
       }
     }
   }
   entry.rows.push_back({"passed", passed, Tone::good});
   for (const auto& [name, verdict] : device.tests) {
-    if (verdict.status != fleet::Status::ok)
+    if (verdict.status != registry::Status::ok)
       entry.rows.push_back({"failed", verdict.detail, Tone::bad});
   }
   entry.rows.push_back({"not run", not_run});
 }
 
-void add_failovers(Entry& entry, const fleet::Device& device) {
+void add_failovers(Entry& entry, const registry::Device& device) {
   const std::size_t count = device.incidents.size();
   const std::size_t earlier = count - std::min(count, most_failovers_shown);
   if (earlier != 0) {
@@ -66,7 +66,7 @@ void add_failovers(Entry& entry, const fleet::Device& device) {
         {"failover", fmt::format("{} earlier this week; --json has them", earlier), Tone::notable});
   }
   for (std::size_t index = earlier; index < count; ++index) {
-    const fleet::Incident& incident = device.incidents[index];
+    const registry::Incident& incident = device.incidents[index];
     entry.rows.push_back({"failover",
                           fmt::format("{}, while {}; moved to {}", timestamp(incident.time),
                                       incident.cause, incident.destination),
@@ -81,14 +81,14 @@ void add_failovers(Entry& entry, const fleet::Device& device) {
 }
 
 Entry device_entry(const DeviceReport& report, bool is_usable) {
-  const fleet::Device& device = report.device;
+  const registry::Device& device = report.device;
   const DeviceInfo& info = device.info;
   const auto bytes = [&](cl_device_info query) {
     return in_binary_units(info.get<cl_ulong>(query));
   };
   Entry entry{.title = fmt::format("{}{}: {}", report.listed ? "* " : "", device.id, info.name()),
               .aside = fmt::format("{}{} by {}; {}", is_usable ? "" : "not usable; ",
-                                   fleet::name_of(device.kind), info.text(CL_DEVICE_VENDOR),
+                                   registry::name_of(device.kind), info.text(CL_DEVICE_VENDOR),
                                    device.drives_display ? "drives a display" : "no display")};
   entry.rows = {
       {"chosen", report.chosen_because.empty() ? "" : "because " + report.chosen_because,
@@ -106,9 +106,10 @@ Entry device_entry(const DeviceReport& report, bool is_usable) {
                              bytes(CL_DEVICE_LOCAL_MEM_SIZE),
                              info.get<cl_uint>(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE))}};
   add_tests(entry, device);
-  if (is_usable && device.kind != fleet::Kind::engine) {
+  if (is_usable && device.kind != registry::Kind::engine) {
     std::string hidden;
-    for (const std::string& name : fleet::failed_features(device.tests)) append_item(hidden, name);
+    for (const std::string& name : registry::failed_features(device.tests))
+      append_item(hidden, name);
     entry.rows.push_back({"hidden", hidden, Tone::notable});
   }
   if (!device.cache_trouble.empty()) {
@@ -122,17 +123,17 @@ Entry device_entry(const DeviceReport& report, bool is_usable) {
 }
 
 Entry driver_entry(const DriverReport& report) {
-  const fleet::Driver& driver = report.driver;
-  const fleet::Verdict& verdict = driver.verdict;
-  const bool is_faulty = fleet::is_faulty(verdict.status);
+  const registry::Driver& driver = report.driver;
+  const registry::Verdict& verdict = driver.verdict;
+  const bool is_faulty = registry::is_faulty(verdict.status);
   const bool detail_has_output = verdict.detail.find(verdict.output) != std::string::npos;
   const bool is_merely_empty = report.advice == empty_is_harmless;
   Entry entry{.title = driver.source,
               .aside = driver.library,
-              .status = std::string(fleet::name_of(verdict.status)),
-              .tone = is_faulty                             ? Tone::bad
-                      : verdict.status == fleet::Status::ok ? Tone::good
-                                                            : Tone::notable};
+              .status = std::string(registry::name_of(verdict.status)),
+              .tone = is_faulty                                ? Tone::bad
+                      : verdict.status == registry::Status::ok ? Tone::good
+                                                               : Tone::notable};
   if (is_merely_empty) entry.aside += "; no devices, and no harm";
   entry.rows = {{"step", verdict.step},
                 {"detail", is_merely_empty ? "" : verdict.detail},
@@ -150,7 +151,8 @@ Entry system_entry(const Diagnosis& diagnosis) {
   for (const Loader& loader : diagnosis.loaders) {
     entry.rows.push_back({"loader", loader.path + (loader.is_ocl_icd ? " (ocl-icd)" : "")});
   }
-  if (const std::string vendors = fleet::users_value(fleet::vendors_variable); !vendors.empty()) {
+  if (const std::string vendors = registry::users_value(registry::vendors_variable);
+      !vendors.empty()) {
     entry.rows.push_back(
         {"search", "OCL_ICD_VENDORS is set, so the usual places give way to " + vendors});
   }

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "base/os/directory.hpp"
-#include "base/os/files.hpp"
-#include "base/os/library.hpp"
-#include "fleet/discovery.hpp"
-#include "fleet/icd_file.hpp"
-#include "fleet/identity.hpp"
-#include "fleet/loader_environment.hpp"
+#include "devices/discovery/discovery.hpp"
+#include "devices/discovery/icd_file.hpp"
+#include "devices/discovery/identity.hpp"
+#include "devices/discovery/loader_environment.hpp"
+#include "platform/directory.hpp"
+#include "platform/files.hpp"
+#include "platform/library.hpp"
 
 namespace surefoot::cli {
 namespace {
@@ -19,14 +19,14 @@ constexpr std::size_t largest_loader = std::size_t{16} << 20;
 
 /// What a loader reads shows in the strings that it holds. conda writes its prefix into them.
 Loader read_loader(const std::string& path) {
-  Loader loader{path, fleet::system_vendors};
+  Loader loader{path, registry::system_vendors};
   const auto file = os::read_file(path, largest_loader);
   if (!file) return loader;
   const auto holds = [&](const char* text) { return file->find(text) != std::string::npos; };
   loader.is_ocl_icd = holds("OCL_ICD_PLATFORM_SORT");
-  loader.reads_filenames = holds(fleet::filenames_variable);
+  loader.reads_filenames = holds(registry::filenames_variable);
   loader.reads_vendor_path = holds("OPENCL_VENDOR_PATH");
-  if (const std::size_t at = file->find(fleet::system_vendors); at != std::string::npos) {
+  if (const std::size_t at = file->find(registry::system_vendors); at != std::string::npos) {
     const std::size_t start = file->rfind('\0', at) + 1;
     if ((*file)[start] == '/') loader.directory.insert(0, *file, start, at - start);
   }
@@ -34,7 +34,7 @@ Loader read_loader(const std::string& path) {
 }
 
 std::string directory_read_by(const Loader& loader) {
-  std::string chosen = fleet::users_value(fleet::vendors_variable);
+  std::string chosen = registry::users_value(registry::vendors_variable);
   if (chosen.empty() && loader.reads_vendor_path) {
     chosen = os::environment("OPENCL_VENDOR_PATH").value_or("");
   }
@@ -56,7 +56,7 @@ bool leads_to(const std::string& directory, const std::filesystem::path& icd_fil
 /// Loaders take the file as it is, but for one final newline.
 std::optional<Cause> why_misread(const std::string& icd_file) {
   auto text = os::read_file(icd_file, largest_loader);
-  const auto library = fleet::read_icd_file(icd_file);
+  const auto library = registry::read_icd_file(icd_file);
   if (!text || !library) return std::nullopt;
   if (text->ends_with('\n')) text->pop_back();
   if (text->substr(0, text->find('\0')) == *library) return std::nullopt;
@@ -64,18 +64,18 @@ std::optional<Cause> why_misread(const std::string& icd_file) {
                command_to_register(*library, icd_file)};
 }
 
-std::optional<Cause> why_not_found(const Loader& loader, const fleet::Driver& driver) {
+std::optional<Cause> why_not_found(const Loader& loader, const registry::Driver& driver) {
   const std::string directory = directory_read_by(loader);
-  const std::string name = "/" + fleet::short_name(driver.library) + ".icd";
+  const std::string name = "/" + registry::short_name(driver.library) + ".icd";
   std::error_code missing;
-  const bool names_one_driver = !fleet::users_value(fleet::vendors_variable).empty() &&
+  const bool names_one_driver = !registry::users_value(registry::vendors_variable).empty() &&
                                 !std::filesystem::is_directory(directory, missing);
   const std::string registration =
       names_one_driver ? command_to_register(driver.library, loader.directory + name) +
                              "\n  unset OCL_ICD_VENDORS"
                        : command_to_register(driver.library, directory + name);
-  if (driver.source == fleet::unregistered) return Cause{"no .icd file names it", registration};
-  if (driver.source == fleet::filenames_variable) {
+  if (driver.source == registry::unregistered) return Cause{"no .icd file names it", registration};
+  if (driver.source == registry::filenames_variable) {
     if (loader.reads_filenames) return std::nullopt;
     return Cause{"it does not read OCL_ICD_FILENAMES", registration};
   }
@@ -105,10 +105,10 @@ std::vector<Loader> find_loaders() {
   return loaders;
 }
 
-std::optional<Cause> why_missed(const Loader& loader, const fleet::Driver& driver,
-                                const fleet::Fleet& fleet) {
-  for (const fleet::Driver& alias : fleet.drivers) {
-    if (fleet::same_library(alias, driver) && !why_not_found(loader, alias)) return std::nullopt;
+std::optional<Cause> why_missed(const Loader& loader, const registry::Driver& driver,
+                                const registry::Inventory& inventory) {
+  for (const registry::Driver& alias : inventory.drivers) {
+    if (registry::same_library(alias, driver) && !why_not_found(loader, alias)) return std::nullopt;
   }
   return why_not_found(loader, driver);
 }

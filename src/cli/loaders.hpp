@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/cause.hpp"
-#include "fleet/fleet.hpp"
+#include "devices/inventory.hpp"
 
 // The ICD loaders through which programs find drivers without Surefoot. They are read, not run.
 namespace surefoot::cli {
@@ -22,7 +22,7 @@ struct Loader {
 [[nodiscard]] std::vector<Loader> find_loaders();
 
 /// Why the loader would not find `driver`, under any of its names in the fleet.
-[[nodiscard]] std::optional<Cause> why_missed(const Loader& loader, const fleet::Driver& driver,
-                                              const fleet::Fleet& fleet);
+[[nodiscard]] std::optional<Cause> why_missed(const Loader& loader, const registry::Driver& driver,
+                                              const registry::Inventory& inventory);
 
 }  // namespace surefoot::cli

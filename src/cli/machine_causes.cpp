@@ -6,8 +6,8 @@
 #include <array>
 #include <map>
 
-#include "base/os/files.hpp"
-#include "base/os/gpu_hardware.hpp"
+#include "platform/files.hpp"
+#include "platform/gpu_hardware.hpp"
 
 namespace surefoot::cli {
 namespace {
@@ -71,17 +71,18 @@ std::vector<Cause> causes_of_denial(const std::vector<os::DeviceNode>& nodes) {
   return causes;
 }
 
-bool has_a_gpu_of(const fleet::Fleet& fleet, unsigned vendor) {
-  const auto is_one = [&](const fleet::Device& device) {
-    return fleet::is_gpu_or_accelerator(device.kind) &&
+bool has_a_gpu_of(const registry::Inventory& inventory, unsigned vendor) {
+  const auto is_one = [&](const registry::Device& device) {
+    return registry::is_gpu_or_accelerator(device.kind) &&
            device.info.get<cl_uint>(CL_DEVICE_VENDOR_ID) == vendor;
   };
-  return std::ranges::any_of(fleet.devices, is_one) || std::ranges::any_of(fleet.failed, is_one);
+  return std::ranges::any_of(inventory.devices, is_one) ||
+         std::ranges::any_of(inventory.failed, is_one);
 }
 
 /// A container sees every card on the bus, so one that is served vouches for its vendor's others.
 std::optional<Cause> why_unserved(const os::PciGpu& gpu, const GpuVendor& vendor,
-                                  const fleet::Fleet& fleet) {
+                                  const registry::Inventory& inventory) {
   const std::string card = fmt::format("The {} GPU at {} ({:04x}:{:04x})", vendor.name, gpu.address,
                                        gpu.vendor, gpu.model);
   if (gpu.kernel_driver.empty()) {
@@ -95,10 +96,10 @@ std::optional<Cause> why_unserved(const os::PciGpu& gpu, const GpuVendor& vendor
     return Cause{card + " is set aside for virtual machines, by vfio-pci.",
                  "To use it here, take it out of vfio-pci's options and reboot."};
   }
-  const auto is_disabled = [](const fleet::Driver& driver) {
-    return driver.verdict.status == fleet::Status::disabled;
+  const auto is_disabled = [](const registry::Driver& driver) {
+    return driver.verdict.status == registry::Status::disabled;
   };
-  if (has_a_gpu_of(fleet, gpu.vendor) || std::ranges::any_of(fleet.drivers, is_disabled)) {
+  if (has_a_gpu_of(inventory, gpu.vendor) || std::ranges::any_of(inventory.drivers, is_disabled)) {
     return std::nullopt;
   }
   const std::string detail = fmt::format(
@@ -112,16 +113,17 @@ std::optional<Cause> why_unserved(const os::PciGpu& gpu, const GpuVendor& vendor
 
 }  // namespace
 
-std::vector<Cause> machine_causes(const fleet::Fleet& fleet) {
+std::vector<Cause> machine_causes(const registry::Inventory& inventory) {
   std::vector<os::DeviceNode> nodes = os::gpu_device_nodes();
   // A job that was given one GPU is kept from the others on purpose.
-  if (std::ranges::any_of(fleet.devices, fleet::is_gpu_or_accelerator, &fleet::Device::kind)) {
+  if (std::ranges::any_of(inventory.devices, registry::is_gpu_or_accelerator,
+                          &registry::Device::kind)) {
     std::erase_if(nodes, [](const os::DeviceNode& node) { return node.mode_allows; });
   }
   std::vector<Cause> causes = causes_of_denial(nodes);
   for (const os::PciGpu& gpu : os::pci_gpus()) {
     const auto* vendor = std::ranges::find(gpu_vendors, gpu.vendor, &GpuVendor::id);
-    auto cause = vendor == gpu_vendors.end() ? std::nullopt : why_unserved(gpu, *vendor, fleet);
+    auto cause = vendor == gpu_vendors.end() ? std::nullopt : why_unserved(gpu, *vendor, inventory);
     if (!cause) continue;
     const auto same_fix = std::ranges::find(causes, cause->advice, &Cause::advice);
     if (same_fix == causes.end()) {
@@ -133,7 +135,7 @@ std::vector<Cause> machine_causes(const fleet::Fleet& fleet) {
   return causes;
 }
 
-std::vector<Cause> permissions_lacking_for(const fleet::Driver& driver) {
+std::vector<Cause> permissions_lacking_for(const registry::Driver& driver) {
   const auto is_nvidias = [](const std::string& path) {
     return path.find("nvidia") != std::string::npos;
   };
@@ -144,7 +146,7 @@ std::vector<Cause> permissions_lacking_for(const fleet::Driver& driver) {
   return causes_of_denial(nodes);
 }
 
-std::vector<Cause> variables_hiding_from(const fleet::Driver& driver) {
+std::vector<Cause> variables_hiding_from(const registry::Driver& driver) {
   const std::string file = driver.library.substr(driver.library.rfind('/') + 1);
   std::vector<Cause> causes;
   for (const auto& [part, variable] : device_choosers) {

@@ -3,18 +3,18 @@
 #include <vector>
 
 #include "cli/cause.hpp"
-#include "fleet/fleet.hpp"
+#include "devices/inventory.hpp"
 
 namespace surefoot::cli {
 
 /// The GPUs' device files that this user may not open, and the GPUs on the PCI bus that no driver
 /// serves.
-[[nodiscard]] std::vector<Cause> machine_causes(const fleet::Fleet& fleet);
+[[nodiscard]] std::vector<Cause> machine_causes(const registry::Inventory& inventory);
 
 /// The device files that this user may not open, of those that the driver may need.
-[[nodiscard]] std::vector<Cause> permissions_lacking_for(const fleet::Driver& driver);
+[[nodiscard]] std::vector<Cause> permissions_lacking_for(const registry::Driver& driver);
 
 /// The variables that are set and can keep devices from the driver.
-[[nodiscard]] std::vector<Cause> variables_hiding_from(const fleet::Driver& driver);
+[[nodiscard]] std::vector<Cause> variables_hiding_from(const registry::Driver& driver);
 
 }  // namespace surefoot::cli

@@ -1,8 +1,8 @@
 #include <cstdio>
 
-#include "base/os/streams.hpp"
-#include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "platform/streams.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::cli {
 

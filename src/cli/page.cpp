@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <array>
 
-#include "base/os/files.hpp"
-#include "base/os/host.hpp"
-#include "base/text.hpp"
 #include "cli/anonymous.hpp"
+#include "platform/files.hpp"
+#include "platform/host.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::cli {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <vector>
 
-#include "backend/source_text.hpp"
-#include "base/text.hpp"
+#include "source/source_text.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::cli {
 namespace {

@@ -5,27 +5,28 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "backend/strict_build.hpp"
-#include "base/text.hpp"
 #include "cli/places.hpp"
-#include "fleet/identity.hpp"
-#include "fleet/side_by_side.hpp"
+#include "devices/discovery/identity.hpp"
+#include "devices/probe/parallel_for.hpp"
+#include "source/strict_build.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::cli {
 namespace {
 
 /// A compiler that crashes or hangs gives a failed build, whose log says so.
-BuildReport build_on(const fleet::Device& device, const Subject& subject, const Settings& settings,
-                     const std::string& more_options = "", BuildGoal goal = BuildGoal::build) {
+BuildReport build_on(const registry::Device& device, const Subject& subject,
+                     const Settings& settings, const std::string& more_options = "",
+                     BuildGoal goal = BuildGoal::build) {
   auto source = std::make_shared<ProgramSource>(ProgramSource{goal, {subject.unit}});
   source->units.front().options += more_options;
-  auto backend = fleet::open(device, settings);
+  auto backend = registry::open(device, settings);
   const Deadline deadline = deadline_in(settings.timeout.value_or(4 * settings.patience));
   const auto built = backend ? run(**backend, Build{ProgramId{1}, source}, deadline)
                              : Result<Completion>(backend.error());
   if (built && built->build) {
     BuildReport report = *built->build;
-    if (report.log.empty() || device.kind == fleet::Kind::engine) return report;
+    if (report.log.empty() || device.kind == registry::Kind::engine) return report;
     const auto yardstick = std::make_shared<ProgramSource>();
     yardstick->units.push_back({.text = std::string(yardstick_source)});
     const auto measured = run(**backend, Build{ProgramId{2}, yardstick}, deadline);
@@ -69,7 +70,7 @@ std::string limits_passed(const KernelInfo& kernel, const DeviceInfo& device,
   return log;
 }
 
-Trial try_on(const fleet::Device& device, const Subject& subject, const BuildReport& strictly,
+Trial try_on(const registry::Device& device, const Subject& subject, const BuildReport& strictly,
              std::uint64_t constant_bytes, const Settings& settings) {
   BuildReport report = build_on(device, subject, settings);
   std::string excess;
@@ -100,7 +101,7 @@ bool refuses_on_purpose(const std::string& log) {
   return line.starts_with('#') && trimmed(line.substr(1)).starts_with("error");
 }
 
-Trial try_without_features(const fleet::Device& engine, const Subject& subject,
+Trial try_without_features(const registry::Device& engine, const Subject& subject,
                            const Settings& settings) {
   const BuildReport report =
       build_on(engine, subject, settings,
@@ -119,9 +120,10 @@ Trial try_without_features(const fleet::Device& engine, const Subject& subject,
 
 }  // namespace
 
-std::vector<Trial> try_everywhere(const Subject& subject, const std::vector<fleet::Device>& devices,
+std::vector<Trial> try_everywhere(const Subject& subject,
+                                  const std::vector<registry::Device>& devices,
                                   const Settings& settings) {
-  const fleet::Device engine = fleet::engine(settings);
+  const registry::Device engine = registry::engine(settings);
   BuildReport strictly = build_on(engine, subject, settings, fmt::format(" {}", strict::option));
   const std::uint64_t constant_bytes = take_constant_bytes(strictly.log);
   std::vector<Trial> trials{{"strict OpenCL C 1.2", strictly.status == CL_SUCCESS, strictly.log}};
@@ -132,7 +134,7 @@ std::vector<Trial> try_everywhere(const Subject& subject, const std::vector<flee
   }
   const std::size_t first = trials.size();
   trials.resize(first + devices.size());
-  fleet::side_by_side(devices.size(), [&](std::size_t index) {
+  registry::parallel_for(devices.size(), [&](std::size_t index) {
     trials[first + index] = try_on(devices[index], subject, strictly, constant_bytes, settings);
   });
   return trials;

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "backend/program.hpp"
 #include "cli/arguments.hpp"
-#include "fleet/fleet.hpp"
+#include "devices/inventory.hpp"
+#include "hal/program.hpp"
 
 // Whether a file of OpenCL C builds, and fits, everywhere. No kernel is run.
 namespace surefoot::cli {
@@ -27,7 +27,7 @@ struct Trial {
 
 /// Builds as strict OpenCL C 1.2, then without optional features, then on each of `devices`.
 [[nodiscard]] std::vector<Trial> try_everywhere(const Subject& subject,
-                                                const std::vector<fleet::Device>& devices,
+                                                const std::vector<registry::Device>& devices,
                                                 const Settings& settings);
 
 }  // namespace surefoot::cli

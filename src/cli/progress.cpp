@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include "base/os/host.hpp"
-#include "base/os/streams.hpp"
-#include "base/os/threads.hpp"
-#include "base/text.hpp"
+#include "platform/host.hpp"
+#include "platform/streams.hpp"
+#include "platform/threads.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::cli {
 
@@ -23,7 +23,7 @@ Progress::~Progress() {
   if (painter_.joinable()) painter_.join();
 }
 
-void Progress::note(const fleet::Driver& driver, const std::string& step) {
+void Progress::note(const registry::Driver& driver, const std::string& step) {
   const std::scoped_lock lock(mutex_);
   if (step.empty()) {
     steps_.erase(driver.library);

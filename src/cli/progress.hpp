@@ -6,7 +6,7 @@
 #include <string>
 #include <thread>
 
-#include "fleet/fleet.hpp"
+#include "devices/inventory.hpp"
 
 namespace surefoot::cli {
 
@@ -20,7 +20,7 @@ class Progress {
   ~Progress();
 
   /// For `SurveyOptions::progress`.
-  void note(const fleet::Driver& driver, const std::string& step);
+  void note(const registry::Driver& driver, const std::string& step);
 
  private:
   void show_until_finished();

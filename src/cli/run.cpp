@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "base/os/files.hpp"
-#include "base/os/handover.hpp"
-#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/interruption.hpp"
 #include "cli/vendors_directory.hpp"
-#include "fleet/fleet.hpp"
-#include "fleet/loader_environment.hpp"
+#include "devices/discovery/loader_environment.hpp"
+#include "devices/inventory.hpp"
+#include "platform/files.hpp"
+#include "platform/handover.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::cli {
 namespace {
@@ -34,30 +34,32 @@ std::string anchored(const std::string& path) {
 
 /// Makes either kind of ICD loader see these libraries and no others.
 void steer_loader(const Libraries& libraries, const Settings& settings) {
-  const std::string users_vendors = anchored(fleet::users_value(fleet::vendors_variable));
-  Libraries users_files = split(fleet::users_value(fleet::filenames_variable), ':');
+  const std::string users_vendors = anchored(registry::users_value(registry::vendors_variable));
+  Libraries users_files = split(registry::users_value(registry::filenames_variable), ':');
   std::ranges::transform(users_files, users_files.begin(), anchored);
 
   // With no directory, ocl-icd takes a library in its place, and Khronos's loader takes the list.
   // That loader also needs the list to keep several libraries in order.
   const auto directory = vendors_directory(libraries, settings);
   const bool needs_list = !directory || libraries.size() > 1;
-  fleet::override_variable(fleet::vendors_variable, directory ? *directory : libraries.front(),
-                           users_vendors);
-  fleet::override_variable(fleet::filenames_variable, needs_list ? joined(libraries) : "",
-                           joined(users_files));
+  registry::override_variable(registry::vendors_variable,
+                              directory ? *directory : libraries.front(), users_vendors);
+  registry::override_variable(registry::filenames_variable, needs_list ? joined(libraries) : "",
+                              joined(users_files));
 }
 
 /// The drivers with no fault at all that serve a chosen device, best first.
-Libraries direct_libraries(const fleet::Fleet& fleet, const std::vector<fleet::Device>& chosen) {
+Libraries direct_libraries(const registry::Inventory& inventory,
+                           const std::vector<registry::Device>& chosen) {
   Libraries libraries;
-  for (const fleet::Device& device : chosen) {
+  for (const registry::Device& device : chosen) {
     // Inside the program, a driver would go back to the kernel cache that it fails with.
-    if (device.kind == fleet::Kind::engine || !device.cache_trouble.empty()) continue;
-    const auto driver = std::ranges::find(fleet.drivers, device.library, &fleet::Driver::library);
+    if (device.kind == registry::Kind::engine || !device.cache_trouble.empty()) continue;
+    const auto driver =
+        std::ranges::find(inventory.drivers, device.library, &registry::Driver::library);
     // The program's loader may not search where a worker does.
     const std::string& path = driver->real_path.empty() ? driver->library : driver->real_path;
-    if (!fleet::is_faulty(driver->verdict.status) && std::ranges::count(libraries, path) == 0) {
+    if (!registry::is_faulty(driver->verdict.status) && std::ranges::count(libraries, path) == 0) {
       libraries.push_back(path);
     }
   }
@@ -70,10 +72,12 @@ Result<Libraries> choose_libraries(const RunRequest& request, Settings settings)
   if (settings.device.empty()) settings.device = "all";
   if (!request.direct && lower_case(settings.device) == "all") return Libraries();
 
-  const fleet::Fleet fleet = interruptible_survey(settings, fleet::Scope::needed);
-  const auto chosen = fleet::listed_devices(fleet, settings);
-  Libraries libraries = chosen && request.direct ? direct_libraries(fleet, *chosen) : Libraries();
-  if (!chosen || !libraries.empty()) fleet::warn_of_faults(fleet);  // Otherwise the ICD does.
+  const registry::Inventory inventory = interruptible_survey(settings, registry::Scope::needed);
+  const auto chosen = registry::listed_devices(inventory, settings);
+  Libraries libraries =
+      chosen && request.direct ? direct_libraries(inventory, *chosen) : Libraries();
+  if (!chosen || !libraries.empty())
+    registry::warn_of_faults(inventory);  // Otherwise the ICD does.
   SUREFOOT_TRY(chosen);
   if (request.direct && libraries.empty()) {
     log_text(LogLevel::warn, "--direct has no healthy driver to give; running protected instead");
@@ -115,11 +119,11 @@ Exit run(const RunRequest& request, const Settings& settings, std::span<const Fl
   }
   auto libraries = choose_libraries(request, settings);
   if (!libraries) return fail(Exit::usage, libraries.error());
-  const std::string users_order = fleet::users_value(fleet::sort_variable);
-  fleet::override_variable(fleet::sort_variable, libraries->empty() ? "none" : users_order,
-                           users_order);
+  const std::string users_order = registry::users_value(registry::sort_variable);
+  registry::override_variable(registry::sort_variable, libraries->empty() ? "none" : users_order,
+                              users_order);
   if (libraries->empty()) {
-    const std::string icd = os::install_root() + "/lib/" + fleet::own_icd_name;
+    const std::string icd = os::install_root() + "/lib/" + registry::own_icd_name;
     if (std::error_code ignored; !std::filesystem::exists(icd, ignored)) {
       return fail(Exit::failure, make_error(Fault::internal, CL_INVALID_VALUE,
                                             "this install is incomplete: {} is missing", icd));

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "base/os/files.hpp"
-#include "base/text.hpp"
 #include "cli/cause.hpp"
 #include "cli/portability.hpp"
-#include "context/includes.hpp"
+#include "platform/files.hpp"
+#include "source/headers.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::cli {
 namespace {

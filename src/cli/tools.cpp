@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "base/os/files.hpp"
-#include "base/os/handover.hpp"
 #include "cli/commands.hpp"
+#include "platform/files.hpp"
+#include "platform/handover.hpp"
 
 namespace surefoot::cli {
 

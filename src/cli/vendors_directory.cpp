@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <functional>
 
-#include "base/os/directory.hpp"
-#include "base/os/files.hpp"
-#include "base/os/handover.hpp"
-#include "base/os/scratch_directory.hpp"
+#include "platform/directory.hpp"
+#include "platform/files.hpp"
+#include "platform/handover.hpp"
+#include "platform/scratch_directory.hpp"
 
 namespace surefoot::cli {
 namespace {

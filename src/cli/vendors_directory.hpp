@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "base/error.hpp"
-#include "base/settings.hpp"
+#include "support/error.hpp"
+#include "support/settings.hpp"
 
 namespace surefoot::cli {
 

@@ -18,9 +18,9 @@ target_link_libraries(surefoot_llvm INTERFACE ${clang_archives} ${llvm_archives}
 
 add_subdirectory(builtins)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp front/*.cpp analysis/*.cpp passes/*.cpp vector/*.cpp
-     back/*.cpp judge/*.cpp)
-surefoot_layer(compiler SOURCES ${sources} USES surefoot_backend)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp frontend/*.cpp analysis/*.cpp workgroup/*.cpp
+     vectorise/*.cpp codegen/*.cpp instrument/*.cpp)
+surefoot_layer(compiler SOURCES ${sources} USES surefoot_source surefoot_cpu_info)
 target_link_libraries(surefoot_compiler PRIVATE surefoot_builtins surefoot_llvm)
 target_include_directories(surefoot_compiler SYSTEM PRIVATE ${SUREFOOT_LLVM_INCLUDE})
 # The time goes to LLVM's own code, and this library builds much sooner without -O2.
@@ -29,5 +29,5 @@ target_compile_options(surefoot_compiler PRIVATE -Og)
 target_link_options(surefoot_compiler INTERFACE -no-pie)
 
 set(base_header ${llvm_root}/lib/clang/19/include/opencl-c-base.h)
-set_source_files_properties(front/clang.cpp PROPERTIES
+set_source_files_properties(frontend/clang.cpp PROPERTIES
   COMPILE_DEFINITIONS SUREFOOT_BASE_HEADER="${base_header}" OBJECT_DEPENDS ${base_header})

@@ -1,8 +1,8 @@
 #include "compiler/code_store.hpp"
 
-#include "base/log.hpp"
-#include "compiler/back/loader.hpp"
+#include "compiler/codegen/loader.hpp"
 #include "compiler/pipeline.hpp"
+#include "support/log.hpp"
 
 namespace surefoot::compiler {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "compiler/builtins/builtins.hpp"
 #include "compiler/code_store.hpp"
-#include "compiler/front/front_end.hpp"
-#include "compiler/front/kernels.hpp"
+#include "compiler/frontend/front_end.hpp"
+#include "compiler/frontend/kernels.hpp"
 
 namespace surefoot::compiler {
 namespace {

@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
-#include "backend/program.hpp"
-#include "base/error.hpp"
 #include "compiler/abi.hpp"
 #include "compiler/options.hpp"
+#include "hal/program.hpp"
+#include "support/error.hpp"
 
 // The OpenCL C compiler. One thread at a time may use it; the code that it makes runs on any.
 namespace surefoot::compiler {

@@ -8,8 +8,8 @@
 
 #include <cstring>
 
-#include "base/log.hpp"
-#include "base/os/cache_files.hpp"
+#include "platform/cache_files.hpp"
+#include "support/log.hpp"
 
 namespace surefoot::compiler {
 namespace {

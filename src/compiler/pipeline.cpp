@@ -11,9 +11,9 @@
 
 #include <array>
 
-#include "base/log.hpp"
-#include "compiler/back/target.hpp"
-#include "compiler/vector/passes.hpp"
+#include "compiler/codegen/target.hpp"
+#include "compiler/vectorise/passes.hpp"
+#include "support/log.hpp"
 
 namespace surefoot::compiler {
 namespace {

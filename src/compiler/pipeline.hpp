@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "base/error.hpp"
 #include "compiler/object.hpp"
 #include "compiler/options.hpp"
+#include "support/error.hpp"
 
 namespace surefoot::compiler {
 

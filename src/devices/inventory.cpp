@@ -1,23 +1,23 @@
-#include "fleet/fleet.hpp"
+#include "devices/inventory.hpp"
 
 #include <CL/cl.h>
 
 #include <algorithm>
 #include <array>
 
-#include "base/os/host.hpp"
-#include "base/os/scratch_directory.hpp"
-#include "fleet/discovery.hpp"
-#include "fleet/features.hpp"
-#include "fleet/identity.hpp"
-#include "fleet/incidents.hpp"
-#include "fleet/kernel_cache.hpp"
-#include "fleet/memory.hpp"
-#include "fleet/selection.hpp"
-#include "fleet/store.hpp"
-#include "remote/worker.hpp"
+#include "devices/cache/incidents.hpp"
+#include "devices/cache/store.hpp"
+#include "devices/cache/verdict_cache.hpp"
+#include "devices/discovery/discovery.hpp"
+#include "devices/discovery/identity.hpp"
+#include "devices/probe/features.hpp"
+#include "devices/probe/kernel_cache.hpp"
+#include "devices/selection/selection.hpp"
+#include "ipc/worker.hpp"
+#include "platform/host.hpp"
+#include "platform/scratch_directory.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 namespace {
 
 /// That of the test which rules the device out, or else of the first feature that failed.
@@ -33,17 +33,17 @@ Verdict verdict_on(const Device& device) {
 }
 
 /// Of two healthy drivers for one card, the one that was found first serves it. False for a spare.
-bool add_healthy(Fleet& fleet, Device device) {
+bool add_healthy(Inventory& inventory, Device device) {
   const bool is_spare = std::ranges::any_of(
-      fleet.devices, [&](const Device& known) { return same_hardware(known, device); });
-  std::vector<Device>& ranked = is_spare ? fleet.spares : fleet.devices;
+      inventory.devices, [&](const Device& known) { return same_hardware(known, device); });
+  std::vector<Device>& ranked = is_spare ? inventory.spares : inventory.devices;
   const auto after_its_equals = std::ranges::upper_bound(ranked, device, ranks_above);
   ranked.insert(after_its_equals, std::move(device));
   return !is_spare;
 }
 
-void enlist(Fleet& fleet, Driver& driver, const Record& record, const DeviceFilter& wanted,
-            const Memory& memory) {
+void enlist(Inventory& inventory, Driver& driver, const Record& record, const DeviceFilter& wanted,
+            const VerdictCache& memory) {
   if (!record.listing) return;
   const Listing& listing = *record.listing;
   driver.verdict = listing.verdict;
@@ -52,7 +52,7 @@ void enlist(Fleet& fleet, Driver& driver, const Record& record, const DeviceFilt
   for (Device& device : identify(driver, listing.devices)) {
     const Examination* examination = record.examination_of(device.id);
     if (!wanted(device) || examination == nullptr) {
-      fleet.untested.push_back(std::move(device));
+      inventory.untested.push_back(std::move(device));
       adds_a_device = true;
       continue;
     }
@@ -65,10 +65,10 @@ void enlist(Fleet& fleet, Driver& driver, const Record& record, const DeviceFilt
     device.ranks_last = calls_for_last_rank(device.incidents, memory.start());
     if (driver.verdict.status == Status::ok) driver.verdict = verdict_on(device);
     if (fatal_failure(device.tests) != nullptr) {
-      fleet.failed.push_back(std::move(device));
+      inventory.failed.push_back(std::move(device));
     } else {
       hide_failed_features(device);
-      adds_a_device = add_healthy(fleet, std::move(device)) || adds_a_device;
+      adds_a_device = add_healthy(inventory, std::move(device)) || adds_a_device;
     }
   }
   driver.is_remembered = driver.tested < memory.start();
@@ -102,27 +102,27 @@ Time present_time() {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
-Fleet survey(const Settings& settings, Scope scope, const SurveyOptions& options) {
-  Fleet fleet;
-  fleet.devices.push_back(engine(settings));
-  if (scope == Scope::needed && chooses_engine_alone(settings.device)) return fleet;
+Inventory survey(const Settings& settings, Scope scope, const SurveyOptions& options) {
+  Inventory inventory;
+  inventory.devices.push_back(engine(settings));
+  if (scope == Scope::needed && chooses_engine_alone(settings.device)) return inventory;
 
   const DeviceFilter wanted = [&](const Device& device) {
     return scope == Scope::everything || is_gpu_or_accelerator(device.kind) ||
            is_chosen(device, settings.device);
   };
-  fleet.drivers = discover(settings);
-  const Memory memory(settings, options);
+  inventory.drivers = discover(settings);
+  const VerdictCache memory(settings, options);
   if (scope == Scope::everything) {
-    fleet.devices.front().tests = memory.tests_of_engine(fleet.devices.front());
+    inventory.devices.front().tests = memory.tests_of_engine(inventory.devices.front());
   }
-  const std::vector<Record> records = memory.records_of(fleet.drivers, wanted);
+  const std::vector<Record> records = memory.records_of(inventory.drivers, wanted);
   for (std::size_t index = 0; index < records.size(); ++index) {
-    Driver& driver = fleet.drivers[index];
-    enlist(fleet, driver, records[index], wanted, memory);
+    Driver& driver = inventory.drivers[index];
+    enlist(inventory, driver, records[index], wanted, memory);
     if (!is_faulty(driver.verdict.status)) log_text(LogLevel::info, verdict_line(driver));
   }
-  return fleet;
+  return inventory;
 }
 
 Result<void> forget(const Settings& settings) {
@@ -132,11 +132,11 @@ Result<void> forget(const Settings& settings) {
   return make_error(Fault::internal, CL_OUT_OF_HOST_MEMORY, "cannot remove {}", store);
 }
 
-void warn_of_faults(const Fleet& fleet) {
-  for (const Driver& driver : fleet.drivers) {
+void warn_of_faults(const Inventory& inventory) {
+  for (const Driver& driver : inventory.drivers) {
     if (is_faulty(driver.verdict.status)) log_text(LogLevel::warn, verdict_line(driver));
   }
-  for (const Device& device : fleet.devices) {
+  for (const Device& device : inventory.devices) {
     if (!device.ranks_last) continue;
     log(LogLevel::warn,
         "{} ranks last for now, after three faults within a day (see `surefoot doctor`)",
@@ -156,4 +156,4 @@ Result<std::unique_ptr<Backend>> open(const Device& device, const Settings& sett
   return without_failed_features(std::move(backend), device);
 }
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

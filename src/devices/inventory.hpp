@@ -7,13 +7,13 @@
 #include <string_view>
 #include <vector>
 
-#include "backend/backend.hpp"
-#include "base/settings.hpp"
-#include "fleet/verdict.hpp"
+#include "devices/verdict.hpp"
+#include "hal/backend.hpp"
+#include "support/settings.hpp"
 
 // The machine's drivers and devices: which there are, which work, and which come first. No vendor
 // code runs in the calling process.
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
 /// Nanoseconds since 1970.
 using Time = std::int64_t;
@@ -67,7 +67,7 @@ struct Device {
   bool ranks_last = false;          ///< Because of those.
 };
 
-struct Fleet {
+struct Inventory {
   std::vector<Driver> drivers;   ///< In the order found.
   std::vector<Device> devices;   ///< Those that work, best first. The engine is always one.
   std::vector<Device> spares;    ///< Hardware that is in `devices`, through another healthy driver.
@@ -91,28 +91,28 @@ struct SurveyOptions {
 
 /// Finds the drivers. Those with no remembered verdict are probed side by side, and their devices
 /// self-tested. It logs no warning, and leaves no worker running.
-[[nodiscard]] Fleet survey(const Settings& settings, Scope scope,
-                           const SurveyOptions& options = {});
+[[nodiscard]] Inventory survey(const Settings& settings, Scope scope,
+                               const SurveyOptions& options = {});
 
 /// Removes all that is remembered of this machine's drivers and devices.
 Result<void> forget(const Settings& settings);
 
 /// Logs one warning for each faulty driver, and for each device that ranks last.
-void warn_of_faults(const Fleet& fleet);
+void warn_of_faults(const Inventory& inventory);
 
 /// The devices that programs are shown, best first. It is an error, which lists the choices, if the
 /// `device` setting matches none.
-Result<std::vector<Device>> listed_devices(const Fleet& fleet, const Settings& settings);
+Result<std::vector<Device>> listed_devices(const Inventory& inventory, const Settings& settings);
 
 /// The name of the platform under which programs are shown the device.
 [[nodiscard]] std::string shown_platform_name(const Device& device);
 
 /// Where work on `first` may go, in order: itself, the other GPUs and accelerators, then the
 /// engine. The engine's chain is the engine alone.
-[[nodiscard]] std::vector<Device> failover_chain(const Fleet& fleet, const Device& first);
+[[nodiscard]] std::vector<Device> failover_chain(const Inventory& inventory, const Device& first);
 
 /// Starts a worker for the device. It does not wait: a failure to open is that of the first
 /// command.
 Result<std::unique_ptr<Backend>> open(const Device& device, const Settings& settings);
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

@@ -1,13 +1,13 @@
-#include "fleet/verdict.hpp"
+#include "devices/verdict.hpp"
 
 #include <CL/cl.h>
 
 #include <algorithm>
 #include <array>
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
 std::string_view name_of(Status status) {
   constexpr std::array<std::string_view, 9> names{
@@ -19,7 +19,7 @@ Verdict timed_out(const std::string& step, Seconds limit) {
   return {.status = Status::hung,
           .detail = fmt::format("{} took more than {} s", step, limit.count()),
           .step = step,
-          .term = Term::day};
+          .term = Expiry::day};
 }
 
 Verdict failed_call(const std::string& step, const Error& error) {
@@ -31,7 +31,7 @@ Verdict failed_call(const std::string& step, const Error& error) {
   return {.status = Status::broken,
           .detail = error.message,
           .step = step,
-          .term = may_pass ? Term::none : Term::minutes};
+          .term = may_pass ? Expiry::none : Expiry::minutes};
 }
 
 bool blames_circumstances(const Verdict& verdict) {
@@ -51,4 +51,4 @@ std::string missing_library(const Verdict& verdict) {
   return colon == std::string::npos ? before : before.substr(colon + 2);
 }
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

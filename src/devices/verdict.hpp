@@ -4,10 +4,10 @@
 #include <string>
 #include <string_view>
 
-#include "base/clock.hpp"
-#include "base/error.hpp"
+#include "support/clock.hpp"
+#include "support/error.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
 enum class Status {
   ok,
@@ -27,7 +27,7 @@ enum class Status {
 }
 
 /// How long a verdict is remembered. A change of the driver ends any.
-enum class Term : std::uint8_t {
+enum class Expiry : std::uint8_t {
   none,     ///< Its cause may be gone already: memory was short, or the device in use.
   minutes,  ///< Its cause can pass without a sign. A reboot ends it too.
   day,      ///< A reboot ends it too.
@@ -40,7 +40,7 @@ struct Verdict {
   std::string detail;  ///< Why it is not ok. Raw text, which may quote the driver.
   std::string step;    ///< The step of the probe that failed, if one did.
   std::string output;  ///< The end of what the driver wrote to stdout and stderr. Raw text.
-  Term term = Term::boot;
+  Expiry term = Expiry::boot;
 };
 
 /// The outcome of one part of the self-test.
@@ -60,4 +60,4 @@ struct TestResult {
 /// The library for want of which a driver is `unloadable`. Empty if that is not the cause.
 [[nodiscard]] std::string missing_library(const Verdict& verdict);
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

@@ -1,3 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-surefoot_layer(backend SOURCES ${sources} USES surefoot_base)
-target_compile_definitions(surefoot_backend PUBLIC SUREFOOT_VERSION="${PROJECT_VERSION}")
+surefoot_layer(hal SOURCES ${sources} USES surefoot_support)
+target_compile_definitions(surefoot_hal PUBLIC SUREFOOT_VERSION="${PROJECT_VERSION}")

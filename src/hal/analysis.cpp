@@ -1,4 +1,4 @@
-#include "backend/inquiry.hpp"
+#include "hal/analysis.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <charconv>
 #include <span>
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 namespace surefoot {
 namespace {
@@ -36,22 +36,23 @@ std::optional<ElementType> element_type(std::uint64_t kind, std::uint64_t size,
 
 }  // namespace
 
-std::string Inquiry::as_options() const {
+std::string AnalysisRequest::as_options() const {
   std::string options = fmt::format("{}{} {:d}", inquiry_option, kernel, flushes_denormals);
   for (const std::uint64_t argument : arguments) options += fmt::format(" {}", argument);
   return options;
 }
 
-std::optional<Inquiry> Inquiry::from_options(std::string_view options) {
+std::optional<AnalysisRequest> AnalysisRequest::from_options(std::string_view options) {
   if (!options.starts_with(inquiry_option)) return std::nullopt;
   const std::vector<std::string> words = split(options.substr(inquiry_option.size()), ' ');
   if (words.size() < 2) return std::nullopt;
   const auto numbers = numbers_in(std::span(words).subspan(1));
   if (!numbers) return std::nullopt;
-  return Inquiry{words.front(), numbers->front() != 0, {numbers->begin() + 1, numbers->end()}};
+  return AnalysisRequest{
+      words.front(), numbers->front() != 0, {numbers->begin() + 1, numbers->end()}};
 }
 
-std::string Findings::as_log() const {
+std::string AnalysisResult::as_log() const {
   std::string log = fmt::format("{}", digest);
   for (const auto& [element, influences] : arguments) {
     log += fmt::format(" {} {} {} {}", +element.kind, +element.size, +element.width, influences);
@@ -59,10 +60,10 @@ std::string Findings::as_log() const {
   return log;
 }
 
-std::optional<Findings> Findings::from_log(std::string_view log) {
+std::optional<AnalysisResult> AnalysisResult::from_log(std::string_view log) {
   const auto numbers = numbers_in(split(log, ' '));
   if (!numbers || numbers->size() % numbers_per_argument != 1) return std::nullopt;
-  Findings findings{numbers->front(), {}};
+  AnalysisResult findings{numbers->front(), {}};
   for (auto at = numbers->begin() + 1; at != numbers->end(); at += numbers_per_argument) {
     const auto element = element_type(at[0], at[1], at[2]);
     if (!element) return std::nullopt;

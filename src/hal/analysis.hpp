@@ -6,13 +6,15 @@
 #include <string_view>
 #include <vector>
 
+#include "hal/program_facts.hpp"
+
 // How the verifier asks the engine's compiler whether two healthy devices could disagree on a
 // launch. The question travels as a build's link options, and the answer as its log.
 namespace surefoot {
 
 /// A program that is built with an inquiry holds only the kernel in question, made for this launch
 /// alone. That kernel takes a `Trial`'s fields in order after its own arguments, and then a ledger.
-struct Inquiry {
+struct AnalysisRequest {
   std::string kernel;
   bool flushes_denormals = false;  ///< Whether the device may take tiny floats for zero.
   /// For each argument: the first eight bytes of a value, the size of local memory, or for a buffer
@@ -21,7 +23,7 @@ struct Inquiry {
 
   [[nodiscard]] std::string as_options() const;
   /// Nothing for any other options.
-  [[nodiscard]] static std::optional<Inquiry> from_options(std::string_view options);
+  [[nodiscard]] static std::optional<AnalysisRequest> from_options(std::string_view options);
 };
 
 /// One way to run a kernel that a healthy device might choose.
@@ -33,52 +35,43 @@ struct Trial {
   float noise = 0;  ///< The rounding error to add, in ulps. Its sign turns all errors round.
 };
 
-/// A ledger starts as zeros. Its first word becomes the `Influences` of the memory that items raced
+/// A ledger starts as zeros. Its first word becomes the `Taint` of the memory that items raced
 /// for, and the rest is two tables of past accesses.
 inline constexpr unsigned ledger_slot_bits = 20;
 inline constexpr std::uint64_t ledger_size = 8 + (std::uint64_t{16} << ledger_slot_bits);
 
 /// A set of the things that a value may depend on.
-using Influences = std::uint64_t;
+using Taint = std::uint64_t;
 
 namespace influence {
-inline constexpr Influences floats = 1 << 0;          ///< Any work on floating-point numbers.
-inline constexpr Influences rounding = 1 << 1;        ///< Rounding errors that it still carries.
-inline constexpr Influences decisions = 1 << 2;       ///< Integers or jumps that rounding decides.
-inline constexpr Influences approximations = 1 << 3;  ///< Functions of no fixed accuracy.
-inline constexpr Influences atomics = 1 << 4;         ///< The order of atomic operations.
-inline constexpr Influences untyped = 1 << 5;         ///< Data of another type than it seems.
-inline constexpr Influences addresses = 1 << 6;       ///< Where memory lies, or printf's result.
-inline constexpr Influences groups = 1 << 7;          ///< How items are grouped.
-inline constexpr Influences unknown = 1 << 8;         ///< The kernel is too large to follow.
+inline constexpr Taint floats = 1 << 0;          ///< Any work on floating-point numbers.
+inline constexpr Taint rounding = 1 << 1;        ///< Rounding errors that it still carries.
+inline constexpr Taint decisions = 1 << 2;       ///< Integers or jumps that rounding decides.
+inline constexpr Taint approximations = 1 << 3;  ///< Functions of no fixed accuracy.
+inline constexpr Taint atomics = 1 << 4;         ///< The order of atomic operations.
+inline constexpr Taint untyped = 1 << 5;         ///< Data of another type than it seems.
+inline constexpr Taint addresses = 1 << 6;       ///< Where memory lies, or printf's result.
+inline constexpr Taint groups = 1 << 7;          ///< How items are grouped.
+inline constexpr Taint unknown = 1 << 8;         ///< The kernel is too large to follow.
 
 /// The contents of one buffer or local variable. Several may share a bit.
-constexpr Influences memory(std::uint64_t index) {
+constexpr Taint memory(std::uint64_t index) {
   constexpr unsigned first = 9;
-  return Influences{1} << (first + index % (64 - first));
+  return Taint{1} << (first + index % (64 - first));
 }
 }  // namespace influence
 
-/// What a pointer argument points to, with typedefs resolved.
-struct ElementType {
-  enum Kind : std::uint8_t { none, signed_integer, unsigned_integer, real };
-
-  Kind kind = none;
-  std::uint8_t size = 1;   ///< Of one component.
-  std::uint8_t width = 1;  ///< Components. Three take the room of four.
-};
-
 struct ArgumentFacts {
   ElementType element;
-  Influences influences = 0;  ///< Of all that the kernel may write there.
+  Taint influences = 0;  ///< Of all that the kernel may write there.
 };
 
-struct Findings {
+struct AnalysisResult {
   std::uint64_t digest = 0;  ///< Of the code that this launch can reach.
   std::vector<ArgumentFacts> arguments;
 
   [[nodiscard]] std::string as_log() const;
-  [[nodiscard]] static std::optional<Findings> from_log(std::string_view log);
+  [[nodiscard]] static std::optional<AnalysisResult> from_log(std::string_view log);
 };
 
 }  // namespace surefoot

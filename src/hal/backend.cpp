@@ -1,4 +1,4 @@
-#include "backend/backend.hpp"
+#include "hal/backend.hpp"
 
 #include <CL/cl.h>
 

@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 
-#include "backend/command.hpp"
-#include "backend/device_info.hpp"
-#include "base/clock.hpp"
-#include "base/error.hpp"
+#include "hal/command.hpp"
+#include "hal/device_info.hpp"
+#include "support/clock.hpp"
+#include "support/error.hpp"
 
 namespace surefoot {
 

@@ -1,6 +1,6 @@
-#include "backend/command.hpp"
+#include "hal/command.hpp"
 
-#include "base/overloaded.hpp"
+#include "support/overloaded.hpp"
 
 namespace surefoot {
 

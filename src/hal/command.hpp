@@ -8,10 +8,10 @@
 #include <variant>
 #include <vector>
 
-#include "backend/device_info.hpp"
-#include "backend/program.hpp"
-#include "backend/region.hpp"
-#include "base/os/memory.hpp"
+#include "hal/device_info.hpp"
+#include "hal/program.hpp"
+#include "hal/region.hpp"
+#include "platform/memory.hpp"
 
 // Commands are data, and name objects by ids that the caller chooses and never reuses. So they can
 // be sent to another process, kept, and run again on another device.
@@ -19,6 +19,10 @@ namespace surefoot {
 
 enum class BufferId : std::uint64_t {};
 enum class ProgramId : std::uint64_t {};
+
+/// Zeroed bytes after each buffer in host memory, before its guard pages. GPUs forgive small
+/// over-reads.
+inline constexpr std::uint64_t engine_buffer_slack = 4096;
 
 /// Makes a program. Its completion carries the report; if that is a failure, no program is made.
 struct Build {

@@ -1,10 +1,10 @@
-#include "backend/device_info.hpp"
+#include "hal/device_info.hpp"
 
 #include <CL/cl.h>
 
 #include <algorithm>
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 namespace surefoot {
 

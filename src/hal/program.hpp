@@ -22,11 +22,22 @@ enum class BuildGoal {
   link,     ///< clLinkProgram: the units are compiled apart and linked into an executable.
 };
 
+/// What the source may rely on of the device that it was written for, when another stands in.
+struct StandIn {
+  /// So many neighbouring work-items run in lock step: 32 or 64. 0 if the device promises nothing.
+  std::uint32_t warp_width = 0;
+  bool single_precision_constants = false;  ///< As on a device that has no doubles.
+  bool inline_ptx = false;                  ///< As on NVIDIA's devices.
+
+  bool operator==(const StandIn&) const = default;
+};
+
 /// All that any device needs to build a program.
 struct ProgramSource {
   BuildGoal goal = BuildGoal::build;
   std::vector<SourceUnit> units;
   std::string link_options;
+  StandIn stand_in;
   bool operator==(const ProgramSource&) const = default;
 };
 

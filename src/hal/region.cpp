@@ -1,8 +1,8 @@
-#include "backend/region.hpp"
+#include "hal/region.hpp"
 
 #include <algorithm>
 
-#include "base/copy.hpp"
+#include "support/copy.hpp"
 
 namespace surefoot {
 

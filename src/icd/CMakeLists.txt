@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/fleet_offers\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/inventory_offers\\.cpp$")
 add_library(surefoot_icd_objects OBJECT ${sources})
-target_link_libraries(surefoot_icd_objects PUBLIC surefoot_context)
+target_link_libraries(surefoot_icd_objects PUBLIC surefoot_runtime_core)
 
 # surefoot_icd_library(<name> SOURCES ... [USES ...]) makes lib<name>.so, an ICD that shows the
 # devices of the `find_offers` that SOURCES define. It is never unloaded, because its threads and
@@ -17,4 +17,4 @@ function(surefoot_icd_library name)
   set_property(TARGET ${name} APPEND PROPERTY LINK_DEPENDS ${exports})
 endfunction()
 
-surefoot_icd_library(surefoot-icd SOURCES fleet_offers.cpp USES surefoot_fleet)
+surefoot_icd_library(surefoot-icd SOURCES inventory_offers.cpp USES surefoot_devices)

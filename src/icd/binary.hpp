@@ -5,9 +5,9 @@
 #include <memory>
 #include <span>
 
-#include "backend/device_info.hpp"
-#include "backend/program.hpp"
-#include "base/error.hpp"
+#include "hal/device_info.hpp"
+#include "hal/program.hpp"
+#include "support/error.hpp"
 
 namespace surefoot::icd {
 

@@ -4,10 +4,10 @@
 #include <map>
 #include <span>
 
-#include "backend/build_options.hpp"
-#include "context/includes.hpp"
 #include "icd/dispatch.hpp"
 #include "icd/program.hpp"
+#include "source/build_options.hpp"
+#include "source/headers.hpp"
 
 namespace surefoot::icd {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <span>
 
-#include "base/log.hpp"
 #include "icd/answer.hpp"
 #include "icd/dispatch.hpp"
 #include "icd/platform.hpp"
+#include "support/log.hpp"
 
 namespace surefoot::icd {
 namespace {

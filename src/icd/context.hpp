@@ -3,9 +3,9 @@
 #include <memory>
 #include <vector>
 
-#include "context/context.hpp"
 #include "icd/device.hpp"
 #include "icd/handles.hpp"
+#include "runtime/context.hpp"
 
 namespace surefoot::icd {
 

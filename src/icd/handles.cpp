@@ -7,9 +7,9 @@
 #include <mutex>
 #include <span>
 
-#include "base/log.hpp"
-#include "base/os/fork.hpp"
 #include "icd/dispatch.hpp"
+#include "platform/fork.hpp"
+#include "support/log.hpp"
 
 namespace surefoot::icd {
 

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <memory>
 
-#include "context/context.hpp"
+#include "runtime/context.hpp"
 
 namespace surefoot::icd {
 

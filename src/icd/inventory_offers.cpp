@@ -1,7 +1,7 @@
-#include "base/settings_table.hpp"
-#include "context/open.hpp"
-#include "fleet/fleet.hpp"
+#include "devices/inventory.hpp"
 #include "icd/offers.hpp"
+#include "runtime/open.hpp"
+#include "support/settings_table.hpp"
 
 /// Tells Surefoot's own ICD from a vendor's driver, whatever its file is called.
 extern "C" __attribute__((visibility("default"))) const int surefoot_icd_marker = 1;
@@ -13,14 +13,14 @@ Result<std::vector<Offer>> find_offers() {
   SUREFOOT_TRY(settings);
   set_log_level(settings->log);
 
-  const fleet::Fleet fleet = fleet::survey(*settings, fleet::Scope::needed);
-  fleet::warn_of_faults(fleet);
-  const auto devices = fleet::listed_devices(fleet, *settings);
+  const registry::Inventory inventory = registry::survey(*settings, registry::Scope::needed);
+  registry::warn_of_faults(inventory);
+  const auto devices = registry::listed_devices(inventory, *settings);
   SUREFOOT_TRY(devices);
   std::vector<Offer> offers;
-  for (const fleet::Device& device : *devices) {
-    offers.push_back({fleet::shown_platform_name(device), device.info,
-                      [chain = fleet::failover_chain(fleet, device), settings = *settings] {
+  for (const registry::Device& device : *devices) {
+    offers.push_back({registry::shown_platform_name(device), device.info,
+                      [chain = registry::failover_chain(inventory, device), settings = *settings] {
                         return open_protected(chain, settings);
                       }});
   }

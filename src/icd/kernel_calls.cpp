@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "backend/build_options.hpp"
 #include "icd/answer.hpp"
 #include "icd/dispatch.hpp"
 #include "icd/kernel.hpp"
+#include "source/build_options.hpp"
 
 namespace surefoot::icd {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-#include "backend/engine_device.hpp"
+#include "backends/cpu/info/engine_device.hpp"
 
 namespace surefoot::icd {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/device_info.hpp"
+#include "hal/device_info.hpp"
 
 namespace surefoot::icd {
 

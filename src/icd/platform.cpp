@@ -4,11 +4,11 @@
 #include <mutex>
 #include <vector>
 
-#include "base/log.hpp"
-#include "base/os/fork.hpp"
 #include "icd/answer.hpp"
 #include "icd/dispatch.hpp"
 #include "icd/offered_device.hpp"
+#include "platform/fork.hpp"
+#include "support/log.hpp"
 
 namespace surefoot::icd {
 namespace {

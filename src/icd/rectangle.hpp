@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "backend/region.hpp"
+#include "hal/region.hpp"
 
 // The boxes of the clEnqueue*Rect calls. What is not valid is refused with CL_INVALID_VALUE.
 namespace surefoot::icd {

@@ -2,7 +2,7 @@
 
 #include <new>
 
-#include "base/log.hpp"
+#include "support/log.hpp"
 
 namespace surefoot::icd {
 namespace {

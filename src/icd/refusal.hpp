@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "base/error.hpp"
+#include "support/error.hpp"
 
 // Inside the ICD an Error is thrown, and the entry point (icd/dispatch.hpp) turns it into a status.
 namespace surefoot::icd {

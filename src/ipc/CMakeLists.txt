@@ -1,3 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-surefoot_layer(remote SOURCES ${sources} USES surefoot_backend)
-target_compile_definitions(surefoot_remote PRIVATE XXH_INLINE_ALL)
+surefoot_layer(ipc SOURCES ${sources} USES surefoot_hal)
+target_compile_definitions(surefoot_ipc PRIVATE XXH_INLINE_ALL)

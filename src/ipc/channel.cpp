@@ -1,4 +1,4 @@
-#include "remote/channel.hpp"
+#include "ipc/channel.hpp"
 
 #include <CL/cl.h>
 #include <xxhash.h>
@@ -7,8 +7,8 @@
 #include <cstring>
 #include <thread>
 
-#include "base/os/caches.hpp"
-#include "base/os/futex.hpp"
+#include "platform/cpu.hpp"
+#include "platform/futex.hpp"
 
 namespace surefoot {
 namespace {

@@ -6,10 +6,10 @@
 #include <optional>
 #include <span>
 
-#include "backend/device_info.hpp"
-#include "base/clock.hpp"
-#include "base/error.hpp"
-#include "base/os/memory.hpp"
+#include "hal/device_info.hpp"
+#include "platform/memory.hpp"
+#include "support/clock.hpp"
+#include "support/error.hpp"
 
 namespace surefoot {
 

@@ -11,9 +11,9 @@
 #include <variant>
 #include <vector>
 
-#include "backend/device_info.hpp"
-#include "base/clock.hpp"
-#include "base/os/memory.hpp"
+#include "hal/device_info.hpp"
+#include "platform/memory.hpp"
+#include "support/clock.hpp"
 
 // Turns plain structures into bytes and back, in the machine's own byte order.
 namespace surefoot::codec {
@@ -36,6 +36,7 @@ void for_each_field(T& object, Visit& visit) {
   else if constexpr (count == 3) { auto& [a, b, c] = object; all(a, b, c); }
   else if constexpr (count == 4) { auto& [a, b, c, d] = object; all(a, b, c, d); }
   else if constexpr (count == 5) { auto& [a, b, c, d, e] = object; all(a, b, c, d, e); }
+  else if constexpr (count == 6) { auto& [a, b, c, d, e, f] = object; all(a, b, c, d, e, f); }
   else if constexpr (count == 7) { auto& [a, b, c, d, e, f, g] = object; all(a, b, c, d, e, f, g); }
   else if constexpr (count == 8) { auto& [a, b, c, d, e, f, g, h] = object; all(a, b, c, d, e, f, g, h); }
   else { static_assert(std::is_empty_v<T>, "this structure needs a field_count that is handled here"); }

@@ -1,9 +1,9 @@
-#include "remote/connection.hpp"
+#include "ipc/connection.hpp"
 
 #include <CL/cl.h>
 
-#include "base/log.hpp"
-#include "base/text.hpp"
+#include "support/log.hpp"
+#include "support/text.hpp"
 
 namespace surefoot {
 namespace {

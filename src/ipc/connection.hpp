@@ -3,11 +3,11 @@
 #include <memory>
 #include <optional>
 
-#include "base/os/child.hpp"
-#include "remote/channel.hpp"
-#include "remote/protocol.hpp"
-#include "remote/shared_heap.hpp"
-#include "remote/worker.hpp"
+#include "ipc/channel.hpp"
+#include "ipc/protocol.hpp"
+#include "ipc/shared_heap.hpp"
+#include "ipc/worker.hpp"
+#include "platform/child.hpp"
 
 namespace surefoot {
 

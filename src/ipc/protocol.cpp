@@ -1,6 +1,6 @@
-#include "remote/protocol.hpp"
+#include "ipc/protocol.hpp"
 
-#include "remote/codec.hpp"
+#include "ipc/codec.hpp"
 
 namespace surefoot::codec {
 
@@ -22,10 +22,11 @@ template <> constexpr int field_count<Launch> = 4;
 template <> constexpr int field_count<Layout> = 3;
 template <> constexpr int field_count<LocalArgument> = 1;
 template <> constexpr int field_count<Parameter> = 7;
-template <> constexpr int field_count<ProgramSource> = 3;
+template <> constexpr int field_count<ProgramSource> = 4;
 template <> constexpr int field_count<Read> = 5;
 template <> constexpr int field_count<ReleaseProgram> = 1;
 template <> constexpr int field_count<SourceUnit> = 3;
+template <> constexpr int field_count<StandIn> = 3;
 template <> constexpr int field_count<ValueArgument> = 1;
 template <> constexpr int field_count<Write> = 5;
 template <> constexpr int field_count<protocol::Devices> = 1;

@@ -4,8 +4,8 @@
 #include <span>
 #include <variant>
 
-#include "backend/backend.hpp"
-#include "base/settings.hpp"
+#include "hal/backend.hpp"
+#include "support/settings.hpp"
 
 // What a host and its worker say to each other. The worker starts with Loaded and Devices. After
 // Open it answers each Submit with a Completion, in order. An Error is its last word.

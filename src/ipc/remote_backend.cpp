@@ -1,11 +1,11 @@
-#include "remote/remote_backend.hpp"
+#include "ipc/remote_backend.hpp"
 
 #include <CL/cl.h>
 
 #include <algorithm>
 
-#include "base/overloaded.hpp"
-#include "remote/spin.hpp"
+#include "ipc/spin.hpp"
+#include "support/overloaded.hpp"
 
 namespace surefoot {
 namespace {

@@ -4,9 +4,9 @@
 #include <memory>
 #include <unordered_map>
 
-#include "backend/backend.hpp"
-#include "remote/connection.hpp"
-#include "remote/staging_ring.hpp"
+#include "hal/backend.hpp"
+#include "ipc/connection.hpp"
+#include "ipc/staging_ring.hpp"
 
 namespace surefoot {
 

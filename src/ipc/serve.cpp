@@ -1,4 +1,4 @@
-#include "remote/serve.hpp"
+#include "ipc/serve.hpp"
 
 #include <CL/cl.h>
 
@@ -6,11 +6,11 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "base/os/child.hpp"
-#include "base/os/streams.hpp"
-#include "remote/channel.hpp"
-#include "remote/protocol.hpp"
-#include "remote/spin.hpp"
+#include "ipc/channel.hpp"
+#include "ipc/protocol.hpp"
+#include "ipc/spin.hpp"
+#include "platform/child.hpp"
+#include "platform/streams.hpp"
 
 namespace surefoot {
 namespace {

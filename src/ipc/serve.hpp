@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "backend/backend.hpp"
-#include "base/settings.hpp"
+#include "hal/backend.hpp"
+#include "support/settings.hpp"
 
 // The worker's side of the process boundary.
 namespace surefoot {

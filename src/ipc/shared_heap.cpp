@@ -1,13 +1,13 @@
-#include "remote/shared_heap.hpp"
+#include "ipc/shared_heap.hpp"
 
 #include <CL/cl.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "backend/engine_device.hpp"
-#include "base/os/large_pages.hpp"
-#include "base/os/private_after_fork.hpp"
+#include "hal/command.hpp"
+#include "platform/large_pages.hpp"
+#include "platform/private_after_fork.hpp"
 
 namespace surefoot {
 namespace {

@@ -8,9 +8,9 @@
 #include <optional>
 #include <vector>
 
-#include "base/os/memory.hpp"
-#include "base/os/threads.hpp"
-#include "remote/protocol.hpp"
+#include "ipc/protocol.hpp"
+#include "platform/memory.hpp"
+#include "platform/threads.hpp"
 
 namespace surefoot {
 

@@ -4,8 +4,8 @@
 
 #include <chrono>
 
-#include "backend/device_info.hpp"
-#include "base/os/machine.hpp"
+#include "hal/device_info.hpp"
+#include "platform/machine.hpp"
 
 namespace surefoot {
 

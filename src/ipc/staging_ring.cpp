@@ -1,4 +1,4 @@
-#include "remote/staging_ring.hpp"
+#include "ipc/staging_ring.hpp"
 
 namespace surefoot {
 

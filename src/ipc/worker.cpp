@@ -1,10 +1,10 @@
-#include "remote/worker.hpp"
+#include "ipc/worker.hpp"
 
 #include <CL/cl.h>
 
-#include "base/os/files.hpp"
-#include "remote/connection.hpp"
-#include "remote/remote_backend.hpp"
+#include "ipc/connection.hpp"
+#include "ipc/remote_backend.hpp"
+#include "platform/files.hpp"
 
 namespace surefoot {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "backend/backend.hpp"
-#include "base/settings.hpp"
+#include "hal/backend.hpp"
+#include "support/settings.hpp"
 
 // The host's side of the process boundary.
 namespace surefoot {

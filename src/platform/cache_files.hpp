@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/error.hpp"
+#include "support/error.hpp"
 
 // Files that many processes share without locks, and that may be lost at any time.
 namespace surefoot::os {

@@ -3,8 +3,8 @@
 #include <functional>
 #include <string>
 
-#include "base/error.hpp"
-#include "base/os/descriptor.hpp"
+#include "platform/descriptor.hpp"
+#include "support/error.hpp"
 
 namespace surefoot::os {
 

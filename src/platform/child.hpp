@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "base/error.hpp"
-#include "base/os/descriptor.hpp"
-#include "base/os/threads.hpp"
+#include "platform/descriptor.hpp"
+#include "platform/threads.hpp"
+#include "support/error.hpp"
 
 namespace surefoot::os {
 

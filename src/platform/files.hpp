@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string>
 
-#include "base/error.hpp"
+#include "support/error.hpp"
 
 namespace surefoot::os {
 

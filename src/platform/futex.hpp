@@ -3,7 +3,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "base/clock.hpp"
+#include "support/clock.hpp"
 
 namespace surefoot::os {
 
@@ -12,10 +12,5 @@ namespace surefoot::os {
 void futex_wait(const std::atomic<std::uint32_t>& word, std::uint32_t expected, Deadline deadline);
 
 void futex_wake_all(const std::atomic<std::uint32_t>& word);
-
-/// One step of a spin loop.
-inline void spin_pause() {
-  __builtin_ia32_pause();
-}
 
 }  // namespace surefoot::os

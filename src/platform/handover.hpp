@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/error.hpp"
+#include "support/error.hpp"
 
 // What one of our own programs needs to set the stage for foreign code. None of it is for use
 // inside a user's process.

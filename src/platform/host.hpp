@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "base/clock.hpp"
+#include "support/clock.hpp"
 
 // Which machine, boot, user and process this is. What cannot be told is empty.
 namespace surefoot::os {

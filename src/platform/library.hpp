@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "base/error.hpp"
+#include "support/error.hpp"
 
 namespace surefoot::os {
 

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <memory>
 
-#include "base/error.hpp"
-#include "base/os/descriptor.hpp"
+#include "platform/descriptor.hpp"
+#include "support/error.hpp"
 
 namespace surefoot {
 

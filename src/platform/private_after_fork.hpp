@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "base/os/memory.hpp"
+#include "platform/memory.hpp"
 
 namespace surefoot::os {
 

@@ -1,10 +1,10 @@
-#include "context/failover/changes.hpp"
+#include "recovery/changes.hpp"
 
 #include <CL/cl.h>
 
 #include <algorithm>
 
-#include "base/overloaded.hpp"
+#include "support/overloaded.hpp"
 
 namespace surefoot {
 namespace {
@@ -32,7 +32,7 @@ Changes::Span Changes::span_of(const Layout& layout, const Extent& extent) {
   return {layout.offset, end_of(layout, extent).value()};
 }
 
-void Changes::note(const Entry& entry) {
+void Changes::note(const JournalEntry& entry) {
   held_bytes_ += sizeof entry;
   const std::uint64_t per_piece = sizeof(Write) + 8 * heap_overhead;
   std::visit(
@@ -66,7 +66,7 @@ void Changes::note(const Entry& entry) {
       entry.command);
 }
 
-void Changes::note_launch(const Entry& entry, const Launch& launch) {
+void Changes::note_launch(const JournalEntry& entry, const Launch& launch) {
   const KernelInfo* kernel = find_kernel(*entry.program, launch.kernel);
   const bool unrepeatable = is_unrepeatable(entry);
   held_bytes_ += launch.kernel.size() + 2 * heap_overhead;
@@ -83,7 +83,7 @@ void Changes::note_launch(const Entry& entry, const Launch& launch) {
   }
 }
 
-std::uint64_t Changes::most_changed_by(const Entry& entry) const {
+std::uint64_t Changes::most_changed_by(const JournalEntry& entry) const {
   std::uint64_t bytes = 0;
   const auto add = [&](BufferId buffer, Span span) {
     const auto use = buffers_.find(buffer);
@@ -112,7 +112,7 @@ std::uint64_t Changes::most_changed_by(const Entry& entry) const {
 
 void Changes::note_free(BufferId buffer) {
   // The image stays for replays. Writes that are still in flight are yet to add to it.
-  const Image& image = journal_.image(buffer);
+  const Snapshot& image = journal_.image(buffer);
   held_bytes_ += std::min(image.size(), image.held_bytes() + written_to_image_[buffer]);
   written_to_image_.erase(buffer);
   unrepeatable_.erase(buffer);
@@ -132,7 +132,7 @@ void Changes::note_coming(const Write& write) {
   const auto found = buffers_.find(write.buffer);
   if (found == buffers_.end() || !write.extent.is_one_row()) return;
   const Span span = span_of(write.in_buffer, write.extent);
-  const Image& image = journal_.image(write.buffer);
+  const Snapshot& image = journal_.image(write.buffer);
   Use& use = found->second;
   use.known_changed = {};
   for (std::uint64_t index = (span.begin + chunk_size_ - 1) / chunk_size_;
@@ -185,7 +185,7 @@ bool Changes::is_unrepeatable(BufferId buffer, Span span) const {
          found->second.begin < span.end;
 }
 
-bool Changes::is_unrepeatable(const Entry& launch) const {
+bool Changes::is_unrepeatable(const JournalEntry& launch) const {
   const SourceTraits& traits = launch.program->traits;
   const Launch& command = std::get<Launch>(launch.command);
   if (traits.order_dependent.has(command.kernel) ||

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "context/failover/journal.hpp"
+#include "recovery/journal.hpp"
 
 namespace surefoot {
 
@@ -19,7 +19,7 @@ class Changes {
       : journal_(journal), chunk_size_(chunk_size) {}
 
   /// Takes in the next entry, whose `keep` is decided.
-  void note(const Entry& entry);
+  void note(const JournalEntry& entry);
   /// Counts all of a buffer as changed.
   void note_unknown(BufferId buffer);
   /// Lets a checkpoint skip the chunks that `write`, which comes next, replaces whole.
@@ -32,11 +32,11 @@ class Changes {
   [[nodiscard]] std::uint64_t changed_chunks() const { return changed_chunks_; }
   [[nodiscard]] std::uint64_t changed_bytes() const { return changed_bytes_; }
   /// No less than what `entry` would add to `changed_bytes`.
-  [[nodiscard]] std::uint64_t most_changed_by(const Entry& entry) const;
+  [[nodiscard]] std::uint64_t most_changed_by(const JournalEntry& entry) const;
   /// The memory that the journal holds for these commands, which a checkpoint would let go of.
   [[nodiscard]] std::uint64_t held_bytes() const { return held_bytes_; }
 
-  [[nodiscard]] bool is_unrepeatable(const Entry& launch) const;
+  [[nodiscard]] bool is_unrepeatable(const JournalEntry& launch) const;
   [[nodiscard]] bool sees_unrepeatable(const Read& read) const;
   [[nodiscard]] bool sees_all_unrepeatable(const Read& read) const;
 
@@ -53,7 +53,7 @@ class Changes {
 
   static Span span_of(const Layout& layout, const Extent& extent);
   [[nodiscard]] bool is_unrepeatable(BufferId buffer, Span span) const;
-  void note_launch(const Entry& entry, const Launch& launch);
+  void note_launch(const JournalEntry& entry, const Launch& launch);
   void note_free(BufferId buffer);
   void change(BufferId buffer, Span span, bool unrepeatable = false);
   void set_changed(BufferId buffer, Use& use, std::uint64_t index, bool changed);

@@ -1,9 +1,9 @@
-#include "context/failover/chunk_pool.hpp"
+#include "recovery/chunk_pool.hpp"
 
 #include <cstring>
 
-#include "base/os/machine.hpp"
-#include "base/os/threads.hpp"
+#include "platform/machine.hpp"
+#include "platform/threads.hpp"
 
 namespace surefoot {
 namespace {

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <vector>
 
-#include "base/os/memory.hpp"
+#include "platform/memory.hpp"
 
 namespace surefoot {
 

@@ -1,11 +1,11 @@
-#include "context/failover/guardian.hpp"
+#include "recovery/failover_backend.hpp"
 
 #include <CL/cl.h>
 
 #include <algorithm>
 
-#include "base/log.hpp"
-#include "base/os/machine.hpp"
+#include "platform/machine.hpp"
+#include "support/log.hpp"
 
 namespace surefoot {
 namespace {
@@ -26,8 +26,8 @@ std::shared_ptr<ChunkPool> make_pool(const JournalLimits& limits) {
 
 }  // namespace
 
-Guardian::Guardian(std::vector<Link> chain, std::unique_ptr<Backend> first, Seconds patience,
-                   const JournalLimits& limits)
+FailoverBackend::FailoverBackend(std::vector<Candidate> chain, std::unique_ptr<Backend> first,
+                                 Seconds patience, const JournalLimits& limits)
     : chain_(std::move(chain)),
       patience_(patience),
       pool_(make_pool(limits)),
@@ -36,20 +36,20 @@ Guardian::Guardian(std::vector<Link> chain, std::unique_ptr<Backend> first, Seco
   switch_to(std::make_unique<Replica>(journal_, 0, std::move(first)));
 }
 
-void Guardian::submit(const Command& command, Timed timed) {
+void FailoverBackend::submit(const Command& command, Timed timed) {
   if (failure_) return;
   if (journal_.unreported() == journal_.end()) clock_.lap();
   journal_.append(command, timed);
   feed();
 }
 
-void Guardian::feed() {
+void FailoverBackend::feed() {
   if (trial_ || race_ || failure_) return;
   const double window = std::clamp(work_in_flight / usual_step_, smallest_window, largest_window);
   recorder_.feed(static_cast<std::size_t>(window));
 }
 
-Result<std::optional<Completion>> Guardian::wait(Deadline deadline) {
+Result<std::optional<Completion>> FailoverBackend::wait(Deadline deadline) {
   while (!failure_) {
     if (ready_) return std::exchange(ready_, std::nullopt);
     if (journal_.unreported() == journal_.end()) return std::nullopt;
@@ -60,11 +60,11 @@ Result<std::optional<Completion>> Guardian::wait(Deadline deadline) {
   return *failure_;
 }
 
-void Guardian::abandon() {
+void FailoverBackend::abandon() {
   give_up({Fault::internal, CL_OUT_OF_RESOURCES, "the stream was abandoned"});
 }
 
-bool Guardian::advance(Deadline deadline) {
+bool FailoverBackend::advance(Deadline deadline) {
   if (trial_) {
     auto outcome = trial_->run(deadline, clock_.lap());
     if (!outcome) return false;
@@ -86,7 +86,7 @@ bool Guardian::advance(Deadline deadline) {
   return true;
 }
 
-bool Guardian::advance_stalled(Deadline deadline, Seconds elapsed) {
+bool FailoverBackend::advance_stalled(Deadline deadline, Seconds elapsed) {
   if (replica_->stalled < patience_ || !journal_.is_whole()) return false;
   // Memory may come free, or a racer fare better, so a race that nobody is left in is run again.
   if (!race_ || (!race_->is_on() && replica_->stalled >= 2 * stalled_at_race_)) {
@@ -102,7 +102,7 @@ bool Guardian::advance_stalled(Deadline deadline, Seconds elapsed) {
   return true;
 }
 
-void Guardian::take(Replica::Step step) {
+void FailoverBackend::take(Replica::Step step) {
   race_.reset();
   usual_step_ += (std::exchange(replica_->stalled, {}) - usual_step_) / 16;
   const auto& build = step.completion.build;
@@ -114,17 +114,17 @@ void Guardian::take(Replica::Step step) {
   }
 }
 
-void Guardian::deliver(Replica::Step step) {
+void FailoverBackend::deliver(Replica::Step step) {
   ready_ = recorder_.take(std::move(step));
   if (incident_ && journal_.unreported() >= incident_->horizon) announce_recovery();
 }
 
-bool Guardian::deserves_fresh_worker(const Error& error) const {
+bool FailoverBackend::deserves_fresh_worker(const Error& error) const {
   return error.fault != Fault::timeout && error.fault != Fault::wrong_result &&
          error.code != CL_INVALID_PROGRAM_EXECUTABLE && Clock::now() >= fresh_worker_allowed_;
 }
 
-void Guardian::recover(const Error& error) {
+void FailoverBackend::recover(const Error& error) {
   const std::size_t link = replica_->link();
   const std::size_t engine = chain_.size() - 1;
   log(LogLevel::info, "{} has stopped while {}", chain_[link].device.name(), error.message);
@@ -146,14 +146,14 @@ void Guardian::recover(const Error& error) {
   if (is_fresh_worker) fresh_worker_allowed_ = no_deadline;
 }
 
-void Guardian::note_incident(const Error& cause) {
+void FailoverBackend::note_incident(const Error& cause) {
   // Drivers report late, so any command that the device was given may be the culprit.
   const Sequence horizon = std::max(replica_->next(), journal_.unreported() + 1);
   if (!incident_) incident_ = Incident{replica_->link(), cause};
   incident_->horizon = std::max(incident_->horizon, horizon);
 }
 
-void Guardian::switch_to(std::unique_ptr<Replica> replica) {
+void FailoverBackend::switch_to(std::unique_ptr<Replica> replica) {
   race_.reset();
   replica_ = std::move(replica);
   fresh_worker_allowed_ = {};
@@ -161,7 +161,7 @@ void Guardian::switch_to(std::unique_ptr<Replica> replica) {
   clock_.lap();
 }
 
-void Guardian::give_up(const Error& error) {
+void FailoverBackend::give_up(const Error& error) {
   failure_ = error;
   // A kernel's fault, or a limit that the user set, is no device's.
   if (incident_ && error.fault != Fault::kernel && error.fault != Fault::timeout) {
@@ -175,7 +175,7 @@ void Guardian::give_up(const Error& error) {
   pool_->keep_at_most(0);
 }
 
-void Guardian::announce_recovery() {
+void FailoverBackend::announce_recovery() {
   const Incident incident = *std::exchange(incident_, std::nullopt);
   if (fresh_worker_allowed_ == no_deadline)
     fresh_worker_allowed_ = deadline_in(between_fresh_workers);

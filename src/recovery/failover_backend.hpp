@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "context/failover/race.hpp"
-#include "context/failover/recorder.hpp"
-#include "context/failover/running_time.hpp"
-#include "context/failover/trial_build.hpp"
+#include "recovery/race.hpp"
+#include "recovery/recorder.hpp"
+#include "recovery/trial_build.hpp"
+#include "support/running_time.hpp"
 
 namespace surefoot {
 
@@ -16,11 +16,11 @@ namespace surefoot {
 ///
 /// Recovery always ends: each step of it either uses up a device's one fresh worker or goes down
 /// the chain.
-class Guardian final : public Backend {
+class FailoverBackend final : public Backend {
  public:
   /// `first` is the first link's backend.
-  Guardian(std::vector<Link> chain, std::unique_ptr<Backend> first, Seconds patience,
-           const JournalLimits& limits);
+  FailoverBackend(std::vector<Candidate> chain, std::unique_ptr<Backend> first, Seconds patience,
+                  const JournalLimits& limits);
 
   /// Always the first link's: the program has planned its work by it.
   [[nodiscard]] const DeviceInfo& device() const override { return chain_.front().device; }
@@ -51,7 +51,7 @@ class Guardian final : public Backend {
   void give_up(const Error& error);
   void announce_recovery();
 
-  const std::vector<Link> chain_;
+  const std::vector<Candidate> chain_;
   const Seconds patience_;
   const std::shared_ptr<ChunkPool> pool_;
   Journal journal_;

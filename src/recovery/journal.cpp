@@ -1,7 +1,7 @@
-#include "context/failover/journal.hpp"
+#include "recovery/journal.hpp"
 
-#include "base/copy.hpp"
-#include "base/overloaded.hpp"
+#include "support/copy.hpp"
+#include "support/overloaded.hpp"
 
 namespace surefoot {
 
@@ -14,7 +14,7 @@ std::vector<Allocate> Journal::buffers_at_begin() const {
 }
 
 void Journal::append(const Command& command, Timed timed) {
-  Entry entry{command, timed};
+  JournalEntry entry{command, timed};
   std::visit(Overloaded{
                  [&](const Build& build) {
                    entry.program = programs_[build.program] = std::make_shared<ProgramRecord>(
@@ -35,7 +35,7 @@ void Journal::append(const Command& command, Timed timed) {
 }
 
 bool Journal::report(const Completion& completion) {
-  Entry& entry = (*this)[unreported_++];
+  JournalEntry& entry = (*this)[unreported_++];
   bool kept = true;
   if (completion.build) entry.program->report = completion.build;
   if (auto* write = std::get_if<Write>(&entry.command)) kept = keep_data(entry, *write);
@@ -45,7 +45,7 @@ bool Journal::report(const Completion& completion) {
 }
 
 template <typename Transfer>
-bool Journal::keep_data(Entry& entry, Transfer& transfer) {
+bool Journal::keep_data(JournalEntry& entry, Transfer& transfer) {
   const Write data{transfer.buffer, transfer.in_buffer, transfer.extent, std::move(transfer.host),
                    transfer.in_host};
   if (!whole_ || entry.keep == Keep::nothing) return true;

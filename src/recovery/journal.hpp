@@ -7,9 +7,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "backend/backend.hpp"
-#include "backend/source_traits.hpp"
-#include "context/failover/image.hpp"
+#include "hal/backend.hpp"
+#include "recovery/snapshot.hpp"
+#include "source/source_traits.hpp"
 
 namespace surefoot {
 
@@ -29,7 +29,7 @@ enum class Keep {
   in_image,  ///< No command since the checkpoint has used the buffer, so its image can take it.
 };
 
-struct Entry {
+struct JournalEntry {
   Command command;
   Timed timed = Timed::no;
   std::shared_ptr<ProgramRecord> program;  ///< Of a Build or Launch.
@@ -55,13 +55,13 @@ class Journal {
   [[nodiscard]] Sequence begin() const { return begin_; }
   [[nodiscard]] Sequence unreported() const { return unreported_; }
   [[nodiscard]] Sequence end() const { return begin_ + entries_.size(); }
-  Entry& operator[](Sequence sequence) { return entries_[sequence - begin_]; }
-  const Entry& operator[](Sequence sequence) const { return entries_[sequence - begin_]; }
+  JournalEntry& operator[](Sequence sequence) { return entries_[sequence - begin_]; }
+  const JournalEntry& operator[](Sequence sequence) const { return entries_[sequence - begin_]; }
 
   /// The buffers that exist at `begin()`.
   [[nodiscard]] std::vector<Allocate> buffers_at_begin() const;
   /// Of those, or of one that a later entry allocates.
-  [[nodiscard]] const Image& image(BufferId buffer) const { return buffers_.at(buffer).image; }
+  [[nodiscard]] const Snapshot& image(BufferId buffer) const { return buffers_.at(buffer).image; }
   /// The size of all buffers that exist at `end()`.
   [[nodiscard]] std::uint64_t live_bytes() const { return live_bytes_; }
 
@@ -84,15 +84,15 @@ class Journal {
  private:
   struct BufferRecord {
     Sequence allocated = 0;
-    Image image;
+    Snapshot image;
   };
 
   template <typename Transfer>
-  bool keep_data(Entry& entry, Transfer& transfer);
+  bool keep_data(JournalEntry& entry, Transfer& transfer);
   void drop_entries_before(Sequence position);
 
   std::shared_ptr<ChunkPool> pool_;
-  std::deque<Entry> entries_;
+  std::deque<JournalEntry> entries_;
   Sequence begin_ = 0;
   Sequence unreported_ = 0;
   bool whole_ = true;

@@ -1,9 +1,9 @@
-#include "context/failover/race.hpp"
+#include "recovery/race.hpp"
 
 #include <CL/cl.h>
 
-#include "base/log.hpp"
-#include "base/os/machine.hpp"
+#include "platform/machine.hpp"
+#include "support/log.hpp"
 
 namespace surefoot {
 namespace {
@@ -34,8 +34,8 @@ Sequence goal_of_race(const Journal& journal, Sequence fed) {
 
 }  // namespace
 
-Result<std::unique_ptr<Replica>> start_replica(const std::vector<Link>& chain, std::size_t from,
-                                               const Journal& journal) {
+Result<std::unique_ptr<Replica>> start_replica(const std::vector<Candidate>& chain,
+                                               std::size_t from, const Journal& journal) {
   for (std::size_t link = from;; ++link) {
     const bool is_last = link + 1 >= chain.size();
     if (!is_last && !has_room(chain[link].device, journal)) continue;
@@ -45,7 +45,7 @@ Result<std::unique_ptr<Replica>> start_replica(const std::vector<Link>& chain, s
   }
 }
 
-Race::Race(const std::vector<Link>& chain, const Replica& stuck, const Journal& journal,
+Race::Race(const std::vector<Candidate>& chain, const Replica& stuck, const Journal& journal,
            Seconds patience)
     : chain_(chain),
       journal_(journal),
@@ -123,7 +123,7 @@ Result<std::unique_ptr<Replica>> Race::promote(Racer& winner) {
   const std::size_t link = winner.replica->link();
   const bool keeps_journal = link + 1 < chain_.size();
   for (Sequence raced = journal_.unreported(); raced < goal_; ++raced) {
-    const Entry& entry = journal_[raced];
+    const JournalEntry& entry = journal_[raced];
     const bool has_data =
         is_transfer(entry.command) || (entry.program && entry.program->traits.prints.has_any());
     if (std::holds_alternative<Read>(entry.command) || (keeps_journal && has_data)) {

@@ -4,14 +4,15 @@
 #include <memory>
 #include <vector>
 
-#include "context/failover/protect.hpp"
-#include "context/failover/replica.hpp"
+#include "recovery/candidate.hpp"
+#include "recovery/limits.hpp"
+#include "recovery/replica.hpp"
 
 namespace surefoot {
 
 /// Starts a replica on the first link from `from` on that has room for the journal's buffers.
-Result<std::unique_ptr<Replica>> start_replica(const std::vector<Link>& chain, std::size_t from,
-                                               const Journal& journal);
+Result<std::unique_ptr<Replica>> start_replica(const std::vector<Candidate>& chain,
+                                               std::size_t from, const Journal& journal);
 
 /// Other devices, doing the work that one seems stuck on. They change nothing outside themselves,
 /// so the race can be called off at any time. The journal may only be appended to while it lasts.
@@ -20,7 +21,7 @@ Result<std::unique_ptr<Replica>> start_replica(const std::vector<Link>& chain, s
 /// that is blocked behind a long kernel cannot report the short commands before it.
 class Race {
  public:
-  Race(const std::vector<Link>& chain, const Replica& stuck, const Journal& journal,
+  Race(const std::vector<Candidate>& chain, const Replica& stuck, const Journal& journal,
        Seconds patience);
 
   /// Whether any device is still in it.
@@ -40,7 +41,7 @@ class Race {
   Result<bool> run_racer(Racer& racer, Deadline deadline);
   Result<std::unique_ptr<Replica>> promote(Racer& winner);
 
-  const std::vector<Link>& chain_;
+  const std::vector<Candidate>& chain_;
   const Journal& journal_;
   Seconds patience_;
   Sequence goal_;

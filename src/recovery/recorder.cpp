@@ -1,8 +1,8 @@
-#include "context/failover/recorder.hpp"
+#include "recovery/recorder.hpp"
 
 #include <algorithm>
 
-#include "base/log.hpp"
+#include "support/log.hpp"
 
 namespace surefoot {
 namespace {
@@ -45,7 +45,7 @@ Seconds Recorder::interval() const {
   return std::max(limits_.shortest_interval, expected_cost() * slowness_ / limits_.share_of_time);
 }
 
-bool Recorder::fits_in_commands(const Entry& next, std::uint64_t bytes) const {
+bool Recorder::fits_in_commands(const JournalEntry& next, std::uint64_t bytes) const {
   const std::uint64_t wanted = changes_.held_bytes() + bytes;
   if (wanted <= limits_.most_command_bytes) return true;
   if (cut_) return false;
@@ -56,7 +56,7 @@ bool Recorder::fits_in_commands(const Entry& next, std::uint64_t bytes) const {
   return at_checkpoint <= std::min(worth_holding(), pool_->limit() / 2);
 }
 
-bool Recorder::needs_checkpoint_before(const Entry& entry) const {
+bool Recorder::needs_checkpoint_before(const JournalEntry& entry) const {
   if (const auto* write = std::get_if<Write>(&entry.command)) {
     if (changes_.has_used(write->buffer) && !fits_in_commands(entry, write->extent.bytes())) {
       return true;
@@ -72,7 +72,7 @@ bool Recorder::needs_checkpoint_before(const Entry& entry) const {
 }
 
 void Recorder::plan(Sequence sequence) {
-  Entry& entry = journal_[sequence];
+  JournalEntry& entry = journal_[sequence];
   entry.keep = Keep::nothing;
   if (!is_protecting()) return;
   if (const auto* write = std::get_if<Write>(&entry.command)) {
@@ -89,7 +89,7 @@ void Recorder::plan(Sequence sequence) {
 void Recorder::feed(std::size_t window) {
   while (ask_for_chunks() && !may_print_ && replica_->next() < journal_.end() &&
          replica_->in_flight() < window && replica_->prepare_next()) {
-    Entry& entry = journal_[replica_->next()];
+    JournalEntry& entry = journal_[replica_->next()];
     if (replica_->next() >= journal_.unreported()) {
       if (is_protecting() && needs_checkpoint_before(entry)) {
         if (cut_) return;
@@ -145,7 +145,7 @@ void Recorder::report(const Completion& completion) {
     journal_.lapse();
     pool_->keep_at_most(0);
   }
-  const Entry& entry = journal_[journal_.unreported()];
+  const JournalEntry& entry = journal_[journal_.unreported()];
   const auto* write = entry.keep == Keep::by_value ? std::get_if<Write>(&command) : nullptr;
   const std::uint64_t uploaded = write != nullptr ? write->extent.bytes() : 0;
   if (!journal_.report(completion)) run_out_of_memory();
@@ -162,7 +162,8 @@ std::uint64_t Recorder::worth_holding() const {
 
 void Recorder::begin_cut() {
   const Seconds expected = expected_cost();
-  cut_ = Cut{.position = replica_->next(), .chunks = changes_.take_changed(), .expected = expected};
+  cut_ = Checkpoint{
+      .position = replica_->next(), .chunks = changes_.take_changed(), .expected = expected};
   work_since_cut_ = {};
   pool_prepared_ = false;
   ask_for_chunks();
@@ -171,7 +172,7 @@ void Recorder::begin_cut() {
 /// Returns whether later commands may follow.
 bool Recorder::ask_for_chunks() {
   if (!cut_) return true;
-  Cut& cut = *cut_;
+  Checkpoint& cut = *cut_;
   while (!cut.abandoned && cut.asked < cut.chunks.size()) {
     if (cut.bytes_in_flight >= most_chunks_in_flight * limits_.chunk_size ||
         cut.asked - cut.arrived >= most_reads_in_flight) {
@@ -212,7 +213,7 @@ std::optional<Completion> Recorder::finish_cut() {
     may_print_.reset();
   }
   if (journal_.unreported() < cut_->position) return std::nullopt;
-  Cut cut = *std::exchange(cut_, std::nullopt);
+  Checkpoint cut = *std::exchange(cut_, std::nullopt);
   if (!cut.abandoned) {
     log(LogLevel::debug, "checkpoint of {} chunks in {:.1f} ms", cut.chunks.size(),
         cut.spent.count() * 1e3);

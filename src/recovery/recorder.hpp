@@ -4,9 +4,10 @@
 #include <optional>
 #include <vector>
 
-#include "context/failover/changes.hpp"
-#include "context/failover/protect.hpp"
-#include "context/failover/replica.hpp"
+#include "recovery/candidate.hpp"
+#include "recovery/changes.hpp"
+#include "recovery/limits.hpp"
+#include "recovery/replica.hpp"
 
 namespace surefoot {
 
@@ -37,7 +38,7 @@ class Recorder {
   void count_work(Seconds time);
 
  private:
-  struct Cut {
+  struct Checkpoint {
     Sequence position = 0;
     std::vector<SavedChunk> chunks;
     std::size_t asked = 0;  ///< How many of `chunks` have been asked for, and have arrived.
@@ -51,8 +52,8 @@ class Recorder {
   [[nodiscard]] bool is_protecting() const;
   [[nodiscard]] Seconds expected_cost() const;
   [[nodiscard]] Seconds interval() const;
-  [[nodiscard]] bool fits_in_commands(const Entry& next, std::uint64_t bytes) const;
-  [[nodiscard]] bool needs_checkpoint_before(const Entry& entry) const;
+  [[nodiscard]] bool fits_in_commands(const JournalEntry& next, std::uint64_t bytes) const;
+  [[nodiscard]] bool needs_checkpoint_before(const JournalEntry& entry) const;
   [[nodiscard]] std::uint64_t worth_holding() const;
   void plan(Sequence sequence);
   void try_to_resume();
@@ -70,7 +71,7 @@ class Recorder {
   Replica* replica_ = nullptr;
   bool the_last_ = false;
   Changes changes_;
-  std::optional<Cut> cut_;
+  std::optional<Checkpoint> cut_;
   Seconds work_since_cut_{};
   bool pool_prepared_ = false;
   double slowness_ = 1;  // How checkpoints' times have compared with a fast machine's.

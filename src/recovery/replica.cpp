@@ -1,9 +1,9 @@
-#include "context/failover/replica.hpp"
+#include "recovery/replica.hpp"
 
 #include <CL/cl.h>
 
-#include "base/overloaded.hpp"
-#include "base/text.hpp"
+#include "support/overloaded.hpp"
+#include "support/text.hpp"
 
 namespace surefoot {
 namespace {
@@ -44,7 +44,7 @@ void Replica::restore(const Allocate& allocate) {
 }
 
 bool Replica::prepare_next() {
-  const Entry& entry = journal_[next_];
+  const JournalEntry& entry = journal_[next_];
   const auto* launch = std::get_if<Launch>(&entry.command);
   if (launch == nullptr) return true;
   const auto found = builds_.find(launch->program);
@@ -62,7 +62,7 @@ bool Replica::prepare_next() {
 }
 
 void Replica::feed_next() {
-  const Entry& entry = journal_[next_];
+  const JournalEntry& entry = journal_[next_];
   if (next_++ < journal_.unreported()) {
     replay(entry);
   } else {
@@ -70,7 +70,7 @@ void Replica::feed_next() {
   }
 }
 
-void Replica::replay(const Entry& entry) {
+void Replica::replay(const JournalEntry& entry) {
   for (const Write& write : entry.kept) submit(write, Purpose::replay);
   std::visit(Overloaded{
                  [](const Build&) {},

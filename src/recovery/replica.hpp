@@ -5,8 +5,8 @@
 #include <optional>
 #include <unordered_map>
 
-#include "backend/backend.hpp"
-#include "context/failover/journal.hpp"
+#include "hal/backend.hpp"
+#include "recovery/journal.hpp"
 
 namespace surefoot {
 
@@ -57,7 +57,7 @@ class Replica {
 
   void submit(const Command& command, Purpose purpose, Timed timed = Timed::no);
   void restore(const Allocate& allocate);
-  void replay(const Entry& entry);
+  void replay(const JournalEntry& entry);
 
   const Journal& journal_;
   std::size_t link_;

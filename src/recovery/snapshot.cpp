@@ -1,8 +1,8 @@
-#include "context/failover/image.hpp"
+#include "recovery/snapshot.hpp"
 
 #include <cstring>
 
-#include "base/copy.hpp"
+#include "support/copy.hpp"
 
 namespace surefoot {
 
@@ -10,13 +10,13 @@ bool is_all_zeros(const std::byte* data, std::uint64_t size) {
   return data[0] == std::byte{0} && std::memcmp(data, data + 1, size - 1) == 0;
 }
 
-std::uint64_t Image::held_bytes() const {
+std::uint64_t Snapshot::held_bytes() const {
   std::uint64_t bytes = 0;
   for (const auto& [index, contents] : chunks_) bytes += contents ? size_of_chunk(index) : 0;
   return bytes;
 }
 
-bool Image::apply(const Write& write, ChunkPool& pool) {
+bool Snapshot::apply(const Write& write, ChunkPool& pool) {
   for (std::uint64_t slice = 0; slice < write.extent.slices; ++slice) {
     for (std::uint64_t row = 0; row < write.extent.rows; ++row) {
       if (!apply_row(write.in_buffer.of_row(row, slice),
@@ -29,8 +29,8 @@ bool Image::apply(const Write& write, ChunkPool& pool) {
   return true;
 }
 
-bool Image::apply_row(std::uint64_t offset, const std::byte* data, std::uint64_t size,
-                      ChunkPool& pool) {
+bool Snapshot::apply_row(std::uint64_t offset, const std::byte* data, std::uint64_t size,
+                         ChunkPool& pool) {
   while (size != 0) {
     const std::uint64_t index = offset / chunk_size_;
     const std::uint64_t start = offset % chunk_size_;
@@ -50,7 +50,7 @@ bool Image::apply_row(std::uint64_t offset, const std::byte* data, std::uint64_t
   return true;
 }
 
-std::vector<Command> Image::restoring(BufferId buffer, bool starts_as_zeros) const {
+std::vector<Command> Snapshot::restoring(BufferId buffer, bool starts_as_zeros) const {
   std::vector<Command> commands;
   for (const auto& [index, contents] : chunks_) {
     const std::uint64_t offset = index * chunk_size_;

@@ -4,16 +4,16 @@
 #include <map>
 #include <vector>
 
-#include "backend/command.hpp"
-#include "context/failover/chunk_pool.hpp"
+#include "hal/command.hpp"
+#include "recovery/chunk_pool.hpp"
 
 namespace surefoot {
 
 /// A buffer's contents at a checkpoint. Chunks that were never written, or that hold only zeros,
 /// take no memory.
-class Image {
+class Snapshot {
  public:
-  Image(std::uint64_t size, std::uint64_t chunk_size) : size_(size), chunk_size_(chunk_size) {}
+  Snapshot(std::uint64_t size, std::uint64_t chunk_size) : size_(size), chunk_size_(chunk_size) {}
 
   [[nodiscard]] std::uint64_t size() const { return size_; }
   [[nodiscard]] std::uint64_t size_of_chunk(std::uint64_t index) const {

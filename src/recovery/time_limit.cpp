@@ -1,4 +1,4 @@
-#include "context/failover/time_limit.hpp"
+#include "recovery/time_limit.hpp"
 
 #include <CL/cl.h>
 

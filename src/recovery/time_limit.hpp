@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "backend/backend.hpp"
-#include "context/failover/running_time.hpp"
+#include "hal/backend.hpp"
+#include "support/running_time.hpp"
 
 namespace surefoot {
 

@@ -1,4 +1,4 @@
-#include "context/failover/trial_build.hpp"
+#include "recovery/trial_build.hpp"
 
 #include <CL/cl.h>
 
@@ -11,7 +11,7 @@ bool TrialBuild::is_called_for(const BuildReport& report) {
          report.status != CL_INVALID_COMPILER_OPTIONS && report.status != CL_INVALID_LINKER_OPTIONS;
 }
 
-TrialBuild::TrialBuild(const std::vector<Link>& chain, std::size_t refusing_link, Build build,
+TrialBuild::TrialBuild(const std::vector<Candidate>& chain, std::size_t refusing_link, Build build,
                        Completion refusal, Seconds patience)
     : build_(std::move(build)), refusal_(std::move(refusal)), patience_(patience) {
   // One device of each platform speaks for its compiler. The engine, which is last in the chain,

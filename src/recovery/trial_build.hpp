@@ -3,7 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "context/failover/protect.hpp"
+#include "recovery/candidate.hpp"
+#include "recovery/limits.hpp"
 
 namespace surefoot {
 
@@ -14,7 +15,7 @@ class TrialBuild {
   /// invalid one does not.
   [[nodiscard]] static bool is_called_for(const BuildReport& report);
 
-  TrialBuild(const std::vector<Link>& chain, std::size_t refusing_link, Build build,
+  TrialBuild(const std::vector<Candidate>& chain, std::size_t refusing_link, Build build,
              Completion refusal, Seconds patience);
 
   /// The first later device's success, else the refusal. Nothing if `deadline` comes first.
@@ -27,7 +28,7 @@ class TrialBuild {
   Build build_;
   Completion refusal_;
   Seconds patience_;
-  std::vector<const Link*> untried_;
+  std::vector<const Candidate*> untried_;
   std::unique_ptr<Backend> backend_;
   Seconds spent_{};
 };

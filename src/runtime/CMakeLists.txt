@@ -1,2 +1,2 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
-surefoot_layer(context SOURCES ${sources} USES surefoot_fleet)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+surefoot_layer(runtime_core SOURCES ${sources} USES surefoot_devices surefoot_verify)

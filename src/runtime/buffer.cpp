@@ -1,6 +1,6 @@
-#include "context/buffer.hpp"
+#include "runtime/buffer.hpp"
 
-#include "context/scheduler.hpp"
+#include "runtime/scheduler.hpp"
 
 namespace surefoot {
 

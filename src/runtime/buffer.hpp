@@ -4,7 +4,7 @@
 #include <memory>
 #include <mutex>
 
-#include "backend/command.hpp"
+#include "hal/command.hpp"
 
 namespace surefoot {
 

@@ -1,12 +1,12 @@
-#include "context/context.hpp"
+#include "runtime/context.hpp"
 
 #include <CL/cl.h>
 
 #include <atomic>
 #include <cstring>
 
-#include "base/copy.hpp"
-#include "context/scheduler.hpp"
+#include "runtime/scheduler.hpp"
+#include "support/copy.hpp"
 
 namespace surefoot {
 namespace {

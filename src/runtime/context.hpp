@@ -3,10 +3,10 @@
 #include <memory>
 #include <span>
 
-#include "backend/backend.hpp"
-#include "context/buffer.hpp"
-#include "context/event.hpp"
-#include "context/queue.hpp"
+#include "hal/backend.hpp"
+#include "runtime/buffer.hpp"
+#include "runtime/event.hpp"
+#include "runtime/queue.hpp"
 
 // What the ICD and the C++ API share. Everything here is safe from any thread, and objects may be
 // released in any order: pending commands keep what they use, and still run.

@@ -1,6 +1,6 @@
-#include "context/event.hpp"
+#include "runtime/event.hpp"
 
-#include "context/scheduler.hpp"
+#include "runtime/scheduler.hpp"
 
 namespace surefoot {
 

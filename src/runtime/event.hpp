@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "base/error.hpp"
+#include "support/error.hpp"
 
 namespace surefoot {
 

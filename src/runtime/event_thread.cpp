@@ -1,9 +1,9 @@
-#include "context/attendant.hpp"
+#include "runtime/event_thread.hpp"
 
 #include <utility>
 
-#include "base/log.hpp"
-#include "base/os/threads.hpp"
+#include "platform/threads.hpp"
+#include "support/log.hpp"
 
 namespace surefoot {
 namespace {
@@ -13,41 +13,41 @@ using namespace std::chrono_literals;
 constexpr auto tick_period = 2ms;
 constexpr auto patience_with_a_callback = 100ms;
 
-thread_local bool is_attendant = false;
+thread_local bool is_event_thread = false;
 
 }  // namespace
 
-std::shared_ptr<Attendant> Attendant::start(std::function<bool()> tick) {
-  auto attendant = std::make_shared<Attendant>();
+std::shared_ptr<EventThread> EventThread::start(std::function<bool()> tick) {
+  auto event_thread = std::make_shared<EventThread>();
   // Detached, because a callback may release the context, and a program may exit without doing so.
-  os::start_thread("surefoot", [attendant, tick = std::move(tick)] {
-    attendant->run(tick);
+  os::start_thread("surefoot", [event_thread, tick = std::move(tick)] {
+    event_thread->run(tick);
   }).detach();
-  return attendant;
+  return event_thread;
 }
 
-void Attendant::dismiss() {
+void EventThread::dismiss() {
   const std::scoped_lock lock(mutex_);
   dismissed_ = true;
   work_.notify_one();
 }
 
-void Attendant::keep_ticking() {
+void EventThread::keep_ticking() {
   if (tick_wanted_.load() || tick_wanted_.exchange(true)) return;
   const std::scoped_lock lock(mutex_);
   work_.notify_one();
 }
 
-void Attendant::post(std::function<void()> callback) {
+void EventThread::post(std::function<void()> callback) {
   const std::scoped_lock lock(mutex_);
   callbacks_.push_back(std::move(callback));
   ++posted_;
   work_.notify_one();
 }
 
-void Attendant::await_callbacks() {
+void EventThread::await_callbacks() {
   const std::uint64_t due = posted_;
-  if (done_ >= due || is_attendant) return;
+  if (done_ >= due || is_event_thread) return;
   std::unique_lock lock(mutex_);
   const Deadline at_the_latest = Clock::now() + 10 * patience_with_a_callback;
   while (done_ < due && Clock::now() < std::min(waited_enough_, at_the_latest)) {
@@ -55,8 +55,8 @@ void Attendant::await_callbacks() {
   }
 }
 
-void Attendant::run(const std::function<bool()>& tick) {
-  is_attendant = true;
+void EventThread::run(const std::function<bool()>& tick) {
+  is_event_thread = true;
   const auto urgent = [&] { return dismissed_ || !callbacks_.empty(); };
   std::unique_lock lock(mutex_);
   while (!dismissed_ || !callbacks_.empty()) {
@@ -70,7 +70,7 @@ void Attendant::run(const std::function<bool()>& tick) {
   }
 }
 
-void Attendant::run_callbacks(std::unique_lock<std::mutex>& lock) {
+void EventThread::run_callbacks(std::unique_lock<std::mutex>& lock) {
   // Only those due now, so that callbacks that post callbacks cannot starve the ticks.
   for (std::size_t count = callbacks_.size(); count != 0; --count) {
     std::function<void()> callback = std::move(callbacks_.front());

@@ -8,16 +8,16 @@
 #include <memory>
 #include <mutex>
 
-#include "base/clock.hpp"
+#include "support/clock.hpp"
 
 namespace surefoot {
 
 /// A context's own thread. It runs callbacks, and keeps commands moving while no thread of the
 /// program waits for them. It sleeps when there is neither to do.
-class Attendant {
+class EventThread {
  public:
   /// `tick` returns whether it should be called again. It is called with no lock held.
-  static std::shared_ptr<Attendant> start(std::function<bool()> tick);
+  static std::shared_ptr<EventThread> start(std::function<bool()> tick);
 
   /// Lets the thread end once it has run the callbacks that are due. Does not wait.
   void dismiss();

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "fleet/fleet.hpp"
+#include "devices/inventory.hpp"
 
 namespace surefoot {
 
@@ -19,7 +19,7 @@ struct Recovery {
 using RecoveryObserver = std::function<void(const Recovery&)>;
 
 /// The backend for a new context on the first device of `chain`, which is a `failover_chain`.
-Result<std::unique_ptr<Backend>> open_protected(const std::vector<fleet::Device>& chain,
+Result<std::unique_ptr<Backend>> open_protected(const std::vector<registry::Device>& chain,
                                                 const Settings& settings,
                                                 const RecoveryObserver& observer = {});
 

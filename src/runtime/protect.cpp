@@ -1,13 +1,13 @@
-#include "context/failover/protect.hpp"
+#include "runtime/protect.hpp"
 
 #include <CL/cl.h>
 
 #include <algorithm>
 
-#include "backend/engine_device.hpp"
-#include "context/failover/guardian.hpp"
-#include "context/failover/time_limit.hpp"
-#include "context/verify/verifier.hpp"
+#include "backends/cpu/info/engine_device.hpp"
+#include "recovery/failover_backend.hpp"
+#include "recovery/time_limit.hpp"
+#include "verify/verifier.hpp"
 
 namespace surefoot {
 namespace {
@@ -24,7 +24,7 @@ bool can_stand_in(const DeviceInfo& substitute, const DeviceInfo& original) {
 
 /// Has `wrap` applied to each backend that the link opens.
 template <typename Wrap>
-void wrap_backends(Link& link, const Wrap& wrap) {
+void wrap_backends(Candidate& link, const Wrap& wrap) {
   link.open = [open = std::move(link.open), wrap]() -> Result<std::unique_ptr<Backend>> {
     auto backend = open();
     SUREFOOT_TRY(backend);
@@ -34,16 +34,16 @@ void wrap_backends(Link& link, const Wrap& wrap) {
 
 }  // namespace
 
-Result<std::unique_ptr<Backend>> protect(std::vector<Link> chain, const Settings& settings,
+Result<std::unique_ptr<Backend>> protect(std::vector<Candidate> chain, const Settings& settings,
                                          const JournalLimits& limits) {
   if (chain.size() > 2) {
-    const auto is_lesser = [&](const Link& link) {
+    const auto is_lesser = [&](const Candidate& link) {
       return !can_stand_in(link.device, chain.front().device);
     };
     chain.erase(std::remove_if(chain.begin() + 1, chain.end() - 1, is_lesser), chain.end() - 1);
   }
   if (settings.timeout) {
-    for (Link& link : chain) {
+    for (Candidate& link : chain) {
       wrap_backends(link, [limit = *settings.timeout](std::unique_ptr<Backend> backend) {
         return std::make_unique<TimeLimit>(std::move(backend), limit);
       });
@@ -60,7 +60,7 @@ Result<std::unique_ptr<Backend>> protect(std::vector<Link> chain, const Settings
   if (chain.size() == 1 || !settings.fallback) return chain.front().open();
   auto first = chain.front().open();
   SUREFOOT_TRY(first);
-  return std::make_unique<Guardian>(std::move(chain), *std::move(first), patience, limits);
+  return std::make_unique<FailoverBackend>(std::move(chain), *std::move(first), patience, limits);
 }
 
 }  // namespace surefoot

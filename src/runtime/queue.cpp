@@ -1,11 +1,12 @@
-#include "context/queue.hpp"
+#include "runtime/queue.hpp"
 
-#include "context/scheduler.hpp"
+#include "runtime/scheduler.hpp"
 
 namespace surefoot {
 
 Queue::Queue(std::shared_ptr<Scheduler> scheduler, Order order, Timed timed)
-    : scheduler_(std::move(scheduler)), lane_(std::make_shared<Lane>(Lane{order, timed})) {}
+    : scheduler_(std::move(scheduler)),
+      lane_(std::make_shared<QueueState>(QueueState{order, timed})) {}
 
 Result<std::shared_ptr<Event>> Queue::enqueue(Operation operation) {
   return scheduler_->enqueue(lane_, std::move(operation));

@@ -4,13 +4,13 @@
 #include <optional>
 #include <vector>
 
-#include "backend/backend.hpp"
-#include "context/event.hpp"
+#include "hal/backend.hpp"
+#include "runtime/event.hpp"
 
 namespace surefoot {
 
 class Scheduler;
-struct Lane;
+struct QueueState;
 
 enum class Order { in_order, out_of_order };
 
@@ -42,7 +42,7 @@ class Queue {
 
  private:
   std::shared_ptr<Scheduler> scheduler_;
-  std::shared_ptr<Lane> lane_;
+  std::shared_ptr<QueueState> lane_;
 };
 
 }  // namespace surefoot

@@ -1,11 +1,11 @@
-#include "context/scheduler.hpp"
+#include "runtime/scheduler.hpp"
 
 #include <CL/cl.h>
 
 #include <algorithm>
 
-#include "base/log.hpp"
-#include "base/os/streams.hpp"
+#include "platform/streams.hpp"
+#include "support/log.hpp"
 
 namespace surefoot {
 namespace {
@@ -51,7 +51,7 @@ std::shared_ptr<Scheduler> Scheduler::start(std::unique_ptr<Backend> backend) {
   std::shared_ptr<Scheduler> scheduler(new Scheduler(std::move(backend)), [](Scheduler* self) {
     if (!self->owner_.inherited()) delete self;
   });
-  scheduler->attendant_ = Attendant::start([weak = std::weak_ptr(scheduler)] {
+  scheduler->event_thread_ = EventThread::start([weak = std::weak_ptr(scheduler)] {
     const auto self = weak.lock();
     return self && self->tick();
   });
@@ -59,7 +59,7 @@ std::shared_ptr<Scheduler> Scheduler::start(std::unique_ptr<Backend> backend) {
 }
 
 Scheduler::~Scheduler() {
-  if (attendant_) attendant_->dismiss();
+  if (event_thread_) event_thread_->dismiss();
 }
 
 Result<void> Scheduler::check_usable() {
@@ -82,7 +82,7 @@ Result<HostMemory> Scheduler::shareable_memory(std::uint64_t size) {
   return backend_->shareable_memory(size);
 }
 
-Result<std::shared_ptr<Event>> Scheduler::enqueue(const std::shared_ptr<Lane>& lane,
+Result<std::shared_ptr<Event>> Scheduler::enqueue(const std::shared_ptr<QueueState>& lane,
                                                   Operation operation,
                                                   std::shared_ptr<const BuildReport>* report) {
   if (owner_.inherited()) return inherited_context();
@@ -132,7 +132,7 @@ Result<void> Scheduler::wait(Event& event) {
   const int status = event.status_;
   const std::optional<Error> failure = status == CL_COMPLETE ? std::nullopt : failure_;
   lock.unlock();
-  attendant_->await_callbacks();
+  event_thread_->await_callbacks();
   if (status == CL_COMPLETE) return {};
   if (failure && failure->code == status) return *failure;
   return Error{Fault::caller, status, "a user event that was waited for has failed"};
@@ -270,11 +270,11 @@ void Scheduler::join_stream(Task task) {
   }
   allocating_bytes_ += bytes_allocated_by(task);
   stream_.push_back(std::move(task));
-  attendant_->keep_ticking();
+  event_thread_->keep_ticking();
 }
 
 /// Moves on each task of the lane that no longer has to wait, and says whether there was one.
-bool Scheduler::release_from(Lane& lane) {
+bool Scheduler::release_from(QueueState& lane) {
   const auto has_failed = [](const auto& event) { return event->status_ < CL_COMPLETE; };
   const auto is_ahead = [](const auto& event) {
     return event->in_stream_ || event->status_ <= CL_COMPLETE;
@@ -315,7 +315,7 @@ void Scheduler::set_status(Event& event, int status) {
   // Callbacks are posted first, so whoever sees the status can wait for them.
   std::erase_if(event.watchers_, [&](Event::Watcher& watcher) {
     if (status > watcher.status) return false;
-    attendant_->post(
+    event_thread_->post(
         [callback = std::move(watcher.callback),
          reached = status < CL_COMPLETE ? status : watcher.status] { callback(reached); });
     return true;

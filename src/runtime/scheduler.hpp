@@ -8,10 +8,10 @@
 #include <optional>
 #include <vector>
 
-#include "backend/backend.hpp"
-#include "base/os/threads.hpp"
-#include "context/attendant.hpp"
-#include "context/queue.hpp"
+#include "hal/backend.hpp"
+#include "platform/threads.hpp"
+#include "runtime/event_thread.hpp"
+#include "runtime/queue.hpp"
 
 namespace surefoot {
 
@@ -23,7 +23,7 @@ struct Task {
 };
 
 /// A queue's operations that cannot join the stream yet. Under the scheduler's lock.
-struct Lane {
+struct QueueState {
   Order order = Order::in_order;
   Timed timed = Timed::no;
   std::deque<Task> held;
@@ -44,7 +44,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   Result<HostMemory> shareable_memory(std::uint64_t size);
 
   /// Without a lane the operation joins the stream at once.
-  Result<std::shared_ptr<Event>> enqueue(const std::shared_ptr<Lane>& lane, Operation operation,
+  Result<std::shared_ptr<Event>> enqueue(const std::shared_ptr<QueueState>& lane,
+                                         Operation operation,
                                          std::shared_ptr<const BuildReport>* report = nullptr);
   /// Appends a command whose end nobody waits for. It never blocks, so destructors may call it.
   void post(Command command) noexcept;
@@ -71,14 +72,14 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   void let_go_of_ended(Lock& lock);
 
   void join_stream(Task task);
-  bool release_from(Lane& lane);
+  bool release_from(QueueState& lane);
   void release_held();
   void end(Task task, int status);
   void set_status(Event& event, int status);
 
   const std::unique_ptr<Backend> backend_;
   const os::ProcessMark owner_;
-  std::shared_ptr<Attendant> attendant_;
+  std::shared_ptr<EventThread> event_thread_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -86,7 +87,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   std::deque<Task> stream_;    // Only the driving thread removes from it.
   std::size_t submitted_ = 0;  // How many of `stream_`, from its front, the backend has seen.
   std::uint64_t allocating_bytes_ = 0;  // By the commands in `stream_`.
-  std::vector<std::shared_ptr<Lane>> holding_lanes_;
+  std::vector<std::shared_ptr<QueueState>> holding_lanes_;
   std::vector<Task> ended_;  // Their destructors run the program's code, so never under the lock.
   unsigned letting_go_ = 0;
   std::uint64_t last_end_ns_ = 0;

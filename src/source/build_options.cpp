@@ -1,4 +1,4 @@
-#include "backend/build_options.hpp"
+#include "source/build_options.hpp"
 
 namespace surefoot {
 namespace {

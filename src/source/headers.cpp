@@ -1,4 +1,4 @@
-#include "context/includes.hpp"
+#include "source/headers.hpp"
 
 #include <CL/cl.h>
 
@@ -7,10 +7,10 @@
 #include <filesystem>
 #include <set>
 
-#include "backend/build_options.hpp"
-#include "backend/source_text.hpp"
-#include "base/os/files.hpp"
-#include "base/text.hpp"
+#include "platform/files.hpp"
+#include "source/build_options.hpp"
+#include "source/source_text.hpp"
+#include "support/text.hpp"
 
 namespace surefoot {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "backend/program.hpp"
-#include "base/error.hpp"
+#include "hal/program.hpp"
+#include "support/error.hpp"
 
 namespace surefoot {
 

@@ -1,9 +1,9 @@
-#include "driver/prelude.hpp"
+#include "source/prelude.hpp"
 
 #include <map>
 #include <string_view>
 
-#include "backend/build_options.hpp"
+#include "source/build_options.hpp"
 
 namespace surefoot::driver {
 namespace {

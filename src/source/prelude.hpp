@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "backend/device_info.hpp"
-#include "backend/program.hpp"
+#include "hal/device_info.hpp"
+#include "hal/program.hpp"
 
 namespace surefoot::driver {
 

@@ -1,4 +1,4 @@
-#include "backend/source_outline.hpp"
+#include "source/source_outline.hpp"
 
 #include <algorithm>
 

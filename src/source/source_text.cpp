@@ -1,9 +1,9 @@
-#include "backend/source_text.hpp"
+#include "source/source_text.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 namespace surefoot {
 namespace {

@@ -1,10 +1,10 @@
-#include "backend/source_traits.hpp"
+#include "source/source_traits.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "backend/build_options.hpp"
-#include "backend/source_text.hpp"
+#include "source/build_options.hpp"
+#include "source/source_text.hpp"
 
 namespace surefoot {
 namespace {

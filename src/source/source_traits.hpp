@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backend/program.hpp"
-#include "backend/source_outline.hpp"
+#include "hal/program.hpp"
+#include "source/source_outline.hpp"
 
 namespace surefoot {
 

@@ -1,2 +1,3 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp os/*.cpp)
-surefoot_layer(base SOURCES ${sources} USES Threads::Threads ${CMAKE_DL_LIBS})
+# src/platform is part of this library: it returns our errors, and we call its files and streams.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp ../platform/posix/*.cpp ../platform/linux/*.cpp)
+surefoot_layer(support SOURCES ${sources} USES Threads::Threads ${CMAKE_DL_LIBS})

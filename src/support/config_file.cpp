@@ -1,4 +1,4 @@
-#include "base/config_file.hpp"
+#include "support/config_file.hpp"
 
 #include <CL/cl.h>
 
@@ -8,7 +8,7 @@
 #define TOML_MAX_NESTED_VALUES 4
 #include <toml++/toml.h>
 
-#include "base/os/files.hpp"
+#include "platform/files.hpp"
 
 namespace surefoot {
 namespace {

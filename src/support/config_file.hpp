@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "base/error.hpp"
+#include "support/error.hpp"
 
 namespace surefoot {
 

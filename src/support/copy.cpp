@@ -1,4 +1,4 @@
-#include "base/copy.hpp"
+#include "support/copy.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -7,10 +7,10 @@
 #include <memory>
 #include <utility>
 
-#include "base/os/caches.hpp"
-#include "base/os/futex.hpp"
-#include "base/os/machine.hpp"
-#include "base/os/threads.hpp"
+#include "platform/cpu.hpp"
+#include "platform/futex.hpp"
+#include "platform/machine.hpp"
+#include "platform/threads.hpp"
 
 namespace surefoot {
 namespace {
@@ -33,14 +33,14 @@ void copy_apart(std::byte* target, const std::byte* source, std::size_t size, Ne
 }
 
 /// Threads that help with one copy at a time. Never destroyed.
-class Crew {
+class CopyPool {
  public:
   /// Null if another copy has it. Otherwise the caller must call `copy`.
-  static Crew* acquire() {
-    static std::atomic<Crew*> current{nullptr};
-    Crew* crew = current;
+  static CopyPool* acquire() {
+    static std::atomic<CopyPool*> current{nullptr};
+    CopyPool* crew = current;
     if (crew == nullptr || crew->owner_.inherited()) {
-      auto fresh = std::make_unique<Crew>();
+      auto fresh = std::make_unique<CopyPool>();
       if (current.compare_exchange_strong(crew, fresh.get())) crew = fresh.release();
     }
     return crew->in_use_.exchange(true) ? nullptr : crew;
@@ -116,7 +116,7 @@ void copy_bytes(void* target, const void* source, std::size_t size, Needed neede
   const auto to = reinterpret_cast<std::uintptr_t>(target);
   const auto from = reinterpret_cast<std::uintptr_t>(source);
   const bool overlaps = std::max(to, from) - std::min(to, from) < size;
-  if (Crew* crew = size >= smallest_shared && !overlaps ? Crew::acquire() : nullptr) {
+  if (CopyPool* crew = size >= smallest_shared && !overlaps ? CopyPool::acquire() : nullptr) {
     crew->copy(static_cast<std::byte*>(target), static_cast<const std::byte*>(source), size,
                needed);
   } else {

@@ -1,4 +1,4 @@
-#include "base/error.hpp"
+#include "support/error.hpp"
 
 #include <CL/cl.h>
 

@@ -1,9 +1,9 @@
-#include "base/log.hpp"
+#include "support/log.hpp"
 
 #include <atomic>
 
-#include "base/os/streams.hpp"
-#include "base/text.hpp"
+#include "platform/streams.hpp"
+#include "support/text.hpp"
 
 namespace surefoot {
 namespace {

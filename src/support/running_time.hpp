@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/clock.hpp"
+#include "support/clock.hpp"
 
 namespace surefoot {
 

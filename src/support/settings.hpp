@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "base/clock.hpp"
-#include "base/log.hpp"
+#include "support/clock.hpp"
+#include "support/log.hpp"
 
 namespace surefoot {
 

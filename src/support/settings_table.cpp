@@ -1,4 +1,4 @@
-#include "base/settings_table.hpp"
+#include "support/settings_table.hpp"
 
 #include <CL/cl.h>
 
@@ -9,9 +9,9 @@
 #include <cmath>
 #include <filesystem>
 
-#include "base/config_file.hpp"
-#include "base/os/files.hpp"
-#include "base/text.hpp"
+#include "platform/files.hpp"
+#include "support/config_file.hpp"
+#include "support/text.hpp"
 
 namespace surefoot {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/error.hpp"
-#include "base/settings.hpp"
+#include "support/error.hpp"
+#include "support/settings.hpp"
 
 namespace surefoot {
 

@@ -1,4 +1,4 @@
-#include "context/verify/comparison.hpp"
+#include "verify/comparison.hpp"
 
 #include <fmt/core.h>
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/inquiry.hpp"
+#include "hal/analysis.hpp"
 
 namespace surefoot::verify {
 

@@ -1,10 +1,10 @@
-#include "context/verify/evidence.hpp"
+#include "verify/evidence.hpp"
 
 #include <CL/cl.h>
 
 #include <algorithm>
 
-#include "base/os/machine.hpp"
+#include "platform/machine.hpp"
 
 namespace surefoot::verify {
 namespace {

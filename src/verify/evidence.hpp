@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "backend/command.hpp"
-#include "base/error.hpp"
+#include "hal/command.hpp"
+#include "support/error.hpp"
 
 namespace surefoot::verify {
 

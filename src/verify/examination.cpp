@@ -1,13 +1,13 @@
-#include "context/verify/examination.hpp"
+#include "verify/examination.hpp"
 
 #include <CL/cl.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "backend/build_options.hpp"
-#include "context/verify/rehearsal.hpp"
-#include "context/verify/vendor_code.hpp"
+#include "source/build_options.hpp"
+#include "verify/reference_run.hpp"
+#include "verify/vendor_code.hpp"
 
 namespace surefoot::verify {
 namespace {
@@ -50,7 +50,7 @@ ProgramSource source_for_engine(ProgramSource source, const DeviceInfo& device) 
 class Examination {
  public:
   Examination(const Evidence& evidence, const DeviceInfo& device, const Tolerances& tolerances,
-              Rehearsal& rehearsal)
+              ReferenceRun& rehearsal)
       : evidence_(evidence),
         device_(device),
         tolerances_(tolerances),
@@ -76,7 +76,7 @@ class Examination {
   struct Suspect {
     std::size_t index;
     BufferArgument buffer;
-    Influences influences;
+    Taint influences;
     Comparison comparison;
     Difference difference;
   };
@@ -98,18 +98,19 @@ class Examination {
       const auto* buffer = std::get_if<BufferArgument>(&argument);
       return buffer == nullptr ||
              std::memcmp(evidence_.outcome(*buffer).data(),
-                         rehearsal_.outcome(Rehearsal::plain, *buffer).data(), buffer->size) == 0;
+                         rehearsal_.outcome(ReferenceRun::plain, *buffer).data(),
+                         buffer->size) == 0;
     });
   }
 
   struct Answer {
     ProgramId program;
-    std::optional<Findings> findings;  ///< Nothing if the source does not build.
+    std::optional<AnalysisResult> findings;  ///< Nothing if the source does not build.
     bool meets_error_directive = false;
   };
 
   Result<Answer> inquire(ProgramSource source) {
-    Inquiry inquiry = rehearsal_.inquiry();
+    AnalysisRequest inquiry = rehearsal_.inquiry();
     inquiry.flushes_denormals =
         (device_.get<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM) == 0 ||
         has_option(*evidence_.source, {"denorms-are-zero"});
@@ -117,7 +118,7 @@ class Examination {
     const auto program = rehearsal_.build(std::move(source));
     SUREFOOT_TRY(program);
     const auto& [status, log, kernels] = *program->report;
-    if (status == CL_SUCCESS) return Answer{program->id, Findings::from_log(log)};
+    if (status == CL_SUCCESS) return Answer{program->id, AnalysisResult::from_log(log)};
     return Answer{program->id, std::nullopt, log.find("#error") != std::string::npos};
   }
 
@@ -134,7 +135,7 @@ class Examination {
       const auto* buffer = std::get_if<BufferArgument>(&arguments[index]);
       if (buffer == nullptr) continue;
       const auto& [element, influences] = answer->findings->arguments[index];
-      Comparison comparison(rehearsal_.outcome(Rehearsal::plain, *buffer), element, tolerances_);
+      Comparison comparison(rehearsal_.outcome(ReferenceRun::plain, *buffer), element, tolerances_);
       if (auto difference = comparison.first_difference(evidence_.outcome(*buffer))) {
         suspects_.push_back(
             {index, *buffer, influences, std::move(comparison), *std::move(difference)});
@@ -162,8 +163,8 @@ class Examination {
     dismiss([&](const Suspect&) { return excuse; });
   }
 
-  [[nodiscard]] Excuse excuse_in_code(Influences influences) const {
-    const auto has = [&](Influences influence) { return (influences & influence) != 0; };
+  [[nodiscard]] Excuse excuse_in_code(Taint influences) const {
+    const auto has = [&](Taint influence) { return (influences & influence) != 0; };
     if (has(influence::unknown)) return "the kernel is too large to analyse";
     if (device_.get<cl_uint>(CL_DEVICE_ADDRESS_BITS) != 8 * sizeof(std::size_t)) {
       return "size_t has another width on the device";
@@ -216,7 +217,7 @@ class Examination {
   }
 
   [[nodiscard]] Comparison::Contents trial_outcome(const Suspect& suspect) const {
-    return rehearsal_.outcome(Rehearsal::trial, suspect.buffer);
+    return rehearsal_.outcome(ReferenceRun::trial, suspect.buffer);
   }
 
   /// Dismisses the suspects in which the engine no longer agrees with itself.
@@ -271,7 +272,7 @@ class Examination {
   const Evidence& evidence_;
   const DeviceInfo& device_;
   const Tolerances& tolerances_;
-  Rehearsal& rehearsal_;
+  ReferenceRun& rehearsal_;
   ProgramSource source_;
   KernelInfo kernel_;
   ProgramId trial_program_{};
@@ -281,17 +282,17 @@ class Examination {
 };
 
 Result<Verdict> try_to_examine(const Evidence& evidence, const DeviceInfo& device,
-                               const Link& engine, const Tolerances& tolerances,
+                               const Candidate& engine, const Tolerances& tolerances,
                                const std::atomic<bool>& cancelled) {
   auto backend = engine.open();
   SUREFOOT_TRY(backend);
-  Rehearsal rehearsal(evidence, *std::move(backend), cancelled);
+  ReferenceRun rehearsal(evidence, *std::move(backend), cancelled);
   return Examination(evidence, device, tolerances, rehearsal).conclude();
 }
 
 }  // namespace
 
-Verdict examine(const Evidence& evidence, const DeviceInfo& device, const Link& engine,
+Verdict examine(const Evidence& evidence, const DeviceInfo& device, const Candidate& engine,
                 const Tolerances& tolerances, const std::atomic<bool>& cancelled) {
   try {
     auto verdict = try_to_examine(evidence, device, engine, tolerances, cancelled);

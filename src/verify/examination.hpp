@@ -3,9 +3,10 @@
 #include <atomic>
 #include <string>
 
-#include "context/failover/protect.hpp"
-#include "context/verify/comparison.hpp"
-#include "context/verify/evidence.hpp"
+#include "recovery/candidate.hpp"
+#include "support/settings.hpp"
+#include "verify/comparison.hpp"
+#include "verify/evidence.hpp"
 
 namespace surefoot::verify {
 
@@ -20,7 +21,7 @@ struct Verdict {
 /// engine and nothing that OpenCL leaves to a device explains that. Blocks until it knows, or until
 /// soon after `cancelled` is set.
 [[nodiscard]] Verdict examine(const Evidence& evidence, const DeviceInfo& device,
-                              const Link& engine, const Tolerances& tolerances,
+                              const Candidate& engine, const Tolerances& tolerances,
                               const std::atomic<bool>& cancelled);
 
 }  // namespace surefoot::verify

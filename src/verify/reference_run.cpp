@@ -1,12 +1,12 @@
-#include "context/verify/rehearsal.hpp"
+#include "verify/reference_run.hpp"
 
 #include <CL/cl.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "base/overloaded.hpp"
-#include "context/failover/running_time.hpp"
+#include "support/overloaded.hpp"
+#include "support/running_time.hpp"
 
 namespace surefoot::verify {
 namespace {
@@ -17,7 +17,7 @@ constexpr std::uint64_t local_margin = 1024;
 
 }  // namespace
 
-Result<Completion> Rehearsal::execute(const Command& command) {
+Result<Completion> ReferenceRun::execute(const Command& command) {
   engine_->submit(command, Timed::no);
   while (!cancelled_) {
     auto completion = engine_->wait(Clock::now() + RunningTime::period);
@@ -27,16 +27,16 @@ Result<Completion> Rehearsal::execute(const Command& command) {
   return Error{Fault::timeout, CL_OUT_OF_RESOURCES, "it was cancelled"};
 }
 
-Result<Rehearsal::Program> Rehearsal::build(ProgramSource source) {
+Result<ReferenceRun::Program> ReferenceRun::build(ProgramSource source) {
   const ProgramId id{++last_id_};
   const auto built = execute(Build{id, std::make_shared<ProgramSource>(std::move(source))});
   SUREFOOT_TRY(built);
   return Program{id, built->build};
 }
 
-Inquiry Rehearsal::inquiry() const {
+AnalysisRequest ReferenceRun::inquiry() const {
   const std::vector<Argument>& arguments = evidence_.launch.arguments;
-  Inquiry inquiry{evidence_.launch.kernel};
+  AnalysisRequest inquiry{evidence_.launch.kernel};
   const auto number_for = Overloaded{
       [&](const NullArgument&) { return inquiry.arguments.size(); },
       [](const LocalArgument& local) { return local.size + local_margin; },
@@ -59,7 +59,7 @@ Inquiry Rehearsal::inquiry() const {
   return inquiry;
 }
 
-Result<Allocate> Rehearsal::allocate(std::uint64_t size) {
+Result<Allocate> ReferenceRun::allocate(std::uint64_t size) {
   auto storage = engine_->shareable_memory(size);
   SUREFOOT_TRY(storage);
   if (!*storage) return Error{Fault::internal, CL_INVALID_DEVICE, "it shares no memory"};
@@ -68,11 +68,11 @@ Result<Allocate> Rehearsal::allocate(std::uint64_t size) {
   return buffer;
 }
 
-std::uint64_t Rehearsal::offset_of(const BufferArgument& argument) const {
+std::uint64_t ReferenceRun::offset_of(const BufferArgument& argument) const {
   return margin + argument.offset - evidence_.regions[evidence_.region_of(argument)].offset;
 }
 
-Result<Launch> Rehearsal::stage(Run run, ProgramId program, std::byte filler) {
+Result<Launch> ReferenceRun::stage(Run run, ProgramId program, std::byte filler) {
   std::vector<Allocate>& buffers = buffers_.at(run);
   for (std::size_t index = 0; index < evidence_.regions.size(); ++index) {
     const Region& region = evidence_.regions[index];
@@ -97,20 +97,20 @@ Result<Launch> Rehearsal::stage(Run run, ProgramId program, std::byte filler) {
   return launch;
 }
 
-Result<void> Rehearsal::run_plain(ProgramId program) {
+Result<void> ReferenceRun::run_plain(ProgramId program) {
   const auto launch = stage(plain, program, {});
   SUREFOOT_TRY(launch);
   SUREFOOT_TRY(execute(*launch));
   return {};
 }
 
-Result<Influences> Rehearsal::run_trial(ProgramId program, const Trial& choices) {
+Result<Taint> ReferenceRun::run_trial(ProgramId program, const Trial& choices) {
   if (!ledger_.storage) {
     auto ledger = allocate(ledger_size);
     SUREFOOT_TRY(ledger);
     ledger_ = *std::move(ledger);
   }
-  Influences raced_for = 0;
+  Taint raced_for = 0;
   std::memset(ledger_.storage.get(), 0, choices.traced != 0 ? ledger_size : sizeof raced_for);
 
   auto launch = stage(trial, program, static_cast<std::byte>(choices.filler));
@@ -126,12 +126,12 @@ Result<Influences> Rehearsal::run_trial(ProgramId program, const Trial& choices)
   return raced_for;
 }
 
-std::span<const std::byte> Rehearsal::outcome(Run run, const BufferArgument& argument) const {
+std::span<const std::byte> ReferenceRun::outcome(Run run, const BufferArgument& argument) const {
   const Allocate& buffer = buffers_.at(run).at(evidence_.region_of(argument));
   return {buffer.storage.get() + offset_of(argument), argument.size};
 }
 
-bool Rehearsal::trial_overran(const Trial& choices) const {
+bool ReferenceRun::trial_overran(const Trial& choices) const {
   const auto is_changed = [&](std::byte byte) {
     return byte != static_cast<std::byte>(choices.filler);
   };

@@ -5,15 +5,15 @@
 #include <span>
 #include <vector>
 
-#include "backend/backend.hpp"
-#include "backend/inquiry.hpp"
-#include "context/verify/evidence.hpp"
+#include "hal/analysis.hpp"
+#include "hal/backend.hpp"
+#include "verify/evidence.hpp"
 
 namespace surefoot::verify {
 
 /// Repeats a launch on an engine of its own, from the same inputs. Calls block, but fail soon after
 /// `cancelled` is set.
-class Rehearsal {
+class ReferenceRun {
  public:
   struct Program {
     ProgramId id{};
@@ -23,19 +23,19 @@ class Rehearsal {
   /// Plain runs and trials each have buffers of their own.
   enum Run : std::uint8_t { plain, trial };
 
-  Rehearsal(const Evidence& evidence, std::unique_ptr<Backend> engine,
-            const std::atomic<bool>& cancelled)
+  ReferenceRun(const Evidence& evidence, std::unique_ptr<Backend> engine,
+               const std::atomic<bool>& cancelled)
       : evidence_(evidence), engine_(std::move(engine)), cancelled_(cancelled) {}
-  ~Rehearsal() { engine_->abandon(); }
+  ~ReferenceRun() { engine_->abandon(); }
 
   /// Source that does not build is no error here.
   Result<Program> build(ProgramSource source);
   /// Fills in what the inquiry says of the launch.
-  [[nodiscard]] Inquiry inquiry() const;
+  [[nodiscard]] AnalysisRequest inquiry() const;
 
   Result<void> run_plain(ProgramId program);
   /// `program` answers an inquiry. Gives the memory that items raced for, if the trial is traced.
-  Result<Influences> run_trial(ProgramId program, const Trial& choices);
+  Result<Taint> run_trial(ProgramId program, const Trial& choices);
 
   /// What the last such run left in an argument.
   [[nodiscard]] std::span<const std::byte> outcome(Run run, const BufferArgument& argument) const;

@@ -1,4 +1,4 @@
-#include "context/verify/vendor_code.hpp"
+#include "verify/vendor_code.hpp"
 
 #include <fmt/core.h>
 
@@ -6,8 +6,8 @@
 #include <set>
 #include <span>
 
-#include "backend/engine_device.hpp"
-#include "backend/source_text.hpp"
+#include "backends/cpu/info/engine_device.hpp"
+#include "source/source_text.hpp"
 
 namespace surefoot::verify {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "backend/device_info.hpp"
-#include "backend/program.hpp"
+#include "hal/device_info.hpp"
+#include "hal/program.hpp"
 
 namespace surefoot::verify {
 

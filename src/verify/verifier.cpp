@@ -1,11 +1,11 @@
-#include "context/verify/verifier.hpp"
+#include "verify/verifier.hpp"
 
 #include <CL/cl.h>
 
 #include <algorithm>
 
-#include "base/log.hpp"
-#include "base/os/threads.hpp"
+#include "platform/threads.hpp"
+#include "support/log.hpp"
 
 namespace surefoot::verify {
 
@@ -13,7 +13,7 @@ Verifier::Check::Check(Evidence prepared)
     : evidence(std::make_shared<Evidence>(std::move(prepared))),
       cancelled(std::make_shared<std::atomic<bool>>(false)) {}
 
-Verifier::Verifier(std::unique_ptr<Backend> inner, Link engine, const Settings& settings)
+Verifier::Verifier(std::unique_ptr<Backend> inner, Candidate engine, const Settings& settings)
     : inner_(std::move(inner)),
       engine_(std::move(engine)),
       tolerances_{settings.float_tolerance, settings.double_tolerance},

@@ -6,9 +6,10 @@
 #include <memory>
 #include <set>
 
-#include "context/failover/protect.hpp"
-#include "context/failover/running_time.hpp"
-#include "context/verify/examination.hpp"
+#include "recovery/candidate.hpp"
+#include "support/running_time.hpp"
+#include "support/settings.hpp"
+#include "verify/examination.hpp"
 
 namespace surefoot::verify {
 
@@ -18,7 +19,7 @@ namespace surefoot::verify {
 /// and is given up after the settings' patience.
 class Verifier final : public Backend {
  public:
-  Verifier(std::unique_ptr<Backend> inner, Link engine, const Settings& settings);
+  Verifier(std::unique_ptr<Backend> inner, Candidate engine, const Settings& settings);
 
   [[nodiscard]] const DeviceInfo& device() const override { return inner_->device(); }
   Result<HostMemory> shareable_memory(std::uint64_t size) override {
@@ -61,7 +62,7 @@ class Verifier final : public Backend {
   Error fail(Error error);
 
   std::unique_ptr<Backend> inner_;
-  Link engine_;
+  Candidate engine_;
   Tolerances tolerances_;
   Seconds patience_;
   std::map<ProgramId, Program> programs_;

@@ -1,23 +1,16 @@
-"""The programs that `./dev compat` installs, in the sandbox of tests/e2e."""
+"""The programs that `./dev compat` installs, in the sandbox of tests/fixtures."""
 
 import os
-import sys
 from pathlib import Path
 
 import pytest
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
-from e2e.conftest import BUILD, machine  # noqa: F401
+from machine import BUILD
 
 ENVIRONMENT = Path(os.environ.get("SUREFOOT_COMPAT_DIR", BUILD / "compat")).absolute()
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "long: left out of `./dev compat short`")
-
-
 @pytest.fixture
-def environment(machine):  # noqa: F811
+def environment(machine):
     """The folder of the virtual environment. The sandbox gets the settings that spare a prompt."""
     assert (ENVIRONMENT / "bin/python").exists(), "./dev compat makes the environment"
     machine.env.update(

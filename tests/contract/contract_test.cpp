@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "context/failover/protect.hpp"
-#include "support/backends.hpp"
+#include "fixtures/backends.hpp"
+#include "runtime/protect.hpp"
 
 namespace surefoot::testing {
 namespace {

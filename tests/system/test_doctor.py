@@ -250,7 +250,7 @@ def test_the_troubleshooting_page_names_tests_that_exist():
     here = Path(__file__).parent
     tests = " ".join(
         name
-        for file in here.glob("test_*.py")
+        for file in [*here.glob("test_*.py"), *here.glob("../../science/*/tests/test_*.py")]
         for name in re.findall(r"^def (test_\w+)", file.read_text(), re.MULTILINE)
     )
     page = (here.parents[1] / "docs/troubleshooting.md").read_text()

@@ -21,7 +21,7 @@ def only_line(result):
 
 
 def run_cases(machine, *names, flags=()):
-    """For each case of tests/verify/cases.cpp: its name, its excuse and what Surefoot said."""
+    """For each case of tests/system/verify/cases.cpp: its name, its excuse and what Surefoot said."""
     program = machine.build / "tests/surefoot-awkward-kernels"
     result = machine.run("sh", "-c", '"$0" "$@" 2>&1', program, *names, flags=["--verify", *flags])
     assert result.returncode == 0, result.stdout + result.stderr

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <surefoot/diffraction.hpp>
 
-#include "api/support.hpp"
+#include "unit/api/support.hpp"
 
 namespace surefoot::diffraction {
 namespace {

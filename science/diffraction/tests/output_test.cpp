@@ -1,8 +1,8 @@
 #include <sys/stat.h>
 
-#include "api/support.hpp"
 #include "common/files.hpp"
 #include "common/progress.hpp"
+#include "unit/api/support.hpp"
 
 namespace surefoot::science {
 namespace {

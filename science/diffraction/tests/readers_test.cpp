@@ -1,9 +1,9 @@
 #include <random>
 
-#include "api/support.hpp"
 #include "common/files.hpp"
 #include "common/npy.hpp"
 #include "read_anything.hpp"
+#include "unit/api/support.hpp"
 
 namespace surefoot::diffraction {
 namespace {

@@ -6,7 +6,7 @@
 #include <random>
 #include <surefoot/diffraction.hpp>
 
-#include "api/support.hpp"
+#include "unit/api/support.hpp"
 
 namespace surefoot::diffraction {
 

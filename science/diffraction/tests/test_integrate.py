@@ -16,7 +16,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from conftest import BUILD
+from machine import BUILD
 
 np = pytest.importorskip("numpy")
 h5py = pytest.importorskip("h5py")
@@ -27,10 +27,12 @@ CbfImage = pytest.importorskip("fabio.cbfimage").CbfImage
 PROGRAM = BUILD / "bin/surefoot-integrate"
 pytestmark = pytest.mark.skipif(not PROGRAM.exists(), reason="surefoot-integrate is not built")
 
-TESTS = Path(__file__).parents[1]
-SUBSET = TESTS / "diffraction/data/reference"
-ALL_REFERENCES = Path(os.environ.get("SUREFOOT_TEST_REFERENCE", TESTS / "../../shared/reference"))
-specification = importlib.util.spec_from_file_location("cases", TESTS / "diffraction/reference.py")
+TESTS = Path(__file__).parent
+SUBSET = TESTS / "data/reference"
+ALL_REFERENCES = Path(
+    os.environ.get("SUREFOOT_TEST_REFERENCE", TESTS / "../../../../shared/reference")
+)
+specification = importlib.util.spec_from_file_location("cases", TESTS / "reference.py")
 reference = importlib.util.module_from_spec(specification)
 specification.loader.exec_module(reference)
 

@@ -1,4 +1,4 @@
-#include "photon/support.hpp"
+#include "photon/tests/support.hpp"
 
 namespace surefoot::photon::testing {
 namespace {

@@ -1,6 +1,6 @@
 // Published values are from the tables of Wang and Jacques's MCML manual (1992).
 
-#include "photon/support.hpp"
+#include "photon/tests/support.hpp"
 
 namespace surefoot::photon::testing {
 namespace {

@@ -4,7 +4,7 @@
 #include <numbers>
 #include <surefoot/photon.hpp>
 
-#include "api/support.hpp"
+#include "unit/api/support.hpp"
 
 namespace surefoot::photon::testing {
 

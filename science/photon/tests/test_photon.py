@@ -13,14 +13,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import BUILD
+from machine import BUILD
 from launchers import MPIRUN, needs_mpirun
 
 pytestmark = pytest.mark.skipif(
     not (BUILD / "bin/surefoot-photon").exists(), reason="science/photon is not built"
 )
 
-EXAMPLES = Path(__file__).parents[2] / "examples/photon"
+EXAMPLES = Path(__file__).parents[3] / "examples/photon"
 LAYERS = EXAMPLES / "three_layers.mci"
 TOTALS = ("specular", "diffuse_reflectance", "absorbed", "transmittance")
 

@@ -2,8 +2,8 @@
 #include <numbers>
 #include <random>
 
-#include "api/support.hpp"
-#include "scattering/cases.hpp"
+#include "scattering/tests/cases.hpp"
+#include "unit/api/support.hpp"
 
 namespace surefoot::scattering {
 namespace {

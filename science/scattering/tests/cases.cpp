@@ -1,4 +1,4 @@
-#include "scattering/cases.hpp"
+#include "scattering/tests/cases.hpp"
 
 #include <cmath>
 #include <cstdlib>
@@ -39,7 +39,7 @@ std::vector<Case> read_cases(const std::filesystem::path& path) {
 }
 
 std::filesystem::path own_cases() {
-  return named_or_in_source("SUREFOOT_TEST_CASES", "tests/scattering/sasmodels_cases.json");
+  return named_or_in_source("SUREFOOT_TEST_CASES", "science/scattering/tests/sasmodels_cases.json");
 }
 
 std::filesystem::path shared_reference(const std::string& name) {

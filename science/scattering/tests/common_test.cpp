@@ -4,10 +4,10 @@
 #include <cmath>
 #include <random>
 
-#include "api/support.hpp"
 #include "common/numbers.hpp"
 #include "common/plot.hpp"
 #include "common/suggest.hpp"
+#include "unit/api/support.hpp"
 
 namespace surefoot::science {
 namespace {

@@ -1,8 +1,8 @@
 #include <cmath>
 #include <random>
 
-#include "api/support.hpp"
-#include "scattering/cases.hpp"
+#include "scattering/tests/cases.hpp"
+#include "unit/api/support.hpp"
 
 namespace surefoot::scattering {
 namespace {

@@ -1,5 +1,5 @@
-#include "api/support.hpp"
-#include "scattering/cases.hpp"
+#include "scattering/tests/cases.hpp"
+#include "unit/api/support.hpp"
 
 namespace surefoot::scattering {
 namespace {

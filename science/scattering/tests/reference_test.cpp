@@ -1,7 +1,7 @@
 #include <iostream>
 
-#include "api/support.hpp"
-#include "scattering/cases.hpp"
+#include "scattering/tests/cases.hpp"
+#include "unit/api/support.hpp"
 
 namespace surefoot::scattering {
 namespace {

@@ -10,13 +10,13 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from conftest import BUILD
+from machine import BUILD
 
 pytestmark = pytest.mark.skipif(
     not (BUILD / "bin/surefoot-sas").exists(), reason="science/scattering was not built"
 )
 
-MANUAL = (Path(__file__).parents[2] / "docs/scattering.md").read_text()
+MANUAL = (Path(__file__).parents[3] / "docs/scattering.md").read_text()
 FIT = "fit sphere data.csv radius=55 --free radius,scale,background"
 
 

@@ -3,7 +3,7 @@
 #include <climits>
 #include <sstream>
 
-#include "tensor/fixture.hpp"
+#include "tensor/tests/fixture.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tensor/trial.hpp"
+#include "tensor/tests/trial.hpp"
 
 namespace surefoot::testing {
 

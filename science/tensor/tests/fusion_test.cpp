@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "tensor/fixture.hpp"
+#include "tensor/tests/fixture.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -1,4 +1,4 @@
-#include "tensor/trial.hpp"
+#include "tensor/tests/trial.hpp"
 
 namespace surefoot::testing {
 namespace {

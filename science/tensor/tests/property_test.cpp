@@ -1,6 +1,6 @@
 // SUREFOOT_TEST_SEEDS=FIRST,COUNT runs other cases, and SUREFOOT_TEST_DEVICE names another device.
 
-#include "tensor/trial.hpp"
+#include "tensor/tests/trial.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <surefoot/philox.hpp>
 
-#include "api/support.hpp"
-#include "tensor/reference.hpp"
+#include "tensor/tests/reference.hpp"
+#include "unit/api/support.hpp"
 
 namespace surefoot::testing {
 

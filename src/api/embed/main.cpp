@@ -6,7 +6,7 @@
 
 #include "api/compose.hpp"
 #include "api/errors.hpp"
-#include "base/os/streams.hpp"
+#include "platform/streams.hpp"
 #include "surefoot/context.hpp"
 
 namespace surefoot::v1::detail {

@@ -1,15 +1,15 @@
-#include "engine/engine.hpp"
+#include "backends/cpu/engine.hpp"
 
 #include <CL/cl.h>
 
 #include <deque>
 #include <unordered_map>
 
-#include "backend/engine_device.hpp"
-#include "base/os/large_pages.hpp"
+#include "backends/cpu/info/engine_device.hpp"
+#include "backends/cpu/launcher.hpp"
+#include "backends/cpu/transfers.hpp"
 #include "compiler/compiler.hpp"
-#include "engine/launcher.hpp"
-#include "engine/transfers.hpp"
+#include "platform/large_pages.hpp"
 
 namespace surefoot::engine {
 namespace {

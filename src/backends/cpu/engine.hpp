@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "backend/backend.hpp"
-#include "base/settings.hpp"
 #include "compiler/options.hpp"
+#include "hal/backend.hpp"
+#include "support/settings.hpp"
 
 namespace surefoot::engine {
 

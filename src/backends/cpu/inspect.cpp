@@ -1,16 +1,16 @@
-#include "engine/inspect.hpp"
+#include "backends/cpu/inspect.hpp"
 
 #include <CL/cl.h>
 
 #include <charconv>
 
-#include "backend/engine_device.hpp"
-#include "base/log.hpp"
-#include "base/os/files.hpp"
-#include "base/os/streams.hpp"
-#include "base/text.hpp"
+#include "backends/cpu/info/engine_device.hpp"
 #include "compiler/compiler.hpp"
 #include "compiler/pipeline.hpp"
+#include "platform/files.hpp"
+#include "platform/streams.hpp"
+#include "support/log.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::engine {
 namespace {

@@ -1,14 +1,14 @@
-#include "engine/launcher.hpp"
+#include "backends/cpu/launcher.hpp"
 
 #include <CL/cl.h>
-#include <pmmintrin.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "base/clock.hpp"
-#include "base/os/machine.hpp"
-#include "engine/local_size.hpp"
+#include "backends/cpu/local_size.hpp"
+#include "platform/cpu.hpp"
+#include "platform/machine.hpp"
+#include "support/clock.hpp"
 
 namespace surefoot::engine {
 namespace {
@@ -27,21 +27,6 @@ constexpr std::uint64_t most_kept_scratch = std::uint64_t{64} << 20;
 /// A launch that is over this soon gains nothing from other threads.
 constexpr std::uint64_t alone_ns = 8'000;
 constexpr double shortest_chunk_ns = 2'000;
-
-class DenormalMode {
- public:
-  explicit DenormalMode(bool flush) : previous_(flush ? _mm_getcsr() : 0) {
-    if (flush) _mm_setcsr(previous_ | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
-  }
-  DenormalMode(const DenormalMode&) = delete;
-  DenormalMode& operator=(const DenormalMode&) = delete;
-  ~DenormalMode() {
-    if (previous_ != 0) _mm_setcsr(previous_);
-  }
-
- private:
-  unsigned previous_;
-};
 
 bool are_distinct(Memory memory) {
   for (std::size_t i = 0; i < memory.size(); ++i) {
@@ -265,7 +250,7 @@ void Launcher::run(KernelState& state) {
 
 void Launcher::run_units(compiler::Entry entry, unsigned thread, std::uint64_t first,
                          std::uint64_t last) const {
-  const DenormalMode mode(flush_denormals_);
+  const os::DenormalMode mode(flush_denormals_);
   compiler::Work work = work_;
   const Sizes& count = work_.group_count;
   const bool are_tiles = !units_are_groups_ && work_.local_size[1] > 1;

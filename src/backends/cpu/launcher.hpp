@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "backend/command.hpp"
+#include "backends/cpu/thread_pool.hpp"
 #include "compiler/compiler.hpp"
-#include "engine/thread_pool.hpp"
+#include "hal/command.hpp"
 
 namespace surefoot::engine {
 

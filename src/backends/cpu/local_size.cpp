@@ -1,4 +1,4 @@
-#include "engine/local_size.hpp"
+#include "backends/cpu/local_size.hpp"
 
 namespace surefoot::engine {
 

@@ -1,9 +1,9 @@
 // surefoot-cpu: the worker that holds the CPU engine. With arguments it shows the compiler's work.
 
-#include "backend/engine_device.hpp"
-#include "engine/engine.hpp"
-#include "engine/inspect.hpp"
-#include "remote/serve.hpp"
+#include "backends/cpu/engine.hpp"
+#include "backends/cpu/info/engine_device.hpp"
+#include "backends/cpu/inspect.hpp"
+#include "ipc/serve.hpp"
 
 namespace surefoot::engine {
 namespace {

@@ -1,11 +1,12 @@
-#include "engine/thread_pool.hpp"
+#include "backends/cpu/thread_pool.hpp"
 
 #include <algorithm>
 #include <system_error>
 
-#include "base/log.hpp"
-#include "base/os/futex.hpp"
-#include "base/os/threads.hpp"
+#include "platform/cpu.hpp"
+#include "platform/futex.hpp"
+#include "platform/threads.hpp"
+#include "support/log.hpp"
 
 namespace surefoot::engine {
 namespace {

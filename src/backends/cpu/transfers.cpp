@@ -1,4 +1,4 @@
-#include "engine/transfers.hpp"
+#include "backends/cpu/transfers.hpp"
 
 #include <algorithm>
 #include <array>

@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "backend/region.hpp"
-#include "engine/thread_pool.hpp"
+#include "backends/cpu/thread_pool.hpp"
+#include "hal/region.hpp"
 
 namespace surefoot::engine {
 

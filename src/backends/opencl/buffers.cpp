@@ -1,4 +1,4 @@
-#include "driver/buffers.hpp"
+#include "backends/opencl/buffers.hpp"
 
 namespace surefoot::driver {
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <unordered_map>
 
-#include "backend/command.hpp"
-#include "driver/opencl.hpp"
+#include "backends/opencl/opencl.hpp"
+#include "hal/command.hpp"
 
 namespace surefoot::driver {
 

@@ -1,11 +1,11 @@
 #include <filesystem>
 
-#include "backend/source_traits.hpp"
-#include "base/text.hpp"
-#include "driver/build_log.hpp"
-#include "driver/empty_kernels.hpp"
-#include "driver/prelude.hpp"
-#include "driver/program.hpp"
+#include "backends/opencl/build_log.hpp"
+#include "backends/opencl/empty_kernels.hpp"
+#include "backends/opencl/program.hpp"
+#include "source/prelude.hpp"
+#include "source/source_traits.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::driver {
 namespace {

@@ -1,10 +1,10 @@
-#include "driver/build_log.hpp"
+#include "backends/opencl/build_log.hpp"
 
 #include <fmt/core.h>
 
 #include <charconv>
 
-#include "backend/source_text.hpp"
+#include "source/source_text.hpp"
 
 namespace surefoot::driver {
 namespace {

@@ -1,8 +1,8 @@
-#include "driver/device_queries.hpp"
+#include "backends/opencl/device_queries.hpp"
 
 #include <array>
 
-#include "driver/opencl.hpp"
+#include "backends/opencl/opencl.hpp"
 
 namespace surefoot::driver {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <CL/cl.h>
 
-#include "backend/device_info.hpp"
+#include "hal/device_info.hpp"
 
 namespace surefoot::driver {
 

@@ -1,14 +1,14 @@
-#include "driver/driver_backend.hpp"
+#include "backends/opencl/driver_backend.hpp"
 
 #include <unordered_map>
 
-#include "base/log.hpp"
-#include "base/os/capture.hpp"
-#include "driver/buffers.hpp"
-#include "driver/opencl.hpp"
-#include "driver/program.hpp"
-#include "driver/tracker.hpp"
-#include "driver/transfers.hpp"
+#include "backends/opencl/buffers.hpp"
+#include "backends/opencl/opencl.hpp"
+#include "backends/opencl/program.hpp"
+#include "backends/opencl/tracker.hpp"
+#include "backends/opencl/transfers.hpp"
+#include "platform/capture.hpp"
+#include "support/log.hpp"
 
 namespace surefoot::driver {
 namespace {

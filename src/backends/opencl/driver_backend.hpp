@@ -5,8 +5,8 @@
 #include <memory>
 #include <span>
 
-#include "backend/backend.hpp"
-#include "base/settings.hpp"
+#include "hal/backend.hpp"
+#include "support/settings.hpp"
 
 namespace surefoot::driver {
 

@@ -1,8 +1,8 @@
-#include "driver/empty_kernels.hpp"
+#include "backends/opencl/empty_kernels.hpp"
 
 #include <algorithm>
 
-#include "backend/source_text.hpp"
+#include "source/source_text.hpp"
 
 namespace surefoot::driver {
 namespace {

@@ -1,9 +1,9 @@
-#include "driver/kernel_queries.hpp"
+#include "backends/opencl/kernel_queries.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "driver/opencl.hpp"
+#include "backends/opencl/opencl.hpp"
 
 namespace surefoot::driver {
 namespace {

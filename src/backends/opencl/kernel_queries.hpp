@@ -2,8 +2,8 @@
 
 #include <CL/cl.h>
 
-#include "backend/program.hpp"
-#include "base/error.hpp"
+#include "hal/program.hpp"
+#include "support/error.hpp"
 
 namespace surefoot::driver {
 

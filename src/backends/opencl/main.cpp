@@ -1,8 +1,8 @@
 #include <string>
 
-#include "base/os/streams.hpp"
-#include "driver/vendor_library.hpp"
-#include "remote/serve.hpp"
+#include "backends/opencl/vendor_library.hpp"
+#include "ipc/serve.hpp"
+#include "platform/streams.hpp"
 
 int main(int argc, char** argv) {
   using namespace surefoot;

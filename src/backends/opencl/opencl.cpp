@@ -1,4 +1,4 @@
-#include "driver/opencl.hpp"
+#include "backends/opencl/opencl.hpp"
 
 namespace surefoot::driver {
 namespace {

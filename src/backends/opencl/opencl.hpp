@@ -7,8 +7,8 @@
 #include <string_view>
 #include <type_traits>
 
-#include "backend/device_info.hpp"
-#include "base/error.hpp"
+#include "hal/device_info.hpp"
+#include "support/error.hpp"
 
 // Calls into a driver as an ICD loader makes them: through the table that each object starts with.
 namespace surefoot::driver {

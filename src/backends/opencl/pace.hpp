@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <unordered_set>
 
-#include "backend/command.hpp"
+#include "hal/command.hpp"
 
 namespace surefoot::driver {
 

@@ -1,8 +1,8 @@
-#include "driver/program.hpp"
+#include "backends/opencl/program.hpp"
 
-#include "base/overloaded.hpp"
-#include "driver/empty_kernels.hpp"
-#include "driver/kernel_queries.hpp"
+#include "backends/opencl/empty_kernels.hpp"
+#include "backends/opencl/kernel_queries.hpp"
+#include "support/overloaded.hpp"
 
 namespace surefoot::driver {
 namespace {

@@ -5,11 +5,11 @@
 #include <unordered_map>
 #include <vector>
 
-#include "backend/command.hpp"
-#include "backend/source_outline.hpp"
-#include "driver/buffers.hpp"
-#include "driver/driver_backend.hpp"
-#include "driver/opencl.hpp"
+#include "backends/opencl/buffers.hpp"
+#include "backends/opencl/driver_backend.hpp"
+#include "backends/opencl/opencl.hpp"
+#include "hal/command.hpp"
+#include "source/source_outline.hpp"
 
 namespace surefoot::driver {
 

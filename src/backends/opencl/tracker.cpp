@@ -1,4 +1,4 @@
-#include "driver/tracker.hpp"
+#include "backends/opencl/tracker.hpp"
 
 #include <algorithm>
 

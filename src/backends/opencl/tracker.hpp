@@ -3,9 +3,9 @@
 #include <deque>
 #include <optional>
 
-#include "backend/backend.hpp"
-#include "driver/opencl.hpp"
-#include "driver/pace.hpp"
+#include "backends/opencl/opencl.hpp"
+#include "backends/opencl/pace.hpp"
+#include "hal/backend.hpp"
 
 namespace surefoot::driver {
 

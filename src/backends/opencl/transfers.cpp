@@ -1,4 +1,4 @@
-#include "driver/transfers.hpp"
+#include "backends/opencl/transfers.hpp"
 
 #include <array>
 

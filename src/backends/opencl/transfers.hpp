@@ -1,8 +1,8 @@
 #pragma once
 
-#include "backend/command.hpp"
-#include "driver/buffers.hpp"
-#include "driver/opencl.hpp"
+#include "backends/opencl/buffers.hpp"
+#include "backends/opencl/opencl.hpp"
+#include "hal/command.hpp"
 
 // Each enqueues a command without blocking. `event` is left null if there is nothing to do.
 namespace surefoot::driver {

@@ -1,9 +1,9 @@
-#include "driver/vendor_library.hpp"
+#include "backends/opencl/vendor_library.hpp"
 
-#include "base/os/library.hpp"
-#include "driver/device_queries.hpp"
-#include "driver/driver_backend.hpp"
-#include "driver/opencl.hpp"
+#include "backends/opencl/device_queries.hpp"
+#include "backends/opencl/driver_backend.hpp"
+#include "backends/opencl/opencl.hpp"
+#include "platform/library.hpp"
 
 namespace surefoot::driver {
 namespace {

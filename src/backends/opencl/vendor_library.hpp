@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "remote/serve.hpp"
+#include "ipc/serve.hpp"
 
 namespace surefoot::driver {
 

@@ -5,8 +5,8 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 
-#include "compiler/passes/item.hpp"
-#include "compiler/vector/marks.hpp"
+#include "compiler/vectorise/marks.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler {
 

@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "compiler/passes/item.hpp"
-#include "compiler/vector/marks.hpp"
+#include "compiler/vectorise/marks.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler {
 

@@ -23,5 +23,5 @@ set_source_files_properties(bitcode.cpp PROPERTIES OBJECT_DEPENDS "${bitcode}"
   COMPILE_DEFINITIONS SUREFOOT_BITCODE_DIR="${CMAKE_CURRENT_BINARY_DIR}")
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-surefoot_layer(builtins SOURCES ${sources} USES surefoot_base ${SUREFOOT_SLEEF} m)
+surefoot_layer(builtins SOURCES ${sources} USES surefoot_support ${SUREFOOT_SLEEF} m)
 target_include_directories(surefoot_builtins SYSTEM PUBLIC ${SUREFOOT_LLVM_INCLUDE})

@@ -1,4 +1,4 @@
-#include "compiler/back/loader.hpp"
+#include "compiler/codegen/loader.hpp"
 
 #include <CL/cl.h>
 #include <llvm/ExecutionEngine/Orc/Core.h>

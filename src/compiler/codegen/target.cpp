@@ -1,4 +1,4 @@
-#include "compiler/back/target.hpp"
+#include "compiler/codegen/target.hpp"
 
 #include <CL/cl.h>
 #include <llvm/IR/LegacyPassManager.h>

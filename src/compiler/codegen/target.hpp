@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "base/error.hpp"
 #include "compiler/options.hpp"
+#include "support/error.hpp"
 
 namespace llvm {
 class Function;

@@ -1,13 +1,13 @@
-#include "compiler/front/arguments.hpp"
+#include "compiler/frontend/arguments.hpp"
 
 #include <CL/cl.h>
 
 #include <algorithm>
 #include <array>
 
-#include "backend/build_options.hpp"
-#include "backend/engine_device.hpp"
-#include "backend/strict_build.hpp"
+#include "backends/cpu/info/engine_device.hpp"
+#include "source/build_options.hpp"
+#include "source/strict_build.hpp"
 
 namespace surefoot::compiler {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/error.hpp"
+#include "support/error.hpp"
 
 namespace surefoot::compiler {
 

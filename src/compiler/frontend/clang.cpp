@@ -1,4 +1,4 @@
-#include "compiler/front/clang.hpp"
+#include "compiler/frontend/clang.hpp"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Decl.h>

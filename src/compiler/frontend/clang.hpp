@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/program.hpp"
+#include "hal/program.hpp"
 
 namespace llvm {
 class LLVMContext;

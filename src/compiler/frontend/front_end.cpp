@@ -1,17 +1,17 @@
-#include "compiler/front/front_end.hpp"
+#include "compiler/frontend/front_end.hpp"
 
 #include <CL/cl.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/Linker/Linker.h>
 
-#include "backend/strict_build.hpp"
 #include "compiler/builtins/builtins.hpp"
-#include "compiler/front/arguments.hpp"
-#include "compiler/front/clang.hpp"
-#include "compiler/front/kernels.hpp"
-#include "compiler/judge/judge.hpp"
-#include "compiler/passes/item.hpp"
+#include "compiler/frontend/arguments.hpp"
+#include "compiler/frontend/clang.hpp"
+#include "compiler/frontend/kernels.hpp"
+#include "compiler/instrument/judge.hpp"
+#include "compiler/workgroup/item.hpp"
+#include "source/strict_build.hpp"
 
 namespace surefoot::compiler {
 namespace {
@@ -90,7 +90,7 @@ Result<void> link_into(llvm::Module& program, std::unique_ptr<llvm::Module> unit
 
 Result<void> translate_into(Translation& result, const ProgramSource& source,
                             const Options& options) {
-  const auto inquiry = Inquiry::from_options(source.link_options);
+  const auto inquiry = AnalysisRequest::from_options(source.link_options);
   if (!inquiry) SUREFOOT_TRY(check_link_options(source.link_options));
   for (const SourceUnit& unit : source.units) {
     const auto arguments = clang_arguments(unit.options);

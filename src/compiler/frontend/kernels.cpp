@@ -1,4 +1,4 @@
-#include "compiler/front/kernels.hpp"
+#include "compiler/frontend/kernels.hpp"
 
 #include <CL/cl.h>
 #include <llvm/ADT/SetVector.h>
@@ -9,10 +9,10 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "backend/engine_device.hpp"
+#include "backends/cpu/info/engine_device.hpp"
 #include "compiler/builtins/builtins.hpp"
-#include "compiler/front/clang.hpp"
-#include "compiler/passes/item.hpp"
+#include "compiler/frontend/clang.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler {
 namespace {

@@ -1,10 +1,10 @@
-#include "compiler/judge/effects.hpp"
+#include "compiler/instrument/effects.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
-#include "compiler/passes/item.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler::judge {
 
@@ -127,7 +127,7 @@ bool is_buffer(const Argument& argument) {
          space_of(&argument) != local_space;
 }
 
-Objects::Objects(Function& kernel, const Inquiry& inquiry) {
+Objects::Objects(Function& kernel, const AnalysisRequest& inquiry) {
   for (const auto [argument, first] : zip(kernel.args(), inquiry.arguments)) {
     if (is_buffer(argument) && first < argument.getArgNo()) {
       const unsigned shared = indices_.lookup(kernel.getArg(first));
@@ -167,7 +167,7 @@ bool Objects::is_local(unsigned object) const {
   return space_of(objects_[object]) == local_space;
 }
 
-Influences Objects::influence_of(unsigned object) const {
+Taint Objects::influence_of(unsigned object) const {
   return space_of(objects_[object]) == private_space ? 0 : influence::memory(object);
 }
 

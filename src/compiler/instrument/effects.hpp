@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "backend/inquiry.hpp"
+#include "hal/analysis.hpp"
 
 // What instructions do to numbers and to memory, in a kernel whose only calls are of built-ins.
 namespace surefoot::compiler::judge {
@@ -39,14 +39,14 @@ class Objects {
  public:
   using List = llvm::SmallVector<unsigned, 2>;
 
-  Objects(llvm::Function& kernel, const Inquiry& inquiry);
+  Objects(llvm::Function& kernel, const AnalysisRequest& inquiry);
 
   [[nodiscard]] unsigned count() const { return objects_.size(); }
   /// All that a pointer may point into.
   [[nodiscard]] List behind(const llvm::Value* pointer) const;
   [[nodiscard]] bool is_local(unsigned object) const;
   /// The influence of an object's contents. None for private memory, for which nobody can race.
-  [[nodiscard]] Influences influence_of(unsigned object) const;
+  [[nodiscard]] Taint influence_of(unsigned object) const;
 
  private:
   void add(const llvm::Value& object);

@@ -1,4 +1,4 @@
-#include "compiler/judge/influences.hpp"
+#include "compiler/instrument/influences.hpp"
 
 #include <llvm/ADT/BitVector.h>
 #include <llvm/ADT/PostOrderIterator.h>
@@ -6,7 +6,7 @@
 #include <llvm/IR/Operator.h>
 
 #include "compiler/builtins/host_symbols.hpp"
-#include "compiler/passes/item.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler::judge {
 
@@ -37,7 +37,7 @@ std::optional<AtomicRMWInst::BinOp> family_of(const Instruction& atomic) {
 }
 
 /// What becomes of the rounding errors among an instruction's inputs.
-Influences carry_rounding(const Instruction& instruction, Influences inputs) {
+Taint carry_rounding(const Instruction& instruction, Taint inputs) {
   if ((inputs & influence::rounding) == 0) return inputs;
   const Type* type = instruction.getType()->getScalarType();
   if (isa<BitCastInst>(instruction) &&
@@ -52,11 +52,11 @@ Influences carry_rounding(const Instruction& instruction, Influences inputs) {
 }
 
 /// What an instruction adds of its own.
-Influences origins_in(const Instruction& instruction) {
+Taint origins_in(const Instruction& instruction) {
   const Arithmetic arithmetic = arithmetic_of(instruction);
-  Influences origins = (arithmetic.computes ? influence::floats : 0) |
-                       (arithmetic.rounds ? influence::rounding : 0) |
-                       (arithmetic.approximates ? influence::approximations : 0);
+  Taint origins = (arithmetic.computes ? influence::floats : 0) |
+                  (arithmetic.rounds ? influence::rounding : 0) |
+                  (arithmetic.approximates ? influence::approximations : 0);
   if (const auto* call = dyn_cast<CallInst>(&instruction)) {
     const std::string_view name = call->getCalledOperand()->getName();
     const WorkItemFunction* query = work_item_function(name);
@@ -76,7 +76,7 @@ class Tracer {
     }
   }
 
-  [[nodiscard]] const std::vector<Influences>& contents() const { return contents_; }
+  [[nodiscard]] const std::vector<Taint>& contents() const { return contents_; }
 
  private:
   struct Touch {
@@ -110,20 +110,20 @@ class Tracer {
     }
   }
 
-  void add(Influences& set, Influences more) {
+  void add(Taint& set, Taint more) {
     changed_ |= (more & ~set) != 0;
     set |= more;
   }
 
-  [[nodiscard]] Influences of(const Value* value) const {
+  [[nodiscard]] Taint of(const Value* value) const {
     return values_.lookup(value) | (isa<PtrToIntOperator>(value) ? influence::addresses : 0);
   }
 
-  [[nodiscard]] Influences inputs_of(const Instruction& instruction) const {
+  [[nodiscard]] Taint inputs_of(const Instruction& instruction) const {
     if (is_extremum(instruction)) {
       return of(instruction.getOperand(1)) | of(instruction.getOperand(2)) | influence::floats;
     }
-    Influences inputs = isa<PHINode>(instruction) ? joins_.lookup(instruction.getParent()) : 0;
+    Taint inputs = isa<PHINode>(instruction) ? joins_.lookup(instruction.getParent()) : 0;
     const bool addresses_cancel = is_pointer_difference(instruction);
     for (const Value* operand : instruction.operand_values()) {
       inputs |= addresses_cancel ? values_.lookup(operand) : of(operand);
@@ -142,13 +142,13 @@ class Tracer {
 
   void visit(const Instruction& instruction, BitVector& written) {
     const auto touches = touches_.lookup(&instruction);
-    Influences inputs = inputs_of(instruction);
+    Taint inputs = inputs_of(instruction);
     for (const auto& [object, reads, writes] : touches) {
       if (!reads) continue;
       inputs |= objects_.influence_of(object) | (written[object] ? contents_[object] : 0);
     }
-    const Influences result = carry_rounding(instruction, inputs) | origins_in(instruction);
-    const Influences effect = result | controls_.lookup(instruction.getParent()) | everywhere_;
+    const Taint result = carry_rounding(instruction, inputs) | origins_in(instruction);
+    const Taint effect = result | controls_.lookup(instruction.getParent()) | everywhere_;
     for (const auto& [object, reads, writes] : touches) {
       if (!writes) continue;
       written.set(object);
@@ -162,7 +162,7 @@ class Tracer {
   }
 
   /// A branch decides which blocks run until its paths meet again, and which values arrive there.
-  void spread_from(const BasicBlock& branching, Influences condition) {
+  void spread_from(const BasicBlock& branching, Taint condition) {
     const auto* dominator = post_dominators_.getNode(&branching)->getIDom();
     const BasicBlock* meeting = dominator != nullptr ? dominator->getBlock() : nullptr;
     SmallPtrSet<const BasicBlock*, 16> seen;
@@ -182,19 +182,19 @@ class Tracer {
   PostDominatorTree post_dominators_;
   DenseMap<const Instruction*, SmallVector<Touch, 2>> touches_;
   DenseMap<unsigned, AtomicRMWInst::BinOp> families_;
-  Influences everywhere_ = 0;
+  Taint everywhere_ = 0;
 
-  std::vector<Influences> contents_;
-  DenseMap<const Value*, Influences> values_;
-  DenseMap<const BasicBlock*, Influences> controls_;  ///< Of whether a block runs,
-  DenseMap<const BasicBlock*, Influences> joins_;     ///< and of the way by which it is reached.
+  std::vector<Taint> contents_;
+  DenseMap<const Value*, Taint> values_;
+  DenseMap<const BasicBlock*, Taint> controls_;  ///< Of whether a block runs,
+  DenseMap<const BasicBlock*, Taint> joins_;     ///< and of the way by which it is reached.
   DenseMap<const BasicBlock*, BitVector> written_before_;
   bool changed_ = true;
 };
 
 }  // namespace
 
-std::vector<Influences> trace_influences(Function& kernel, const Objects& objects) {
+std::vector<Taint> trace_influences(Function& kernel, const Objects& objects) {
   return Tracer(kernel, objects).contents();
 }
 

@@ -2,15 +2,14 @@
 
 #include <vector>
 
-#include "backend/inquiry.hpp"
-#include "compiler/judge/effects.hpp"
+#include "compiler/instrument/effects.hpp"
+#include "hal/analysis.hpp"
 
 namespace surefoot::compiler::judge {
 
 /// For each object, all that may decide what the kernel writes to it: the values, the addresses
 /// and the branches that lead there. It errs only towards "may". Where items race, it takes a read
 /// to see only the writes that can precede it in one item; the trials find the races.
-[[nodiscard]] std::vector<Influences> trace_influences(llvm::Function& kernel,
-                                                       const Objects& objects);
+[[nodiscard]] std::vector<Taint> trace_influences(llvm::Function& kernel, const Objects& objects);
 
 }  // namespace surefoot::compiler::judge

@@ -1,15 +1,15 @@
-#include "compiler/judge/judge.hpp"
+#include "compiler/instrument/judge.hpp"
 
 #include <CL/cl.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/xxhash.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "compiler/back/target.hpp"
 #include "compiler/builtins/builtins.hpp"
-#include "compiler/judge/influences.hpp"
-#include "compiler/judge/trials.hpp"
-#include "compiler/passes/item.hpp"
+#include "compiler/codegen/target.hpp"
+#include "compiler/instrument/influences.hpp"
+#include "compiler/instrument/trials.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler::judge {
 
@@ -112,7 +112,7 @@ void remove_fences(Function& kernel) {
 }
 
 /// Removes the code that the launch's integer arguments rule out, and lifts variables from memory.
-Result<void> specialise(Function& kernel, const Inquiry& inquiry, Level level) {
+Result<void> specialise(Function& kernel, const AnalysisRequest& inquiry, Level level) {
   for (const auto [argument, value] : zip(kernel.args(), inquiry.arguments)) {
     if (!argument.getType()->isIntegerTy()) continue;
     argument.replaceAllUsesWith(ConstantInt::get(argument.getType(), value));
@@ -163,7 +163,7 @@ bool is_untyped(Function& kernel, const Objects& objects, unsigned object,
 }
 
 void find_influences(Function& kernel, const Objects& objects, std::vector<ArgumentFacts>& all) {
-  const std::vector<Influences> contents = trace_influences(kernel, objects);
+  const std::vector<Taint> contents = trace_influences(kernel, objects);
   for (auto&& [argument, facts] : zip(kernel.args(), all)) {
     if (!is_buffer(argument)) continue;
     const unsigned object = objects.behind(&argument).front();
@@ -172,7 +172,8 @@ void find_influences(Function& kernel, const Objects& objects, std::vector<Argum
   }
 }
 
-Result<void> examine(Function& kernel, const Inquiry& inquiry, Level level, Findings& findings) {
+Result<void> examine(Function& kernel, const AnalysisRequest& inquiry, Level level,
+                     AnalysisResult& findings) {
   Module& module = *kernel.getParent();
   const Functions named = named_builtins(module);
   SUREFOOT_TRY(builtins::link_builtins(module, {.fma = level >= Level::v3}));
@@ -194,7 +195,7 @@ Result<void> examine(Function& kernel, const Inquiry& inquiry, Level level, Find
   return vary_items(subject, objects, inquiry);
 }
 
-bool fits(const Inquiry& inquiry, const Function* kernel) {
+bool fits(const AnalysisRequest& inquiry, const Function* kernel) {
   return kernel != nullptr && kernel->getCallingConv() == CallingConv::SPIR_KERNEL &&
          !kernel->isDeclaration() && kernel->arg_size() == inquiry.arguments.size() &&
          all_of(kernel->args(), [&](const Argument& argument) {
@@ -206,13 +207,13 @@ bool fits(const Inquiry& inquiry, const Function* kernel) {
 
 }  // namespace
 
-Result<void> answer(const Inquiry& inquiry, Module& module, Level level, std::string& log) {
+Result<void> answer(const AnalysisRequest& inquiry, Module& module, Level level, std::string& log) {
   Function* kernel = module.getFunction(inquiry.kernel);
   if (!fits(inquiry, kernel)) {
     return make_error(Fault::caller, CL_INVALID_BUILD_OPTIONS,
                       "there is no kernel {} with these arguments", inquiry.kernel);
   }
-  Findings findings{0, types_of_arguments(*kernel)};
+  AnalysisResult findings{0, types_of_arguments(*kernel)};
   SUREFOOT_TRY(examine(*kernel, inquiry, level, findings));
   log = findings.as_log();
   return {};

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "backend/inquiry.hpp"
-#include "base/error.hpp"
 #include "compiler/options.hpp"
+#include "hal/analysis.hpp"
+#include "support/error.hpp"
 
 namespace llvm {
 class Module;
@@ -14,7 +14,8 @@ class Module;
 namespace surefoot::compiler::judge {
 
 /// Takes a program as Clang made it, before its built-ins are linked, and leaves the kernel that
-/// `Inquiry` describes. The findings replace `log`.
-Result<void> answer(const Inquiry& inquiry, llvm::Module& module, Level level, std::string& log);
+/// `AnalysisRequest` describes. The findings replace `log`.
+Result<void> answer(const AnalysisRequest& inquiry, llvm::Module& module, Level level,
+                    std::string& log);
 
 }  // namespace surefoot::compiler::judge

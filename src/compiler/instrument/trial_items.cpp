@@ -4,10 +4,10 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
 
-#include "compiler/front/arguments.hpp"
-#include "compiler/front/clang.hpp"
-#include "compiler/judge/trials.hpp"
-#include "compiler/passes/item.hpp"
+#include "compiler/frontend/arguments.hpp"
+#include "compiler/frontend/clang.hpp"
+#include "compiler/instrument/trials.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler::judge {
 
@@ -106,7 +106,7 @@ void mirror_ids(const Subject& subject) {
   }
 }
 
-void fill_local_memory(const Subject& subject, const Inquiry& inquiry) {
+void fill_local_memory(const Subject& subject, const AnalysisRequest& inquiry) {
   IRBuilder<> builder(&*subject.kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   const auto fill = [&](Value& memory, std::uint64_t size) {
     if (memory.getType() != builder.getPtrTy(local_space)) return;
@@ -139,11 +139,11 @@ void trace_accesses(const Subject& subject, const Objects& objects) {
   struct Shared {
     Instruction* instruction;
     Access access;
-    Influences influences = 0;
+    Taint influences = 0;
     bool is_local = false;
   };
   std::vector<Shared> accesses;
-  Influences written = 0;
+  Taint written = 0;
   for (Instruction& instruction : instructions(subject.kernel)) {
     for (const Access& access : accesses_of(instruction)) {
       Shared& shared = accesses.emplace_back(Shared{&instruction, access});
@@ -171,7 +171,8 @@ void trace_accesses(const Subject& subject, const Objects& objects) {
 
 }  // namespace
 
-Result<void> vary_items(const Subject& subject, const Objects& objects, const Inquiry& inquiry) {
+Result<void> vary_items(const Subject& subject, const Objects& objects,
+                        const AnalysisRequest& inquiry) {
   SUREFOOT_TRY(link_support(*subject.kernel.getParent()));
   mirror_ids(subject);
   trace_accesses(subject, objects);

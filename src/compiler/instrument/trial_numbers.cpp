@@ -7,9 +7,9 @@
 #include <limits>
 
 #include "compiler/builtins/signature.hpp"
-#include "compiler/front/clang.hpp"
-#include "compiler/judge/trials.hpp"
-#include "compiler/passes/item.hpp"
+#include "compiler/frontend/clang.hpp"
+#include "compiler/instrument/trials.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler::judge {
 

@@ -2,9 +2,9 @@
 
 #include <llvm/IR/Function.h>
 
-#include "backend/inquiry.hpp"
-#include "base/error.hpp"
-#include "compiler/judge/effects.hpp"
+#include "compiler/instrument/effects.hpp"
+#include "hal/analysis.hpp"
+#include "support/error.hpp"
 
 // Changes to a kernel that let a `Trial` choose what OpenCL leaves to the device.
 namespace surefoot::compiler::judge {
@@ -34,6 +34,7 @@ void define_calls(const Subject& subject);
 void disturb_rounding(const Subject& subject, bool flushes_denormals);
 
 /// Fills local memory, mirrors the ids and traces accesses to shared memory.
-Result<void> vary_items(const Subject& subject, const Objects& objects, const Inquiry& inquiry);
+Result<void> vary_items(const Subject& subject, const Objects& objects,
+                        const AnalysisRequest& inquiry);
 
 }  // namespace surefoot::compiler::judge

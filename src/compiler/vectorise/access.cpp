@@ -1,12 +1,12 @@
-#include "compiler/vector/access.hpp"
+#include "compiler/vectorise/access.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 
-#include "compiler/passes/item.hpp"
-#include "compiler/vector/marks.hpp"
-#include "compiler/vector/transpose.hpp"
-#include "compiler/vector/wave.hpp"
+#include "compiler/vectorise/marks.hpp"
+#include "compiler/vectorise/transpose.hpp"
+#include "compiler/vectorise/wave.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler {
 

@@ -1,6 +1,6 @@
 #include <llvm/ADT/MapVector.h>
 
-#include "compiler/vector/wave.hpp"
+#include "compiler/vectorise/wave.hpp"
 
 namespace surefoot::compiler {
 

@@ -1,11 +1,11 @@
-#include "compiler/vector/costs.hpp"
+#include "compiler/vectorise/costs.hpp"
 
 #include <llvm/IR/IntrinsicInst.h>
 
 #include <cmath>
 
-#include "compiler/passes/item.hpp"
-#include "compiler/vector/access.hpp"
+#include "compiler/vectorise/access.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler {
 

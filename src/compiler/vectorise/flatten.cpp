@@ -6,10 +6,10 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/analysis/strides.hpp"
-#include "compiler/passes/item.hpp"
-#include "compiler/vector/access.hpp"
-#include "compiler/vector/marks.hpp"
-#include "compiler/vector/passes.hpp"
+#include "compiler/vectorise/access.hpp"
+#include "compiler/vectorise/marks.hpp"
+#include "compiler/vectorise/passes.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler {
 

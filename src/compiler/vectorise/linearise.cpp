@@ -4,11 +4,11 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ProfDataUtils.h>
 
-#include "compiler/analysis/route.hpp"
-#include "compiler/back/target.hpp"
-#include "compiler/passes/item.hpp"
-#include "compiler/vector/marks.hpp"
-#include "compiler/vector/passes.hpp"
+#include "compiler/analysis/linearisation_plan.hpp"
+#include "compiler/codegen/target.hpp"
+#include "compiler/vectorise/marks.hpp"
+#include "compiler/vectorise/passes.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler {
 
@@ -96,7 +96,7 @@ class Lineariser {
   }
 
   void prepare(BasicBlock* block) {
-    const Route::Stop& stop = route_.at(block);
+    const LinearisationPlan::Stop& stop = route_.at(block);
     const Loop* loop = flow_.loop_of(block);
     const bool is_header = flow_.loops().isLoopHeader(block);
     Added& added = added_[block];
@@ -147,7 +147,7 @@ class Lineariser {
   }
 
   void enter(BasicBlock* block) {
-    const Route::Stop& stop = route_.at(block);
+    const LinearisationPlan::Stop& stop = route_.at(block);
     Added& added = added_.find(block)->second;
     AllocaInst* mask = added_.at(stop.mask_owner).mask;
     builder_.SetInsertPoint(&*block->getFirstNonPHIOrDbgOrAlloca());
@@ -169,14 +169,14 @@ class Lineariser {
     }
   }
 
-  BasicBlock* find(Route::Place place) const {
+  BasicBlock* find(LinearisationPlan::Place place) const {
     return place.is_loop_end ? added_.at(place.block).loop_end : added_.at(place.block).entrance;
   }
 
   void leave(BasicBlock* block) {
     auto* branch = dyn_cast<BranchInst>(block->getTerminator());
     if (branch == nullptr) return;
-    const Route::Stop& stop = route_.at(block);
+    const LinearisationPlan::Stop& stop = route_.at(block);
     Value* active = added_.at(block).active;
     builder_.SetInsertPoint(branch);
     if (branch->isUnconditional()) {
@@ -248,7 +248,7 @@ class Lineariser {
   const Job& job_;
   const Flow flow_;
   const Uniformity uniformity_;
-  const Route route_;
+  const LinearisationPlan route_;
   IRBuilder<> builder_;
   DenseMap<const BasicBlock*, Added> added_;
   DenseMap<const PHINode*, AllocaInst*> phis_;

@@ -1,4 +1,4 @@
-#include "compiler/vector/marks.hpp"
+#include "compiler/vectorise/marks.hpp"
 
 #include <llvm/IR/Module.h>
 

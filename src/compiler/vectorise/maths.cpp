@@ -4,7 +4,7 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/builtins/builtins.hpp"
-#include "compiler/vector/wave.hpp"
+#include "compiler/vectorise/wave.hpp"
 
 namespace surefoot::compiler {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/passes/passes.hpp"
+#include "compiler/workgroup/passes.hpp"
 
 // The vectoriser turns the code of one item into that of a wave. Its methods are whole-function
 // vectorisation (Karrenberg and Hack) and partial linearisation (Moll and Hack).

@@ -2,8 +2,8 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
-#include "compiler/passes/item.hpp"
-#include "compiler/vector/wave.hpp"
+#include "compiler/vectorise/wave.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler {
 

@@ -4,9 +4,9 @@
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/Module.h>
 
-#include "compiler/passes/item.hpp"
-#include "compiler/vector/access.hpp"
-#include "compiler/vector/wave.hpp"
+#include "compiler/vectorise/access.hpp"
+#include "compiler/vectorise/wave.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler {
 

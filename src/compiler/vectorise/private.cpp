@@ -7,10 +7,10 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/analysis/uniformity.hpp"
-#include "compiler/passes/item.hpp"
-#include "compiler/vector/marks.hpp"
-#include "compiler/vector/passes.hpp"
-#include "compiler/vector/split.hpp"
+#include "compiler/vectorise/marks.hpp"
+#include "compiler/vectorise/passes.hpp"
+#include "compiler/vectorise/split.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler {
 

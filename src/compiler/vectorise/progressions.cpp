@@ -3,8 +3,8 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
 
-#include "compiler/vector/marks.hpp"
-#include "compiler/vector/wave.hpp"
+#include "compiler/vectorise/marks.hpp"
+#include "compiler/vectorise/wave.hpp"
 
 namespace surefoot::compiler {
 

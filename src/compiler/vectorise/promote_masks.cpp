@@ -6,9 +6,9 @@
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-#include "compiler/back/target.hpp"
-#include "compiler/passes/item.hpp"
-#include "compiler/vector/passes.hpp"
+#include "compiler/codegen/target.hpp"
+#include "compiler/vectorise/passes.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler {
 

@@ -1,12 +1,12 @@
-#include "compiler/vector/split.hpp"
+#include "compiler/vectorise/split.hpp"
 
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
 #include "compiler/analysis/uniformity.hpp"
-#include "compiler/back/target.hpp"
-#include "compiler/passes/item.hpp"
-#include "compiler/vector/passes.hpp"
+#include "compiler/codegen/target.hpp"
+#include "compiler/vectorise/passes.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler {
 

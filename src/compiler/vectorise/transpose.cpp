@@ -1,4 +1,4 @@
-#include "compiler/vector/transpose.hpp"
+#include "compiler/vectorise/transpose.hpp"
 
 #include <llvm/Analysis/VectorUtils.h>
 

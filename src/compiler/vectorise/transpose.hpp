@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/vector/wave.hpp"
+#include "compiler/vectorise/wave.hpp"
 
 // Between records in memory and a vector for each field. Records move in pieces of 16 bytes, and
 // are transposed within each 16 bytes of a register, which x86 does in one instruction a step.

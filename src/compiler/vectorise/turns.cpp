@@ -11,9 +11,9 @@
 #include <cmath>
 
 #include "compiler/analysis/uniformity.hpp"
-#include "compiler/passes/item.hpp"
-#include "compiler/vector/marks.hpp"
-#include "compiler/vector/passes.hpp"
+#include "compiler/vectorise/marks.hpp"
+#include "compiler/vectorise/passes.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler {
 

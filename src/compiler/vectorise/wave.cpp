@@ -1,10 +1,10 @@
-#include "compiler/vector/wave.hpp"
+#include "compiler/vectorise/wave.hpp"
 
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
-#include "compiler/passes/item.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler {
 

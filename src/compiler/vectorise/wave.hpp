@@ -3,7 +3,7 @@
 #include <llvm/IR/IRBuilder.h>
 
 #include "compiler/analysis/strides.hpp"
-#include "compiler/passes/passes.hpp"
+#include "compiler/workgroup/passes.hpp"
 
 namespace surefoot::compiler {
 

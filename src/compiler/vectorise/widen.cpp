@@ -1,11 +1,11 @@
 #include <CL/cl.h>
 #include <llvm/IR/Module.h>
 
-#include "compiler/back/target.hpp"
-#include "compiler/passes/item.hpp"
-#include "compiler/vector/marks.hpp"
-#include "compiler/vector/passes.hpp"
-#include "compiler/vector/wave.hpp"
+#include "compiler/codegen/target.hpp"
+#include "compiler/vectorise/marks.hpp"
+#include "compiler/vectorise/passes.hpp"
+#include "compiler/vectorise/wave.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler {
 

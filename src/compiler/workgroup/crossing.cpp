@@ -1,10 +1,10 @@
-#include "compiler/passes/crossing.hpp"
+#include "compiler/workgroup/crossing.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/CFG.h>
 
 #include "compiler/analysis/uniformity.hpp"
-#include "compiler/passes/item.hpp"
+#include "compiler/workgroup/item.hpp"
 
 namespace surefoot::compiler {
 

@@ -7,9 +7,9 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "compiler/passes/crossing.hpp"
-#include "compiler/passes/item.hpp"
-#include "compiler/passes/passes.hpp"
+#include "compiler/workgroup/crossing.hpp"
+#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/passes.hpp"
 
 namespace surefoot::compiler {
 

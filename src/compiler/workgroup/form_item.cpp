@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "compiler/passes/item.hpp"
-#include "compiler/passes/passes.hpp"
+#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/passes.hpp"
 
 namespace surefoot::compiler {
 

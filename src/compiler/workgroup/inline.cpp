@@ -2,9 +2,9 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "compiler/back/target.hpp"
-#include "compiler/passes/item.hpp"
-#include "compiler/passes/passes.hpp"
+#include "compiler/codegen/target.hpp"
+#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/passes.hpp"
 
 namespace surefoot::compiler {
 

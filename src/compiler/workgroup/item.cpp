@@ -1,4 +1,4 @@
-#include "compiler/passes/item.hpp"
+#include "compiler/workgroup/item.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
@@ -9,7 +9,7 @@
 #include <array>
 #include <numeric>
 
-#include "compiler/passes/passes.hpp"
+#include "compiler/workgroup/passes.hpp"
 
 namespace surefoot::compiler {
 

@@ -4,8 +4,8 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/analysis/flow.hpp"
-#include "compiler/passes/item.hpp"
-#include "compiler/passes/passes.hpp"
+#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/passes.hpp"
 
 namespace surefoot::compiler {
 

@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "base/clock.hpp"
-#include "base/error.hpp"
 #include "compiler/abi.hpp"
 #include "compiler/options.hpp"
+#include "support/clock.hpp"
+#include "support/error.hpp"
 
 namespace llvm {
 class Function;

@@ -6,10 +6,10 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
-#include "compiler/back/target.hpp"
-#include "compiler/passes/item.hpp"
-#include "compiler/passes/passes.hpp"
-#include "compiler/vector/split.hpp"
+#include "compiler/codegen/target.hpp"
+#include "compiler/vectorise/split.hpp"
+#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/passes.hpp"
 
 namespace surefoot::compiler {
 

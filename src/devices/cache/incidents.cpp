@@ -1,19 +1,19 @@
-#include "fleet/incidents.hpp"
+#include "devices/cache/incidents.hpp"
 
 #include <CL/cl.h>
 
 #include <algorithm>
 
-#include "base/os/directory.hpp"
-#include "base/os/host.hpp"
-#include "base/os/scratch_directory.hpp"
-#include "fleet/store.hpp"
-#include "remote/codec.hpp"
+#include "devices/cache/store.hpp"
+#include "ipc/codec.hpp"
+#include "platform/directory.hpp"
+#include "platform/host.hpp"
+#include "platform/scratch_directory.hpp"
 
 template <>
-constexpr int surefoot::codec::field_count<surefoot::fleet::Incident> = 5;
+constexpr int surefoot::codec::field_count<surefoot::registry::Incident> = 5;
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 namespace {
 
 constexpr Time one_day = std::chrono::nanoseconds(std::chrono::days(1)).count();
@@ -104,4 +104,4 @@ bool calls_for_last_rank(const std::vector<Incident>& of_one_device, Time now) {
   return false;
 }
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "fleet/fleet.hpp"
+#include "devices/inventory.hpp"
 
 // Faults that struck a device in the middle of a run, and that another worker recovered from.
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
 /// Notes one, for `surefoot doctor` and for the ranking. `slept` is whether the machine was
 /// suspended during the run. Safe from any thread; a failure is only logged.
@@ -19,4 +19,4 @@ void record_incident(const Device& device, const Error& cause, const std::string
 /// Whether three that count fell within a day, the last of them less than a day ago.
 [[nodiscard]] bool calls_for_last_rank(const std::vector<Incident>& of_one_device, Time now);
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

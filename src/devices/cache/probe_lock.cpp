@@ -1,13 +1,13 @@
-#include "fleet/intent.hpp"
+#include "devices/cache/probe_lock.hpp"
 
 #include <algorithm>
 
-#include "base/os/directory.hpp"
-#include "base/os/host.hpp"
-#include "base/os/markers.hpp"
-#include "fleet/store.hpp"
+#include "devices/cache/store.hpp"
+#include "platform/directory.hpp"
+#include "platform/host.hpp"
+#include "platform/markers.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 namespace {
 
 constexpr const char* intent_suffix = ".probing";
@@ -18,28 +18,28 @@ std::string ending_of_notes_in(const std::string& boot) {
 
 }  // namespace
 
-Intent::Intent(std::string directory, std::string driver_key, const std::string& record,
-               const std::string& boot)
+ProbeLock::ProbeLock(std::string directory, std::string driver_key, const std::string& record,
+                     const std::string& boot)
     : directory_(std::move(directory)),
       driver_key_(std::move(driver_key)),
       ending_(ending_of_notes_in(boot)),
       path_(directory_ + "/" + record + ending_) {}
 
-Intent::~Intent() {
+ProbeLock::~ProbeLock() {
   if (is_ours_ && os::read_marker(path_) == os::process_token()) os::remove_marker(path_);
 }
 
-bool Intent::is_about_driver(const std::string& path) const {
+bool ProbeLock::is_about_driver(const std::string& path) const {
   return path.starts_with(directory_ + "/" + driver_key_) && path.ends_with(intent_suffix);
 }
 
-bool Intent::was_left_by_earlier_boot() const {
+bool ProbeLock::was_left_by_earlier_boot() const {
   return std::ranges::any_of(os::entries_of(directory_), [&](const std::string& path) {
     return is_about_driver(path) && !path.ends_with(ending_);
   });
 }
 
-bool Intent::declare() {
+bool ProbeLock::declare() {
   if (directory_.empty()) return true;
   const os::Marking marking = os::make_marker(path_, os::process_token());
   is_ours_ = marking == os::Marking::made;
@@ -50,7 +50,7 @@ bool Intent::declare() {
   return os::read_marker(path_) == holder && !os::remove_marker(path_);
 }
 
-void Intent::clear_abandoned() const {
+void ProbeLock::clear_abandoned() const {
   for (const std::string& path : os::entries_of(directory_)) {
     if (is_about_driver(path) && !path.ends_with(ending_)) os::remove_marker(path);
   }
@@ -66,4 +66,4 @@ void clear_notes_of_killed_probes(const std::string& directory, const std::strin
   }
 }
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

@@ -5,17 +5,17 @@
 // A note on disk that a driver is being probed. Within a boot, it makes processes that start
 // together wait for one probe. After a reboot, it tells of a probe that may have frozen the
 // machine.
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
-class Intent {
+class ProbeLock {
  public:
   /// `record` is the name, in `directory`, of the file that the probe will write. It starts with
   /// `driver_key`. With no directory nothing is noted.
-  Intent(std::string directory, std::string driver_key, const std::string& record,
-         const std::string& boot);
-  Intent(const Intent&) = delete;
-  Intent& operator=(const Intent&) = delete;
-  ~Intent();
+  ProbeLock(std::string directory, std::string driver_key, const std::string& record,
+            const std::string& boot);
+  ProbeLock(const ProbeLock&) = delete;
+  ProbeLock& operator=(const ProbeLock&) = delete;
+  ~ProbeLock();
 
   /// Whether a probe of the driver, under any circumstances, began in an earlier boot and never
   /// ended.
@@ -42,4 +42,4 @@ class Intent {
 /// Removes this boot's notes whose processes are gone: the machine has outlived those probes.
 void clear_notes_of_killed_probes(const std::string& directory, const std::string& boot);
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

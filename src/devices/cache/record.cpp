@@ -1,14 +1,14 @@
-#include "fleet/record.hpp"
+#include "devices/cache/record.hpp"
 
 #include <algorithm>
 
-#include "base/os/host.hpp"
-#include "fleet/features.hpp"
-#include "fleet/store.hpp"
-#include "remote/codec.hpp"
-#include "remote/protocol.hpp"
+#include "devices/cache/store.hpp"
+#include "devices/probe/features.hpp"
+#include "ipc/codec.hpp"
+#include "ipc/protocol.hpp"
+#include "platform/host.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 namespace {
 
 /// A `Listing` as it is stored. The devices are in the form in which a worker sends them.
@@ -16,7 +16,7 @@ struct StoredListing {
   Verdict verdict;
   Bytes devices;
   std::string cache_trouble;
-  Occasion occasion;
+  ProbeStamp occasion;
 };
 
 struct StoredRecord {
@@ -26,25 +26,25 @@ struct StoredRecord {
 };
 
 }  // namespace
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry
 
 namespace surefoot::codec {
 // clang-format off
-template <> constexpr int field_count<fleet::Dependencies> = 2;
-template <> constexpr int field_count<fleet::Examination> = 4;
-template <> constexpr int field_count<fleet::Occasion> = 3;
-template <> constexpr int field_count<fleet::StoredListing> = 4;
-template <> constexpr int field_count<fleet::StoredRecord> = 3;
-template <> constexpr int field_count<fleet::TestResult> = 2;
-template <> constexpr int field_count<fleet::Verdict> = 5;
-template <> constexpr std::optional<fleet::Status> last_value<fleet::Status> = fleet::Status::wrong;
-template <> constexpr std::optional<fleet::Term> last_value<fleet::Term> = fleet::Term::lasting;
+template <> constexpr int field_count<registry::Dependencies> = 2;
+template <> constexpr int field_count<registry::Examination> = 4;
+template <> constexpr int field_count<registry::ProbeStamp> = 3;
+template <> constexpr int field_count<registry::StoredListing> = 4;
+template <> constexpr int field_count<registry::StoredRecord> = 3;
+template <> constexpr int field_count<registry::TestResult> = 2;
+template <> constexpr int field_count<registry::Verdict> = 5;
+template <> constexpr std::optional<registry::Status> last_value<registry::Status> = registry::Status::wrong;
+template <> constexpr std::optional<registry::Expiry> last_value<registry::Expiry> = registry::Expiry::lasting;
 // clang-format on
 }  // namespace surefoot::codec
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
-Occasion Occasion::now(const Settings& settings) {
+ProbeStamp ProbeStamp::now(const Settings& settings) {
   return {present_time(), os::boot_id(), settings.probe_timeout};
 }
 
@@ -79,20 +79,20 @@ void write_record(const std::string& path, const Record& record) {
   write_sealed(path, bytes);
 }
 
-bool still_holds(const Verdict& verdict, const Occasion& then, const Occasion& now) {
+bool still_holds(const Verdict& verdict, const ProbeStamp& then, const ProbeStamp& now) {
   if (verdict.status == Status::hung && now.step_time > then.step_time) return false;
-  if (verdict.term == Term::lasting) return true;
+  if (verdict.term == Expiry::lasting) return true;
   if (then.boot != now.boot) return false;
-  if (verdict.term == Term::boot) return true;
+  if (verdict.term == Expiry::boot) return true;
   // A probe that ended while this process waited is as good as its own. One that lies ahead even
   // now shows that the clock was set back.
   if (then.time >= now.time) return then.time <= present_time();
   const std::chrono::nanoseconds age(now.time - then.time);
-  return (verdict.term == Term::day && age < std::chrono::days(1)) ||
-         (verdict.term == Term::minutes && age < std::chrono::minutes(10));
+  return (verdict.term == Expiry::day && age < std::chrono::days(1)) ||
+         (verdict.term == Expiry::minutes && age < std::chrono::minutes(10));
 }
 
-bool still_holds(const Examination& examination, const Occasion& now) {
+bool still_holds(const Examination& examination, const ProbeStamp& now) {
   const auto holds = [&](const TestResult& test) {
     return still_holds(test.verdict, examination.occasion, now);
   };
@@ -100,4 +100,4 @@ bool still_holds(const Examination& examination, const Occasion& now) {
   return std::ranges::all_of(examination.tests, holds);
 }
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

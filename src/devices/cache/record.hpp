@@ -4,19 +4,19 @@
 #include <string>
 #include <vector>
 
-#include "fleet/dependencies.hpp"
-#include "fleet/fleet.hpp"
+#include "devices/discovery/dependencies.hpp"
+#include "devices/inventory.hpp"
 
 // What probes have found out about one driver, and for how long it holds.
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
 /// When a probe ended, and how patient it was.
-struct Occasion {
+struct ProbeStamp {
   Time time = 0;
   std::string boot;
   Seconds step_time{};
 
-  [[nodiscard]] static Occasion now(const Settings& settings);
+  [[nodiscard]] static ProbeStamp now(const Settings& settings);
 };
 
 /// The outcome of loading a driver and asking for its devices.
@@ -24,7 +24,7 @@ struct Listing {
   Verdict verdict;
   std::vector<DeviceInfo> devices;
   std::string cache_trouble;  ///< As in `Device`.
-  Occasion occasion;
+  ProbeStamp occasion;
 };
 
 /// The outcome of one device's self-test.
@@ -32,7 +32,7 @@ struct Examination {
   std::string device_id;
   std::vector<TestResult> tests;
   std::string cache_trouble;
-  Occasion occasion;
+  ProbeStamp occasion;
 };
 
 struct Record {
@@ -49,7 +49,8 @@ struct Record {
 void write_record(const std::string& path, const Record& record);
 
 /// Whether a verdict that was reached `then` can stand in for a probe that was asked for `now`.
-[[nodiscard]] bool still_holds(const Verdict& verdict, const Occasion& then, const Occasion& now);
-[[nodiscard]] bool still_holds(const Examination& examination, const Occasion& now);
+[[nodiscard]] bool still_holds(const Verdict& verdict, const ProbeStamp& then,
+                               const ProbeStamp& now);
+[[nodiscard]] bool still_holds(const Examination& examination, const ProbeStamp& now);
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

@@ -1,21 +1,21 @@
-#include "fleet/store.hpp"
+#include "devices/cache/store.hpp"
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
 #include <functional>
 
-#include "base/os/cache_files.hpp"
-#include "base/os/directory.hpp"
-#include "base/os/files.hpp"
-#include "base/os/gpu_hardware.hpp"
-#include "base/os/handover.hpp"
-#include "base/os/host.hpp"
-#include "base/os/machine.hpp"
-#include "base/os/scratch_directory.hpp"
-#include "base/text.hpp"
+#include "platform/cache_files.hpp"
+#include "platform/directory.hpp"
+#include "platform/files.hpp"
+#include "platform/gpu_hardware.hpp"
+#include "platform/handover.hpp"
+#include "platform/host.hpp"
+#include "platform/machine.hpp"
+#include "platform/scratch_directory.hpp"
+#include "support/text.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 namespace {
 
 constexpr std::string_view format_line = "surefoot verdicts 1\n";
@@ -126,4 +126,4 @@ void write_sealed(const std::string& path, const Bytes& contents) {
   os::trim_cache_directory(path.substr(0, path.rfind('/')), largest_store);
 }
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

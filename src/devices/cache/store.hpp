@@ -4,10 +4,10 @@
 #include <string>
 #include <string_view>
 
-#include "fleet/fleet.hpp"
+#include "devices/inventory.hpp"
 
 // Where this machine's verdicts are kept, and under which names. Any file may be lost or damaged.
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
 /// Sixteen hexadecimal digits.
 [[nodiscard]] std::string short_hash(std::string_view text);
@@ -33,4 +33,4 @@ void prepare_store(const std::string& directory);
 /// A failure is only logged. The oldest files of its directory go, if that has grown large.
 void write_sealed(const std::string& path, const Bytes& contents);
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

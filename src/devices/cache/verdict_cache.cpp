@@ -1,21 +1,21 @@
-#include "fleet/memory.hpp"
+#include "devices/cache/verdict_cache.hpp"
 
 #include <algorithm>
 #include <thread>
 
-#include "base/os/directory.hpp"
-#include "base/os/files.hpp"
-#include "base/os/host.hpp"
-#include "base/os/library.hpp"
-#include "base/os/scratch_directory.hpp"
-#include "fleet/features.hpp"
-#include "fleet/identity.hpp"
-#include "fleet/incidents.hpp"
-#include "fleet/intent.hpp"
-#include "fleet/side_by_side.hpp"
-#include "fleet/store.hpp"
+#include "devices/cache/incidents.hpp"
+#include "devices/cache/probe_lock.hpp"
+#include "devices/cache/store.hpp"
+#include "devices/discovery/identity.hpp"
+#include "devices/probe/features.hpp"
+#include "devices/probe/parallel_for.hpp"
+#include "platform/directory.hpp"
+#include "platform/files.hpp"
+#include "platform/host.hpp"
+#include "platform/library.hpp"
+#include "platform/scratch_directory.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 namespace {
 
 constexpr const char* record_suffix = ".verdict";
@@ -40,21 +40,21 @@ Record never_came_back() {
   return {Listing{{.status = Status::hung,
                    .detail = "a probe of it in an earlier boot never came back, so it may have "
                              "frozen the machine",
-                   .term = Term::lasting}}};
+                   .term = Expiry::lasting}}};
 }
 
 }  // namespace
 
-Memory::Memory(const Settings& settings, const SurveyOptions& options)
+VerdictCache::VerdictCache(const Settings& settings, const SurveyOptions& options)
     : settings_(settings),
       options_(options),
-      now_(Occasion::now(settings)),
+      now_(ProbeStamp::now(settings)),
       store_(store_directory(settings)),
       circumstances_(circumstances()),
       incidents_(read_incidents(store_, now_.time)) {}
 
-std::vector<Record> Memory::records_of(const std::vector<Driver>& drivers,
-                                       const DeviceFilter& wanted) const {
+std::vector<Record> VerdictCache::records_of(const std::vector<Driver>& drivers,
+                                             const DeviceFilter& wanted) const {
   std::vector<Record> records(drivers.size());
   std::vector<std::size_t> unknown;
   for (std::size_t index = 0; index < drivers.size(); ++index) {
@@ -64,7 +64,7 @@ std::vector<Record> Memory::records_of(const std::vector<Driver>& drivers,
   }
   clear_notes_of_killed_probes(store_, now_.boot);
   if (!unknown.empty()) prepare_store(store_);
-  side_by_side(unknown.size(), [&](std::size_t job) {
+  parallel_for(unknown.size(), [&](std::size_t job) {
     const Driver& driver = drivers[unknown[job]];
     records[unknown[job]] = find_out(driver, wanted);
     if (options_.progress) options_.progress(driver, "");
@@ -72,7 +72,7 @@ std::vector<Record> Memory::records_of(const std::vector<Driver>& drivers,
   return records;
 }
 
-std::vector<TestResult> Memory::tests_of_engine(const Device& engine) const {
+std::vector<TestResult> VerdictCache::tests_of_engine(const Device& engine) const {
   const std::string program = os::install_root() + "/bin/surefoot-cpu";
   const Driver driver{.library = program, .real_path = program};
   Record record = recall(driver);
@@ -84,22 +84,22 @@ std::vector<TestResult> Memory::tests_of_engine(const Device& engine) const {
   return record.examinations.front().tests;
 }
 
-std::vector<Incident> Memory::incidents_of(const std::string& device_key) const {
+std::vector<Incident> VerdictCache::incidents_of(const std::string& device_key) const {
   std::vector<Incident> incidents = incidents_;
   std::erase_if(incidents, [&](const Incident& any) { return any.device_key != device_key; });
   return incidents;
 }
 
-std::string Memory::record_name(const Driver& driver) const {
+std::string VerdictCache::record_name(const Driver& driver) const {
   return driver_key(driver) + "-" + short_hash(driver.library + "\n" + circumstances_) +
          record_suffix;
 }
 
-Record Memory::recall(const Driver& driver) const {
+Record VerdictCache::recall(const Driver& driver) const {
   if (store_.empty()) return {};
   Record record = read_record(store_ + "/" + record_name(driver));
   if (!record.listing || record.dependencies.have_changed()) return {};
-  const auto is_refused = [&](const Occasion& then) {
+  const auto is_refused = [&](const ProbeStamp& then) {
     return options_.refresh && (then.time < now_.time || then.time > present_time());
   };
   // A device that has failed in a run since it passed has to pass again. If the clock was set
@@ -125,15 +125,15 @@ Record Memory::recall(const Driver& driver) const {
   return record;
 }
 
-void Memory::keep(const Driver& driver, const Record& record) const {
+void VerdictCache::keep(const Driver& driver, const Record& record) const {
   if (!store_.empty()) write_record(store_ + "/" + record_name(driver), record);
 }
 
-Record Memory::find_out(const Driver& driver, const DeviceFilter& wanted) const {
+Record VerdictCache::find_out(const Driver& driver, const DeviceFilter& wanted) const {
   const StepListener listener = [&](const std::string& step) {
     if (options_.progress) options_.progress(driver, step);
   };
-  Intent intent(store_, driver_key(driver), record_name(driver), now_.boot);
+  ProbeLock intent(store_, driver_key(driver), record_name(driver), now_.boot);
   if (options_.refresh) {
     drop_records_of(driver);
   } else if (intent.was_left_by_earlier_boot()) {
@@ -160,11 +160,11 @@ Record Memory::find_out(const Driver& driver, const DeviceFilter& wanted) const 
 }
 
 /// Under all circumstances, since what was mended for this process was mended for the others too.
-void Memory::drop_records_of(const Driver& driver) const {
+void VerdictCache::drop_records_of(const Driver& driver) const {
   const std::string start = store_ + "/" + driver_key(driver);
   for (const std::string& path : os::entries_of(store_)) {
     if (path.starts_with(start) && path.ends_with(record_suffix)) os::remove_tree(path);
   }
 }
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

@@ -3,14 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "fleet/probe.hpp"
+#include "devices/probe/probe.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
 /// Gives what is remembered of drivers, and probes only for what is not. It serves one survey.
-class Memory {
+class VerdictCache {
  public:
-  Memory(const Settings& settings, const SurveyOptions& options);
+  VerdictCache(const Settings& settings, const SurveyOptions& options);
 
   /// A record for each driver whose status is `ok`, with a listing and an examination of each
   /// wanted device. Those that need a probe get it side by side. The other drivers' records are
@@ -36,10 +36,10 @@ class Memory {
 
   const Settings& settings_;
   const SurveyOptions& options_;
-  Occasion now_;
+  ProbeStamp now_;
   std::string store_;
   std::string circumstances_;
   std::vector<Incident> incidents_;
 };
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

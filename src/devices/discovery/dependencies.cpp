@@ -1,4 +1,4 @@
-#include "fleet/dependencies.hpp"
+#include "devices/discovery/dependencies.hpp"
 
 #include <elf.h>
 
@@ -10,12 +10,12 @@
 #include <memory>
 #include <set>
 
-#include "base/os/files.hpp"
-#include "base/os/host.hpp"
-#include "base/os/library.hpp"
-#include "base/text.hpp"
+#include "platform/files.hpp"
+#include "platform/host.hpp"
+#include "platform/library.hpp"
+#include "support/text.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 namespace {
 
 constexpr std::size_t most_dynamic_entries = 512;
@@ -139,4 +139,4 @@ bool Dependencies::have_changed() const {
   return stamps != stamps_of(paths);
 }
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "fleet/fleet.hpp"
+#include "devices/inventory.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
 /// The libraries that a driver is linked to, directly or not, as they were at one time.
 struct Dependencies {
@@ -19,4 +19,4 @@ struct Dependencies {
   [[nodiscard]] bool have_changed() const;
 };
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

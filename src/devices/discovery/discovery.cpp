@@ -1,17 +1,17 @@
-#include "fleet/discovery.hpp"
+#include "devices/discovery/discovery.hpp"
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
 
-#include "base/os/directory.hpp"
-#include "base/os/files.hpp"
-#include "base/os/library.hpp"
-#include "base/text.hpp"
-#include "fleet/icd_file.hpp"
-#include "fleet/loader_environment.hpp"
+#include "devices/discovery/icd_file.hpp"
+#include "devices/discovery/loader_environment.hpp"
+#include "platform/directory.hpp"
+#include "platform/files.hpp"
+#include "platform/library.hpp"
+#include "support/text.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 namespace {
 
 namespace fs = std::filesystem;
@@ -214,4 +214,4 @@ std::optional<std::string> part_that_skips(const Driver& driver,
   return std::nullopt;
 }
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

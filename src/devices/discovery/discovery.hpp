@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "fleet/fleet.hpp"
+#include "devices/inventory.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
 inline constexpr const char* system_vendors = "/etc/OpenCL/vendors";
 
@@ -25,4 +25,4 @@ inline constexpr const char* unregistered = "unregistered";
 [[nodiscard]] std::optional<std::string> part_that_skips(const Driver& driver,
                                                          const std::vector<Driver>& drivers);
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

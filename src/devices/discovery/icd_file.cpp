@@ -1,13 +1,13 @@
-#include "fleet/icd_file.hpp"
+#include "devices/discovery/icd_file.hpp"
 
 #include <CL/cl.h>
 
 #include <algorithm>
 
-#include "base/os/files.hpp"
-#include "base/text.hpp"
+#include "platform/files.hpp"
+#include "support/text.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 namespace {
 
 constexpr std::size_t largest_file = std::size_t{16} << 10;
@@ -49,4 +49,4 @@ Result<std::string> read_icd_file(const std::string& path) {
   return library;
 }
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

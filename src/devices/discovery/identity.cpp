@@ -1,4 +1,4 @@
-#include "fleet/identity.hpp"
+#include "devices/discovery/identity.hpp"
 
 #include <CL/cl_ext.h>
 
@@ -6,11 +6,11 @@
 #include <array>
 #include <tuple>
 
-#include "backend/engine_device.hpp"
-#include "base/os/display.hpp"
-#include "base/text.hpp"
+#include "backends/cpu/info/engine_device.hpp"
+#include "platform/display.hpp"
+#include "support/text.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 namespace {
 
 /// Parts of the names of simulators, and of GPUs that are only software.
@@ -133,4 +133,4 @@ bool ranks_above(const Device& one, const Device& other) {
   return rank(one) < rank(other);
 }
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "fleet/fleet.hpp"
+#include "devices/inventory.hpp"
 
 // What a device is, judged from what it says about itself.
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
 [[nodiscard]] Device engine(const Settings& settings);
 
@@ -20,4 +20,4 @@ namespace surefoot::fleet {
 
 [[nodiscard]] bool ranks_above(const Device& one, const Device& other);
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

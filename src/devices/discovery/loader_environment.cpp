@@ -1,9 +1,9 @@
-#include "fleet/loader_environment.hpp"
+#include "devices/discovery/loader_environment.hpp"
 
-#include "base/os/files.hpp"
-#include "base/os/handover.hpp"
+#include "platform/files.hpp"
+#include "platform/handover.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 namespace {
 
 constexpr const char* users_prefix = "SUREFOOT_OUTER_";
@@ -32,4 +32,4 @@ void override_variable(const std::string& variable, const std::string& value,
   set_or_remove(users_prefix + variable, users);
 }
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

@@ -5,7 +5,7 @@
 
 // `surefoot run` changes the variables that steer an ICD loader, and discovery needs what they
 // were.
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
 inline constexpr const char* vendors_variable = "OCL_ICD_VENDORS";
 inline constexpr const char* filenames_variable = "OCL_ICD_FILENAMES";
@@ -23,4 +23,4 @@ inline constexpr const char* own_icd_name = "libsurefoot-icd.so";
 void override_variable(const std::string& variable, const std::string& value,
                        const std::string& users);
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

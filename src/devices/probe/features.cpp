@@ -1,15 +1,15 @@
-#include "fleet/features.hpp"
+#include "devices/probe/features.hpp"
 
 #include <CL/cl.h>
 
 #include <algorithm>
 #include <array>
 
-#include "backend/build_options.hpp"
-#include "backend/source_text.hpp"
-#include "base/text.hpp"
+#include "source/build_options.hpp"
+#include "source/source_text.hpp"
+#include "support/text.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 namespace {
 
 std::string redefinition(const std::string& name, const std::string& meaning) {
@@ -216,4 +216,4 @@ std::unique_ptr<Backend> with_macros_of(const DeviceInfo& original,
   return without_failed_features(std::move(backend), {.info = original});
 }
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
-#include "fleet/fleet.hpp"
+#include "devices/inventory.hpp"
 
 // What a device may lack. One that claims such a feature and fails its test goes on without it.
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
 inline constexpr std::string_view doubles_test = "doubles";
 inline constexpr std::string_view int64_atomics_test = "int64_atomics";
@@ -32,4 +32,4 @@ void hide_failed_features(Device& device);
 [[nodiscard]] std::unique_ptr<Backend> with_macros_of(const DeviceInfo& original,
                                                       std::unique_ptr<Backend> backend);
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

@@ -1,14 +1,14 @@
-#include "fleet/kernel_cache.hpp"
+#include "devices/probe/kernel_cache.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "base/os/files.hpp"
-#include "base/os/handover.hpp"
-#include "base/os/scratch_directory.hpp"
-#include "fleet/store.hpp"
+#include "devices/cache/store.hpp"
+#include "platform/files.hpp"
+#include "platform/handover.hpp"
+#include "platform/scratch_directory.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 namespace {
 
 constexpr std::array<const char*, 7> cache_variables{
@@ -45,4 +45,4 @@ std::string private_cache(const std::string& library, const Settings& settings) 
   return {};
 }
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "base/settings.hpp"
-#include "remote/worker.hpp"
+#include "ipc/worker.hpp"
+#include "support/settings.hpp"
 
 // Drivers keep compiled kernels on disk, and a damaged or unwritable cache makes a sound one fail.
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
 /// Starts a driver with its kernel cache in `directory`, or in its usual place if that is empty.
 Result<Worker> start_with_cache(const std::string& library, const std::string& directory);
@@ -17,4 +17,4 @@ Result<Worker> start_with_cache(const std::string& library, const std::string& d
 /// A directory that stands in for the usual cache of a driver. Empty if none can be made.
 [[nodiscard]] std::string private_cache(const std::string& library, const Settings& settings);
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

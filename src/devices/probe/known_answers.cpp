@@ -1,4 +1,4 @@
-#include "fleet/known_answers.hpp"
+#include "devices/probe/known_answers.hpp"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,9 @@
 #include <cstring>
 #include <numeric>
 
-#include "fleet/features.hpp"
+#include "devices/probe/features.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 namespace {
 
 constexpr std::string_view common_source = R"(
@@ -185,4 +185,4 @@ std::vector<Suite> suites_for(const DeviceInfo& device) {
   return suites;
 }
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

@@ -4,11 +4,11 @@
 #include <string_view>
 #include <vector>
 
-#include "backend/command.hpp"
+#include "hal/command.hpp"
 
 // The self-test's kernels and their answers. Every answer is exact on any conforming device,
 // whatever the rounding mode of the process that computes it.
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
 /// One launch. The kernel's arguments are a zeroed output buffer, the input, and any more.
 struct Trial {
@@ -36,4 +36,4 @@ struct Suite {
 /// What every device must pass, and then a suite for each feature that this one claims.
 [[nodiscard]] std::vector<Suite> suites_for(const DeviceInfo& device);
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

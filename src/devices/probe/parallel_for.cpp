@@ -1,13 +1,13 @@
-#include "fleet/side_by_side.hpp"
+#include "devices/probe/parallel_for.hpp"
 
 #include <system_error>
 #include <vector>
 
-#include "base/os/threads.hpp"
+#include "platform/threads.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
-void side_by_side(std::size_t count, const std::function<void(std::size_t)>& job) {
+void parallel_for(std::size_t count, const std::function<void(std::size_t)>& job) {
   std::vector<std::exception_ptr> thrown(count);
   const auto guarded = [&](std::size_t index) {
     try {
@@ -32,4 +32,4 @@ void side_by_side(std::size_t count, const std::function<void(std::size_t)>& job
   }
 }
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

@@ -1,15 +1,15 @@
-#include "fleet/probe.hpp"
+#include "devices/probe/probe.hpp"
 
 #include <algorithm>
 
-#include "base/os/architecture.hpp"
-#include "base/os/scratch_directory.hpp"
-#include "fleet/features.hpp"
-#include "fleet/identity.hpp"
-#include "fleet/kernel_cache.hpp"
-#include "fleet/side_by_side.hpp"
+#include "devices/discovery/identity.hpp"
+#include "devices/probe/features.hpp"
+#include "devices/probe/kernel_cache.hpp"
+#include "devices/probe/parallel_for.hpp"
+#include "platform/architecture.hpp"
+#include "platform/scratch_directory.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 namespace {
 
 constexpr const char* loading_step = "loading";
@@ -21,11 +21,11 @@ Verdict in_view_of(const Worker& worker, Verdict verdict) {
   verdict.output = worker.last_words();
   if (worker.end() == WorkerEnd::died && verdict.status == Status::broken) {
     verdict.status = Status::crashed;
-    verdict.term = Term::lasting;
+    verdict.term = Expiry::lasting;
   }
   if (is_faulty(verdict.status) && verdict.status != Status::wrong &&
       verdict.status != Status::hung && blames_circumstances(verdict)) {
-    verdict.term = Term::none;
+    verdict.term = Expiry::none;
   }
   return verdict;
 }
@@ -70,11 +70,11 @@ class Prober {
       return !wanted(device) || record.examination_of(device.id) != nullptr;
     });
     std::vector<Examination> found(devices.size());
-    side_by_side(devices.size(), [&](std::size_t index) {
+    parallel_for(devices.size(), [&](std::size_t index) {
       found[index] = examine(devices[index], index == 0 ? std::exchange(worker, {}) : std::nullopt,
                              scratch ? scratch->path() : "");
     });
-    listing.occasion = Occasion::now(settings_);
+    listing.occasion = ProbeStamp::now(settings_);
     for (Examination& examination : found) {
       examination.occasion = listing.occasion;
       record.examinations.push_back(std::move(examination));
@@ -95,7 +95,7 @@ class Prober {
     worker.reset();
     listener_(loading_step);
     auto started = start_with_cache(driver_.library, cache);
-    if (!started) return {{Status::unloadable, started.error().message, "", "", Term::none}};
+    if (!started) return {{Status::unloadable, started.error().message, "", "", Expiry::none}};
     worker = *std::move(started);
     if (const auto loaded = worker->await_load(deadline_in(settings_.probe_timeout)); !loaded) {
       return {failed_step(*worker, loading_step, loaded.error())};
@@ -104,7 +104,7 @@ class Prober {
     auto devices = worker->await_devices(deadline_in(settings_.probe_timeout));
     if (!devices) return {failed_step(*worker, listing_step, devices.error())};
     if (!devices->empty()) return {.devices = *std::move(devices)};
-    return {in_view_of(*worker, {Status::empty, "it has no devices", "", "", Term::minutes})};
+    return {in_view_of(*worker, {Status::empty, "it has no devices", "", "", Expiry::minutes})};
   }
 
   [[nodiscard]] Verdict failed_step(const Worker& worker, const std::string& step,
@@ -115,7 +115,7 @@ class Prober {
     Verdict verdict = failed_call(step, error);
     if (step == loading_step && worker.end() == WorkerEnd::reported) {
       verdict.status = Status::unloadable;
-      verdict.term = error.fault == Fault::internal ? Term::none : Term::boot;
+      verdict.term = error.fault == Fault::internal ? Expiry::none : Expiry::boot;
       // The dynamic linker says of most such files that they do not exist.
       if (const std::string other = os::foreign_architecture(driver_.real_path); !other.empty()) {
         verdict.detail = fmt::format("{} is built for the wrong architecture: {}, not x86-64",
@@ -195,10 +195,10 @@ Examination examine_engine(const Device& engine, const Settings& settings) {
     examination.tests.push_back({"start", failed_call(loading_step, worker.error())});
   }
   for (TestResult& test : examination.tests) {
-    if (test.verdict.status != Status::ok) test.verdict.term = Term::none;
+    if (test.verdict.status != Status::ok) test.verdict.term = Expiry::none;
   }
-  examination.occasion = Occasion::now(settings);
+  examination.occasion = ProbeStamp::now(settings);
   return examination;
 }
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

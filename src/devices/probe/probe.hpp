@@ -3,10 +3,10 @@
 #include <functional>
 #include <vector>
 
-#include "fleet/record.hpp"
-#include "fleet/self_test.hpp"
+#include "devices/cache/record.hpp"
+#include "devices/probe/self_test.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
 /// Whether a device is worth a self-test. Called from any thread.
 using DeviceFilter = std::function<bool(const Device&)>;
@@ -20,4 +20,4 @@ using DeviceFilter = std::function<bool(const Device&)>;
 /// The same self-test, of the CPU engine.
 [[nodiscard]] Examination examine_engine(const Device& engine, const Settings& settings);
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

@@ -1,12 +1,12 @@
-#include "fleet/self_test.hpp"
+#include "devices/probe/self_test.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <span>
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 namespace {
 
 constexpr std::uint64_t largest_group = 64;
@@ -18,7 +18,7 @@ HostMemory shared_copy(const Bytes& bytes) {
 }
 
 Verdict defect(Status status, const std::string& step, std::string detail) {
-  return {.status = status, .detail = std::move(detail), .step = step, .term = Term::lasting};
+  return {.status = status, .detail = std::move(detail), .step = step, .term = Expiry::lasting};
 }
 
 }  // namespace
@@ -103,4 +103,4 @@ BufferArgument SelfTest::upload(const Bytes& contents, std::vector<Command>& com
   return {buffer, 0, size};
 }
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

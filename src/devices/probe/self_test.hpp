@@ -4,10 +4,10 @@
 #include <string_view>
 #include <vector>
 
-#include "fleet/fleet.hpp"
-#include "fleet/known_answers.hpp"
+#include "devices/inventory.hpp"
+#include "devices/probe/known_answers.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
 /// Starts the name of each of the self-test's kernels.
 inline constexpr std::string_view self_test_prefix = "surefoot_self_test_";
@@ -43,4 +43,4 @@ class SelfTest {
   bool can_go_on_ = true;
 };
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

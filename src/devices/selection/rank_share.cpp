@@ -1,10 +1,10 @@
-#include "fleet/rank_share.hpp"
+#include "devices/selection/rank_share.hpp"
 
 #include <algorithm>
 
-#include "base/os/launcher.hpp"
+#include "platform/launcher.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
 std::vector<Device> this_ranks_share(std::vector<Device> listed) {
   if (listed.empty() || !is_gpu_or_accelerator(listed.front().kind)) return listed;
@@ -23,4 +23,4 @@ std::vector<Device> this_ranks_share(std::vector<Device> listed) {
   return share;
 }
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

@@ -2,13 +2,13 @@
 
 #include <vector>
 
-#include "fleet/fleet.hpp"
+#include "devices/inventory.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
 /// `listed` without the GPUs that belong to this machine's other ranks. Only those of the best kind
 /// are dealt out, since half of a discrete GPU beats all of an integrated one. With fewer GPUs than
 /// ranks, as when the launcher shows each rank just its own, ranks take them in turn.
 [[nodiscard]] std::vector<Device> this_ranks_share(std::vector<Device> listed);
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

@@ -1,14 +1,14 @@
-#include "fleet/selection.hpp"
+#include "devices/selection/selection.hpp"
 
 #include <CL/cl.h>
 
 #include <algorithm>
 
-#include "base/text.hpp"
-#include "fleet/identity.hpp"
-#include "fleet/rank_share.hpp"
+#include "devices/discovery/identity.hpp"
+#include "devices/selection/rank_share.hpp"
+#include "support/text.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 namespace {
 
 bool claims(const Device& device, cl_device_type type) {
@@ -22,21 +22,21 @@ std::vector<Device> devices_where(const std::vector<Device>& devices, const Pred
   return found;
 }
 
-std::vector<Device> listed_by_default(const Fleet& fleet) {
+std::vector<Device> listed_by_default(const Inventory& inventory) {
   const auto is_drivers_cpu = [](const Device& device) {
     return device.kind != Kind::engine && claims(device, CL_DEVICE_TYPE_CPU);
   };
-  const bool shows_engine = fleet.devices.front().kind == Kind::engine ||
-                            std::ranges::any_of(fleet.devices, is_drivers_cpu) ||
-                            std::ranges::any_of(fleet.untested, is_drivers_cpu);
-  return devices_where(fleet.devices, [&](const Device& device) {
+  const bool shows_engine = inventory.devices.front().kind == Kind::engine ||
+                            std::ranges::any_of(inventory.devices, is_drivers_cpu) ||
+                            std::ranges::any_of(inventory.untested, is_drivers_cpu);
+  return devices_where(inventory.devices, [&](const Device& device) {
     return is_gpu_or_accelerator(device.kind) || (device.kind == Kind::engine && shows_engine);
   });
 }
 
-Error no_match(const Fleet& fleet, const Settings& settings) {
+Error no_match(const Inventory& inventory, const Settings& settings) {
   std::string choices;
-  for (const auto* devices : {&fleet.devices, &fleet.untested}) {
+  for (const auto* devices : {&inventory.devices, &inventory.untested}) {
     for (const Device& device : *devices) {
       choices += fmt::format("{} ({}), ", device.id, device.info.name());
     }
@@ -67,12 +67,12 @@ bool is_chosen(const Device& device, std::string_view choice) {
          (device.kind != Kind::engine && word == short_name(device.library));
 }
 
-Result<std::vector<Device>> listed_devices(const Fleet& fleet, const Settings& settings) {
-  if (settings.device.empty()) return this_ranks_share(listed_by_default(fleet));
+Result<std::vector<Device>> listed_devices(const Inventory& inventory, const Settings& settings) {
+  if (settings.device.empty()) return this_ranks_share(listed_by_default(inventory));
   const auto chosen = [&](const Device& device) { return is_chosen(device, settings.device); };
-  std::vector<Device> listed = devices_where(fleet.devices, chosen);
-  if (listed.empty()) listed = devices_where(fleet.spares, chosen);
-  if (listed.empty()) return no_match(fleet, settings);
+  std::vector<Device> listed = devices_where(inventory.devices, chosen);
+  if (listed.empty()) listed = devices_where(inventory.spares, chosen);
+  if (listed.empty()) return no_match(inventory, settings);
   return lower_case(settings.device) == "all" ? listed : this_ranks_share(listed);
 }
 
@@ -81,17 +81,17 @@ std::string shown_platform_name(const Device& device) {
   return "Surefoot (" + device.info.platform_name + ")";
 }
 
-std::vector<Device> failover_chain(const Fleet& fleet, const Device& first) {
+std::vector<Device> failover_chain(const Inventory& inventory, const Device& first) {
   std::vector<Device> chain{first};
   if (first.kind == Kind::engine) return chain;
   const auto is_other_gpu = [&](const Device& device) {
     return is_gpu_or_accelerator(device.kind) &&
            (device.library != first.library || device.index != first.index);
   };
-  std::ranges::copy_if(fleet.devices, std::back_inserter(chain), is_other_gpu);
-  std::ranges::copy_if(fleet.spares, std::back_inserter(chain), is_other_gpu);
-  chain.push_back(*std::ranges::find(fleet.devices, Kind::engine, &Device::kind));
+  std::ranges::copy_if(inventory.devices, std::back_inserter(chain), is_other_gpu);
+  std::ranges::copy_if(inventory.spares, std::back_inserter(chain), is_other_gpu);
+  chain.push_back(*std::ranges::find(inventory.devices, Kind::engine, &Device::kind));
   return chain;
 }
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "fleet/fleet.hpp"
+#include "devices/inventory.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 
 /// Whether `choice`, a value of the `device` setting, names the device. An empty one names none.
 [[nodiscard]] bool is_chosen(const Device& device, std::string_view choice);
@@ -10,4 +10,4 @@ namespace surefoot::fleet {
 /// Whether `choice` names the engine, whatever else the machine has.
 [[nodiscard]] bool chooses_engine_alone(std::string_view choice);
 
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

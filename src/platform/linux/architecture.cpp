@@ -1,4 +1,4 @@
-#include "base/os/architecture.hpp"
+#include "platform/architecture.hpp"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -6,7 +6,7 @@
 
 #include <cstring>
 
-#include "base/os/descriptor.hpp"
+#include "platform/descriptor.hpp"
 
 namespace surefoot::os {
 

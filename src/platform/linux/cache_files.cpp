@@ -1,4 +1,4 @@
-#include "base/os/cache_files.hpp"
+#include "platform/cache_files.hpp"
 
 #include <fcntl.h>
 #include <link.h>
@@ -13,9 +13,9 @@
 #include <tuple>
 #include <vector>
 
-#include "base/os/descriptor.hpp"
-#include "base/os/directory.hpp"
-#include "base/os/scratch_directory.hpp"
+#include "platform/descriptor.hpp"
+#include "platform/directory.hpp"
+#include "platform/scratch_directory.hpp"
 
 namespace surefoot::os {
 namespace {

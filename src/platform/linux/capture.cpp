@@ -1,4 +1,4 @@
-#include "base/os/capture.hpp"
+#include "platform/capture.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>

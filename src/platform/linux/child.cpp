@@ -1,4 +1,4 @@
-#include "base/os/child.hpp"
+#include "platform/child.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -15,7 +15,7 @@
 #include <mutex>
 #include <set>
 
-#include "base/clock.hpp"
+#include "support/clock.hpp"
 
 namespace surefoot::os {
 namespace {

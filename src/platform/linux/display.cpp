@@ -1,8 +1,8 @@
-#include "base/os/display.hpp"
+#include "platform/display.hpp"
 
-#include "base/os/directory.hpp"
-#include "base/os/files.hpp"
-#include "base/os/host.hpp"
+#include "platform/directory.hpp"
+#include "platform/files.hpp"
+#include "platform/host.hpp"
 
 namespace surefoot::os {
 

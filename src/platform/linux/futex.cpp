@@ -1,4 +1,4 @@
-#include "base/os/futex.hpp"
+#include "platform/futex.hpp"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>

@@ -1,4 +1,4 @@
-#include "base/os/gpu_hardware.hpp"
+#include "platform/gpu_hardware.hpp"
 
 #include <fcntl.h>
 #include <grp.h>
@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "base/os/directory.hpp"
-#include "base/os/host.hpp"
+#include "platform/directory.hpp"
+#include "platform/host.hpp"
 
 namespace surefoot::os {
 namespace {

@@ -1,4 +1,4 @@
-#include "base/os/host.hpp"
+#include "platform/host.hpp"
 
 #include <pwd.h>
 #include <sys/ioctl.h>
@@ -10,8 +10,8 @@
 #include <array>
 #include <ctime>
 
-#include "base/os/files.hpp"
-#include "base/text.hpp"
+#include "platform/files.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::os {
 namespace {

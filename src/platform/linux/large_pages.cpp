@@ -1,4 +1,4 @@
-#include "base/os/large_pages.hpp"
+#include "platform/large_pages.hpp"
 
 #include <sys/mman.h>
 

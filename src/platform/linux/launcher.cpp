@@ -1,4 +1,4 @@
-#include "base/os/launcher.hpp"
+#include "platform/launcher.hpp"
 
 #include <unistd.h>
 
@@ -8,8 +8,8 @@
 #include <optional>
 #include <string>
 
-#include "base/os/files.hpp"
-#include "base/text.hpp"
+#include "platform/files.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::os {
 namespace {

@@ -1,4 +1,4 @@
-#include "base/os/library.hpp"
+#include "platform/library.hpp"
 
 #include <CL/cl.h>
 #include <dlfcn.h>
@@ -8,8 +8,8 @@
 #include <filesystem>
 #include <vector>
 
-#include "base/os/files.hpp"
-#include "base/text.hpp"
+#include "platform/files.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::os {
 namespace {

@@ -1,4 +1,4 @@
-#include "base/os/machine.hpp"
+#include "platform/machine.hpp"
 
 #include <sched.h>
 #include <unistd.h>
@@ -9,9 +9,9 @@
 #include <cmath>
 #include <vector>
 
-#include "base/os/files.hpp"
-#include "base/os/launcher.hpp"
-#include "base/text.hpp"
+#include "platform/files.hpp"
+#include "platform/launcher.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::os {
 namespace {

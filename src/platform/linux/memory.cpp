@@ -1,4 +1,4 @@
-#include "base/os/memory.hpp"
+#include "platform/memory.hpp"
 
 #include <CL/cl.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include <cstring>
 #include <new>
 
-#include "base/os/large_pages.hpp"
+#include "platform/large_pages.hpp"
 
 namespace surefoot {
 namespace os {

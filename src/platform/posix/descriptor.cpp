@@ -1,4 +1,4 @@
-#include "base/os/descriptor.hpp"
+#include "platform/descriptor.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

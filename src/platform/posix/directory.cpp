@@ -1,4 +1,4 @@
-#include "base/os/directory.hpp"
+#include "platform/directory.hpp"
 
 #include <algorithm>
 #include <filesystem>

@@ -1,4 +1,4 @@
-#include "base/os/files.hpp"
+#include "platform/files.hpp"
 
 #include <CL/cl.h>
 #include <fcntl.h>
@@ -12,8 +12,8 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "base/os/descriptor.hpp"
-#include "base/text.hpp"
+#include "platform/descriptor.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::os {
 namespace {

@@ -1,4 +1,4 @@
-#include "base/os/fork.hpp"
+#include "platform/fork.hpp"
 
 #include <pthread.h>
 

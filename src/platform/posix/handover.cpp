@@ -1,4 +1,4 @@
-#include "base/os/handover.hpp"
+#include "platform/handover.hpp"
 
 #include <CL/cl.h>
 #include <fcntl.h>
@@ -11,7 +11,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "base/os/descriptor.hpp"
+#include "platform/descriptor.hpp"
 
 namespace surefoot::os {
 

@@ -1,4 +1,4 @@
-#include "base/os/markers.hpp"
+#include "platform/markers.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -6,8 +6,8 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "base/os/descriptor.hpp"
-#include "base/os/scratch_directory.hpp"
+#include "platform/descriptor.hpp"
+#include "platform/scratch_directory.hpp"
 
 // A marker is a symbolic link, whose target is its text.
 namespace surefoot::os {

@@ -1,4 +1,4 @@
-#include "base/os/private_after_fork.hpp"
+#include "platform/private_after_fork.hpp"
 
 #include <pthread.h>
 #include <sys/mman.h>

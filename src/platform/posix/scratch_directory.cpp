@@ -1,4 +1,4 @@
-#include "base/os/scratch_directory.hpp"
+#include "platform/scratch_directory.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "base/os/files.hpp"
+#include "platform/files.hpp"
 
 namespace surefoot::os {
 

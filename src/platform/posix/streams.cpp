@@ -1,4 +1,4 @@
-#include "base/os/streams.hpp"
+#include "platform/streams.hpp"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "base/os/threads.hpp"
+#include "platform/threads.hpp"
 
 #include <pthread.h>
 

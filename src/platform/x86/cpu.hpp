@@ -7,8 +7,30 @@
 #include <cstdint>
 #include <cstring>
 
-// Hints to the processor's caches.
+// What x86-64 has instructions for, and C++ no words.
 namespace surefoot::os {
+
+/// One step of a spin loop.
+inline void spin_pause() {
+  __builtin_ia32_pause();
+}
+
+/// While it lives, this thread takes denormal floats for zero, if `flush` is set.
+class DenormalMode {
+ public:
+  explicit DenormalMode(bool flush) : previous_(flush ? _mm_getcsr() : 0) {
+    constexpr unsigned denormals_are_zero = 0x40;
+    if (flush) _mm_setcsr(previous_ | _MM_FLUSH_ZERO_ON | denormals_are_zero);
+  }
+  DenormalMode(const DenormalMode&) = delete;
+  DenormalMode& operator=(const DenormalMode&) = delete;
+  ~DenormalMode() {
+    if (previous_ != 0) _mm_setcsr(previous_);
+  }
+
+ private:
+  unsigned previous_;
+};
 
 /// Starts to take the line at `address` away from other cores.
 inline void prefetch_for_writing(const std::byte* address) {

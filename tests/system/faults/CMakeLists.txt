@@ -1,4 +1,4 @@
-# tests/e2e/test_failover.py runs it.
+# tests/system/test_failover.py runs it.
 add_executable(fault_sequences main.cpp sequence.cpp)
 target_link_libraries(fault_sequences PRIVATE opencl_bindings)
 target_compile_options(fault_sequences PRIVATE -O0)

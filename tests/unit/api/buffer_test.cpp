@@ -1,7 +1,7 @@
 #include <numeric>
 #include <random>
 
-#include "api/support.hpp"
+#include "unit/api/support.hpp"
 
 namespace surefoot::testing {
 namespace {

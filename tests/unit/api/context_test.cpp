@@ -1,7 +1,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "api/support.hpp"
+#include "unit/api/support.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "api/support.hpp"
+#include "unit/api/support.hpp"
 
 namespace surefoot::testing {
 namespace {

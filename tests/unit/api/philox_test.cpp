@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "api/support.hpp"
+#include "unit/api/support.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "api/support.hpp"
 #include "negate.cl.hpp"
+#include "unit/api/support.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <surefoot/surefoot.hpp>
 
-#include "support/scratch.hpp"
+#include "fixtures/scratch.hpp"
 
 // ctest gives each test a process of its own, so tests may change the environment.
 namespace surefoot::testing {

@@ -1,10 +1,10 @@
 #include <filesystem>
 
-#include "base/log.hpp"
 #include "compiler/disk_cache.hpp"
-#include "compiler/support.hpp"
-#include "support/results.hpp"
-#include "support/scratch.hpp"
+#include "fixtures/results.hpp"
+#include "fixtures/scratch.hpp"
+#include "support/log.hpp"
+#include "unit/compiler/support.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -1,7 +1,7 @@
 #include <CL/cl.h>
 
-#include "compiler/support.hpp"
-#include "support/scratch.hpp"
+#include "fixtures/scratch.hpp"
+#include "unit/compiler/support.hpp"
 
 namespace surefoot::testing {
 namespace {

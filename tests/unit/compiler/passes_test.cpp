@@ -1,9 +1,9 @@
 // Each test takes a kernel as one pass finds it, runs that pass alone, and reads its output.
 
-#include "base/text.hpp"
 #include "compiler/pipeline.hpp"
-#include "compiler/support.hpp"
-#include "support/results.hpp"
+#include "fixtures/results.hpp"
+#include "support/text.hpp"
+#include "unit/compiler/support.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -1,2 +1,2 @@
-surefoot_test(fleet SOURCES fleet_test.cpp driver_backend_test.cpp incidents_test.cpp
-              USES surefoot_fleet surefoot_driver NEEDS surefoot-driver)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+surefoot_test(devices SOURCES ${sources} USES surefoot_devices NEEDS surefoot-driver)

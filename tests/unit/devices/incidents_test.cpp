@@ -1,15 +1,15 @@
-#include "fleet/incidents.hpp"
+#include "devices/cache/incidents.hpp"
 
 #include <CL/cl.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
 
-#include "fleet/record.hpp"
-#include "fleet/store.hpp"
-#include "support/scratch.hpp"
+#include "devices/cache/record.hpp"
+#include "devices/cache/store.hpp"
+#include "fixtures/scratch.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 namespace {
 
 constexpr Time hour = std::chrono::nanoseconds(std::chrono::hours(1)).count();
@@ -44,8 +44,8 @@ TEST(Incidents, ThoseOfASuspendDoNotCountAndPushNoOtherOut) {
 }
 
 TEST(Verdicts, OneFromAheadOfTheClockDoesNotHold) {
-  const Occasion now = Occasion::now({});
-  Occasion then = now;
+  const ProbeStamp now = ProbeStamp::now({});
+  ProbeStamp then = now;
   const Verdict hung = timed_out("loading", now.step_time);
   then.time = now.time - hour;
   EXPECT_TRUE(still_holds(hung, then, now));
@@ -54,4 +54,4 @@ TEST(Verdicts, OneFromAheadOfTheClockDoesNotHold) {
 }
 
 }  // namespace
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

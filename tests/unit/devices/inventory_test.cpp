@@ -1,17 +1,17 @@
-#include "fleet/fleet.hpp"
+#include "devices/inventory.hpp"
 
 #include <CL/cl_ext.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
 
-#include "base/os/library.hpp"
-#include "fleet/icd_file.hpp"
-#include "fleet/identity.hpp"
-#include "support/results.hpp"
-#include "support/scratch.hpp"
+#include "devices/discovery/icd_file.hpp"
+#include "devices/discovery/identity.hpp"
+#include "fixtures/results.hpp"
+#include "fixtures/scratch.hpp"
+#include "platform/library.hpp"
 
-namespace surefoot::fleet {
+namespace surefoot::registry {
 namespace {
 
 using testing::must;
@@ -104,13 +104,13 @@ TEST(FailoverChain, IsTheDeviceThenOtherGpusAndAcceleratorsThenTheEngine) {
       identify({.library = "one.so"}, {described("first"), described("second"),
                                        described("board", CL_DEVICE_TYPE_ACCELERATOR),
                                        described("cpu", CL_DEVICE_TYPE_CPU)});
-  const Fleet fleet{.devices = {found[0], found[1], found[2], engine({}), found[3]},
-                    .spares = {device_of("two.so", described("spare"))}};
-  EXPECT_EQ(names_of(failover_chain(fleet, found[1])),
+  const Inventory inventory{.devices = {found[0], found[1], found[2], engine({}), found[3]},
+                            .spares = {device_of("two.so", described("spare"))}};
+  EXPECT_EQ(names_of(failover_chain(inventory, found[1])),
             (Names{"second", "first", "board", "spare", "engine"}));
-  EXPECT_EQ(names_of(failover_chain(fleet, found[3])),
+  EXPECT_EQ(names_of(failover_chain(inventory, found[3])),
             (Names{"cpu", "first", "second", "board", "spare", "engine"}));
-  EXPECT_EQ(names_of(failover_chain(fleet, fleet.devices[3])), Names{"engine"});
+  EXPECT_EQ(names_of(failover_chain(inventory, inventory.devices[3])), Names{"engine"});
 }
 
 TEST(Selection, GpuMeansTheEngineOnlyWhenThatPosesAsOne) {
@@ -120,4 +120,4 @@ TEST(Selection, GpuMeansTheEngineOnlyWhenThatPosesAsOne) {
 }
 
 }  // namespace
-}  // namespace surefoot::fleet
+}  // namespace surefoot::registry

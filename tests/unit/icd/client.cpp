@@ -1,4 +1,4 @@
-#include "icd/client.hpp"
+#include "unit/icd/client.hpp"
 
 #include <chrono>
 #include <cstdlib>

@@ -1,7 +1,7 @@
 #include <array>
 #include <atomic>
 
-#include "icd/client.hpp"
+#include "unit/icd/client.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -1,6 +1,6 @@
 #include <array>
 
-#include "icd/client.hpp"
+#include "unit/icd/client.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -3,7 +3,7 @@
 #include <latch>
 #include <thread>
 
-#include "icd/client.hpp"
+#include "unit/icd/client.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -2,7 +2,7 @@
 #include <array>
 #include <cstring>
 
-#include "icd/client.hpp"
+#include "unit/icd/client.hpp"
 
 namespace surefoot::testing {
 namespace {

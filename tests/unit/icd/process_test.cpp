@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "icd/client.hpp"
+#include "unit/icd/client.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -2,7 +2,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "icd/client.hpp"
+#include "unit/icd/client.hpp"
 
 namespace surefoot::testing {
 namespace {

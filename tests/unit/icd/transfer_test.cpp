@@ -3,7 +3,7 @@
 #include <random>
 #include <set>
 
-#include "icd/client.hpp"
+#include "unit/icd/client.hpp"
 
 namespace surefoot::testing {
 namespace {

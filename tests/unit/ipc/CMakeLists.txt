@@ -1,2 +1,2 @@
-surefoot_test(remote SOURCES reply_fuzzer.cpp transport_test.cpp worker_test.cpp USES surefoot_remote
-              NEEDS surefoot-cpu)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+surefoot_test(ipc SOURCES ${sources} USES surefoot_ipc surefoot_cpu_info NEEDS surefoot-cpu)

@@ -1,7 +1,7 @@
 // For libFuzzer (`./dev fuzz`), and for the seeded mutations of transport_test.cpp.
 #include <cstdlib>
 
-#include "remote/protocol.hpp"
+#include "ipc/protocol.hpp"
 
 /// Whatever decodes must come through encoding unchanged, and be no larger than its source.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -6,11 +6,11 @@
 #include <random>
 #include <thread>
 
-#include "remote/channel.hpp"
-#include "remote/protocol.hpp"
-#include "remote/shared_heap.hpp"
-#include "remote/staging_ring.hpp"
-#include "support/backends.hpp"
+#include "fixtures/backends.hpp"
+#include "ipc/channel.hpp"
+#include "ipc/protocol.hpp"
+#include "ipc/shared_heap.hpp"
+#include "ipc/staging_ring.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
 

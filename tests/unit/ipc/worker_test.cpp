@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <thread>
 
-#include "support/backends.hpp"
+#include "fixtures/backends.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -1,1 +1,2 @@
-surefoot_test(failover SOURCES model_device.cpp journal_test.cpp USES surefoot_context)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+surefoot_test(recovery SOURCES ${sources} USES surefoot_runtime_core)

@@ -6,11 +6,11 @@
 #include <random>
 #include <thread>
 
-#include "backend/source_traits.hpp"
-#include "base/log.hpp"
-#include "context/failover/protect.hpp"
-#include "failover/model_device.hpp"
-#include "support/backends.hpp"
+#include "fixtures/backends.hpp"
+#include "runtime/protect.hpp"
+#include "source/source_traits.hpp"
+#include "support/log.hpp"
+#include "unit/recovery/model_device.hpp"
 
 namespace surefoot::testing {
 namespace {
@@ -137,7 +137,7 @@ class Failover : public ::testing::Test {
 
   /// The devices are named 0, 1 and so on.
   void start(const std::vector<ModelDevice::Fate>& fates) {
-    std::vector<Link> chain;
+    std::vector<Candidate> chain;
     opened.assign(fates.size(), 0);
     for (std::size_t index = 0; index < fates.size(); ++index) {
       DeviceInfo device;

@@ -1,10 +1,10 @@
-#include "failover/model_device.hpp"
+#include "unit/recovery/model_device.hpp"
 
 #include <CL/cl.h>
 
 #include <thread>
 
-#include "base/overloaded.hpp"
+#include "support/overloaded.hpp"
 
 namespace surefoot::testing {
 

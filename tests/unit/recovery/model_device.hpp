@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-#include "backend/backend.hpp"
+#include "hal/backend.hpp"
 
 namespace surefoot::testing {
 

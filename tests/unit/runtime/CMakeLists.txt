@@ -1,3 +1,2 @@
-surefoot_test(context SOURCES includes_test.cpp queue_test.cpp
-              USES surefoot_context surefoot_remote NEEDS surefoot-cpu)
-target_compile_definitions(context_test PRIVATE PREPROCESSOR="${CMAKE_C_COMPILER} -E -P -x c")
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+surefoot_test(runtime SOURCES ${sources} USES surefoot_runtime_core NEEDS surefoot-cpu)

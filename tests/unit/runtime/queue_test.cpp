@@ -8,8 +8,8 @@
 #include <future>
 #include <thread>
 
-#include "context/context.hpp"
-#include "support/backends.hpp"
+#include "fixtures/backends.hpp"
+#include "runtime/context.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -1,4 +1,4 @@
-#include "context/includes.hpp"
+#include "source/headers.hpp"
 
 #include <CL/cl.h>
 #include <gtest/gtest.h>
@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <random>
 
-#include "base/os/files.hpp"
-#include "base/text.hpp"
-#include "support/results.hpp"
-#include "support/scratch.hpp"
+#include "fixtures/results.hpp"
+#include "fixtures/scratch.hpp"
+#include "platform/files.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -1,4 +1,4 @@
-#include "backend/source_traits.hpp"
+#include "source/source_traits.hpp"
 
 #include <gtest/gtest.h>
 

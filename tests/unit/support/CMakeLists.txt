@@ -1,2 +1,2 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-surefoot_test(base SOURCES ${sources} USES surefoot_backend)
+surefoot_test(support SOURCES ${sources} USES surefoot_hal)

@@ -1,4 +1,4 @@
-#include "base/copy.hpp"
+#include "support/copy.hpp"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <random>
 #include <vector>
 
-#include "base/os/caches.hpp"
+#include "platform/x86/cpu.hpp"
 
 namespace surefoot {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "base/os/handover.hpp"
-#include "base/settings_table.hpp"
-#include "support/results.hpp"
-#include "support/scratch.hpp"
+#include "fixtures/results.hpp"
+#include "fixtures/scratch.hpp"
+#include "platform/handover.hpp"
+#include "support/settings_table.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -3,14 +3,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "backend/build_options.hpp"
-#include "backend/region.hpp"
-#include "base/log.hpp"
-#include "base/os/files.hpp"
-#include "base/os/machine.hpp"
-#include "base/text.hpp"
-#include "support/results.hpp"
-#include "support/scratch.hpp"
+#include "fixtures/results.hpp"
+#include "fixtures/scratch.hpp"
+#include "hal/region.hpp"
+#include "platform/files.hpp"
+#include "platform/machine.hpp"
+#include "source/build_options.hpp"
+#include "support/log.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::testing {
 namespace {

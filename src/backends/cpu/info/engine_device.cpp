@@ -1,10 +1,10 @@
-#include "backend/engine_device.hpp"
+#include "backends/cpu/info/engine_device.hpp"
 
 #include <CL/cl.h>
 
 #include <algorithm>
 
-#include "base/os/machine.hpp"
+#include "platform/machine.hpp"
 
 namespace surefoot {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "backend/device_info.hpp"
-#include "base/settings.hpp"
+#include "hal/device_info.hpp"
+#include "support/settings.hpp"
 
 // What the CPU engine offers. It lies below the process boundary so that listing the engine starts
 // no worker.
@@ -14,9 +14,6 @@ namespace surefoot {
 /// At least those of any GPU, so that the engine can take over from it.
 inline constexpr std::uint64_t engine_max_group_size = 8192;
 inline constexpr std::uint64_t engine_local_memory = std::uint64_t{512} << 10;
-
-/// Zeroed bytes after each buffer, before its guard pages. GPUs forgive small over-reads.
-inline constexpr std::uint64_t engine_buffer_slack = 4096;
 
 inline constexpr std::array<std::string_view, 8> engine_extensions{
     "cl_khr_byte_addressable_store",    "cl_khr_fp64",

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "engine/rig.hpp"
+#include "unit/backends/cpu/rig.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -5,10 +5,10 @@
 
 #include <random>
 
-#include "base/os/files.hpp"
-#include "base/text.hpp"
-#include "engine/generator.hpp"
-#include "engine/rig.hpp"
+#include "platform/files.hpp"
+#include "support/text.hpp"
+#include "unit/backends/cpu/generator.hpp"
+#include "unit/backends/cpu/rig.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "engine/local_size.hpp"
-#include "engine/rig.hpp"
-#include "engine/transfers.hpp"
+#include "backends/cpu/local_size.hpp"
+#include "backends/cpu/transfers.hpp"
+#include "unit/backends/cpu/rig.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/generator.hpp"
+#include "unit/backends/cpu/generator.hpp"
 
 #include <fmt/core.h>
 

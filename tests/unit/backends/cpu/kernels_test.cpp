@@ -4,7 +4,7 @@
 #include <climits>
 #include <cmath>
 
-#include "engine/rig.hpp"
+#include "unit/backends/cpu/rig.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -1,10 +1,10 @@
-#include "engine/rig.hpp"
+#include "unit/backends/cpu/rig.hpp"
 
 #include <cstring>
 #include <numeric>
 #include <stdexcept>
 
-#include "support/results.hpp"
+#include "fixtures/results.hpp"
 
 namespace surefoot::testing {
 namespace {

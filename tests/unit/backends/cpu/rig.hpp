@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/engine.hpp"
+#include "backends/cpu/engine.hpp"
 
 namespace surefoot::testing {
 

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <random>
 
-#include "engine/rig.hpp"
+#include "unit/backends/cpu/rig.hpp"
 
 namespace surefoot::testing {
 namespace {

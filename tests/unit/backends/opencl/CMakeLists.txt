@@ -1,2 +1,2 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-surefoot_test(driver_parts SOURCES ${sources} USES surefoot_driver)
+surefoot_test(opencl SOURCES ${sources} USES surefoot_driver surefoot_cpu_info NEEDS surefoot-driver)

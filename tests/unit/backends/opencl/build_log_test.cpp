@@ -1,4 +1,4 @@
-#include "driver/build_log.hpp"
+#include "backends/opencl/build_log.hpp"
 
 #include <gtest/gtest.h>
 

@@ -4,8 +4,8 @@
 
 #include <numeric>
 
-#include "backend/source_traits.hpp"
-#include "support/backends.hpp"
+#include "fixtures/backends.hpp"
+#include "source/source_traits.hpp"
 
 namespace surefoot::testing {
 namespace {

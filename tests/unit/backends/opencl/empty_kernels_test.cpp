@@ -1,4 +1,4 @@
-#include "driver/empty_kernels.hpp"
+#include "backends/opencl/empty_kernels.hpp"
 
 #include <gtest/gtest.h>
 

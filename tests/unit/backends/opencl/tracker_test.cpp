@@ -1,12 +1,12 @@
 // Sparing events, on a queue of PoCL's. Barriers stand in for launches, so that a user event can
 // decide when one ends.
 
-#include "driver/tracker.hpp"
+#include "backends/opencl/tracker.hpp"
 
 #include <dlfcn.h>
 #include <gtest/gtest.h>
 
-#include "support/results.hpp"
+#include "fixtures/results.hpp"
 
 namespace surefoot::driver {
 namespace {

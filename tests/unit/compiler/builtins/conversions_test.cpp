@@ -6,7 +6,7 @@
 #include <cmath>
 #include <optional>
 
-#include "builtins/table.hpp"
+#include "unit/compiler/builtins/table.hpp"
 
 // The oracle is the x87 unit, in each of its rounding modes.
 namespace surefoot::testing {

@@ -10,9 +10,9 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "builtins/program.hpp"
 #include "compiler/builtins/builtins.hpp"
-#include "support/scratch.hpp"
+#include "fixtures/scratch.hpp"
+#include "unit/compiler/builtins/program.hpp"
 
 // Uses the library without the engine.
 namespace surefoot::testing {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "builtins/table.hpp"
+#include "unit/compiler/builtins/table.hpp"
 
 namespace surefoot::testing {
 namespace {

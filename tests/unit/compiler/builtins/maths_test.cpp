@@ -8,7 +8,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "builtins/table.hpp"
+#include "unit/compiler/builtins/table.hpp"
 
 // The oracle is the C library's long double maths. MATHS_SAMPLES in the environment sets the number
 // of random arguments for each function, and has the errors printed as rows of a table.

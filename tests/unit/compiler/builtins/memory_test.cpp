@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "builtins/table.hpp"
+#include "unit/compiler/builtins/table.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <sstream>
 
-#include "backend/engine_device.hpp"
-#include "builtins/program.hpp"
+#include "backends/cpu/info/engine_device.hpp"
 #include "compiler/builtins/builtins.hpp"
+#include "unit/compiler/builtins/program.hpp"
 
 namespace surefoot::testing {
 namespace {

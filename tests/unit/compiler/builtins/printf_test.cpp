@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <sstream>
 
-#include "builtins/program.hpp"
 #include "compiler/builtins/builtins.hpp"
+#include "unit/compiler/builtins/program.hpp"
 
 namespace surefoot::testing {
 namespace {

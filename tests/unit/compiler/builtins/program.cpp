@@ -1,8 +1,8 @@
-#include "builtins/program.hpp"
+#include "unit/compiler/builtins/program.hpp"
 
 #include <cstring>
 
-#include "support/backends.hpp"
+#include "fixtures/backends.hpp"
 
 namespace surefoot::testing {
 namespace {

@@ -1,4 +1,4 @@
-#include "builtins/table.hpp"
+#include "unit/compiler/builtins/table.hpp"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "builtins/program.hpp"
+#include "unit/compiler/builtins/program.hpp"
 
 // Evaluates expressions of OpenCL C over columns of numbers.
 namespace surefoot::testing {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <functional>
 
-#include "builtins/table.hpp"
+#include "unit/compiler/builtins/table.hpp"
 
 // What vectors add to the scalar functions: other truth values, geometry and permutations.
 namespace surefoot::testing {

@@ -10,7 +10,7 @@ namespace surefoot::compiler {
 /// The way that a wave takes through a function: partial linearisation, after Moll and Hack. Where
 /// lanes may part, the wave goes to the earliest block that any of them needs, and keeps the others
 /// in mind. Where they cannot, it branches as one item would.
-class Route {
+class LinearisationPlan {
  public:
   /// A block, or the point after the last block of a divergent loop, where the wave goes round
   /// again if any lane does.
@@ -32,7 +32,7 @@ class Route {
     Place after_loop;
   };
 
-  Route(const Flow& flow, const Uniformity& uniformity);
+  LinearisationPlan(const Flow& flow, const Uniformity& uniformity);
 
   [[nodiscard]] const Stop& at(const llvm::BasicBlock* block) const {
     return stops_[flow_.index(block)];

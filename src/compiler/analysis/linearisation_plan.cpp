@@ -1,4 +1,4 @@
-#include "compiler/analysis/route.hpp"
+#include "compiler/analysis/linearisation_plan.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Instructions.h>
@@ -36,7 +36,7 @@ bool can_run_idle(const BasicBlock& block, const Flow& flow, const Uniformity& u
 
 }  // namespace
 
-Route::Route(const Flow& flow, const Uniformity& uniformity)
+LinearisationPlan::LinearisationPlan(const Flow& flow, const Uniformity& uniformity)
     : flow_(flow),
       uniformity_(uniformity),
       stops_(flow.order().size()),
@@ -45,7 +45,7 @@ Route::Route(const Flow& flow, const Uniformity& uniformity)
   for (BasicBlock* block : flow.order()) plan(block);
 }
 
-void Route::plan(BasicBlock* block) {
+void LinearisationPlan::plan(BasicBlock* block) {
   const unsigned index = flow_.index(block);
   const Loop* loop = flow_.loop_of(block);
   const bool loop_diverges = loop != nullptr && uniformity_.diverges(loop);
@@ -84,7 +84,7 @@ void Route::plan(BasicBlock* block) {
   }
 }
 
-BasicBlock* Route::find_mask_owner(BasicBlock* block, const Places& pending) const {
+BasicBlock* LinearisationPlan::find_mask_owner(BasicBlock* block, const Places& pending) const {
   const Loop* loop = flow_.loop_of(block);
   if (block == flow_.order().front()) return block;
   if (loop != nullptr && block == loop->getHeader()) {
@@ -100,7 +100,7 @@ BasicBlock* Route::find_mask_owner(BasicBlock* block, const Places& pending) con
   return always_leads_to(above->getBlock(), block) ? at(above->getBlock()).mask_owner : block;
 }
 
-bool Route::always_leads_to(const BasicBlock* from, const BasicBlock* to) const {
+bool LinearisationPlan::always_leads_to(const BasicBlock* from, const BasicBlock* to) const {
   SmallPtrSet<const BasicBlock*, 16> seen{to};
   SmallVector<const BasicBlock*> open{from};
   while (!open.empty()) {
@@ -112,12 +112,14 @@ bool Route::always_leads_to(const BasicBlock* from, const BasicBlock* to) const 
   return true;
 }
 
-unsigned Route::end_of(const Loop* loop) const {
+unsigned LinearisationPlan::end_of(const Loop* loop) const {
   return 2 * flow_.index(loop->getLoopLatch()) + 1;
 }
 
 /// `with_lanes` says that the one target is sure to have an active lane.
-Route::Place Route::go_to_earliest(Places pending, ArrayRef<unsigned> targets, bool with_lanes) {
+LinearisationPlan::Place LinearisationPlan::go_to_earliest(Places pending,
+                                                           ArrayRef<unsigned> targets,
+                                                           bool with_lanes) {
   pending.insert(targets.begin(), targets.end());
   const unsigned earliest = pending.extract(pending.begin()).value();
   pending_[earliest].merge(pending);

@@ -1,0 +1,4 @@
+#pragma once
+
+// The instructions that a port to another processor changes.
+#include "platform/x86/cpu.hpp"
