@@ -1,2 +1,2 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-surefoot_test(support SOURCES ${sources} USES surefoot_hal)
+surefoot_test(support SOURCES ${sources} USES surefoot_source)
