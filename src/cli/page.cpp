@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/anonymous.hpp"
+#include "cli/anonymiser.hpp"
 #include "platform/files.hpp"
 #include "platform/host.hpp"
 #include "support/text.hpp"

@@ -5,7 +5,7 @@
 #include "devices/cache/store.hpp"
 #include "platform/directory.hpp"
 #include "platform/host.hpp"
-#include "platform/markers.hpp"
+#include "platform/lock_file.hpp"
 
 namespace surefoot::registry {
 namespace {

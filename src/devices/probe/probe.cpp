@@ -6,7 +6,7 @@
 #include "devices/probe/features.hpp"
 #include "devices/probe/kernel_cache.hpp"
 #include "devices/probe/parallel_for.hpp"
-#include "platform/architecture.hpp"
+#include "platform/elf_file.hpp"
 #include "platform/scratch_directory.hpp"
 
 namespace surefoot::registry {

@@ -1,4 +1,4 @@
-#include "cli/anonymous.hpp"
+#include "cli/anonymiser.hpp"
 
 #include <algorithm>
 

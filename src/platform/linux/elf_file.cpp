@@ -1,4 +1,4 @@
-#include "platform/architecture.hpp"
+#include "platform/elf_file.hpp"
 
 #include <elf.h>
 #include <fcntl.h>

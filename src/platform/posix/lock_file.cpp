@@ -1,4 +1,4 @@
-#include "platform/markers.hpp"
+#include "platform/lock_file.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
