@@ -160,7 +160,7 @@ std::shared_ptr<void> RawBuffer::map(MapFor use) const {
   const auto last_use = state_->last_use;
   lock.unlock();
   try {
-    if (last_use) context.conclude(last_use->wait());
+    if (last_use) context.finish_wait(last_use->wait());
   } catch (...) {
     end_mapping(*state_, mirror, false);
     throw;

@@ -17,7 +17,7 @@ std::vector<Device> public_devices(const std::vector<registry::Device>& chain) {
   return all;
 }
 
-RecoveryObserver post_to(const std::shared_ptr<FailoverInbox>& inbox) {
+RecoveryObserver post_to(const std::shared_ptr<FailoverQueue>& inbox) {
   return [inbox](const Recovery& recovery) {
     const std::scoped_lock lock(inbox->mutex);
     inbox->current_device = recovery.successor;
@@ -63,7 +63,7 @@ std::shared_ptr<surefoot::Event> ContextState::enqueue_locked(Command command,
   return event;
 }
 
-void ContextState::conclude(const Result<void>& outcome) {
+void ContextState::finish_wait(const Result<void>& outcome) {
   while (!owner_.inherited()) {
     std::unique_lock lock(failovers->mutex);
     if (failovers->unreported.empty()) break;
@@ -104,7 +104,7 @@ void Context::record_timings(bool on) const {
 }
 
 void Context::finish() const {
-  state_->conclude(state_->queue->finish());
+  state_->finish_wait(state_->queue->finish());
 }
 
 void Context::on_failover(std::function<void(const Failover&)> callback) const {

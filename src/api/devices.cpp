@@ -11,14 +11,11 @@
 namespace surefoot::v1 {
 namespace {
 
-DeviceType type_claimed_by(const DeviceInfo& info) {
-  const auto type = info.get<cl_device_type>(CL_DEVICE_TYPE);
-  if ((type & CL_DEVICE_TYPE_CPU) != 0) return DeviceType::cpu;
-  return (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceType::gpu : DeviceType::accelerator;
-}
+static_assert(static_cast<int>(DeviceType::gpu) == static_cast<int>(registry::DeviceType::gpu) &&
+              static_cast<int>(DeviceType::cpu) == static_cast<int>(registry::DeviceType::cpu));
 
 /// The first requirement that the device misses, or nothing.
-std::string lack_of(const Device& device, const Requirements& needed) {
+std::string missing_requirement(const Device& device, const Requirements& needed) {
   if (needed.doubles && !device.doubles) return "doubles";
   if (needed.int64_atomics && !device.int64_atomics) return "64-bit atomics";
   for (const auto& [wanted, offered, what] : {
@@ -50,7 +47,7 @@ Device detail::public_device(const registry::Device& device) {
       .vendor = info.text(CL_DEVICE_VENDOR),
       .platform = info.platform_name,
       .driver_version = info.text(CL_DRIVER_VERSION),
-      .type = is_engine ? DeviceType::cpu : type_claimed_by(info),
+      .type = is_engine ? DeviceType::cpu : static_cast<DeviceType>(registry::reported_type(info)),
       .is_engine = is_engine,
       .compute_units = info.get<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS),
       .clock_mhz = info.get<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY),
@@ -70,7 +67,7 @@ Device detail::public_device(const registry::Device& device) {
 
 std::vector<registry::Device> detail::choose_chain(const Settings& settings,
                                                    const Requirements& requirements) {
-  const registry::Inventory found = survey_and_warn(settings, registry::Scope::needed);
+  const registry::Inventory found = inventory_with_warnings(settings, registry::Scope::needed);
   std::vector<registry::Device> choices = unwrap(registry::listed_devices(found, settings));
   if (settings.device.empty()) choices = registry::failover_chain(found, choices.front());
   // One device's id may be a part of another's name.
@@ -78,14 +75,14 @@ std::vector<registry::Device> detail::choose_chain(const Settings& settings,
     std::erase_if(choices, [&](const auto& choice) { return choice.id != settings.device; });
   }
   const auto falls_short = [&](const registry::Device& device) {
-    return !lack_of(public_device(device), requirements).empty();
+    return !missing_requirement(public_device(device), requirements).empty();
   };
   const auto best = std::ranges::find_if_not(choices, falls_short);
   if (best == choices.end()) {
     std::string reasons;
     for (const registry::Device& choice : choices) {
       reasons += fmt::format("{}{} lacks {}", reasons.empty() ? "" : "; ", choice.info.name(),
-                             lack_of(public_device(choice), requirements));
+                             missing_requirement(public_device(choice), requirements));
     }
     refuse(CL_DEVICE_NOT_FOUND, "no device meets the requirements: {}", reasons);
   }
@@ -97,7 +94,7 @@ std::vector<registry::Device> detail::choose_chain(const Settings& settings,
 
 std::vector<Device> devices() {
   const auto found =
-      detail::survey_and_warn(detail::current_settings(), registry::Scope::everything);
+      detail::inventory_with_warnings(detail::current_settings(), registry::Scope::everything);
   std::vector<Device> all;
   std::ranges::transform(found.devices, std::back_inserter(all), detail::public_device);
   return all;

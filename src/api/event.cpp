@@ -10,7 +10,7 @@ bool Event::is_done() const {
 }
 
 void Event::wait() const {
-  if (state_) state_->context->conclude(state_->core->wait());
+  if (state_) state_->context->finish_wait(state_->core->wait());
 }
 
 Event::Timing Event::timing() const {

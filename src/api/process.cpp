@@ -63,8 +63,9 @@ Settings detail::current_settings(std::string_view device) {
   return settings;
 }
 
-registry::Inventory detail::survey_and_warn(const Settings& settings, registry::Scope scope) {
-  registry::Inventory found = registry::survey(settings, scope);
+registry::Inventory detail::inventory_with_warnings(const Settings& settings,
+                                                    registry::Scope scope) {
+  registry::Inventory found = registry::take_inventory(settings, scope);
   registry::Inventory news;
   const std::scoped_lock lock(process().mutex);
   std::ranges::copy_if(found.drivers, std::back_inserter(news.drivers), [](const auto& driver) {

@@ -12,7 +12,8 @@ namespace surefoot::v1::detail {
 /// that setting unless it is empty. This also applies the log level.
 [[nodiscard]] Settings current_settings(std::string_view device = {});
 
-/// A survey that warns of each faulty driver once in a process.
-[[nodiscard]] registry::Inventory survey_and_warn(const Settings& settings, registry::Scope scope);
+/// Takes an inventory, and warns of each faulty driver once in a process.
+[[nodiscard]] registry::Inventory inventory_with_warnings(const Settings& settings,
+                                                          registry::Scope scope);
 
 }  // namespace surefoot::v1::detail

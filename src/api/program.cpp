@@ -64,7 +64,7 @@ std::shared_ptr<const BuiltProgram> build_anew(ContextState& context, std::strin
   auto program = std::make_shared<BuiltProgram>();
   program->source = std::make_shared<ProgramSource>(ProgramSource{.units = {std::move(unit)}});
   auto built = context.core.build(program->source);
-  context.conclude(built ? Result<void>() : built.error());
+  context.finish_wait(built ? Result<void>() : built.error());
   program->core = *std::move(built);
   const BuildReport& report = program->core->report();
   if (report.status != CL_SUCCESS) {

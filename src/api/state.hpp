@@ -14,7 +14,7 @@
 namespace surefoot::v1::detail {
 
 /// Failovers happen deep inside a wait, where the program's callback must not run.
-struct FailoverInbox {
+struct FailoverQueue {
   std::atomic<std::size_t> current_device{0};
   std::mutex mutex;
   std::deque<Recovery> unreported;
@@ -43,12 +43,12 @@ struct ContextState : std::enable_shared_from_this<ContextState> {
 
   /// Ends a call that has waited: reports failovers to the program, then throws if `outcome`
   /// failed.
-  void conclude(const Result<void>& outcome);
+  void finish_wait(const Result<void>& outcome);
 
   const Settings settings;
   const std::vector<registry::Device> chain;
   const std::vector<Device> devices;  ///< Of `chain`.
-  const std::shared_ptr<FailoverInbox> failovers = std::make_shared<FailoverInbox>();
+  const std::shared_ptr<FailoverQueue> failovers = std::make_shared<FailoverQueue>();
   surefoot::Context core;
   // Nothing waits for a user event, so the two queues' commands take effect in the order given.
   const std::shared_ptr<Queue> queue;

@@ -44,7 +44,7 @@ std::string remedy_for_unloadable(const registry::Driver& driver) {
 }
 
 std::string remedy_for_hung(const registry::Driver& driver, const Settings& settings) {
-  if (driver.verdict.term == registry::Expiry::lasting) {
+  if (driver.verdict.expiry == registry::Expiry::lasting) {
     return "It is not loaded again until it changes. If the probe was only interrupted, save your "
            "work and try it:\n  surefoot doctor --refresh";
   }
@@ -55,7 +55,7 @@ std::string remedy_for_hung(const registry::Driver& driver, const Settings& sett
 }
 
 std::string remedy_for_broken(const registry::Driver& driver) {
-  if (driver.verdict.term == registry::Expiry::none) {
+  if (driver.verdict.expiry == registry::Expiry::none) {
     return "Check that the device is not in exclusive use, and that neither memory nor disk is "
            "full. After a suspend, reload its kernel module. It is tried again at each start.";
   }

@@ -16,8 +16,8 @@ bool is_letter_at(const std::string& lower, std::size_t at) {
 }  // namespace
 
 Anonymiser::Anonymiser() {
-  const auto add = [&](const std::string& words, const char* stand_in) {
-    if (!words.empty()) secrets_.push_back({lower_case(words), stand_in});
+  const auto add = [&](const std::string& words, const char* placeholder) {
+    if (!words.empty()) replacements_.push_back({lower_case(words), placeholder});
   };
   std::string home = os::environment("HOME").value_or("");
   while (home.ends_with('/')) home.pop_back();
@@ -27,7 +27,8 @@ Anonymiser::Anonymiser() {
     add(host, "<host>");
     add(host.substr(0, host.find('.')), "<host>");
   }
-  std::ranges::sort(secrets_, std::greater(), [](const Secret& one) { return one.words.size(); });
+  std::ranges::sort(replacements_, std::greater(),
+                    [](const Replacement& one) { return one.words.size(); });
 }
 
 // A short name must stand apart from other letters, or "al" would garble half the report.
@@ -38,15 +39,15 @@ std::string Anonymiser::operator()(const std::string& text) const {
   std::string result;
   for (std::size_t at = 0; at < text.size();) {
     const std::string_view rest = std::string_view(lower).substr(at);
-    const auto secret = std::ranges::find_if(secrets_, [&](const Secret& one) {
+    const auto replacement = std::ranges::find_if(replacements_, [&](const Replacement& one) {
       if (!rest.starts_with(one.words)) return false;
       const bool stands_apart =
           (at == 0 || !is_letter_at(lower, at - 1)) && !is_letter_at(lower, at + one.words.size());
-      return stands_apart || (one.words.size() >= unmistakable_length && one.stand_in != "~");
+      return stands_apart || (one.words.size() >= unmistakable_length && one.placeholder != "~");
     });
-    if (secret != secrets_.end()) {
-      result += secret->stand_in;
-      at += secret->words.size();
+    if (replacement != replacements_.end()) {
+      result += replacement->placeholder;
+      at += replacement->words.size();
     } else if (rest.starts_with(homes)) {  // A colleague's.
       result += "/home/<user>";
       at += std::min(rest.find_first_of("/ '\"\n", homes.size()), rest.size());

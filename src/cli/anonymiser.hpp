@@ -12,11 +12,11 @@ class Anonymiser {
   [[nodiscard]] std::string operator()(const std::string& text) const;
 
  private:
-  struct Secret {
+  struct Replacement {
     std::string words;  ///< In lower case.
-    std::string stand_in;
+    std::string placeholder;
   };
-  std::vector<Secret> secrets_;  ///< Longest first.
+  std::vector<Replacement> replacements_;  ///< Longest first.
 };
 
 }  // namespace surefoot::cli

@@ -25,9 +25,9 @@ std::string printable_log(std::string_view log) {
 }  // namespace
 
 Exit check(const CheckRequest& request, const Settings& settings) {
-  const auto subject = read_subject(request);
-  if (!subject) return fail(Exit::usage, subject.error());
-  const registry::Inventory inventory = survey_with_progress(settings);
+  const auto input = read_source_file(request);
+  if (!input) return fail(Exit::usage, input.error());
+  const registry::Inventory inventory = inventory_with_progress(settings);
   registry::warn_of_faults(inventory);
   std::vector<registry::Device> devices = inventory.devices;
   std::ranges::copy(inventory.spares, std::back_inserter(devices));
@@ -37,20 +37,21 @@ Exit check(const CheckRequest& request, const Settings& settings) {
     devices = *std::move(chosen);
   }
 
-  const std::vector<Trial> trials = try_everywhere(*subject, devices, settings);
+  const std::vector<BuildCheck> results = check_everywhere(*input, devices, settings);
   const Style style = Style::of_stdout();
   std::string text;
-  for (auto trial = trials.begin(); trial != trials.end(); ++trial) {
-    const std::string log = printable_log(trial->log);
-    const bool is_repeat =
-        !log.empty() && std::ranges::count(trials.begin(), trial, trial->log, &Trial::log) != 0;
+  for (auto result = results.begin(); result != results.end(); ++result) {
+    const std::string log = printable_log(result->log);
+    const bool is_repeat = !log.empty() && std::ranges::count(results.begin(), result, result->log,
+                                                              &BuildCheck::log) != 0;
     text +=
-        trial->passed ? style.painted("ok    ", Tone::good) : style.painted("FAILED", Tone::bad);
-    text += "  " + printable(trial->title) + (is_repeat ? ": the same log as above\n" : "\n" + log);
+        result->passed ? style.coloured("ok    ", Tone::good) : style.coloured("FAILED", Tone::bad);
+    text +=
+        "  " + printable(result->title) + (is_repeat ? ": the same log as above\n" : "\n" + log);
   }
-  const bool is_portable = std::ranges::all_of(trials, &Trial::passed);
-  const Exit printed = print(fmt::format("{}{} is {}portable\n", text, printable(subject->path),
-                                         is_portable ? "" : "not "));
+  const bool is_portable = std::ranges::all_of(results, &BuildCheck::passed);
+  const Exit printed = print(
+      fmt::format("{}{} is {}portable\n", text, printable(input->path), is_portable ? "" : "not "));
   return is_portable ? printed : Exit::failure;
 }
 

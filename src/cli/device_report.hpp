@@ -35,9 +35,6 @@ struct Diagnosis {
                                                        const std::vector<registry::Device>& listed,
                                                        const Settings& settings);
 
-/// "gpu", "accelerator" or "cpu": what programs are told.
-[[nodiscard]] std::string_view type_of(const DeviceInfo& info);
-
 /// "2025-03-01T12:00:00Z"
 [[nodiscard]] std::string timestamp(registry::Time time);
 

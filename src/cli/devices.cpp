@@ -37,12 +37,6 @@ std::string why_chosen(const registry::Inventory& inventory,
 
 }  // namespace
 
-std::string_view type_of(const DeviceInfo& info) {
-  const auto type = info.get<cl_device_type>(CL_DEVICE_TYPE);
-  if ((type & CL_DEVICE_TYPE_CPU) != 0) return "cpu";
-  return (type & CL_DEVICE_TYPE_GPU) != 0 ? "gpu" : "accelerator";
-}
-
 std::string timestamp(registry::Time time) {
   const std::chrono::sys_seconds moment(std::chrono::seconds(time / std::nano::den));
   const auto midnight = std::chrono::floor<std::chrono::days>(moment);
@@ -84,7 +78,7 @@ std::vector<DeviceReport> device_reports(const registry::Inventory& inventory,
 }
 
 Exit list_devices(const DevicesRequest& request, const Settings& settings) {
-  const registry::Inventory inventory = survey_with_progress(settings);
+  const registry::Inventory inventory = inventory_with_progress(settings);
   registry::warn_of_faults(inventory);
   const auto listed = registry::listed_devices(inventory, settings);
   if (!listed) return fail(Exit::usage, listed.error());

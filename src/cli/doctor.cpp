@@ -3,11 +3,11 @@
 #include "cli/advice.hpp"
 #include "cli/commands.hpp"
 #include "cli/device_report.hpp"
-#include "cli/interruption.hpp"
 #include "cli/machine_causes.hpp"
 #include "cli/page.hpp"
 #include "cli/progress.hpp"
 #include "devices/probe/features.hpp"
+#include "platform/lock_file.hpp"
 
 namespace surefoot::cli {
 namespace {
@@ -49,17 +49,19 @@ Diagnosis diagnose(const registry::Inventory& inventory, const Settings& setting
 
 }  // namespace
 
-registry::Inventory survey_with_progress(const Settings& settings, bool refresh) {
+registry::Inventory inventory_with_progress(const Settings& settings, bool refresh) {
   Progress progress;
-  return interruptible_survey(settings, registry::Scope::everything,
-                              {refresh, std::bind_front(&Progress::note, &progress)});
+  // A machine that delivers Ctrl-C has not frozen, and the next boot must not conclude that it had.
+  const os::RemoveLocksOnSignal unlock_on_signal;
+  return registry::take_inventory(settings, registry::Scope::everything,
+                                  {refresh, std::bind_front(&Progress::update, &progress)});
 }
 
 Exit doctor(const DoctorRequest& request, const Settings& settings) {
   const Result<void> forgotten = request.forget ? registry::forget(settings) : Result<void>();
   if (!forgotten) log_text(LogLevel::warn, forgotten.error().message);
   const registry::Inventory inventory =
-      survey_with_progress(settings, request.refresh || request.forget);
+      inventory_with_progress(settings, request.refresh || request.forget);
   if (request.forget) std::ignore = registry::forget(settings);
 
   const Diagnosis diagnosis = diagnose(inventory, settings);

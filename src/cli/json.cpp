@@ -41,7 +41,7 @@ Json json_of(const DeviceReport& report) {
   return {
       {"id", device.id},
       {"name", info.name()},
-      {"type", type_of(info)},
+      {"type", registry::name_of(registry::reported_type(info))},
       {"kind", registry::name_of(device.kind)},
       {"listed", report.listed},
       {"chosen_because", or_null(report.chosen_because)},

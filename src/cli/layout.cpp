@@ -24,10 +24,10 @@ std::string in_binary_units(std::uint64_t bytes) {
   return fmt::format("{:.4g} {}", size, units.at(unit));
 }
 
-void add_advice(Entry& entry, std::string_view advice) {
+void add_advice(Section& section, std::string_view advice) {
   for (std::size_t start = 0; start < advice.size();) {
     const std::size_t end = std::min(advice.find('\n', start), advice.size());
-    entry.rows.push_back(
+    section.rows.push_back(
         {start == 0 ? "advice" : "", std::string(advice.substr(start, end - start))});
     start = end + 1;
   }
@@ -37,7 +37,7 @@ void append_item(std::string& list, std::string_view item) {
   list.append(list.empty() ? "" : ", ").append(item);
 }
 
-void add_tests(Entry& entry, const registry::Device& device) {
+void add_tests(Section& section, const registry::Device& device) {
   std::string passed;
   std::string not_run;
   for (const registry::TestResult& test : device.tests) {
@@ -50,47 +50,48 @@ void add_tests(Entry& entry, const registry::Device& device) {
       }
     }
   }
-  entry.rows.push_back({"passed", passed, Tone::good});
+  section.rows.push_back({"passed", passed, Tone::good});
   for (const auto& [name, verdict] : device.tests) {
     if (verdict.status != registry::Status::ok)
-      entry.rows.push_back({"failed", verdict.detail, Tone::bad});
+      section.rows.push_back({"failed", verdict.detail, Tone::bad});
   }
-  entry.rows.push_back({"not run", not_run});
+  section.rows.push_back({"not run", not_run});
 }
 
-void add_failovers(Entry& entry, const registry::Device& device) {
+void add_failovers(Section& section, const registry::Device& device) {
   const std::size_t count = device.incidents.size();
   const std::size_t earlier = count - std::min(count, most_failovers_shown);
   if (earlier != 0) {
-    entry.rows.push_back(
+    section.rows.push_back(
         {"failover", fmt::format("{} earlier this week; --json has them", earlier), Tone::notable});
   }
   for (std::size_t index = earlier; index < count; ++index) {
     const registry::Incident& incident = device.incidents[index];
-    entry.rows.push_back({"failover",
-                          fmt::format("{}, while {}; moved to {}", timestamp(incident.time),
-                                      incident.cause, incident.destination),
-                          Tone::notable});
+    section.rows.push_back({"failover",
+                            fmt::format("{}, while {}; moved to {}", timestamp(incident.time),
+                                        incident.cause, incident.destination),
+                            Tone::notable});
   }
   if (device.ranks_last) {
-    entry.rows.push_back({"rank",
-                          "last for a day, after three faults within a day. 'surefoot doctor "
-                          "--forget' undoes that",
-                          Tone::notable});
+    section.rows.push_back({"rank",
+                            "last for a day, after three faults within a day. 'surefoot doctor "
+                            "--forget' undoes that",
+                            Tone::notable});
   }
 }
 
-Entry device_entry(const DeviceReport& report, bool is_usable) {
+Section device_section(const DeviceReport& report, bool is_usable) {
   const registry::Device& device = report.device;
   const DeviceInfo& info = device.info;
   const auto bytes = [&](cl_device_info query) {
     return in_binary_units(info.get<cl_ulong>(query));
   };
-  Entry entry{.title = fmt::format("{}{}: {}", report.listed ? "* " : "", device.id, info.name()),
-              .aside = fmt::format("{}{} by {}; {}", is_usable ? "" : "not usable; ",
-                                   registry::name_of(device.kind), info.text(CL_DEVICE_VENDOR),
-                                   device.drives_display ? "drives a display" : "no display")};
-  entry.rows = {
+  Section section{
+      .title = fmt::format("{}{}: {}", report.listed ? "* " : "", device.id, info.name()),
+      .aside = fmt::format("{}{} by {}; {}", is_usable ? "" : "not usable; ",
+                           registry::name_of(device.kind), info.text(CL_DEVICE_VENDOR),
+                           device.drives_display ? "drives a display" : "no display")};
+  section.rows = {
       {"chosen", report.chosen_because.empty() ? "" : "because " + report.chosen_because,
        Tone::good},
       {"versions",
@@ -105,79 +106,80 @@ Entry device_entry(const DeviceReport& report, bool is_usable) {
                              bytes(CL_DEVICE_GLOBAL_MEM_SIZE), bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
                              bytes(CL_DEVICE_LOCAL_MEM_SIZE),
                              info.get<cl_uint>(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE))}};
-  add_tests(entry, device);
+  add_tests(section, device);
   if (is_usable && device.kind != registry::Kind::engine) {
     std::string hidden;
     for (const std::string& name : registry::failed_features(device.tests))
       append_item(hidden, name);
-    entry.rows.push_back({"hidden", hidden, Tone::notable});
+    section.rows.push_back({"hidden", hidden, Tone::notable});
   }
   if (!device.cache_trouble.empty()) {
-    entry.rows.push_back({"cache",
-                          "it gets a kernel cache of its own, since with the driver's usual one " +
-                              device.cache_trouble,
-                          Tone::notable});
+    section.rows.push_back(
+        {"cache",
+         "it gets a kernel cache of its own, since with the driver's usual one " +
+             device.cache_trouble,
+         Tone::notable});
   }
-  add_failovers(entry, device);
-  return entry;
+  add_failovers(section, device);
+  return section;
 }
 
-Entry driver_entry(const DriverReport& report) {
+Section driver_section(const DriverReport& report) {
   const registry::Driver& driver = report.driver;
   const registry::Verdict& verdict = driver.verdict;
   const bool is_faulty = registry::is_faulty(verdict.status);
   const bool detail_has_output = verdict.detail.find(verdict.output) != std::string::npos;
   const bool is_merely_empty = report.advice == empty_is_harmless;
-  Entry entry{.title = driver.source,
-              .aside = driver.library,
-              .status = std::string(registry::name_of(verdict.status)),
-              .tone = is_faulty                                ? Tone::bad
-                      : verdict.status == registry::Status::ok ? Tone::good
-                                                               : Tone::notable};
-  if (is_merely_empty) entry.aside += "; no devices, and no harm";
-  entry.rows = {{"step", verdict.step},
-                {"detail", is_merely_empty ? "" : verdict.detail},
-                {"stderr", detail_has_output ? "" : verdict.output}};
-  if (is_faulty && driver.is_remembered && driver.tested != 0) {
-    entry.rows.push_back(
+  Section section{.title = driver.source,
+                  .aside = driver.library,
+                  .status = std::string(registry::name_of(verdict.status)),
+                  .tone = is_faulty                                ? Tone::bad
+                          : verdict.status == registry::Status::ok ? Tone::good
+                                                                   : Tone::notable};
+  if (is_merely_empty) section.aside += "; no devices, and no harm";
+  section.rows = {{"step", verdict.step},
+                  {"detail", is_merely_empty ? "" : verdict.detail},
+                  {"stderr", detail_has_output ? "" : verdict.output}};
+  if (is_faulty && driver.is_cached && driver.tested != 0) {
+    section.rows.push_back(
         {"tested", timestamp(driver.tested) + "; 'surefoot doctor --refresh' tests it again"});
   }
-  if (report.advice != no_advice && !is_merely_empty) add_advice(entry, report.advice);
-  return entry;
+  if (report.advice != no_advice && !is_merely_empty) add_advice(section, report.advice);
+  return section;
 }
 
-Entry system_entry(const Diagnosis& diagnosis) {
-  Entry entry{"Surefoot " SUREFOOT_VERSION " on " + os::system_description()};
+Section system_section(const Diagnosis& diagnosis) {
+  Section section{"Surefoot " SUREFOOT_VERSION " on " + os::system_description()};
   for (const Loader& loader : diagnosis.loaders) {
-    entry.rows.push_back({"loader", loader.path + (loader.is_ocl_icd ? " (ocl-icd)" : "")});
+    section.rows.push_back({"loader", loader.path + (loader.is_ocl_icd ? " (ocl-icd)" : "")});
   }
   if (const std::string vendors = registry::users_value(registry::vendors_variable);
       !vendors.empty()) {
-    entry.rows.push_back(
+    section.rows.push_back(
         {"search", "OCL_ICD_VENDORS is set, so the usual places give way to " + vendors});
   }
   for (const Cause& cause : diagnosis.causes) {
-    entry.rows.push_back({"problem", cause.detail, Tone::notable});
-    add_advice(entry, cause.advice);
+    section.rows.push_back({"problem", cause.detail, Tone::notable});
+    add_advice(section, cause.advice);
   }
-  return entry;
+  return section;
 }
 
 }  // namespace
 
 Page lay_out(const Diagnosis& diagnosis) {
-  Page page{.machine = {system_entry(diagnosis)}};
+  Page page{.machine = {system_section(diagnosis)}};
   for (const DeviceReport& report : diagnosis.devices) {
-    page.devices.push_back(device_entry(report, true));
+    page.devices.push_back(device_section(report, true));
   }
   for (const DriverReport& report : diagnosis.drivers) {
-    page.drivers.push_back(driver_entry(report));
+    page.drivers.push_back(driver_section(report));
     for (const DeviceReport& failed : report.failed_devices) {
-      page.devices.push_back(device_entry(failed, false));
+      page.devices.push_back(device_section(failed, false));
     }
   }
   std::ranges::stable_partition(page.drivers,
-                                [](const Entry& one) { return one.tone != Tone::bad; });
+                                [](const Section& one) { return one.tone != Tone::bad; });
   return page;
 }
 

@@ -21,7 +21,7 @@ struct Loader {
 /// The one that the dynamic linker finds, and the active conda environment's.
 [[nodiscard]] std::vector<Loader> find_loaders();
 
-/// Why the loader would not find `driver`, under any of its names in the fleet.
+/// Why the loader would not find `driver`, under any of its names in the inventory.
 [[nodiscard]] std::optional<Cause> why_missed(const Loader& loader, const registry::Driver& driver,
                                               const registry::Inventory& inventory);
 

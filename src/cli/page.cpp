@@ -1,7 +1,5 @@
 #include "cli/page.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 
@@ -33,20 +31,21 @@ std::vector<std::string> wrapped(std::string text, unsigned width) {
   return lines;
 }
 
-std::string text_of(const std::vector<Entry>& entries, const Style& style) {
+std::string text_of(const std::vector<Section>& sections, const Style& style) {
   std::string text;
-  for (const Entry& entry : entries) {
-    if (!entry.status.empty()) {
-      text += style.painted(fmt::format("{:{}}", entry.status, text_column), entry.tone);
+  for (const Section& section : sections) {
+    if (!section.status.empty()) {
+      text += style.coloured(fmt::format("{:{}}", section.status, text_column), section.tone);
     }
-    text += style.colour ? "\x1b[1m" + printable(entry.title) + "\x1b[0m" : printable(entry.title);
-    text += entry.aside.empty() ? "\n" : " (" + printable(entry.aside) + ")\n";
-    for (const Row& row : entry.rows) {
+    text +=
+        style.colour ? "\x1b[1m" + printable(section.title) + "\x1b[0m" : printable(section.title);
+    text += section.aside.empty() ? "\n" : " (" + printable(section.aside) + ")\n";
+    for (const Row& row : section.rows) {
       if (row.text.empty()) continue;
       std::string_view label = row.label;
       for (const std::string& line : wrapped(printable(row.text), style.width)) {
         text += fmt::format("  {:{}}{}\n", std::exchange(label, ""), text_column - 2,
-                            style.painted(line, row.tone));
+                            style.coloured(line, row.tone));
       }
     }
   }
@@ -65,7 +64,7 @@ std::string code_block(const std::string& heading, const std::string& text) {
   return fmt::format("#### {0}\n\n{1}text\n{2}{1}\n\n", heading, fence, text);
 }
 
-std::string summary_line(const Entry& driver) {
+std::string summary_line(const Section& driver) {
   const std::string source = printable(driver.title);
   return fmt::format("- **{0}**: {1} {2} {1}\n", driver.status, fence_for(source, 1), source);
 }
@@ -73,11 +72,12 @@ std::string summary_line(const Entry& driver) {
 }  // namespace
 
 Style Style::of_stdout() {
-  if (!os::is_terminal(STDOUT_FILENO)) return {};
-  return {os::environment("NO_COLOR").value_or("").empty(), os::terminal_width(STDOUT_FILENO)};
+  if (!os::is_terminal(os::stdout_descriptor)) return {};
+  return {os::environment("NO_COLOR").value_or("").empty(),
+          os::terminal_width(os::stdout_descriptor)};
 }
 
-std::string Style::painted(const std::string& text, Tone tone) const {
+std::string Style::coloured(const std::string& text, Tone tone) const {
   constexpr std::array<const char*, 4> codes{"", "\x1b[32m", "\x1b[33m", "\x1b[31m"};
   if (!colour || tone == Tone::plain) return text;
   return codes.at(static_cast<std::size_t>(tone)) + text + "\x1b[0m";
@@ -91,15 +91,15 @@ std::string to_text(const Page& page, const Style& style) {
 
 std::string to_markdown(Page page) {
   const Anonymiser anonymous;
-  for (std::vector<Entry>* entries : {&page.machine, &page.drivers, &page.devices}) {
-    for (Entry& entry : *entries) {
-      entry.title = anonymous(entry.title);
-      entry.aside = anonymous(entry.aside);
-      for (Row& row : entry.rows) row.text = anonymous(row.text);
+  for (std::vector<Section>* sections : {&page.machine, &page.drivers, &page.devices}) {
+    for (Section& section : *sections) {
+      section.title = anonymous(section.title);
+      section.aside = anonymous(section.aside);
+      for (Row& row : section.rows) row.text = anonymous(row.text);
     }
   }
   std::string text = "### surefoot doctor\n\n";
-  for (const Entry& driver : page.drivers) text += summary_line(driver);
+  for (const Section& driver : page.drivers) text += summary_line(driver);
   if (page.drivers.empty()) text += no_drivers;
   text += "\n";
   text += code_block("Machine", text_of(page.machine, {}));

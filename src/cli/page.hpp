@@ -16,7 +16,7 @@ struct Row {
   Tone tone = Tone::plain;
 };
 
-struct Entry {
+struct Section {
   std::string title;
   std::vector<Row> rows;
   std::string aside;        ///< Follows the title, in brackets.
@@ -25,9 +25,9 @@ struct Entry {
 };
 
 struct Page {
-  std::vector<Entry> drivers;
-  std::vector<Entry> machine;
-  std::vector<Entry> devices;
+  std::vector<Section> drivers;
+  std::vector<Section> machine;
+  std::vector<Section> devices;
 };
 
 [[nodiscard]] Page lay_out(const Diagnosis& diagnosis);
@@ -38,7 +38,7 @@ struct Style {
 
   /// What suits stdout, and NO_COLOR.
   [[nodiscard]] static Style of_stdout();
-  [[nodiscard]] std::string painted(const std::string& text, Tone tone) const;
+  [[nodiscard]] std::string coloured(const std::string& text, Tone tone) const;
 };
 
 [[nodiscard]] std::string to_text(const Page& page, const Style& style);

@@ -54,7 +54,7 @@ std::pair<long, std::size_t> number_at(const std::string& text, std::size_t at) 
 
 }  // namespace
 
-std::string place_of_kernel(const std::string& kernel, const std::string& source) {
+std::string location_of_kernel(const std::string& kernel, const std::string& source) {
   const std::string_view text = source;
   for (std::size_t at = 0; (at = text.find(kernel, at)) != std::string::npos; ++at) {
     if (trimmed(text.substr(0, at)).ends_with("void") &&
@@ -65,23 +65,23 @@ std::string place_of_kernel(const std::string& kernel, const std::string& source
   return {};
 }
 
-std::string with_true_places(const std::string& log, const std::string& source,
-                             const std::string& yardstick_log) {
-  constexpr long yardsticks_line = 2;
+std::string with_source_locations(const std::string& log, const std::string& source,
+                                  const std::string& calibration_log) {
+  constexpr long calibration_line = 2;
   std::string name;
   long shift = 0;
-  for (const std::string& line : split(yardstick_log, '\n')) {
+  for (const std::string& line : split(calibration_log, '\n')) {
     if (!name.empty() || line.find("measured") == std::string::npos) continue;
     for (const std::string& word : split(line, ' ')) {
       const std::size_t after_colon = word.find(':') + 1;
       const long number = number_at(word, after_colon).first;
       if (after_colon == 0 || number == 0) continue;
       name = word.substr(0, after_colon);
-      shift = number - yardsticks_line;
+      shift = number - calibration_line;
       break;
     }
   }
-  if (name.empty() || name == "yardstick:") return log;
+  if (name.empty() || name == "calibration:") return log;
 
   const LineMap map(source);
   std::string result;

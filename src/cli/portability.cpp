@@ -15,10 +15,10 @@ namespace surefoot::cli {
 namespace {
 
 /// A compiler that crashes or hangs gives a failed build, whose log says so.
-BuildReport build_on(const registry::Device& device, const Subject& subject,
+BuildReport build_on(const registry::Device& device, const SourceFile& input,
                      const Settings& settings, const std::string& more_options = "",
                      BuildGoal goal = BuildGoal::build) {
-  auto source = std::make_shared<ProgramSource>(ProgramSource{goal, {subject.unit}});
+  auto source = std::make_shared<ProgramSource>(ProgramSource{goal, {input.unit}});
   source->units.front().options += more_options;
   auto backend = registry::open(device, settings);
   const Deadline deadline = deadline_in(settings.timeout.value_or(4 * settings.patience));
@@ -27,16 +27,16 @@ BuildReport build_on(const registry::Device& device, const Subject& subject,
   if (built && built->build) {
     BuildReport report = *built->build;
     if (report.log.empty() || device.kind == registry::Kind::engine) return report;
-    const auto yardstick = std::make_shared<ProgramSource>();
-    yardstick->units.push_back({.text = std::string(yardstick_source)});
-    const auto measured = run(**backend, Build{ProgramId{2}, yardstick}, deadline);
+    const auto calibration = std::make_shared<ProgramSource>();
+    calibration->units.push_back({.text = std::string(calibration_source)});
+    const auto measured = run(**backend, Build{ProgramId{2}, calibration}, deadline);
     if (measured && measured->build) {
-      report.log = with_true_places(report.log, subject.unit.text, measured->build->log);
+      report.log = with_source_locations(report.log, input.unit.text, measured->build->log);
     }
     return report;
   }
   return {CL_BUILD_PROGRAM_FAILURE,
-          fmt::format("{}: error: {}\n", subject.path,
+          fmt::format("{}: error: {}\n", input.path,
                       built ? "the build gave no report" : built.error().message)};
 }
 
@@ -52,13 +52,13 @@ std::uint64_t take_constant_bytes(std::string& log) {
 
 /// Drivers may build what they cannot launch. One line for each limit that a kernel passes.
 std::string limits_passed(const KernelInfo& kernel, const DeviceInfo& device,
-                          const Subject& subject) {
+                          const SourceFile& input) {
   std::string log;
   const auto compare = [&](std::uint64_t need, std::uint64_t limit, std::string_view what) {
     if (need <= limit) return;
-    const std::string place = place_of_kernel(kernel.name, subject.unit.text);
+    const std::string place = location_of_kernel(kernel.name, input.unit.text);
     log += fmt::format("{}: error: the kernel {} needs {} {}, and this device has {}\n",
-                       place.empty() ? subject.path : place, kernel.name, need, what, limit);
+                       place.empty() ? input.path : place, kernel.name, need, what, limit);
   };
   const auto& [x, y, z] = kernel.required_group_size;
   compare(kernel.local_memory, device.get<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE),
@@ -70,9 +70,10 @@ std::string limits_passed(const KernelInfo& kernel, const DeviceInfo& device,
   return log;
 }
 
-Trial try_on(const registry::Device& device, const Subject& subject, const BuildReport& strictly,
-             std::uint64_t constant_bytes, const Settings& settings) {
-  BuildReport report = build_on(device, subject, settings);
+BuildCheck check_on(const registry::Device& device, const SourceFile& input,
+                    const BuildReport& strictly, std::uint64_t constant_bytes,
+                    const Settings& settings) {
+  BuildReport report = build_on(device, input, settings);
   std::string excess;
   // The engine's figures stand in where the driver gives none.
   for (KernelInfo kernel : report.status == CL_SUCCESS ? report.kernels : strictly.kernels) {
@@ -80,13 +81,13 @@ Trial try_on(const registry::Device& device, const Subject& subject, const Build
     if (kernel.local_memory == 0 && same != strictly.kernels.end()) {
       kernel.local_memory = same->local_memory;
     }
-    excess += limits_passed(kernel, device.info, subject);
+    excess += limits_passed(kernel, device.info, input);
   }
   const auto constant_limit = device.info.get<cl_ulong>(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
   if (constant_bytes > constant_limit) {
     excess += fmt::format(
         "{}: error: the program needs {} bytes of constant memory, and this device has {}\n",
-        subject.path, constant_bytes, constant_limit);
+        input.path, constant_bytes, constant_limit);
   }
   if (!report.log.empty() && !report.log.ends_with('\n')) report.log += '\n';
   return {fmt::format("{} ({})", device.info.name(), device.id),
@@ -101,43 +102,44 @@ bool refuses_on_purpose(const std::string& log) {
   return line.starts_with('#') && trimmed(line.substr(1)).starts_with("error");
 }
 
-Trial try_without_features(const registry::Device& engine, const Subject& subject,
-                           const Settings& settings) {
+BuildCheck check_without_features(const registry::Device& engine, const SourceFile& input,
+                                  const Settings& settings) {
   const BuildReport report =
-      build_on(engine, subject, settings,
-               fmt::format(" {} {}", strict::option, strict::bare_option), BuildGoal::compile);
-  Trial trial{"strict OpenCL C 1.2, without doubles or 64-bit atomics", true};
-  if (report.status == CL_SUCCESS) return trial;
-  trial.passed = refuses_on_purpose(report.log);
-  trial.log =
-      trial.passed
+      build_on(engine, input, settings, fmt::format(" {} {}", strict::option, strict::bare_option),
+               BuildGoal::compile);
+  BuildCheck result{"strict OpenCL C 1.2, without doubles or 64-bit atomics", true};
+  if (report.status == CL_SUCCESS) return result;
+  result.passed = refuses_on_purpose(report.log);
+  result.log =
+      result.passed
           ? "note: an #error says what the file needs, which counts as a guard\n"
           : report.log +
                 "note: guard such code with #ifdef cl_khr_fp64 or cl_khr_int64_base_atomics, "
                 "or say with #error that it needs them\n";
-  return trial;
+  return result;
 }
 
 }  // namespace
 
-std::vector<Trial> try_everywhere(const Subject& subject,
-                                  const std::vector<registry::Device>& devices,
-                                  const Settings& settings) {
+std::vector<BuildCheck> check_everywhere(const SourceFile& input,
+                                         const std::vector<registry::Device>& devices,
+                                         const Settings& settings) {
   const registry::Device engine = registry::engine(settings);
-  BuildReport strictly = build_on(engine, subject, settings, fmt::format(" {}", strict::option));
+  BuildReport strictly = build_on(engine, input, settings, fmt::format(" {}", strict::option));
   const std::uint64_t constant_bytes = take_constant_bytes(strictly.log);
-  std::vector<Trial> trials{{"strict OpenCL C 1.2", strictly.status == CL_SUCCESS, strictly.log}};
+  std::vector<BuildCheck> results{
+      {"strict OpenCL C 1.2", strictly.status == CL_SUCCESS, strictly.log}};
   if (strictly.status == CL_SUCCESS) {
     if (strictly.kernels.empty())
-      trials.front().log += subject.path + ": warning: it has no kernel\n";
-    trials.push_back(try_without_features(engine, subject, settings));
+      results.front().log += input.path + ": warning: it has no kernel\n";
+    results.push_back(check_without_features(engine, input, settings));
   }
-  const std::size_t first = trials.size();
-  trials.resize(first + devices.size());
+  const std::size_t first = results.size();
+  results.resize(first + devices.size());
   registry::parallel_for(devices.size(), [&](std::size_t index) {
-    trials[first + index] = try_on(devices[index], subject, strictly, constant_bytes, settings);
+    results[first + index] = check_on(devices[index], input, strictly, constant_bytes, settings);
   });
-  return trials;
+  return results;
 }
 
 }  // namespace surefoot::cli

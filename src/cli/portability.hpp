@@ -11,23 +11,23 @@
 namespace surefoot::cli {
 
 /// A file, ready for any device's compiler, whose messages will name the file and its lines.
-struct Subject {
+struct SourceFile {
   std::string path;
   SourceUnit unit;
 };
 
 /// An error names the file and the cause.
-Result<Subject> read_subject(const CheckRequest& request);
+Result<SourceFile> read_source_file(const CheckRequest& request);
 
-struct Trial {
+struct BuildCheck {
   std::string title;
   bool passed = false;
   std::string log;  ///< Raw text.
 };
 
 /// Builds as strict OpenCL C 1.2, then without optional features, then on each of `devices`.
-[[nodiscard]] std::vector<Trial> try_everywhere(const Subject& subject,
-                                                const std::vector<registry::Device>& devices,
-                                                const Settings& settings);
+[[nodiscard]] std::vector<BuildCheck> check_everywhere(const SourceFile& input,
+                                                       const std::vector<registry::Device>& devices,
+                                                       const Settings& settings);
 
 }  // namespace surefoot::cli

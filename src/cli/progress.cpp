@@ -1,7 +1,5 @@
 #include "cli/progress.hpp"
 
-#include <unistd.h>
-
 #include "platform/host.hpp"
 #include "platform/streams.hpp"
 #include "platform/threads.hpp"
@@ -10,8 +8,8 @@
 namespace surefoot::cli {
 
 Progress::Progress() {
-  if (!os::is_terminal(STDERR_FILENO) || log_enabled(LogLevel::info)) return;
-  painter_ = os::start_thread("surefoot-paint", [this] { show_until_finished(); });
+  if (!os::is_terminal(os::stderr_descriptor) || log_enabled(LogLevel::info)) return;
+  thread_ = os::start_thread("surefoot-tty", [this] { show_until_finished(); });
 }
 
 Progress::~Progress() {
@@ -20,10 +18,10 @@ Progress::~Progress() {
     is_finished_ = true;
   }
   finish_.notify_all();
-  if (painter_.joinable()) painter_.join();
+  if (thread_.joinable()) thread_.join();
 }
 
-void Progress::note(const registry::Driver& driver, const std::string& step) {
+void Progress::update(const registry::Driver& driver, const std::string& step) {
   const std::scoped_lock lock(mutex_);
   if (step.empty()) {
     steps_.erase(driver.library);
@@ -45,7 +43,8 @@ void Progress::show_until_finished() {
       line += fmt::format("; {}: {}", library.substr(library.rfind('/') + 1), step);
     }
     line = printable(line);
-    std::size_t end = std::min<std::size_t>(line.size(), os::terminal_width(STDERR_FILENO) - 1);
+    std::size_t end =
+        std::min<std::size_t>(line.size(), os::terminal_width(os::stderr_descriptor) - 1);
     while (end < line.size() && (line[end] & 0xc0) == 0x80) --end;  // Not inside a character.
     line.resize(end);
     shown = std::max(shown, end);

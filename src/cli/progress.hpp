@@ -19,8 +19,8 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  /// For `SurveyOptions::progress`.
-  void note(const registry::Driver& driver, const std::string& step);
+  /// For `InventoryOptions::progress`.
+  void update(const registry::Driver& driver, const std::string& step);
 
  private:
   void show_until_finished();
@@ -29,7 +29,7 @@ class Progress {
   std::condition_variable finish_;
   bool is_finished_ = false;
   std::map<std::string, std::string> steps_;  ///< By library.
-  std::thread painter_;
+  std::thread thread_;
 };
 
 }  // namespace surefoot::cli

@@ -4,12 +4,12 @@
 #include <filesystem>
 
 #include "cli/commands.hpp"
-#include "cli/interruption.hpp"
 #include "cli/vendors_directory.hpp"
 #include "devices/discovery/loader_environment.hpp"
 #include "devices/inventory.hpp"
 #include "platform/files.hpp"
 #include "platform/handover.hpp"
+#include "platform/lock_file.hpp"
 #include "support/text.hpp"
 
 namespace surefoot::cli {
@@ -24,7 +24,7 @@ std::string joined(const Libraries& libraries) {
 }
 
 /// The program may change directory before it uses OpenCL. A name to search for stays as it is.
-std::string anchored(const std::string& path) {
+std::string made_absolute(const std::string& path) {
   std::error_code ignored;
   const bool is_name = path.find('/') == std::string::npos &&
                        !std::filesystem::is_directory(path, ignored) &&
@@ -33,10 +33,11 @@ std::string anchored(const std::string& path) {
 }
 
 /// Makes either kind of ICD loader see these libraries and no others.
-void steer_loader(const Libraries& libraries, const Settings& settings) {
-  const std::string users_vendors = anchored(registry::users_value(registry::vendors_variable));
+void redirect_loader(const Libraries& libraries, const Settings& settings) {
+  const std::string users_vendors =
+      made_absolute(registry::users_value(registry::vendors_variable));
   Libraries users_files = split(registry::users_value(registry::filenames_variable), ':');
-  std::ranges::transform(users_files, users_files.begin(), anchored);
+  std::ranges::transform(users_files, users_files.begin(), made_absolute);
 
   // With no directory, ocl-icd takes a library in its place, and Khronos's loader takes the list.
   // That loader also needs the list to keep several libraries in order.
@@ -72,7 +73,8 @@ Result<Libraries> choose_libraries(const RunRequest& request, Settings settings)
   if (settings.device.empty()) settings.device = "all";
   if (!request.direct && lower_case(settings.device) == "all") return Libraries();
 
-  const registry::Inventory inventory = interruptible_survey(settings, registry::Scope::needed);
+  const os::RemoveLocksOnSignal unlock_on_signal;
+  const registry::Inventory inventory = registry::take_inventory(settings, registry::Scope::needed);
   const auto chosen = registry::listed_devices(inventory, settings);
   Libraries libraries =
       chosen && request.direct ? direct_libraries(inventory, *chosen) : Libraries();
@@ -130,9 +132,9 @@ Exit run(const RunRequest& request, const Settings& settings, std::span<const Fl
     }
     libraries->push_back(icd);
   }
-  steer_loader(*libraries, settings);
+  redirect_loader(*libraries, settings);
   export_flags(flags, settings);
-  const os::ExecFailure failure = os::become(request.command);
+  const os::ExecFailure failure = os::exec(request.command);
   return fail(failure.found ? Exit::cannot_run : Exit::not_found, failure.error);
 }
 

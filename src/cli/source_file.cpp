@@ -32,7 +32,7 @@ Result<std::string> definitions(const std::vector<std::string>& macros) {
 
 }  // namespace
 
-Result<Subject> read_subject(const CheckRequest& request) {
+Result<SourceFile> read_source_file(const CheckRequest& request) {
   auto text = os::read_file(request.file, largest_source);
   SUREFOOT_TRY(text);
   if (text->starts_with("\xef\xbb\xbf")) text->erase(0, 3);
@@ -67,7 +67,7 @@ Result<Subject> read_subject(const CheckRequest& request) {
       all_options);
   if (!unit) return unit.error().during("{}", request.file);
   unit->options = plain_options;  // The headers are pasted in, but for those that a macro chooses.
-  return Subject{request.file, *std::move(unit)};
+  return SourceFile{request.file, *std::move(unit)};
 }
 
 }  // namespace surefoot::cli

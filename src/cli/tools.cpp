@@ -19,7 +19,7 @@ Exit run_tool(const ToolRequest& request) {
                            "the build names any library that it lacks",
                            name, command.front()));
   }
-  return fail(Exit::cannot_run, os::become(command).error);
+  return fail(Exit::cannot_run, os::exec(command).error);
 }
 
 }  // namespace surefoot::cli

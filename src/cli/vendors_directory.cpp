@@ -14,7 +14,7 @@ namespace surefoot::cli {
 namespace {
 
 /// Mends what is missing or damaged. Any number of processes may do so at once.
-Result<void> furnish(const std::string& directory, const std::vector<std::string>& libraries) {
+Result<void> populate(const std::string& directory, const std::vector<std::string>& libraries) {
   SUREFOOT_TRY(os::make_own_directory(directory));
   std::vector<std::string> paths;
   for (const std::string& library : libraries) {
@@ -42,9 +42,9 @@ Result<std::string> vendors_directory(const std::vector<std::string>& libraries,
       fmt::format("surefoot-vendors-{}-{:016x}", os::user_id(), std::hash<std::string>()(contents));
   for (const std::string& parent : os::writable_candidates(settings.cache_dir)) {
     const std::string directory = parent + "/" + name;
-    const auto furnished = furnish(directory, libraries);
-    if (furnished) return directory + "/";  // Old builds of Khronos's loader add no slash.
-    log_text(LogLevel::info, furnished.error().message);
+    const auto populated = populate(directory, libraries);
+    if (populated) return directory + "/";  // Old builds of Khronos's loader add no slash.
+    log_text(LogLevel::info, populated.error().message);
   }
   return Error{Fault::internal, CL_OUT_OF_HOST_MEMORY, "no directory can be written to"};
 }

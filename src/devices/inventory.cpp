@@ -42,27 +42,27 @@ bool add_healthy(Inventory& inventory, Device device) {
   return !is_spare;
 }
 
-void enlist(Inventory& inventory, Driver& driver, const Record& record, const DeviceFilter& wanted,
-            const VerdictCache& memory) {
+void add_devices_of(Inventory& inventory, Driver& driver, const ProbeRecord& record,
+                    const DeviceFilter& wanted, const VerdictCache& cache) {
   if (!record.listing) return;
-  const Listing& listing = *record.listing;
+  const DeviceListing& listing = *record.listing;
   driver.verdict = listing.verdict;
-  driver.tested = listing.occasion.time;
+  driver.tested = listing.stamp.time;
   bool adds_a_device = false;
   for (Device& device : identify(driver, listing.devices)) {
-    const Examination* examination = record.examination_of(device.id);
-    if (!wanted(device) || examination == nullptr) {
+    const TestRun* test_run = record.test_run_of(device.id);
+    if (!wanted(device) || test_run == nullptr) {
       inventory.untested.push_back(std::move(device));
       adds_a_device = true;
       continue;
     }
-    driver.tested = std::min(driver.tested, examination->occasion.time);
+    driver.tested = std::min(driver.tested, test_run->stamp.time);
     device.key = device_key(driver, device.id);
-    device.tests = examination->tests;
+    device.tests = test_run->tests;
     device.cache_trouble =
-        listing.cache_trouble.empty() ? examination->cache_trouble : listing.cache_trouble;
-    device.incidents = memory.incidents_of(device.key);
-    device.ranks_last = calls_for_last_rank(device.incidents, memory.start());
+        listing.cache_trouble.empty() ? test_run->cache_trouble : listing.cache_trouble;
+    device.incidents = cache.incidents_of(device.key);
+    device.ranks_last = should_rank_last(device.incidents, cache.start());
     if (driver.verdict.status == Status::ok) driver.verdict = verdict_on(device);
     if (fatal_failure(device.tests) != nullptr) {
       inventory.failed.push_back(std::move(device));
@@ -71,7 +71,7 @@ void enlist(Inventory& inventory, Driver& driver, const Record& record, const De
       adds_a_device = add_healthy(inventory, std::move(device)) || adds_a_device;
     }
   }
-  driver.is_remembered = driver.tested < memory.start();
+  driver.is_cached = driver.tested < cache.start();
   if (driver.verdict.status == Status::ok && !adds_a_device) {
     driver.verdict = {Status::duplicate, "another driver serves the same devices"};
   }
@@ -81,7 +81,7 @@ std::string verdict_line(const Driver& driver) {
   const Status status = driver.verdict.status;
   const std::string& detail = driver.verdict.detail;
   if (driver.library.empty()) return "ignoring a driver: " + detail;
-  const bool is_old_fault = driver.is_remembered && is_faulty(status);
+  const bool is_old_fault = driver.is_cached && is_faulty(status);
   return fmt::format(
       "the driver {} ({}) is {}{}{}{}", driver.library, driver.source,
       is_faulty(status) ? fmt::format("faulty ({})", name_of(status))
@@ -98,11 +98,22 @@ std::string_view name_of(Kind kind) {
   return names.at(static_cast<std::size_t>(kind));
 }
 
-Time present_time() {
+DeviceType reported_type(const DeviceInfo& info) {
+  const auto type = info.get<cl_device_type>(CL_DEVICE_TYPE);
+  if ((type & CL_DEVICE_TYPE_CPU) != 0) return DeviceType::cpu;
+  return (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceType::gpu : DeviceType::accelerator;
+}
+
+std::string_view name_of(DeviceType type) {
+  constexpr std::array<std::string_view, 3> names{"gpu", "accelerator", "cpu"};
+  return names.at(static_cast<std::size_t>(type));
+}
+
+Time wall_clock_now() {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
-Inventory survey(const Settings& settings, Scope scope, const SurveyOptions& options) {
+Inventory take_inventory(const Settings& settings, Scope scope, const InventoryOptions& options) {
   Inventory inventory;
   inventory.devices.push_back(engine(settings));
   if (scope == Scope::needed && chooses_engine_alone(settings.device)) return inventory;
@@ -112,14 +123,14 @@ Inventory survey(const Settings& settings, Scope scope, const SurveyOptions& opt
            is_chosen(device, settings.device);
   };
   inventory.drivers = discover(settings);
-  const VerdictCache memory(settings, options);
+  const VerdictCache cache(settings, options);
   if (scope == Scope::everything) {
-    inventory.devices.front().tests = memory.tests_of_engine(inventory.devices.front());
+    inventory.devices.front().tests = cache.tests_of_engine(inventory.devices.front());
   }
-  const std::vector<Record> records = memory.records_of(inventory.drivers, wanted);
+  const std::vector<ProbeRecord> records = cache.records_of(inventory.drivers, wanted);
   for (std::size_t index = 0; index < records.size(); ++index) {
     Driver& driver = inventory.drivers[index];
-    enlist(inventory, driver, records[index], wanted, memory);
+    add_devices_of(inventory, driver, records[index], wanted, cache);
     if (!is_faulty(driver.verdict.status)) log_text(LogLevel::info, verdict_line(driver));
   }
   return inventory;

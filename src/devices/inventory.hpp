@@ -18,7 +18,7 @@ namespace surefoot::registry {
 /// Nanoseconds since 1970.
 using Time = std::int64_t;
 
-[[nodiscard]] Time present_time();
+[[nodiscard]] Time wall_clock_now();
 
 struct Driver {
   std::string source;   ///< The .icd file or variable that names it.
@@ -27,8 +27,8 @@ struct Driver {
   /// That of its first faulty device, if it has one. Its other devices stay usable, and so
   /// does one on which only a feature failed.
   Verdict verdict;
-  Time tested = 0;             ///< When the oldest probe behind the verdict ended. 0 if none did.
-  bool is_remembered = false;  ///< Whether the verdict rests on an earlier survey.
+  Time tested = 0;         ///< When the oldest probe behind the verdict ended. 0 if none did.
+  bool is_cached = false;  ///< Whether the verdict comes from the cache.
 };
 
 /// In order of rank.
@@ -38,6 +38,12 @@ enum class Kind { discrete_gpu, integrated_gpu, accelerator, engine, cpu_driver,
 [[nodiscard]] constexpr bool is_gpu_or_accelerator(Kind kind) {
   return kind < Kind::engine;
 }
+
+/// The type that a device reports to programs.
+enum class DeviceType { gpu, accelerator, cpu };
+
+[[nodiscard]] DeviceType reported_type(const DeviceInfo& info);
+[[nodiscard]] std::string_view name_of(DeviceType type);
 
 /// A fault in the middle of a run, after which the work went on.
 struct Incident {
@@ -71,7 +77,7 @@ struct Inventory {
   std::vector<Driver> drivers;   ///< In the order found.
   std::vector<Device> devices;   ///< Those that work, best first. The engine is always one.
   std::vector<Device> spares;    ///< Hardware that is in `devices`, through another healthy driver.
-  std::vector<Device> untested;  ///< Those that the survey's scope left out.
+  std::vector<Device> untested;  ///< Those that the `Scope` left out.
   std::vector<Device> failed;    ///< Those that failed the self-test.
 };
 
@@ -81,20 +87,18 @@ enum class Scope {
   everything,
 };
 
-struct SurveyOptions {
-  bool refresh = false;  ///< Probe every driver, whatever is remembered.
+struct InventoryOptions {
+  bool refresh = false;  ///< Probe every driver, whatever is cached.
   /// Told of each step of a driver's probe, from any thread. An empty step is the probe's end.
   std::function<void(const Driver&, const std::string& step)> progress;
-  /// Told, from any thread, of each marker that may be made to note a probe.
-  std::function<void(const std::string& path, const std::string& text)> before_note;
 };
 
-/// Finds the drivers. Those with no remembered verdict are probed side by side, and their devices
+/// Finds the drivers. Those with no cached verdict are probed in parallel, and their devices
 /// self-tested. It logs no warning, and leaves no worker running.
-[[nodiscard]] Inventory survey(const Settings& settings, Scope scope,
-                               const SurveyOptions& options = {});
+[[nodiscard]] Inventory take_inventory(const Settings& settings, Scope scope,
+                                       const InventoryOptions& options = {});
 
-/// Removes all that is remembered of this machine's drivers and devices.
+/// Removes this machine's cached verdicts and incidents.
 Result<void> forget(const Settings& settings);
 
 /// Logs one warning for each faulty driver, and for each device that ranks last.

@@ -19,7 +19,7 @@ Verdict timed_out(const std::string& step, Seconds limit) {
   return {.status = Status::hung,
           .detail = fmt::format("{} took more than {} s", step, limit.count()),
           .step = step,
-          .term = Expiry::day};
+          .expiry = Expiry::day};
 }
 
 Verdict failed_call(const std::string& step, const Error& error) {
@@ -31,10 +31,10 @@ Verdict failed_call(const std::string& step, const Error& error) {
   return {.status = Status::broken,
           .detail = error.message,
           .step = step,
-          .term = may_pass ? Expiry::none : Expiry::minutes};
+          .expiry = may_pass ? Expiry::none : Expiry::minutes};
 }
 
-bool blames_circumstances(const Verdict& verdict) {
+bool blames_environment(const Verdict& verdict) {
   constexpr std::array<std::string_view, 10> signs{
       "out of memory",     "bad_alloc",      "cannot allocate memory", "failed to map segment",
       "no space left",     "quota exceeded", "too many open files",    "temporarily unavailable",

@@ -12,7 +12,7 @@ namespace surefoot::registry {
 enum class Status {
   ok,
   empty,      ///< It has no devices.
-  duplicate,  ///< Its library, or each of its devices, is already in the fleet.
+  duplicate,  ///< Its library, or each of its devices, is already in the inventory.
   disabled,   ///< A setting forbids opening it.
   unloadable,
   crashed,
@@ -26,7 +26,7 @@ enum class Status {
   return status >= Status::unloadable;
 }
 
-/// How long a verdict is remembered. A change of the driver ends any.
+/// How long a cached verdict is valid. A change of the driver invalidates any.
 enum class Expiry : std::uint8_t {
   none,     ///< Its cause may be gone already: memory was short, or the device in use.
   minutes,  ///< Its cause can pass without a sign. A reboot ends it too.
@@ -40,7 +40,7 @@ struct Verdict {
   std::string detail;  ///< Why it is not ok. Raw text, which may quote the driver.
   std::string step;    ///< The step of the probe that failed, if one did.
   std::string output;  ///< The end of what the driver wrote to stdout and stderr. Raw text.
-  Expiry term = Expiry::boot;
+  Expiry expiry = Expiry::boot;
 };
 
 /// The outcome of one part of the self-test.
@@ -54,10 +54,10 @@ struct TestResult {
 /// `broken`, for as long as the error's kind warrants. `error` names the step.
 [[nodiscard]] Verdict failed_call(const std::string& step, const Error& error);
 
-/// Whether a fault's words put it down to the machine's state: memory, disk space or permissions.
-[[nodiscard]] bool blames_circumstances(const Verdict& verdict);
+/// Whether a fault's message blames the machine's state: memory, disk space or permissions.
+[[nodiscard]] bool blames_environment(const Verdict& verdict);
 
-/// The library for want of which a driver is `unloadable`. Empty if that is not the cause.
+/// The missing library that makes a driver `unloadable`. Empty if that is not the cause.
 [[nodiscard]] std::string missing_library(const Verdict& verdict);
 
 }  // namespace surefoot::registry

@@ -13,7 +13,8 @@ Result<std::vector<Offer>> find_offers() {
   SUREFOOT_TRY(settings);
   set_log_level(settings->log);
 
-  const registry::Inventory inventory = registry::survey(*settings, registry::Scope::needed);
+  const registry::Inventory inventory =
+      registry::take_inventory(*settings, registry::Scope::needed);
   registry::warn_of_faults(inventory);
   const auto devices = registry::listed_devices(inventory, *settings);
   SUREFOOT_TRY(devices);

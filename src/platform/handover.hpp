@@ -6,8 +6,7 @@
 
 #include "support/error.hpp"
 
-// What one of our own programs needs to set the stage for foreign code. None of it is for use
-// inside a user's process.
+// What Surefoot's own programs need to prepare the environment of another, and to exec it.
 namespace surefoot::os {
 
 /// Sets a variable, or removes it if there is no value. No other thread may be running.
@@ -27,7 +26,8 @@ struct ExecFailure {
   Error error;
 };
 
-/// Becomes `command`, which is looked up as a shell would. It returns only if that fails.
-[[nodiscard]] ExecFailure become(const std::vector<std::string>& command);
+/// Replaces this process with `command`, which is looked up as a shell would. It returns only if
+/// that fails.
+[[nodiscard]] ExecFailure exec(const std::vector<std::string>& command);
 
 }  // namespace surefoot::os

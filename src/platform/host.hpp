@@ -31,7 +31,7 @@ namespace surefoot::os {
 [[nodiscard]] std::string file_stamp(const std::string& path);
 
 /// This process's user, groups and limits on memory, as text to compare.
-[[nodiscard]] std::string process_rights();
+[[nodiscard]] std::string process_credentials();
 
 /// The names that this user goes by.
 [[nodiscard]] std::vector<std::string> user_names();
@@ -46,7 +46,10 @@ namespace surefoot::os {
 [[nodiscard]] std::string process_token();
 
 /// Whether the process of that token is alive, and not stopped.
-[[nodiscard]] bool is_at_work(const std::string& token);
+[[nodiscard]] bool is_running(const std::string& token);
+
+inline constexpr int stdout_descriptor = 1;
+inline constexpr int stderr_descriptor = 2;
 
 /// Whether a person reads this descriptor on a terminal that can move its cursor.
 [[nodiscard]] bool is_terminal(int descriptor);

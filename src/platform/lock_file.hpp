@@ -1,19 +1,35 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
-// Small notes on disk that are made whole or not at all, on NFS too, and that outlast a power cut.
+// Lock files that name their holder. They are created atomically, on NFS too, and survive a power
+// cut.
 namespace surefoot::os {
 
-enum class Marking { made, exists, failed };
+enum class LockResult { created, exists, failed };
 
-/// Of several processes that try at once, one makes it. Makes the directories that are missing.
-[[nodiscard]] Marking make_marker(const std::string& path, const std::string& text);
+/// Of several processes that try at once, one creates it. Makes the directories that are missing.
+[[nodiscard]] LockResult create_lock_file(const std::string& path, const std::string& holder);
 
-/// Empty if there is no such marker.
-[[nodiscard]] std::string read_marker(const std::string& path);
+/// Empty if there is no such lock file.
+[[nodiscard]] std::string lock_file_holder(const std::string& path);
 
 /// Whether it is gone.
-bool remove_marker(const std::string& path);
+bool remove_lock_file(const std::string& path);
+
+/// While it lives, SIGINT, SIGTERM and SIGHUP remove the lock files that this process has created
+/// since, and then end the process. Signals that are ignored or handled are left so. Only for
+/// Surefoot's own programs, and one at a time.
+class RemoveLocksOnSignal {
+ public:
+  RemoveLocksOnSignal();
+  RemoveLocksOnSignal(const RemoveLocksOnSignal&) = delete;
+  RemoveLocksOnSignal& operator=(const RemoveLocksOnSignal&) = delete;
+  ~RemoveLocksOnSignal();
+
+ private:
+  std::vector<int> handled_;
+};
 
 }  // namespace surefoot::os

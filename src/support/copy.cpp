@@ -38,12 +38,12 @@ class CopyPool {
   /// Null if another copy has it. Otherwise the caller must call `copy`.
   static CopyPool* acquire() {
     static std::atomic<CopyPool*> current{nullptr};
-    CopyPool* crew = current;
-    if (crew == nullptr || crew->owner_.inherited()) {
+    CopyPool* pool = current;
+    if (pool == nullptr || pool->owner_.inherited()) {
       auto fresh = std::make_unique<CopyPool>();
-      if (current.compare_exchange_strong(crew, fresh.get())) crew = fresh.release();
+      if (current.compare_exchange_strong(pool, fresh.get())) pool = fresh.release();
     }
-    return crew->in_use_.exchange(true) ? nullptr : crew;
+    return pool->in_use_.exchange(true) ? nullptr : pool;
   }
 
   void copy(std::byte* target, const std::byte* source, std::size_t size, Needed needed) {
@@ -116,8 +116,8 @@ void copy_bytes(void* target, const void* source, std::size_t size, Needed neede
   const auto to = reinterpret_cast<std::uintptr_t>(target);
   const auto from = reinterpret_cast<std::uintptr_t>(source);
   const bool overlaps = std::max(to, from) - std::min(to, from) < size;
-  if (CopyPool* crew = size >= smallest_shared && !overlaps ? CopyPool::acquire() : nullptr) {
-    crew->copy(static_cast<std::byte*>(target), static_cast<const std::byte*>(source), size,
+  if (CopyPool* pool = size >= smallest_shared && !overlaps ? CopyPool::acquire() : nullptr) {
+    pool->copy(static_cast<std::byte*>(target), static_cast<const std::byte*>(source), size,
                needed);
   } else {
     std::memmove(target, source, size);

@@ -34,7 +34,7 @@ bool is_a_defect(const Error& cause) {
 }
 
 std::optional<Incident> read_incident(const std::string& path) {
-  const auto bytes = read_sealed(path);
+  const auto bytes = read_checksummed(path);
   if (!bytes) return std::nullopt;
   Incident incident;
   codec::Reader reader(*bytes);
@@ -64,7 +64,7 @@ void record_incident(const Device& device, const Error& cause, const std::string
   const std::string store = store_directory(settings);
   if (store.empty() || device.kind == Kind::engine) return;
   const Incident incident{.device_key = device.key,
-                          .time = present_time(),
+                          .time = wall_clock_now(),
                           .cause = cause.message.substr(0, longest_cause),
                           .destination = destination,
                           .counts = !slept && is_a_defect(cause)};
@@ -73,8 +73,8 @@ void record_incident(const Device& device, const Error& cause, const std::string
   // A file each, so that processes need no lock. Those that count are not pushed out by the others.
   const std::string directory = store + "/incidents";
   const std::string series = fmt::format("{}/{}-{:d}-", directory, device.key, incident.counts);
-  write_sealed(fmt::format("{}{:020}-{}.incident", series, incident.time, os::process_token()),
-               bytes);
+  write_checksummed(fmt::format("{}{:020}-{}.incident", series, incident.time, os::process_token()),
+                    bytes);
   prune(directory, series, incident.time);
 }
 
@@ -91,7 +91,7 @@ std::vector<Incident> read_incidents(const std::string& store, Time now) {
   return incidents;
 }
 
-bool calls_for_last_rank(const std::vector<Incident>& of_one_device, Time now) {
+bool should_rank_last(const std::vector<Incident>& of_one_device, Time now) {
   std::vector<Time> times;
   for (const Incident& incident : of_one_device) {
     if (!incident.counts) continue;

@@ -17,6 +17,6 @@ void record_incident(const Device& device, const Error& cause, const std::string
 [[nodiscard]] std::vector<Incident> read_incidents(const std::string& store, Time now);
 
 /// Whether three that count fell within a day, the last of them less than a day ago.
-[[nodiscard]] bool calls_for_last_rank(const std::vector<Incident>& of_one_device, Time now);
+[[nodiscard]] bool should_rank_last(const std::vector<Incident>& of_one_device, Time now);
 
 }  // namespace surefoot::registry

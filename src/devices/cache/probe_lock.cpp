@@ -10,10 +10,10 @@
 namespace surefoot::registry {
 namespace {
 
-constexpr const char* intent_suffix = ".probing";
+constexpr const char* lock_suffix = ".probing";
 
-std::string ending_of_notes_in(const std::string& boot) {
-  return "." + short_hash(boot) + intent_suffix;
+std::string suffix_for_boot(const std::string& boot) {
+  return "." + short_hash(boot) + lock_suffix;
 }
 
 }  // namespace
@@ -22,47 +22,47 @@ ProbeLock::ProbeLock(std::string directory, std::string driver_key, const std::s
                      const std::string& boot)
     : directory_(std::move(directory)),
       driver_key_(std::move(driver_key)),
-      ending_(ending_of_notes_in(boot)),
-      path_(directory_ + "/" + record + ending_) {}
+      suffix_(suffix_for_boot(boot)),
+      path_(directory_ + "/" + record + suffix_) {}
 
 ProbeLock::~ProbeLock() {
-  if (is_ours_ && os::read_marker(path_) == os::process_token()) os::remove_marker(path_);
+  if (is_ours_ && os::lock_file_holder(path_) == os::process_token()) os::remove_lock_file(path_);
 }
 
 bool ProbeLock::is_about_driver(const std::string& path) const {
-  return path.starts_with(directory_ + "/" + driver_key_) && path.ends_with(intent_suffix);
+  return path.starts_with(directory_ + "/" + driver_key_) && path.ends_with(lock_suffix);
 }
 
 bool ProbeLock::was_left_by_earlier_boot() const {
   return std::ranges::any_of(os::entries_of(directory_), [&](const std::string& path) {
-    return is_about_driver(path) && !path.ends_with(ending_);
+    return is_about_driver(path) && !path.ends_with(suffix_);
   });
 }
 
-bool ProbeLock::declare() {
+bool ProbeLock::try_lock() {
   if (directory_.empty()) return true;
-  const os::Marking marking = os::make_marker(path_, os::process_token());
-  is_ours_ = marking == os::Marking::made;
-  if (marking != os::Marking::exists) return true;
-  const std::string holder = os::read_marker(path_);
-  if (os::is_at_work(holder)) return false;
+  const os::LockResult result = os::create_lock_file(path_, os::process_token());
+  is_ours_ = result == os::LockResult::created;
+  if (result != os::LockResult::exists) return true;
+  const std::string holder = os::lock_file_holder(path_);
+  if (os::is_running(holder)) return false;
   // Two processes may both take over from a dead one, which costs only a second probe.
-  return os::read_marker(path_) == holder && !os::remove_marker(path_);
+  return os::lock_file_holder(path_) == holder && !os::remove_lock_file(path_);
 }
 
-void ProbeLock::clear_abandoned() const {
+void ProbeLock::remove_earlier_boots() const {
   for (const std::string& path : os::entries_of(directory_)) {
-    if (is_about_driver(path) && !path.ends_with(ending_)) os::remove_marker(path);
+    if (is_about_driver(path) && !path.ends_with(suffix_)) os::remove_lock_file(path);
   }
 }
 
-void clear_notes_of_killed_probes(const std::string& directory, const std::string& boot) {
+void remove_stale_probe_locks(const std::string& directory, const std::string& boot) {
   if (directory.empty()) return;
-  const std::string ending = ending_of_notes_in(boot);
+  const std::string suffix = suffix_for_boot(boot);
   for (const std::string& path : os::entries_of(directory)) {
-    if (!path.ends_with(ending)) continue;
-    const std::string holder = os::read_marker(path);
-    if (!os::is_at_work(holder) && os::read_marker(path) == holder) os::remove_marker(path);
+    if (!path.ends_with(suffix)) continue;
+    const std::string holder = os::lock_file_holder(path);
+    if (!os::is_running(holder) && os::lock_file_holder(path) == holder) os::remove_lock_file(path);
   }
 }
 

@@ -19,7 +19,7 @@ namespace surefoot::registry {
 namespace {
 
 constexpr std::string_view format_line = "surefoot verdicts 1\n";
-constexpr std::size_t largest_sealed_file = std::size_t{4} << 20;
+constexpr std::size_t largest_checksummed_file = std::size_t{4} << 20;
 constexpr std::uint64_t largest_store = std::uint64_t{8} << 20;
 constexpr std::chrono::days unused_machines_last{90};
 
@@ -35,7 +35,7 @@ constexpr std::array<std::string_view, 31> driver_variables{
 // clang-format on
 
 /// Jobs often get a kernel cache each, and a driver is never blamed for the state of that.
-bool steers_drivers(const std::string& entry) {
+bool affects_drivers(const std::string& entry) {
   return std::ranges::any_of(driver_variables,
                              [&](auto start) { return entry.starts_with(start); }) &&
          entry.find("CACHE") > entry.find('=');
@@ -68,9 +68,9 @@ std::string device_key(const Driver& driver, const std::string& device_id) {
   return driver_key(driver) + "-" + device_id;
 }
 
-std::string circumstances() {
+std::string environment_fingerprint() {
   std::vector<std::string> lines = os::environment_entries();
-  std::erase_if(lines, std::not_fn(steers_drivers));
+  std::erase_if(lines, std::not_fn(affects_drivers));
   std::ranges::sort(lines);
   for (const os::DeviceNode& node : os::gpu_device_nodes()) {
     lines.push_back(node.path + (node.can_open ? " open" : " closed"));
@@ -83,7 +83,7 @@ std::string circumstances() {
   std::string text =
       fmt::format("{}\n{}\n{}{}\n{} {}\n", SUREFOOT_VERSION,
                   os::file_stamp(os::install_root() + "/bin/surefoot-driver"), os::software_stamp(),
-                  os::process_rights(), os::usable_cores(), os::usable_memory());
+                  os::process_credentials(), os::usable_cores(), os::usable_memory());
   for (const std::string& line : lines) text += line + "\n";
   return text;
 }
@@ -106,8 +106,8 @@ void prepare_store(const std::string& directory) {
   os::make_private_directories(directory);
 }
 
-std::optional<Bytes> read_sealed(const std::string& path) {
-  const auto file = os::read_cache_file(path, largest_sealed_file);
+std::optional<Bytes> read_checksummed(const std::string& path) {
+  const auto file = os::read_cache_file(path, largest_checksummed_file);
   const std::size_t head_size = format_line.size() + short_hash("").size();
   if (!file || file->size() < head_size) return std::nullopt;
   const auto* first = reinterpret_cast<const std::byte*>(file->data());
@@ -118,7 +118,7 @@ std::optional<Bytes> read_sealed(const std::string& path) {
   return contents;
 }
 
-void write_sealed(const std::string& path, const Bytes& contents) {
+void write_checksummed(const std::string& path, const Bytes& contents) {
   const std::string_view text = as_text(contents);
   const auto written =
       os::write_cache_file(path, std::string(format_line).append(short_hash(text)).append(text));

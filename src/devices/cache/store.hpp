@@ -18,8 +18,8 @@ namespace surefoot::registry {
 [[nodiscard]] std::string device_key(const Driver& driver, const std::string& device_id);
 
 /// All else that a probe's outcome is known to depend on: variables, device files, this process's
-/// rights, the system's software, and Surefoot's own.
-[[nodiscard]] std::string circumstances();
+/// credentials, the system's software, and Surefoot's own.
+[[nodiscard]] std::string environment_fingerprint();
 
 /// This machine's and user's directory in the cache. Empty if there is no cache.
 [[nodiscard]] std::string store_directory(const Settings& settings);
@@ -27,10 +27,10 @@ namespace surefoot::registry {
 /// Makes that directory. Each container is a new machine, so those long unused are removed then.
 void prepare_store(const std::string& directory);
 
-/// Nothing unless the file is whole, and of the present format.
-[[nodiscard]] std::optional<Bytes> read_sealed(const std::string& path);
+/// Nothing unless the file's format and checksum are right.
+[[nodiscard]] std::optional<Bytes> read_checksummed(const std::string& path);
 
 /// A failure is only logged. The oldest files of its directory go, if that has grown large.
-void write_sealed(const std::string& path, const Bytes& contents);
+void write_checksummed(const std::string& path, const Bytes& contents);
 
 }  // namespace surefoot::registry

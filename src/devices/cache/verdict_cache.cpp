@@ -19,16 +19,16 @@ namespace surefoot::registry {
 namespace {
 
 constexpr const char* record_suffix = ".verdict";
-constexpr std::chrono::milliseconds between_looks{20};
+constexpr std::chrono::milliseconds poll_interval{20};
 
-bool answers_for(const Record& record, const Driver& driver, const DeviceFilter& wanted) {
+bool covers(const ProbeRecord& record, const Driver& driver, const DeviceFilter& wanted) {
   return record.listing &&
          std::ranges::all_of(identify(driver, record.listing->devices), [&](const Device& device) {
-           return !wanted(device) || record.examination_of(device.id) != nullptr;
+           return !wanted(device) || record.test_run_of(device.id) != nullptr;
          });
 }
 
-/// Whether the library for want of which the driver would not load is there now.
+/// Whether the library whose absence kept the driver from loading is there now.
 bool has_found_its_library(const Driver& driver, const Verdict& verdict) {
   const std::string name = missing_library(verdict);
   if (name.empty()) return false;
@@ -36,37 +36,38 @@ bool has_found_its_library(const Driver& driver, const Verdict& verdict) {
   return !os::find_library(name).empty() || !os::find_library(beside).empty();
 }
 
-Record never_came_back() {
-  return {Listing{{.status = Status::hung,
-                   .detail = "a probe of it in an earlier boot never came back, so it may have "
-                             "frozen the machine",
-                   .term = Expiry::lasting}}};
+ProbeRecord frozen_machine_record() {
+  return {
+      DeviceListing{{.status = Status::hung,
+                     .detail = "a probe of it in an earlier boot never came back, so it may have "
+                               "frozen the machine",
+                     .expiry = Expiry::lasting}}};
 }
 
 }  // namespace
 
-VerdictCache::VerdictCache(const Settings& settings, const SurveyOptions& options)
+VerdictCache::VerdictCache(const Settings& settings, const InventoryOptions& options)
     : settings_(settings),
       options_(options),
       now_(ProbeStamp::now(settings)),
       store_(store_directory(settings)),
-      circumstances_(circumstances()),
+      environment_(environment_fingerprint()),
       incidents_(read_incidents(store_, now_.time)) {}
 
-std::vector<Record> VerdictCache::records_of(const std::vector<Driver>& drivers,
-                                             const DeviceFilter& wanted) const {
-  std::vector<Record> records(drivers.size());
+std::vector<ProbeRecord> VerdictCache::records_of(const std::vector<Driver>& drivers,
+                                                  const DeviceFilter& wanted) const {
+  std::vector<ProbeRecord> records(drivers.size());
   std::vector<std::size_t> unknown;
   for (std::size_t index = 0; index < drivers.size(); ++index) {
     if (drivers[index].verdict.status != Status::ok) continue;
-    records[index] = recall(drivers[index]);
-    if (!answers_for(records[index], drivers[index], wanted)) unknown.push_back(index);
+    records[index] = load(drivers[index]);
+    if (!covers(records[index], drivers[index], wanted)) unknown.push_back(index);
   }
-  clear_notes_of_killed_probes(store_, now_.boot);
+  remove_stale_probe_locks(store_, now_.boot);
   if (!unknown.empty()) prepare_store(store_);
   parallel_for(unknown.size(), [&](std::size_t job) {
     const Driver& driver = drivers[unknown[job]];
-    records[unknown[job]] = find_out(driver, wanted);
+    records[unknown[job]] = probe_under_lock(driver, wanted);
     if (options_.progress) options_.progress(driver, "");
   });
   return records;
@@ -75,13 +76,13 @@ std::vector<Record> VerdictCache::records_of(const std::vector<Driver>& drivers,
 std::vector<TestResult> VerdictCache::tests_of_engine(const Device& engine) const {
   const std::string program = os::install_root() + "/bin/surefoot-cpu";
   const Driver driver{.library = program, .real_path = program};
-  Record record = recall(driver);
-  if (record.examinations.empty()) {
-    record = {Listing{.occasion = now_}, {examine_engine(engine, settings_)}};
+  ProbeRecord record = load(driver);
+  if (record.test_runs.empty()) {
+    record = {DeviceListing{.stamp = now_}, {self_test_engine(engine, settings_)}};
     prepare_store(store_);
-    keep(driver, record);
+    save(driver, record);
   }
-  return record.examinations.front().tests;
+  return record.test_runs.front().tests;
 }
 
 std::vector<Incident> VerdictCache::incidents_of(const std::string& device_key) const {
@@ -91,75 +92,73 @@ std::vector<Incident> VerdictCache::incidents_of(const std::string& device_key) 
 }
 
 std::string VerdictCache::record_name(const Driver& driver) const {
-  return driver_key(driver) + "-" + short_hash(driver.library + "\n" + circumstances_) +
+  return driver_key(driver) + "-" + short_hash(driver.library + "\n" + environment_) +
          record_suffix;
 }
 
-Record VerdictCache::recall(const Driver& driver) const {
+ProbeRecord VerdictCache::load(const Driver& driver) const {
   if (store_.empty()) return {};
-  Record record = read_record(store_ + "/" + record_name(driver));
+  ProbeRecord record = read_record(store_ + "/" + record_name(driver));
   if (!record.listing || record.dependencies.have_changed()) return {};
   const auto is_refused = [&](const ProbeStamp& then) {
-    return options_.refresh && (then.time < now_.time || then.time > present_time());
+    return options_.refresh && (then.time < now_.time || then.time > wall_clock_now());
   };
   // A device that has failed in a run since it passed has to pass again. If the clock was set
   // back, there is no telling which came first.
-  const auto has_failed_since = [&](const Examination& examination) {
-    return fatal_failure(examination.tests) == nullptr &&
-           std::ranges::any_of(incidents_of(device_key(driver, examination.device_id)),
+  const auto has_failed_since = [&](const TestRun& test_run) {
+    return fatal_failure(test_run.tests) == nullptr &&
+           std::ranges::any_of(incidents_of(device_key(driver, test_run.device_id)),
                                [&](const Incident& incident) {
-                                 return incident.counts &&
-                                        (incident.time > examination.occasion.time ||
-                                         examination.occasion.time > present_time());
+                                 return incident.counts && (incident.time > test_run.stamp.time ||
+                                                            test_run.stamp.time > wall_clock_now());
                                });
   };
-  std::erase_if(record.examinations, [&](const Examination& examination) {
-    return is_refused(examination.occasion) || !still_holds(examination, now_) ||
-           has_failed_since(examination);
+  std::erase_if(record.test_runs, [&](const TestRun& test_run) {
+    return is_refused(test_run.stamp) || !is_still_valid(test_run, now_) ||
+           has_failed_since(test_run);
   });
-  const Listing& listing = *record.listing;
-  if (is_refused(listing.occasion) || !still_holds(listing.verdict, listing.occasion, now_) ||
+  const DeviceListing& listing = *record.listing;
+  if (is_refused(listing.stamp) || !is_still_valid(listing.verdict, listing.stamp, now_) ||
       has_found_its_library(driver, listing.verdict)) {
     record.listing.reset();
   }
   return record;
 }
 
-void VerdictCache::keep(const Driver& driver, const Record& record) const {
+void VerdictCache::save(const Driver& driver, const ProbeRecord& record) const {
   if (!store_.empty()) write_record(store_ + "/" + record_name(driver), record);
 }
 
-Record VerdictCache::find_out(const Driver& driver, const DeviceFilter& wanted) const {
+ProbeRecord VerdictCache::probe_under_lock(const Driver& driver, const DeviceFilter& wanted) const {
   const StepListener listener = [&](const std::string& step) {
     if (options_.progress) options_.progress(driver, step);
   };
-  ProbeLock intent(store_, driver_key(driver), record_name(driver), now_.boot);
+  ProbeLock lock(store_, driver_key(driver), record_name(driver), now_.boot);
   if (options_.refresh) {
     drop_records_of(driver);
-  } else if (intent.was_left_by_earlier_boot()) {
-    return never_came_back();
+  } else if (lock.was_left_by_earlier_boot()) {
+    return frozen_machine_record();
   }
 
-  if (options_.before_note) options_.before_note(intent.path(), os::process_token());
   // That is time enough for the other process's driver to hang twice.
   const Deadline give_up = deadline_in(3 * settings_.probe_timeout + Seconds(1));
   for (bool may_probe = false; !may_probe;) {
-    may_probe = intent.declare() || Clock::now() >= give_up;
+    may_probe = lock.try_lock() || Clock::now() >= give_up;
     if (!may_probe) {
       listener("waiting for another process's probe");
-      std::this_thread::sleep_for(between_looks);
+      std::this_thread::sleep_for(poll_interval);
     }
-    if (Record known = recall(driver); answers_for(known, driver, wanted)) return known;
+    if (ProbeRecord known = load(driver); covers(known, driver, wanted)) return known;
   }
-  Record record = recall(driver);
+  ProbeRecord record = load(driver);
   record.dependencies = Dependencies::of(driver);
   record = probe(driver, std::move(record), wanted, settings_, listener);
-  keep(driver, record);
-  intent.clear_abandoned();
+  save(driver, record);
+  lock.remove_earlier_boots();
   return record;
 }
 
-/// Under all circumstances, since what was mended for this process was mended for the others too.
+/// For every environment, since what was fixed for this process was fixed for the others too.
 void VerdictCache::drop_records_of(const Driver& driver) const {
   const std::string start = store_ + "/" + driver_key(driver);
   for (const std::string& path : os::entries_of(store_)) {

@@ -41,10 +41,10 @@ kernel void surefoot_self_test_atomics(global int* out, global const int* in) {
   atomic_max(out + 2, n);
 }
 
-typedef struct { char tag; int count; short step; float weight; } Record;
+typedef struct { char tag; int count; short step; float weight; } ProbeRecord;
 
-kernel void surefoot_self_test_structs(global float* out, global const Record* in, Record base) {
-  Record own = in[get_global_id(0)];
+kernel void surefoot_self_test_structs(global float* out, global const ProbeRecord* in, ProbeRecord base) {
+  ProbeRecord own = in[get_global_id(0)];
   out[get_global_id(0)] =
       own.tag * base.step + own.count * base.weight + own.step * base.tag + own.weight + base.count;
 }
@@ -74,8 +74,8 @@ Bytes as_bytes(const std::vector<T>& values) {
 }
 
 template <typename In, typename Out>
-Trial make_trial(const std::vector<In>& input, const std::vector<Out>& expected,
-                 const std::vector<Argument>& more_arguments = {}) {
+TestLaunch make_launch(const std::vector<In>& input, const std::vector<Out>& expected,
+                       const std::vector<Argument>& more_arguments = {}) {
   const auto spell = [](const std::byte* output, std::size_t index) {
     Out value{};
     std::memcpy(&value, output + index * sizeof value, sizeof value);
@@ -96,7 +96,7 @@ std::vector<int> scattered(std::size_t count) {
   return numbers;
 }
 
-Trial arithmetic(std::uint64_t /*group_size*/) {
+TestLaunch arithmetic(std::uint64_t /*group_size*/) {
   constexpr float scale = 1.5F;
   const std::vector<int> input = scattered(67);
   std::vector<float> expected(input.size());
@@ -104,63 +104,64 @@ Trial arithmetic(std::uint64_t /*group_size*/) {
     const int whole = n / 7 - n % 5 + (n & 12);
     return scale * static_cast<float>(n) + static_cast<float>(whole) + 0.25F;
   });
-  return make_trial(input, expected, {ValueArgument{bytes_of(scale)}});
+  return make_launch(input, expected, {ValueArgument{bytes_of(scale)}});
 }
 
-Trial transposition(std::uint64_t /*group_size*/) {
-  Trial trial = make_trial<float, float>({1, 2, 3, 4, 5, 6}, {1, 4, 2, 5, 3, 6});
-  trial.grid = {.dimensions = 2, .global = {3, 2, 1}};
-  return trial;
+TestLaunch transposition(std::uint64_t /*group_size*/) {
+  TestLaunch launch = make_launch<float, float>({1, 2, 3, 4, 5, 6}, {1, 4, 2, 5, 3, 6});
+  launch.grid = {.dimensions = 2, .global = {3, 2, 1}};
+  return launch;
 }
 
-Trial barriers(std::uint64_t group_size) {
+TestLaunch barriers(std::uint64_t group_size) {
   const std::vector<int> input = scattered(3 * group_size);
   std::vector<int> expected;
   for (auto group = input.begin(); group != input.end(); group += group_size) {
     expected.insert(expected.end(), group_size, std::accumulate(group, group + group_size, 0));
   }
-  Trial trial = make_trial(input, expected, {LocalArgument{group_size * sizeof(int)}});
-  trial.grid.local = {group_size, 1, 1};
-  return trial;
+  TestLaunch launch = make_launch(input, expected, {LocalArgument{group_size * sizeof(int)}});
+  launch.grid.local = {group_size, 1, 1};
+  return launch;
 }
 
-Trial atomics(std::uint64_t /*group_size*/) {
+TestLaunch atomics(std::uint64_t /*group_size*/) {
   constexpr int count = 4096;
   const std::vector<int> input = scattered(count);
-  return make_trial<int, int>(
+  return make_launch<int, int>(
       input, {count, std::accumulate(input.begin(), input.end(), 0), std::ranges::max(input)});
 }
 
-Trial structs(std::uint64_t /*group_size*/) {
-  struct Record {
+TestLaunch structs(std::uint64_t /*group_size*/) {
+  struct ProbeRecord {
     std::int8_t tag;
     std::int32_t count;
     std::int16_t step;
     float weight;
   };
-  static constexpr Record base{3, 1000, -7, 0.5F};
-  const std::vector<Record> input{{-1, 70001, 300, 0.125F}, {100, -8, -2, 16.5F}, {7, 0, 9, -2.0F}};
+  static constexpr ProbeRecord base{3, 1000, -7, 0.5F};
+  const std::vector<ProbeRecord> input{
+      {-1, 70001, 300, 0.125F}, {100, -8, -2, 16.5F}, {7, 0, 9, -2.0F}};
   std::vector<float> expected(input.size());
-  std::ranges::transform(input, expected.begin(), [](const Record& own) {
+  std::ranges::transform(input, expected.begin(), [](const ProbeRecord& own) {
     const int whole = own.tag * base.step + own.step * base.tag + base.count;
     return static_cast<float>(whole) + static_cast<float>(own.count) * base.weight + own.weight;
   });
-  return make_trial(input, expected, {ValueArgument{bytes_of(base)}});
+  return make_launch(input, expected, {ValueArgument{bytes_of(base)}});
 }
 
 /// Each result needs more digits than a float has.
-Trial doubles(std::uint64_t /*group_size*/) {
-  return make_trial<double, double>({0x1p-42, 0x1p40, -0x1.00000001p0, 0x1.0000000001p30},
-                                    {1 + 0x3p-42, 0x3p40 + 1, -2 - 0x3p-32, 0x3p30 + 0x3p-10 + 1},
-                                    {ValueArgument{bytes_of(3.0)}});
+TestLaunch doubles(std::uint64_t /*group_size*/) {
+  return make_launch<double, double>({0x1p-42, 0x1p40, -0x1.00000001p0, 0x1.0000000001p30},
+                                     {1 + 0x3p-42, 0x3p40 + 1, -2 - 0x3p-32, 0x3p30 + 0x3p-10 + 1},
+                                     {ValueArgument{bytes_of(3.0)}});
 }
 
 /// Nearly every addition carries into the upper half.
-Trial int64_atomics(std::uint64_t /*group_size*/) {
+TestLaunch int64_atomics(std::uint64_t /*group_size*/) {
   constexpr std::int64_t count = 4096;
   std::vector<std::int64_t> input(count);
   std::iota(input.begin(), input.end(), 0x1'f000'0000);
-  return make_trial<std::int64_t, std::int64_t>(
+  return make_launch<std::int64_t, std::int64_t>(
       input, {count, std::accumulate(input.begin(), input.end(), std::int64_t{0}), input.front()});
 }
 

@@ -11,7 +11,7 @@
 namespace surefoot::registry {
 
 /// One launch. The kernel's arguments are a zeroed output buffer, the input, and any more.
-struct Trial {
+struct TestLaunch {
   Grid grid;
   Bytes input;
   std::vector<Argument> more_arguments;
@@ -21,8 +21,8 @@ struct Trial {
 };
 
 struct KnownAnswer {
-  std::string_view name;                     ///< Its kernel's, after `self_test_prefix`.
-  Trial (*trial)(std::uint64_t group_size);  ///< For a power of two that the kernel allows.
+  std::string_view name;                            ///< Its kernel's, after `self_test_prefix`.
+  TestLaunch (*prepare)(std::uint64_t group_size);  ///< For a power of two that the kernel allows.
 };
 
 /// One program, and the tests of its kernels.

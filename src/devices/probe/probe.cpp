@@ -16,16 +16,16 @@ constexpr const char* loading_step = "loading";
 constexpr const char* listing_step = "listing devices";
 
 /// Adds to a failure what the worker's end and output tell of it.
-Verdict in_view_of(const Worker& worker, Verdict verdict) {
+Verdict with_worker_state(const Worker& worker, Verdict verdict) {
   if (verdict.status == Status::ok) return verdict;
   verdict.output = worker.last_words();
   if (worker.end() == WorkerEnd::died && verdict.status == Status::broken) {
     verdict.status = Status::crashed;
-    verdict.term = Expiry::lasting;
+    verdict.expiry = Expiry::lasting;
   }
   if (is_faulty(verdict.status) && verdict.status != Status::wrong &&
-      verdict.status != Status::hung && blames_circumstances(verdict)) {
-    verdict.term = Expiry::none;
+      verdict.status != Status::hung && blames_environment(verdict)) {
+    verdict.expiry = Expiry::none;
   }
   return verdict;
 }
@@ -55,29 +55,30 @@ class Prober {
   Prober(const Driver& driver, const Settings& settings, const StepListener& listener)
       : driver_(driver), settings_(settings), listener_(listener) {}
 
-  Record run(Record record, const DeviceFilter& wanted) {
+  ProbeRecord run(ProbeRecord record, const DeviceFilter& wanted) {
     std::optional<os::ScratchDirectory> scratch;
     std::optional<Worker> worker;
-    Listing listing = list(worker, "");
+    DeviceListing listing = list(worker, "");
     if (may_be_the_caches_fault(listing.verdict)) {
-      Listing second = list(worker, scratch.emplace(scratch_places()).path());
+      DeviceListing second = list(worker, scratch.emplace(scratch_places()).path());
       second.cache_trouble = listing.verdict.detail;
       if (second.verdict.status == Status::ok) listing = std::move(second);
     }
 
     std::vector<Device> devices = identify(driver_, listing.devices);
     std::erase_if(devices, [&](const Device& device) {
-      return !wanted(device) || record.examination_of(device.id) != nullptr;
+      return !wanted(device) || record.test_run_of(device.id) != nullptr;
     });
-    std::vector<Examination> found(devices.size());
+    std::vector<TestRun> found(devices.size());
     parallel_for(devices.size(), [&](std::size_t index) {
-      found[index] = examine(devices[index], index == 0 ? std::exchange(worker, {}) : std::nullopt,
-                             scratch ? scratch->path() : "");
+      found[index] =
+          test_with_retry(devices[index], index == 0 ? std::exchange(worker, {}) : std::nullopt,
+                          scratch ? scratch->path() : "");
     });
-    listing.occasion = ProbeStamp::now(settings_);
-    for (Examination& examination : found) {
-      examination.occasion = listing.occasion;
-      record.examinations.push_back(std::move(examination));
+    listing.stamp = ProbeStamp::now(settings_);
+    for (TestRun& test_run : found) {
+      test_run.stamp = listing.stamp;
+      record.test_runs.push_back(std::move(test_run));
     }
     record.listing = std::move(listing);
     return record;
@@ -91,7 +92,7 @@ class Prober {
   }
 
   /// Starts `worker`, and takes it through its first two steps.
-  Listing list(std::optional<Worker>& worker, const std::string& cache) const {
+  DeviceListing list(std::optional<Worker>& worker, const std::string& cache) const {
     worker.reset();
     listener_(loading_step);
     auto started = start_with_cache(driver_.library, cache);
@@ -104,38 +105,39 @@ class Prober {
     auto devices = worker->await_devices(deadline_in(settings_.probe_timeout));
     if (!devices) return {failed_step(*worker, listing_step, devices.error())};
     if (!devices->empty()) return {.devices = *std::move(devices)};
-    return {in_view_of(*worker, {Status::empty, "it has no devices", "", "", Expiry::minutes})};
+    return {
+        with_worker_state(*worker, {Status::empty, "it has no devices", "", "", Expiry::minutes})};
   }
 
   [[nodiscard]] Verdict failed_step(const Worker& worker, const std::string& step,
                                     const Error& error) const {
     if (worker.end() == WorkerEnd::none) {
-      return in_view_of(worker, timed_out(step, settings_.probe_timeout));
+      return with_worker_state(worker, timed_out(step, settings_.probe_timeout));
     }
     Verdict verdict = failed_call(step, error);
     if (step == loading_step && worker.end() == WorkerEnd::reported) {
       verdict.status = Status::unloadable;
-      verdict.term = error.fault == Fault::internal ? Expiry::none : Expiry::boot;
+      verdict.expiry = error.fault == Fault::internal ? Expiry::none : Expiry::boot;
       // The dynamic linker says of most such files that they do not exist.
       if (const std::string other = os::foreign_architecture(driver_.real_path); !other.empty()) {
         verdict.detail = fmt::format("{} is built for the wrong architecture: {}, not x86-64",
                                      driver_.real_path, other);
       }
     }
-    return in_view_of(worker, std::move(verdict));
+    return with_worker_state(worker, std::move(verdict));
   }
 
   /// `cache` is empty for the driver's usual one.
-  [[nodiscard]] Examination examine(const Device& device, std::optional<Worker> worker,
-                                    const std::string& cache) const {
-    Examination examination{device.id, test(device, std::move(worker), cache)};
-    if (failures_in(examination.tests) == 0 || !cache.empty()) return examination;
+  [[nodiscard]] TestRun test_with_retry(const Device& device, std::optional<Worker> worker,
+                                        const std::string& cache) const {
+    TestRun test_run{device.id, test(device, std::move(worker), cache)};
+    if (failures_in(test_run.tests) == 0 || !cache.empty()) return test_run;
     const os::ScratchDirectory scratch(scratch_places());
-    if (scratch.path().empty()) return examination;
+    if (scratch.path().empty()) return test_run;
     std::vector<TestResult> second = test(device, std::nullopt, scratch.path());
-    examination.cache_trouble = cured_failure(examination.tests, second);
-    if (!examination.cache_trouble.empty()) examination.tests = std::move(second);
-    return examination;
+    test_run.cache_trouble = cured_failure(test_run.tests, second);
+    if (!test_run.cache_trouble.empty()) test_run.tests = std::move(second);
+    return test_run;
   }
 
   /// A feature's test that ends the worker does not keep the later ones from a new worker.
@@ -157,7 +159,7 @@ class Prober {
         self_test.emplace(*backend, settings_.probe_timeout, listener_);
       }
       for (TestResult& result : self_test->run(suite)) {
-        results.push_back({result.name, in_view_of(*worker, std::move(result.verdict))});
+        results.push_back({result.name, with_worker_state(*worker, std::move(result.verdict))});
       }
       if (fatal_failure(results) != nullptr) break;
       if (self_test->can_go_on()) continue;
@@ -175,30 +177,30 @@ class Prober {
 
 }  // namespace
 
-Record probe(const Driver& driver, Record known, const DeviceFilter& wanted,
-             const Settings& settings, const StepListener& listener) {
+ProbeRecord probe(const Driver& driver, ProbeRecord known, const DeviceFilter& wanted,
+                  const Settings& settings, const StepListener& listener) {
   return Prober(driver, settings, listener).run(std::move(known), wanted);
 }
 
-Examination examine_engine(const Device& engine, const Settings& settings) {
+TestRun self_test_engine(const Device& engine, const Settings& settings) {
   // The probe's timeout is the user's patience with drivers, and may be very short.
-  constexpr Seconds step_time{120};
-  Examination examination{engine.id};
+  constexpr Seconds step_timeout{120};
+  TestRun test_run{engine.id};
   if (auto worker = Worker::start_engine()) {
     const auto backend = worker->open(0, engine.info, settings);
-    SelfTest self_test(*backend, step_time);
+    SelfTest self_test(*backend, step_timeout);
     for (const Suite& suite : suites_for(engine.info)) {
       if (!self_test.can_go_on()) break;
-      std::ranges::move(self_test.run(suite), std::back_inserter(examination.tests));
+      std::ranges::move(self_test.run(suite), std::back_inserter(test_run.tests));
     }
   } else {
-    examination.tests.push_back({"start", failed_call(loading_step, worker.error())});
+    test_run.tests.push_back({"start", failed_call(loading_step, worker.error())});
   }
-  for (TestResult& test : examination.tests) {
-    if (test.verdict.status != Status::ok) test.verdict.term = Expiry::none;
+  for (TestResult& test : test_run.tests) {
+    if (test.verdict.status != Status::ok) test.verdict.expiry = Expiry::none;
   }
-  examination.occasion = ProbeStamp::now(settings);
-  return examination;
+  test_run.stamp = ProbeStamp::now(settings);
+  return test_run;
 }
 
 }  // namespace surefoot::registry

@@ -18,7 +18,7 @@ HostMemory shared_copy(const Bytes& bytes) {
 }
 
 Verdict defect(Status status, const std::string& step, std::string detail) {
-  return {.status = status, .detail = std::move(detail), .step = step, .term = Expiry::lasting};
+  return {.status = status, .detail = std::move(detail), .step = step, .expiry = Expiry::lasting};
 }
 
 }  // namespace
@@ -57,38 +57,38 @@ Verdict SelfTest::check(const KnownAnswer& test) {
   if (info == report_->kernels.end()) {
     return defect(Status::broken, name, name + ": the build left out its kernel");
   }
-  const Trial trial =
-      test.trial(std::bit_floor(std::clamp<std::uint64_t>(info->max_group_size, 1, largest_group)));
+  const TestLaunch plan = test.prepare(
+      std::bit_floor(std::clamp<std::uint64_t>(info->max_group_size, 1, largest_group)));
 
   std::vector<Command> commands;
-  const std::uint64_t size = trial.expected.size();
+  const std::uint64_t size = plan.expected.size();
   const HostMemory result = shared_copy(Bytes(size, std::byte{0xa5}));
   const BufferArgument output = upload(Bytes(size), commands);
-  Launch launch{program_, kernel, {output, upload(trial.input, commands)}, trial.grid};
-  std::ranges::copy(trial.more_arguments, std::back_inserter(launch.arguments));
+  Launch launch{program_, kernel, {output, upload(plan.input, commands)}, plan.grid};
+  std::ranges::copy(plan.more_arguments, std::back_inserter(launch.arguments));
   commands.emplace_back(std::move(launch));
   commands.emplace_back(Read{.buffer = output.buffer, .extent = {size}, .host = result});
   if (Verdict ran = step(name, commands); ran.status != Status::ok) return ran;
 
   const std::span<const std::byte> got(result.get(), size);
-  const std::size_t at = std::ranges::mismatch(got, trial.expected).in1 - got.begin();
+  const std::size_t at = std::ranges::mismatch(got, plan.expected).in1 - got.begin();
   if (at == size) return {};
-  const std::size_t index = at / trial.element_size;
+  const std::size_t index = at / plan.element_size;
   return defect(
       Status::wrong, name,
-      fmt::format("{}: result {} is {}, not {}", name, index, trial.spell(got.data(), index),
-                  trial.spell(trial.expected.data(), index)));
+      fmt::format("{}: result {} is {}, not {}", name, index, plan.spell(got.data(), index),
+                  plan.spell(plan.expected.data(), index)));
 }
 
 Verdict SelfTest::step(const std::string& name, const std::vector<Command>& commands) {
   if (listener_) listener_(name);
-  const Deadline deadline = deadline_in(step_time_);
+  const Deadline deadline = deadline_in(step_timeout_);
   for (const Command& command : commands) backend_.submit(command, Timed::no);
   for (std::size_t done = 0; done < commands.size(); ++done) {
     const auto completion = backend_.wait(deadline);
     can_go_on_ = completion && *completion;
     if (!completion) return failed_call(name, completion.error().during("{}", name));
-    if (!*completion) return timed_out(name, step_time_);
+    if (!*completion) return timed_out(name, step_timeout_);
     if ((*completion)->build) report_ = (*completion)->build;
   }
   return {};

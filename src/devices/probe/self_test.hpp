@@ -16,11 +16,12 @@ inline constexpr std::string_view self_test_prefix = "surefoot_self_test_";
 using StepListener = std::function<void(const std::string& step)>;
 
 /// Builds programs on a new backend, launches their kernels, and compares the results with known
-/// answers. Each build and each kernel gets `step_time`. Any error of the backend gives `broken`.
+/// answers. Each build and each kernel gets `step_timeout`. Any error of the backend gives
+/// `broken`.
 class SelfTest {
  public:
-  SelfTest(Backend& backend, Seconds step_time, StepListener listener = {})
-      : backend_(backend), step_time_(step_time), listener_(std::move(listener)) {}
+  SelfTest(Backend& backend, Seconds step_timeout, StepListener listener = {})
+      : backend_(backend), step_timeout_(step_timeout), listener_(std::move(listener)) {}
 
   /// A result for each test that was tried. A failed build counts against the suite's name.
   [[nodiscard]] std::vector<TestResult> run(const Suite& suite);
@@ -35,7 +36,7 @@ class SelfTest {
   BufferArgument upload(const Bytes& contents, std::vector<Command>& commands);
 
   Backend& backend_;
-  Seconds step_time_;
+  Seconds step_timeout_;
   StepListener listener_;
   ProgramId program_{};
   std::shared_ptr<const BuildReport> report_;

@@ -9,6 +9,6 @@ namespace surefoot::registry {
 /// `listed` without the GPUs that belong to this machine's other ranks. Only those of the best kind
 /// are dealt out, since half of a discrete GPU beats all of an integrated one. With fewer GPUs than
 /// ranks, as when the launcher shows each rank just its own, ranks take them in turn.
-[[nodiscard]] std::vector<Device> this_ranks_share(std::vector<Device> listed);
+[[nodiscard]] std::vector<Device> share_of_this_rank(std::vector<Device> listed);
 
 }  // namespace surefoot::registry

@@ -68,12 +68,12 @@ bool is_chosen(const Device& device, std::string_view choice) {
 }
 
 Result<std::vector<Device>> listed_devices(const Inventory& inventory, const Settings& settings) {
-  if (settings.device.empty()) return this_ranks_share(listed_by_default(inventory));
+  if (settings.device.empty()) return share_of_this_rank(listed_by_default(inventory));
   const auto chosen = [&](const Device& device) { return is_chosen(device, settings.device); };
   std::vector<Device> listed = devices_where(inventory.devices, chosen);
   if (listed.empty()) listed = devices_where(inventory.spares, chosen);
   if (listed.empty()) return no_match(inventory, settings);
-  return lower_case(settings.device) == "all" ? listed : this_ranks_share(listed);
+  return lower_case(settings.device) == "all" ? listed : share_of_this_rank(listed);
 }
 
 std::string shown_platform_name(const Device& device) {

@@ -15,6 +15,7 @@
 #include <mutex>
 #include <set>
 
+#include "platform/fork.hpp"
 #include "support/clock.hpp"
 
 namespace surefoot::os {
@@ -31,10 +32,7 @@ struct Lifelines {
   std::set<Descriptor*> open;
 
   static Lifelines& all() {
-    static Lifelines* const lifelines = [] {
-      pthread_atfork([] { all().mutex.lock(); }, [] { all().mutex.unlock(); }, close_inherited);
-      return new Lifelines;
-    }();
+    static Lifelines* const lifelines = new Lifelines;
     return *lifelines;
   }
 
@@ -44,6 +42,10 @@ struct Lifelines {
     all().mutex.unlock();
   }
 };
+
+const ForkHandlers close_lifelines([] { Lifelines::all().mutex.lock(); },
+                                   [] { Lifelines::all().mutex.unlock(); },
+                                   Lifelines::close_inherited);
 
 struct Pipe {
   Descriptor read_end;

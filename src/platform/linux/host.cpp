@@ -19,7 +19,7 @@ namespace {
 constexpr std::size_t largest_system_file = std::size_t{64} << 10;
 
 /// Its id and the tick at which it started. Empty if it is dead or stopped.
-std::string token_of_working(const std::string& process_id) {
+std::string token_if_running(const std::string& process_id) {
   const auto stat = read_file("/proc/" + process_id + "/stat", largest_system_file);
   if (!stat) return {};
   // The fields that follow the program's name, which may hold anything.
@@ -89,7 +89,7 @@ std::string file_stamp(const std::string& path) {
                      status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
-std::string process_rights() {
+std::string process_credentials() {
   std::string rights = fmt::format("{} {}", geteuid(), getegid());
   std::vector<gid_t> groups(std::max(getgroups(0, nullptr), 0));
   groups.resize(std::max(getgroups(static_cast<int>(groups.size()), groups.data()), 0));
@@ -129,13 +129,13 @@ Seconds time_asleep() {
 
 std::string process_token() {
   const std::string id = std::to_string(getpid());
-  const std::string token = token_of_working(id);
+  const std::string token = token_if_running(id);
   return token.empty() ? id : token;
 }
 
-bool is_at_work(const std::string& token) {
+bool is_running(const std::string& token) {
   const std::string id = token.substr(0, token.find_first_not_of("0123456789"));
-  return !id.empty() && token_of_working(id) == token;
+  return !id.empty() && token_if_running(id) == token;
 }
 
 bool is_terminal(int descriptor) {

@@ -61,7 +61,7 @@ Result<void> replace_file(const std::string& path, const std::string& contents) 
   return error;
 }
 
-ExecFailure become(const std::vector<std::string>& command) {
+ExecFailure exec(const std::vector<std::string>& command) {
   std::vector<char*> words;
   words.reserve(command.size() + 1);
   for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));

@@ -1,10 +1,11 @@
 #include "platform/private_after_fork.hpp"
 
-#include <pthread.h>
 #include <sys/mman.h>
 
 #include <map>
 #include <mutex>
+
+#include "platform/fork.hpp"
 
 namespace surefoot::os {
 namespace {
@@ -20,10 +21,7 @@ struct Mappings {
   std::map<std::byte*, Place> shared;
 
   static Mappings& all() {
-    static Mappings* const mappings = [] {
-      pthread_atfork([] { all().mutex.lock(); }, [] { all().mutex.unlock(); }, make_private);
-      return new Mappings;
-    }();
+    static Mappings* const mappings = new Mappings;
     return *mappings;
   }
 
@@ -40,6 +38,9 @@ struct Mappings {
     all().mutex.unlock();
   }
 };
+
+const ForkHandlers remap_in_child([] { Mappings::all().mutex.lock(); },
+                                  [] { Mappings::all().mutex.unlock(); }, Mappings::make_private);
 
 }  // namespace
 

@@ -5,10 +5,13 @@
 #include <atomic>
 #include <csignal>
 
+#include "platform/fork.hpp"
+
 namespace surefoot::os {
 namespace {
 
 std::atomic<unsigned> fork_generation{0};
+const ForkHandlers count_forks(nullptr, nullptr, [] { ++fork_generation; });
 
 class SignalsBlocked {
  public:
@@ -36,11 +39,7 @@ std::thread start_thread(const char* name, std::function<void()> body) {
   });
 }
 
-ProcessMark::ProcessMark() {
-  [[maybe_unused]] static const int watching =
-      pthread_atfork(nullptr, nullptr, [] { ++fork_generation; });
-  generation_ = fork_generation;
-}
+ProcessMark::ProcessMark() : generation_(fork_generation) {}
 
 bool ProcessMark::inherited() const {
   return generation_ != fork_generation.load(std::memory_order_relaxed);

@@ -17,7 +17,7 @@ constexpr Time hour = std::chrono::nanoseconds(std::chrono::hours(1)).count();
 bool ranks_last_at(int now, std::initializer_list<int> hours) {
   std::vector<Incident> incidents;
   for (const int at : hours) incidents.push_back({.time = at * hour, .counts = true});
-  return calls_for_last_rank(incidents, now * hour);
+  return should_rank_last(incidents, now * hour);
 }
 
 TEST(Incidents, ThreeWithinADayCountForADayFromTheThird) {
@@ -36,21 +36,21 @@ TEST(Incidents, ThoseOfASuspendDoNotCountAndPushNoOtherOut) {
   record_incident(card, lost, "elsewhere", false, settings);
   for (int count = 0; count < 20; ++count) record_incident(card, lost, "here", true, settings);
 
-  const auto incidents = read_incidents(store_directory(settings), present_time());
+  const auto incidents = read_incidents(store_directory(settings), wall_clock_now());
   EXPECT_EQ(incidents.size(), 13U);
   EXPECT_EQ(std::ranges::count(incidents, true, &Incident::counts), 1);
-  EXPECT_FALSE(calls_for_last_rank(incidents, present_time()));
-  EXPECT_TRUE(read_incidents(store_directory(settings), present_time() + 8 * 24 * hour).empty());
+  EXPECT_FALSE(should_rank_last(incidents, wall_clock_now()));
+  EXPECT_TRUE(read_incidents(store_directory(settings), wall_clock_now() + 8 * 24 * hour).empty());
 }
 
 TEST(Verdicts, OneFromAheadOfTheClockDoesNotHold) {
   const ProbeStamp now = ProbeStamp::now({});
   ProbeStamp then = now;
-  const Verdict hung = timed_out("loading", now.step_time);
+  const Verdict hung = timed_out("loading", now.step_timeout);
   then.time = now.time - hour;
-  EXPECT_TRUE(still_holds(hung, then, now));
+  EXPECT_TRUE(is_still_valid(hung, then, now));
   then.time = now.time + hour;
-  EXPECT_FALSE(still_holds(hung, then, now));
+  EXPECT_FALSE(is_still_valid(hung, then, now));
 }
 
 }  // namespace
