@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "compiler/builtins/builtins.hpp"
-#include "compiler/code_store.hpp"
+#include "compiler/kernel_cache.hpp"
 #include "compiler/frontend/front_end.hpp"
 #include "compiler/frontend/kernels.hpp"
 

@@ -5,8 +5,8 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 
-#include "compiler/vectorise/marks.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/vectorise/wave_ops.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 

@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "compiler/vectorise/marks.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/vectorise/wave_ops.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 

@@ -2,7 +2,7 @@
 
 #include <llvm/ADT/DenseSet.h>
 
-#include "compiler/analysis/flow.hpp"
+#include "compiler/analysis/canonical_cfg.hpp"
 
 namespace surefoot::compiler {
 

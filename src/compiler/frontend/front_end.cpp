@@ -10,7 +10,7 @@
 #include "compiler/frontend/clang.hpp"
 #include "compiler/frontend/kernels.hpp"
 #include "compiler/instrument/judge.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 #include "source/strict_build.hpp"
 
 namespace surefoot::compiler {

@@ -12,7 +12,7 @@
 #include "backends/cpu/info/engine_device.hpp"
 #include "compiler/builtins/builtins.hpp"
 #include "compiler/frontend/clang.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 namespace {

@@ -4,7 +4,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler::judge {
 

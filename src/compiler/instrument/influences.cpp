@@ -6,7 +6,7 @@
 #include <llvm/IR/Operator.h>
 
 #include "compiler/builtins/host_symbols.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler::judge {
 

@@ -9,7 +9,7 @@
 #include "compiler/codegen/target.hpp"
 #include "compiler/instrument/influences.hpp"
 #include "compiler/instrument/trials.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler::judge {
 

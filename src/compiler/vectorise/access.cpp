@@ -3,10 +3,10 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 
-#include "compiler/vectorise/marks.hpp"
+#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/vectorise/transpose.hpp"
 #include "compiler/vectorise/wave.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 

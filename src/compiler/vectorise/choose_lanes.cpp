@@ -4,9 +4,9 @@
 
 #include "compiler/analysis/strides.hpp"
 #include "compiler/vectorise/access.hpp"
-#include "compiler/vectorise/costs.hpp"
+#include "compiler/vectorise/cost_model.hpp"
 #include "compiler/vectorise/passes.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 

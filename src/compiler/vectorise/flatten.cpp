@@ -7,9 +7,9 @@
 
 #include "compiler/analysis/strides.hpp"
 #include "compiler/vectorise/access.hpp"
-#include "compiler/vectorise/marks.hpp"
+#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/vectorise/passes.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 

@@ -6,9 +6,9 @@
 
 #include "compiler/analysis/linearisation_plan.hpp"
 #include "compiler/codegen/target.hpp"
-#include "compiler/vectorise/marks.hpp"
+#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/vectorise/passes.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 

@@ -3,7 +3,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 
 #include "compiler/vectorise/wave.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 

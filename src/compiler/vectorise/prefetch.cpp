@@ -6,7 +6,7 @@
 
 #include "compiler/vectorise/access.hpp"
 #include "compiler/vectorise/wave.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 

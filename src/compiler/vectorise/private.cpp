@@ -7,10 +7,10 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/analysis/uniformity.hpp"
-#include "compiler/vectorise/marks.hpp"
+#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/vectorise/passes.hpp"
 #include "compiler/vectorise/split.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 

@@ -6,7 +6,7 @@
 #include "compiler/analysis/uniformity.hpp"
 #include "compiler/codegen/target.hpp"
 #include "compiler/vectorise/passes.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 

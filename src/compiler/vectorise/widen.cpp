@@ -2,10 +2,10 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/codegen/target.hpp"
-#include "compiler/vectorise/marks.hpp"
+#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/vectorise/passes.hpp"
 #include "compiler/vectorise/wave.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 

@@ -7,8 +7,8 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "compiler/workgroup/crossing.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/split_barriers.hpp"
+#include "compiler/workgroup/work_item.hpp"
 #include "compiler/workgroup/passes.hpp"
 
 namespace surefoot::compiler {

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 #include "compiler/workgroup/passes.hpp"
 
 namespace surefoot::compiler {

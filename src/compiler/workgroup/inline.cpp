@@ -3,7 +3,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/codegen/target.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 #include "compiler/workgroup/passes.hpp"
 
 namespace surefoot::compiler {

@@ -3,8 +3,8 @@
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Module.h>
 
-#include "compiler/analysis/flow.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/analysis/canonical_cfg.hpp"
+#include "compiler/workgroup/work_item.hpp"
 #include "compiler/workgroup/passes.hpp"
 
 namespace surefoot::compiler {

@@ -8,7 +8,7 @@
 
 #include "compiler/codegen/target.hpp"
 #include "compiler/vectorise/split.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 #include "compiler/workgroup/passes.hpp"
 
 namespace surefoot::compiler {

@@ -1,11 +1,11 @@
-#include "compiler/vectorise/costs.hpp"
+#include "compiler/vectorise/cost_model.hpp"
 
 #include <llvm/IR/IntrinsicInst.h>
 
 #include <cmath>
 
 #include "compiler/vectorise/access.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 

@@ -11,9 +11,9 @@
 #include <cmath>
 
 #include "compiler/analysis/uniformity.hpp"
-#include "compiler/vectorise/marks.hpp"
+#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/vectorise/passes.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 

@@ -1,4 +1,4 @@
-#include "compiler/vectorise/marks.hpp"
+#include "compiler/vectorise/wave_ops.hpp"
 
 #include <llvm/IR/Module.h>
 

@@ -3,7 +3,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
 
-#include "compiler/vectorise/marks.hpp"
+#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/vectorise/wave.hpp"
 
 namespace surefoot::compiler {

@@ -1,4 +1,4 @@
-#include "compiler/code_store.hpp"
+#include "compiler/kernel_cache.hpp"
 
 #include "compiler/codegen/loader.hpp"
 #include "compiler/pipeline.hpp"

@@ -1,10 +1,10 @@
-#include "compiler/workgroup/crossing.hpp"
+#include "compiler/workgroup/split_barriers.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/CFG.h>
 
 #include "compiler/analysis/uniformity.hpp"
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 

@@ -1,4 +1,4 @@
-#include "compiler/workgroup/item.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>

@@ -1,4 +1,4 @@
-#include "compiler/analysis/flow.hpp"
+#include "compiler/analysis/canonical_cfg.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/CFG.h>
