@@ -3,7 +3,7 @@
 cmake_path(GET SUREFOOT_LLVM_INCLUDE PARENT_PATH llvm_root)
 
 execute_process(
-  COMMAND ${llvm_root}/bin/llvm-config --link-static --libfiles x86codegen orcjit passes linker
+  COMMAND ${llvm_root}/bin/llvm-config --link-static --libfiles nativecodegen orcjit passes linker
           option frontendopenmp frontendhlsl frontenddriver coverage lto
   OUTPUT_VARIABLE llvm_archives OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 separate_arguments(llvm_archives)

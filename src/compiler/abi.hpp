@@ -12,7 +12,7 @@ namespace surefoot::compiler {
 using Sizes = std::array<std::uint64_t, 3>;
 
 /// One call's share of a launch: `run` groups that are neighbours along x.
-struct Work {
+struct DispatchState {
   Sizes offset{};
   Sizes global_size{};
   Sizes local_size{};
@@ -27,7 +27,8 @@ struct Work {
 
 /// `scratch` belongs to one thread. It starts with the local variables that the kernel declares.
 /// A `local` argument is passed as an offset into it. Both blocks are aligned to `block_alignment`.
-using Entry = void (*)(const std::byte* arguments, const Work* work, std::byte* scratch);
+using EntryPoint = void (*)(const std::byte* arguments, const DispatchState* work,
+                            std::byte* scratch);
 
 inline constexpr std::uint64_t block_alignment = 128;
 
@@ -66,7 +67,7 @@ struct LaunchFacts {
 };
 
 /// What a launch must know about compiled code.
-struct CodeShape {
+struct CodeInfo {
   std::uint32_t lanes = 1;
   /// Whether all waves of a group are under way at once, so that each needs a record of its own.
   std::uint16_t record_per_wave = 0;

@@ -6,19 +6,19 @@
 #include <algorithm>
 
 #include "compiler/builtins/builtins.hpp"
-#include "compiler/kernel_cache.hpp"
 #include "compiler/frontend/front_end.hpp"
 #include "compiler/frontend/kernels.hpp"
+#include "compiler/kernel_cache.hpp"
 
 namespace surefoot::compiler {
 namespace {
 
 constexpr std::size_t recent_programs = 64;
 
-class ParsedProgram final : public Program {
+class ParsedProgram final : public CompiledProgram {
  public:
-  ParsedProgram(Translation translation, std::shared_ptr<CodeStore> store)
-      : translation_(std::move(translation)), store_(std::move(store)) {}
+  ParsedProgram(Translation translation, std::shared_ptr<KernelCache> cache)
+      : translation_(std::move(translation)), cache_(std::move(cache)) {}
 
   [[nodiscard]] const Kernel* find(std::string_view name) const override {
     const auto found = std::ranges::find(translation_.kernels, name, [](const Kernel& kernel) {
@@ -27,13 +27,13 @@ class ParsedProgram final : public Program {
     return found == translation_.kernels.end() ? nullptr : &*found;
   }
 
-  Result<std::shared_ptr<const Code>> code(const Kernel& kernel,
-                                           const LaunchFacts& facts) override {
+  Result<std::shared_ptr<const LoadedKernel>> code(const Kernel& kernel,
+                                                   const LaunchFacts& facts) override {
     const auto bitcode = [&] { return isolate_kernel(*translation_.module, kernel.info.name); };
     for (const Variant& variant : variants_) {
       if (variant.kernel == &kernel && variant.facts == facts) return variant.code;
     }
-    auto code = store_->get(kernel.info.name, bitcode(), facts);
+    auto code = cache_->get(kernel.info.name, bitcode(), facts);
     if (code) variants_.push_back({&kernel, facts, *code});
     return code;
   }
@@ -42,18 +42,18 @@ class ParsedProgram final : public Program {
   struct Variant {
     const Kernel* kernel;
     LaunchFacts facts;
-    std::shared_ptr<const Code> code;
+    std::shared_ptr<const LoadedKernel> code;
   };
   Translation translation_;
-  std::shared_ptr<CodeStore> store_;
+  std::shared_ptr<KernelCache> cache_;
   std::vector<Variant> variants_;
 };
 
 }  // namespace
 
-Compiler::Compiler(Options options) : store_(std::make_shared<CodeStore>(std::move(options))) {}
+Compiler::Compiler(Options options) : cache_(std::make_shared<KernelCache>(std::move(options))) {}
 
-Built Compiler::build(const std::shared_ptr<const ProgramSource>& source) {
+BuildResult Compiler::build(const std::shared_ptr<const ProgramSource>& source) {
   const auto seen = std::ranges::find_if(
       recent_, [&](const Recent& recent) { return *recent.source == *source; });
   if (seen != recent_.end()) {
@@ -61,13 +61,13 @@ Built Compiler::build(const std::shared_ptr<const ProgramSource>& source) {
     return recent_.back().built;
   }
 
-  Translation translation = translate(*source, store_->options());
+  Translation translation = translate(*source, cache_->options());
   auto report = std::make_shared<BuildReport>(BuildReport{translation.status, translation.log, {}});
   for (const Kernel& kernel : translation.kernels) report->kernels.push_back(kernel.info);
   if (translation.status != CL_SUCCESS) return {report, nullptr};
 
   const bool may_change = translation.read_files;
-  Built built{report, std::make_shared<ParsedProgram>(std::move(translation), store_)};
+  BuildResult built{report, std::make_shared<ParsedProgram>(std::move(translation), cache_)};
   if (!may_change) {
     if (recent_.size() == recent_programs) recent_.erase(recent_.begin());
     recent_.push_back({source, built});

@@ -14,9 +14,9 @@
 namespace surefoot::compiler {
 
 /// Machine code, loaded for as long as this object lives.
-struct Code {
-  Entry entry = nullptr;
-  CodeShape shape;
+struct LoadedKernel {
+  EntryPoint entry = nullptr;
+  CodeInfo shape;
   std::string summary;  ///< How it was vectorised, or why not.
   std::shared_ptr<void> memory;
 };
@@ -28,38 +28,38 @@ struct Kernel {
   bool flushes_denormals = false;  ///< The program was built with -cl-denorms-are-zero.
 };
 
-class Program {
+class CompiledProgram {
  public:
-  virtual ~Program() = default;
+  virtual ~CompiledProgram() = default;
 
   /// Null if there is none of that name.
   [[nodiscard]] virtual const Kernel* find(std::string_view name) const = 0;
 
   /// Compiles one of this program's kernels, unless a cache has the code.
-  virtual Result<std::shared_ptr<const Code>> code(const Kernel& kernel,
-                                                   const LaunchFacts& facts) = 0;
+  virtual Result<std::shared_ptr<const LoadedKernel>> code(const Kernel& kernel,
+                                                           const LaunchFacts& facts) = 0;
 };
 
-struct Built {
+struct BuildResult {
   std::shared_ptr<const BuildReport> report;
-  std::shared_ptr<Program> program;  ///< Null if the build failed.
+  std::shared_ptr<CompiledProgram> program;  ///< Null if the build failed.
 };
 
-class CodeStore;
+class KernelCache;
 
 class Compiler {
  public:
   explicit Compiler(Options options);
 
   /// Runs the front end only, or nothing at all for a source that it has seen lately.
-  Built build(const std::shared_ptr<const ProgramSource>& source);
+  BuildResult build(const std::shared_ptr<const ProgramSource>& source);
 
  private:
   struct Recent {
     std::shared_ptr<const ProgramSource> source;
-    Built built;
+    BuildResult built;
   };
-  std::shared_ptr<CodeStore> store_;
+  std::shared_ptr<KernelCache> cache_;
   std::vector<Recent> recent_;  ///< The latest is last.
 };
 

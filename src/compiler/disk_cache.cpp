@@ -1,5 +1,5 @@
 // A file is a checksum, a header, the summary and the object. The files are spread over a few
-// directories, the shelves, so that keeping to the capacity lists only one of them.
+// directories, the shards, so that keeping to the capacity lists only one of them.
 
 #include "compiler/disk_cache.hpp"
 
@@ -15,11 +15,11 @@ namespace surefoot::compiler {
 namespace {
 
 constexpr std::string_view format_directory = "/kernels-1";
-constexpr unsigned shelves = 16;
+constexpr unsigned shards = 16;
 constexpr std::size_t checksum_size = 32;
 
 struct Header {
-  CodeShape shape;
+  CodeInfo shape;
   std::uint64_t summary_size = 0;
 };
 static_assert(std::has_unique_object_representations_v<Header>);
@@ -33,7 +33,7 @@ std::string digest(std::string_view bytes) {
 }
 
 DiskCache::DiskCache(const std::string& directory, std::uint64_t capacity)
-    : build_(os::program_build_id()), shelf_capacity_(capacity / shelves) {
+    : build_(os::program_build_id()), shard_capacity_(capacity / shards) {
   if (!directory.empty() && !build_.empty()) directory_ = directory + std::string(format_directory);
 }
 
@@ -42,30 +42,30 @@ std::string DiskCache::path_of(const std::string& key) const {
   return fmt::format("{}/{}/{}", directory_, name.front(), name);
 }
 
-std::optional<Object> DiskCache::find(const std::string& key) const {
+std::optional<ObjectCode> DiskCache::find(const std::string& key) const {
   if (directory_.empty()) return std::nullopt;
-  const auto file = os::read_cache_file(path_of(key), shelf_capacity_);
+  const auto file = os::read_cache_file(path_of(key), shard_capacity_);
   if (!file || file->size() < checksum_size + sizeof(Header)) return std::nullopt;
   const std::string body = file->substr(checksum_size);
   if (!file->starts_with(digest(build_ + key + body))) return std::nullopt;
   Header header;
   std::memcpy(&header, body.data(), sizeof header);
   if (header.summary_size > body.size() - sizeof header) return std::nullopt;
-  return Object{header.shape, body.substr(sizeof header, header.summary_size),
-                body.substr(sizeof header + header.summary_size)};
+  return ObjectCode{header.shape, body.substr(sizeof header, header.summary_size),
+                    body.substr(sizeof header + header.summary_size)};
 }
 
-void DiskCache::store(const std::string& key, const Object& object) const {
+void DiskCache::store(const std::string& key, const ObjectCode& object) const {
   const Header header{object.shape, object.summary.size()};
   const std::string body = std::string(reinterpret_cast<const char*>(&header), sizeof header) +
                            object.summary + object.elf;
-  if (directory_.empty() || checksum_size + body.size() > shelf_capacity_) return;
+  if (directory_.empty() || checksum_size + body.size() > shard_capacity_) return;
   const std::string path = path_of(key);
   if (const auto written = os::write_cache_file(path, digest(build_ + key + body) + body);
       !written) {
     log(LogLevel::debug, "kernel not cached: {}", written.error().message);
   }
-  os::trim_cache_directory(path.substr(0, path.rfind('/')), shelf_capacity_);
+  os::trim_cache_directory(path.substr(0, path.rfind('/')), shard_capacity_);
 }
 
 }  // namespace surefoot::compiler

@@ -20,15 +20,15 @@ class DiskCache {
   /// An empty `directory` turns it off.
   explicit DiskCache(const std::string& directory, std::uint64_t capacity = default_capacity);
 
-  [[nodiscard]] std::optional<Object> find(const std::string& key) const;
-  void store(const std::string& key, const Object& object) const;
+  [[nodiscard]] std::optional<ObjectCode> find(const std::string& key) const;
+  void store(const std::string& key, const ObjectCode& object) const;
 
  private:
   [[nodiscard]] std::string path_of(const std::string& key) const;
 
   std::string build_;
   std::string directory_;
-  std::uint64_t shelf_capacity_;
+  std::uint64_t shard_capacity_;
 };
 
 }  // namespace surefoot::compiler

@@ -11,24 +11,24 @@ constexpr std::size_t recent_kernels = 256;
 
 std::string key_of(const std::string& bitcode, const LaunchFacts& facts, const Options& options) {
   const auto& [local, row_multiple, small, distinct_buffers] = facts;
-  return digest(fmt::format("{} {} {} {} {} {} {} {} {}", digest(bitcode),
-                            static_cast<int>(options.level), options.lanes, local[0], local[1],
-                            local[2], row_multiple, small, distinct_buffers));
+  return digest(fmt::format("{} {} {} {} {} {} {} {} {}", digest(bitcode), options.target.cpu,
+                            options.lanes, local[0], local[1], local[2], row_multiple, small,
+                            distinct_buffers));
 }
 
 }  // namespace
 
-Result<std::shared_ptr<const Code>> CodeStore::get(const std::string& name,
-                                                   const std::string& bitcode,
-                                                   const LaunchFacts& facts) {
+Result<std::shared_ptr<const LoadedKernel>> KernelCache::get(const std::string& name,
+                                                             const std::string& bitcode,
+                                                             const LaunchFacts& facts) {
   const std::string key = key_of(bitcode, facts, options_);
   for (const auto& [known, code] : recent_) {
     if (known == key) return code;
   }
-  std::optional<Object> object = disk_.find(key);
+  std::optional<ObjectCode> object = disk_.find(key);
   const bool cached = object.has_value();
   if (!cached) {
-    Result<Object> compiled = compile_kernel(name, bitcode, facts, options_);
+    Result<ObjectCode> compiled = compile_kernel(name, bitcode, facts, options_);
     if (!compiled) return compiled.error().during("compiling {}", name);
     object = *std::move(compiled);
   }

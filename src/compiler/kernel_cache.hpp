@@ -12,20 +12,21 @@ namespace surefoot::compiler {
 /// Finds a kernel's machine code in memory or on disk, or else compiles it. The key is a hash of
 /// the kernel's IR, so it covers the source, the headers and the options, and nothing in the
 /// program that the kernel does not use.
-class CodeStore {
+class KernelCache {
  public:
-  explicit CodeStore(Options options)
+  explicit KernelCache(Options options)
       : options_(std::move(options)), disk_(options_.dump ? "" : options_.cache_dir) {}
 
   [[nodiscard]] const Options& options() const { return options_; }
 
-  Result<std::shared_ptr<const Code>> get(const std::string& name, const std::string& bitcode,
-                                          const LaunchFacts& facts);
+  Result<std::shared_ptr<const LoadedKernel>> get(const std::string& name,
+                                                  const std::string& bitcode,
+                                                  const LaunchFacts& facts);
 
  private:
   Options options_;
   DiskCache disk_;
-  std::deque<std::pair<std::string, std::shared_ptr<const Code>>> recent_;
+  std::deque<std::pair<std::string, std::shared_ptr<const LoadedKernel>>> recent_;
 };
 
 }  // namespace surefoot::compiler

@@ -9,8 +9,8 @@ namespace surefoot::compiler {
 inline constexpr const char* entry_name = "sf.entry";
 
 /// A compiled kernel that is not loaded yet.
-struct Object {
-  CodeShape shape;
+struct ObjectCode {
+  CodeInfo shape;
   std::string summary;
   std::string elf;  ///< Defines `entry_name`.
 };

@@ -22,7 +22,7 @@ enum class When { always, vectorising, dumping };
 
 struct Pass {
   std::string_view name;
-  Result<void> (*run)(llvm::Module&, Job&);
+  Result<void> (*run)(llvm::Module&, Compilation&);
   When when = When::always;
 };
 
@@ -37,7 +37,7 @@ constexpr std::array passes{
     Pass{"choose-lanes", choose_lanes},
     Pass{"split-vectors", split_vectors, When::vectorising},
     Pass{"private", lay_out_private, When::vectorising},
-    Pass{"turns", add_turns, When::vectorising},
+    Pass{"waterfall", add_waterfall_loops, When::vectorising},
     Pass{"flatten", flatten_loops, When::vectorising},
     Pass{"join-fields", join_fields, When::vectorising},  // Private fields are apart by now.
     Pass{"all-lanes", add_all_lanes_path, When::vectorising},
@@ -69,17 +69,17 @@ Result<void> verify(const llvm::Module& module) {
   return {};
 }
 
-Result<void> run_verified(const Pass& pass, llvm::Module& module, Job& job) {
+Result<void> run_verified(const Pass& pass, llvm::Module& module, Compilation& compilation) {
   const std::uint64_t start = now_ns();
-  SUREFOOT_TRY(pass.run(module, job));
+  SUREFOOT_TRY(pass.run(module, compilation));
   log(LogLevel::debug, "pass {}: {} us, {} instructions", pass.name, (now_ns() - start) / 1000,
       module.getInstructionCount());
-  if (job.options.dump) job.options.dump(pass.name, text_of(module));
+  if (compilation.options.dump) compilation.options.dump(pass.name, text_of(module));
   return verify(module);
 }
 
-Result<Object> run_passes(const std::string& bitcode, Job& job) {
-  const Options& options = job.options;
+Result<ObjectCode> run_passes(const std::string& bitcode, Compilation& compilation) {
+  const Options& options = compilation.options;
   llvm::LLVMContext context;
   context.setDiscardValueNames(!options.dump);
   auto parsed = llvm::parseBitcodeFile(llvm::MemoryBufferRef(bitcode, "kernel"), context);
@@ -87,22 +87,22 @@ Result<Object> run_passes(const std::string& bitcode, Job& job) {
   llvm::Module& module = **parsed;
   if (options.dump) options.dump("front-end", text_of(module));
   for (const Pass& pass : passes) {
-    if (pass.when != When::always && job.shape.lanes == 1) continue;
+    if (pass.when != When::always && compilation.shape.lanes == 1) continue;
     if (pass.when == When::dumping && !options.dump) continue;
-    if (const auto ran = run_verified(pass, module, job); !ran) {
+    if (const auto ran = run_verified(pass, module, compilation); !ran) {
       return ran.error().fault == Fault::internal ? ran.error().during("pass {}", pass.name)
                                                   : ran.error();
     }
   }
   if (options.dump) {
-    const auto assembly = generate_code(*CloneModule(module), options.level, Output::assembly);
+    const auto assembly = generate_code(*CloneModule(module), options.target, Output::assembly);
     if (assembly) options.dump("assembly", *assembly);
   }
   const std::uint64_t start = now_ns();
-  auto elf = generate_code(module, options.level, Output::object);
+  auto elf = generate_code(module, options.target, Output::object);
   SUREFOOT_TRY(elf);
   log(LogLevel::debug, "code generation: {} us, {} bytes", (now_ns() - start) / 1000, elf->size());
-  return Object{job.shape, job.summary(), *std::move(elf)};
+  return ObjectCode{compilation.shape, compilation.summary(), *std::move(elf)};
 }
 
 /// The pass that should have made the function that `pass` works on, if it has not.
@@ -116,23 +116,23 @@ std::string_view missing_pass(const Pass& pass, const llvm::Function& function) 
 }
 
 /// A crash abandons the attempt's LLVM context, which nothing else uses.
-Result<Object> attempt(const std::string& bitcode, Job job) {
-  Result<Object> result = internal_error("the compiler crashed");
+Result<ObjectCode> attempt(const std::string& bitcode, Compilation compilation) {
+  Result<ObjectCode> result = internal_error("the compiler crashed");
   llvm::CrashRecoveryContext::Enable();
-  llvm::CrashRecoveryContext().RunSafely([&] { result = run_passes(bitcode, job); });
+  llvm::CrashRecoveryContext().RunSafely([&] { result = run_passes(bitcode, compilation); });
   llvm::CrashRecoveryContext::Disable();  // A crash in a kernel must end the process.
   return result;
 }
 
 }  // namespace
 
-Result<Object> compile_kernel(const std::string& name, const std::string& bitcode,
-                              const LaunchFacts& facts, const Options& options) {
-  Result<Object> object = attempt(bitcode, Job{options, facts});
+Result<ObjectCode> compile_kernel(const std::string& name, const std::string& bitcode,
+                                  const LaunchFacts& facts, const Options& options) {
+  Result<ObjectCode> object = attempt(bitcode, Compilation{options, facts});
   if (object || object.error().fault != Fault::internal || options.lanes == 1) return object;
   Options scalar = options;
   scalar.lanes = 1;
-  Result<Object> retried = attempt(bitcode, Job{scalar, facts});
+  Result<ObjectCode> retried = attempt(bitcode, Compilation{scalar, facts});
   if (retried) {
     retried->summary = "scalar, because vectorising failed: " + object.error().message;
     log(LogLevel::warn, "kernel {} is {}", name, retried->summary);
@@ -146,9 +146,13 @@ std::vector<std::string_view> pass_names() {
   return names;
 }
 
+std::string_view resolve_pass_alias(std::string_view name) {
+  return name == "turns" ? "waterfall" : name;
+}
+
 Result<std::string> run_pass(std::string_view pass, const std::string& module,
                              const LaunchFacts& facts, const Options& options) {
-  const auto* found = std::ranges::find(passes, pass, &Pass::name);
+  const auto* found = std::ranges::find(passes, resolve_pass_alias(pass), &Pass::name);
   if (found == passes.end()) {
     return make_error(Fault::caller, CL_INVALID_VALUE, "there is no pass '{}'", pass);
   }
@@ -160,15 +164,16 @@ Result<std::string> run_pass(std::string_view pass, const std::string& module,
                       problem.getMessage().str());
   }
   SUREFOOT_TRY(verify(*parsed));
-  if (!has_subject(*parsed)) {
+  if (!has_kernel_function(*parsed)) {
     return Error{Fault::caller, CL_INVALID_VALUE, "the module defines no external function"};
   }
-  if (const std::string_view earlier = missing_pass(*found, subject(*parsed)); !earlier.empty()) {
+  if (const std::string_view earlier = missing_pass(*found, kernel_function(*parsed));
+      !earlier.empty()) {
     return make_error(Fault::caller, CL_INVALID_VALUE, "{} comes after {}", pass, earlier);
   }
-  Job job{options, facts};
-  job.shape.lanes = std::bit_floor(std::clamp(options.lanes, 1U, max_lanes));
-  SUREFOOT_TRY(run_verified(*found, *parsed, job));
+  Compilation compilation{options, facts};
+  compilation.shape.lanes = std::bit_floor(std::clamp(options.lanes, 1U, max_lanes));
+  SUREFOOT_TRY(run_verified(*found, *parsed, compilation));
   return text_of(*parsed);
 }
 

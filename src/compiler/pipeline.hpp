@@ -11,11 +11,14 @@
 namespace surefoot::compiler {
 
 /// Compiles the bitcode of one kernel. If vectorising fails or crashes, the result is scalar.
-Result<Object> compile_kernel(const std::string& name, const std::string& bitcode,
-                              const LaunchFacts& facts, const Options& options);
+Result<ObjectCode> compile_kernel(const std::string& name, const std::string& bitcode,
+                                  const LaunchFacts& facts, const Options& options);
 
 /// In the order in which they run.
 [[nodiscard]] std::vector<std::string_view> pass_names();
+
+/// The name in `pass_names` that `name` stands for. Any other text is returned as it is.
+[[nodiscard]] std::string_view resolve_pass_alias(std::string_view name);
 
 /// Runs one pass on the text of a module, such as the dump of the pass before it.
 Result<std::string> run_pass(std::string_view pass, const std::string& module,

@@ -19,7 +19,6 @@ struct Processor {
   unsigned clock_mhz = 0;
   unsigned cache_line = 0;
   std::uint64_t cache_size = 0;  ///< Of the last level.
-  unsigned vector_bytes = 0;     ///< Of the widest register that the engine uses.
 };
 
 [[nodiscard]] Processor processor();

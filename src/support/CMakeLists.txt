@@ -1,3 +1,4 @@
 # src/platform is part of this library: it returns our errors, and we call its files and streams.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp ../platform/posix/*.cpp ../platform/linux/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp ../platform/posix/*.cpp ../platform/linux/*.cpp
+     ../platform/x86/*.cpp)
 surefoot_layer(support SOURCES ${sources} USES Threads::Threads ${CMAKE_DL_LIBS})

@@ -16,9 +16,9 @@ namespace {
 
 class Engine final : public Backend {
  public:
-  Engine(const Settings& settings, compiler::Level level)
+  Engine(const Settings& settings, const os::Target& target)
       : device_(engine_device(settings)),
-        compiler_({level, settings.lanes, settings.cache_dir, {}}),
+        compiler_({target, settings.lanes, settings.cache_dir, {}}),
         pool_(device_.get<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS)) {}
 
   [[nodiscard]] const DeviceInfo& device() const override { return device_; }
@@ -58,15 +58,15 @@ class Engine final : public Backend {
   }
 
  private:
-  struct Program {
-    std::shared_ptr<compiler::Program> compiled;
+  struct ProgramState {
+    std::shared_ptr<compiler::CompiledProgram> compiled;
     std::unordered_map<std::string, KernelState> kernels;
   };
 
   std::byte* address(BufferId buffer) const { return buffers_.at(buffer).get(); }
 
   Result<void> execute(const Build& build, Completion& completion) {
-    compiler::Built built = compiler_.build(build.source);
+    compiler::BuildResult built = compiler_.build(build.source);
     completion.build = std::move(built.report);
     if (built.program) programs_[build.program] = {std::move(built.program), {}};
     return {};
@@ -160,7 +160,7 @@ class Engine final : public Backend {
   compiler::Compiler compiler_;
   ThreadPool pool_;
   Launcher launcher_{pool_};
-  std::unordered_map<ProgramId, Program> programs_;
+  std::unordered_map<ProgramId, ProgramState> programs_;
   std::unordered_map<BufferId, HostMemory> buffers_;
   std::unordered_map<BufferId, std::uint64_t> uses_as_table_;
   std::vector<std::span<std::byte>> memory_;  ///< Kept between launches to spare an allocation.
@@ -170,8 +170,8 @@ class Engine final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_engine(const Settings& settings, compiler::Level level) {
-  return std::make_unique<Engine>(settings, level);
+std::unique_ptr<Backend> make_engine(const Settings& settings, const os::Target& target) {
+  return std::make_unique<Engine>(settings, target);
 }
 
 }  // namespace surefoot::engine

@@ -17,14 +17,14 @@ namespace {
 
 constexpr std::size_t largest_file = std::size_t{256} << 20;
 
-constexpr const char* usage = R"(usage: surefoot-cpu dump FILE.cl KERNEL [OPTION...]
+constexpr std::string_view usage = R"(usage: surefoot-cpu dump FILE.cl KERNEL [OPTION...]
        surefoot-cpu pass PASS FILE.ll [OPTION...]
 
 dump prints a kernel after each pass, and pass runs one on such a dump.
   --after STAGE   print one stage only: front-end, a pass, or assembly
   --local X,Y,Z   the local size to compile for
   --lanes N       1 to 64
-  --level N       1 (SSE2), 2 (SSE4.2), 3 (AVX2) or 4 (AVX-512)
+  --level N       the instruction set:{}
   --options TEXT  as for clBuildProgram
 The passes, in order:)";
 
@@ -65,7 +65,7 @@ Result<void> set_local_size(compiler::LaunchFacts& facts, const std::string& tex
 Result<void> set_option(Request& request, const std::string& name, const std::string& value) {
   if (name == "--local") return set_local_size(request.facts, value);
   if (name == "--after") {
-    request.after = value;
+    request.after = compiler::resolve_pass_alias(value);
   } else if (name == "--options") {
     request.build_options = value;
   } else if (name == "--lanes") {
@@ -73,9 +73,9 @@ Result<void> set_option(Request& request, const std::string& name, const std::st
     SUREFOOT_TRY(lanes);
     request.options.lanes = *lanes;
   } else if (name == "--level") {
-    const auto level = number(value, 4);
+    const auto level = number(value, os::targets().size());
     SUREFOOT_TRY(level);
-    request.options.level = static_cast<compiler::Level>(*level - 1);
+    request.options.target = os::targets()[*level - 1];
   } else {
     return wrong_usage("unknown option '{}'", name);
   }
@@ -93,7 +93,7 @@ Result<void> dump(Request request) {
     printed = true;
   };
   const SourceUnit unit{*text, request.build_options, os::working_directory()};
-  const compiler::Built built =
+  const compiler::BuildResult built =
       compiler::Compiler(request.options)
           .build(std::make_shared<ProgramSource>(ProgramSource{BuildGoal::build, {unit}, {}}));
   for (const std::string& line : split(built.report->log, '\n'))
@@ -127,7 +127,10 @@ Result<void> run(const std::vector<std::string>& arguments) {
   }
   if (request.words.size() == 3 && request.words[0] == "dump") return dump(request);
   if (request.words.size() == 3 && request.words[0] == "pass") return run_one_pass(request);
-  std::string help = usage;
+  std::string levels;
+  for (std::size_t at = 0; at < os::targets().size(); ++at)
+    levels += fmt::format(" {} ({})", at + 1, os::targets()[at].name);
+  std::string help = fmt::format(usage, levels);
   for (const std::string_view pass : compiler::pass_names()) help.append("\n  ") += pass;
   os::write_stderr(help + "\n");
   return wrong_usage("wrong usage");

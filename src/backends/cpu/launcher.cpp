@@ -16,7 +16,7 @@ namespace {
 using compiler::LaunchFacts;
 using compiler::round_up;
 using compiler::Sizes;
-using Memory = std::span<const std::span<std::byte>>;
+using ArgumentMemory = std::span<const std::span<std::byte>>;
 
 /// A kernel that is launched with more local sizes than this shares one code among the rest.
 constexpr std::size_t most_special_sizes = 4;
@@ -28,7 +28,7 @@ constexpr std::uint64_t most_kept_scratch = std::uint64_t{64} << 20;
 constexpr std::uint64_t alone_ns = 8'000;
 constexpr double shortest_chunk_ns = 2'000;
 
-bool are_distinct(Memory memory) {
+bool are_distinct(ArgumentMemory memory) {
   for (std::size_t i = 0; i < memory.size(); ++i) {
     if (memory[i].empty()) continue;
     const auto overlaps = [&](std::span<std::byte> other) {
@@ -40,7 +40,7 @@ bool are_distinct(Memory memory) {
   return true;
 }
 
-bool is_small(const Grid& grid, Memory memory) {
+bool is_small(const Grid& grid, ArgumentMemory memory) {
   constexpr std::uint64_t limit = compiler::small_limit;
   for (unsigned axis = 0; axis < 3; ++axis) {
     if (grid.global[axis] >= limit || grid.offset[axis] >= limit - grid.global[axis]) return false;
@@ -48,7 +48,7 @@ bool is_small(const Grid& grid, Memory memory) {
   return std::ranges::all_of(memory, [](auto bytes) { return bytes.size() < limit; });
 }
 
-std::uint64_t large_among(Memory memory) {
+std::uint64_t large_among(ArgumentMemory memory) {
   constexpr std::size_t large = std::size_t{8} << 20;
   std::uint64_t bits = 0;
   for (std::size_t index = 0; index < std::min<std::size_t>(memory.size(), 64); ++index) {
@@ -69,7 +69,7 @@ Sizes local_size_of(const KernelInfo& kernel, const Grid& grid, unsigned threads
 }
 
 /// A wave, or a tile if the next rows will use the same cache lines and there are tiles enough.
-Sizes unit_for(const compiler::CodeShape& shape, const Grid& grid, unsigned threads) {
+Sizes unit_for(const compiler::CodeInfo& shape, const Grid& grid, unsigned threads) {
   const Sizes tile{std::max(shape.lanes, 32U), 16, 1};
   const std::uint64_t tiles = (grid.global[0] / tile[0]) * (grid.global[1] / tile[1]);
   return shape.walks_columns != 0 && tiles >= 16 * threads ? tile : Sizes{shape.lanes, 1, 1};
@@ -105,7 +105,7 @@ Result<void> Launcher::Block::reserve(std::uint64_t bytes) {
   return {};
 }
 
-Result<void> Launcher::prepare(KernelState& state, const Launch& launch, Memory memory) {
+Result<void> Launcher::prepare(KernelState& state, const Launch& launch, ArgumentMemory memory) {
   const compiler::Kernel& kernel = *state.kernel;
   const Grid& grid = launch.grid;
   units_ = 0;
@@ -149,7 +149,7 @@ Result<void> Launcher::prepare(KernelState& state, const Launch& launch, Memory 
 }
 
 Result<void> Launcher::pack_arguments(const KernelInfo& kernel, const Launch& launch,
-                                      Memory memory) {
+                                      ArgumentMemory memory) {
   const auto& parameters = kernel.parameters;
   if (launch.arguments.size() != parameters.size()) {
     return make_error(Fault::caller, CL_INVALID_KERNEL_ARGS, "{} takes {} arguments, not {}",
@@ -191,7 +191,7 @@ Result<void> Launcher::pack_arguments(const KernelInfo& kernel, const Launch& la
   return {};
 }
 
-Result<void> Launcher::reserve_scratch(const compiler::CodeShape& shape) {
+Result<void> Launcher::reserve_scratch(const compiler::CodeInfo& shape) {
   const auto& [x, y, z] = work_.local_size;
   const std::uint64_t records =
       shape.record_per_wave != 0 ? round_up(x, shape.lanes) / shape.lanes * y * z : 1;
@@ -211,7 +211,7 @@ Result<void> Launcher::reserve_scratch(const compiler::CodeShape& shape) {
 
 void Launcher::run(KernelState& state) {
   if (units_ == 0) return;
-  const compiler::Entry entry = state.code->entry;
+  const compiler::EntryPoint entry = state.code->entry;
   const auto& [x, y, z] = work_.local_size;
   const auto unit_items = static_cast<double>(x * y * z);
   const double unit_ns = state.ns_per_item * unit_items;
@@ -248,10 +248,10 @@ void Launcher::run(KernelState& state) {
   if (scratch_.front().size > most_kept_scratch) scratch_.clear();
 }
 
-void Launcher::run_units(compiler::Entry entry, unsigned thread, std::uint64_t first,
+void Launcher::run_units(compiler::EntryPoint entry, unsigned thread, std::uint64_t first,
                          std::uint64_t last) const {
   const os::DenormalMode mode(flush_denormals_);
-  compiler::Work work = work_;
+  compiler::DispatchState work = work_;
   const Sizes& count = work_.group_count;
   const bool are_tiles = !units_are_groups_ && work_.local_size[1] > 1;
   Sizes& unit = work.group;

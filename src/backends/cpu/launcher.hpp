@@ -11,10 +11,10 @@ namespace surefoot::engine {
 
 /// A kernel, with what its earlier launches have shown.
 struct KernelState {
-  compiler::Program* program = nullptr;
+  compiler::CompiledProgram* program = nullptr;
   const compiler::Kernel* kernel = nullptr;
   compiler::LaunchFacts facts;  ///< Those of `code`.
-  std::shared_ptr<const compiler::Code> code;
+  std::shared_ptr<const compiler::LoadedKernel> code;
   std::vector<compiler::Sizes> special_sizes;  ///< The local sizes that have code of their own.
   double ns_per_item = -1;                     ///< On one thread. Negative if not known.
 };
@@ -45,8 +45,8 @@ class Launcher {
 
   Result<void> pack_arguments(const KernelInfo& kernel, const Launch& launch,
                               std::span<const std::span<std::byte>> memory);
-  Result<void> reserve_scratch(const compiler::CodeShape& shape);
-  void run_units(compiler::Entry entry, unsigned thread, std::uint64_t first,
+  Result<void> reserve_scratch(const compiler::CodeInfo& shape);
+  void run_units(compiler::EntryPoint entry, unsigned thread, std::uint64_t first,
                  std::uint64_t last) const;
 
   ThreadPool& pool_;
@@ -56,7 +56,7 @@ class Launcher {
 
   // The grid is cut into units, numbered along x first: groups, or if the kernel cannot tell,
   // waves or tiles.
-  compiler::Work work_;
+  compiler::DispatchState work_;
   bool units_are_groups_ = false;
   std::uint64_t units_ = 0;
 };

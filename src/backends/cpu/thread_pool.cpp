@@ -35,14 +35,14 @@ ThreadPool::~ThreadPool() {
   stopping_ = true;
   ++round_;
   os::futex_wake_all(round_);
-  for (std::thread& helper : helpers_) helper.join();
+  for (std::thread& worker : workers_) worker.join();
 }
 
-void ThreadPool::run(std::uint64_t begin, const Job& job) {
-  if (begin == job.end) return;
-  if (size_ == 1 || job.end - begin <= job.grain) return job.call(job.body, 0, begin, job.end);
-  start_helpers();
-  job_ = job;
+void ThreadPool::run(std::uint64_t begin, const Task& task) {
+  if (begin == task.end) return;
+  if (size_ == 1 || task.end - begin <= task.grain) return task.call(task.body, 0, begin, task.end);
+  start_workers();
+  task_ = task;
   next_.store(begin, std::memory_order_relaxed);
   inside_.store(open_flag, std::memory_order_release);
   ++round_;
@@ -53,19 +53,19 @@ void ThreadPool::run(std::uint64_t begin, const Job& job) {
   }
 }
 
-void ThreadPool::start_helpers() {
+void ThreadPool::start_workers() {
   try {
-    while (helpers_.size() + 1 < size_) {
-      const unsigned thread = helpers_.size() + 1;
-      helpers_.push_back(os::start_thread("surefoot-cpu", [this, thread] { help(thread); }));
+    while (workers_.size() + 1 < size_) {
+      const unsigned thread = workers_.size() + 1;
+      workers_.push_back(os::start_thread("surefoot-cpu", [this, thread] { work(thread); }));
     }
   } catch (const std::system_error& error) {
-    size_ = helpers_.size() + 1;
+    size_ = workers_.size() + 1;
     log(LogLevel::warn, "the CPU engine could start only {} threads: {}", size_, error.what());
   }
 }
 
-void ThreadPool::help(unsigned thread) {
+void ThreadPool::work(unsigned thread) {
   while (true) {
     const std::uint32_t round = round_;
     if (stopping_) return;
@@ -81,13 +81,14 @@ void ThreadPool::help(unsigned thread) {
 }
 
 void ThreadPool::take_chunks(unsigned thread) {
-  const Job job = job_;
+  const Task task = task_;
   std::uint64_t first = next_.load(std::memory_order_relaxed);
-  while (first < job.end) {
-    const std::uint64_t left = job.end - first;
-    const std::uint64_t size = std::min(left, std::max(job.grain, left / size_ / chunks_per_share));
+  while (first < task.end) {
+    const std::uint64_t left = task.end - first;
+    const std::uint64_t size =
+        std::min(left, std::max(task.grain, left / size_ / chunks_per_share));
     if (next_.compare_exchange_weak(first, first + size, std::memory_order_relaxed)) {
-      job.call(job.body, thread, first, first + size);
+      task.call(task.body, thread, first, first + size);
       first = next_.load(std::memory_order_relaxed);
     }
   }

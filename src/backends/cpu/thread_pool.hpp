@@ -8,7 +8,7 @@
 namespace surefoot::engine {
 
 /// Shares a range of numbered units among threads, in chunks that shrink as the range runs out.
-/// Its threads start when first needed, and sleep soon after each job.
+/// Its threads start when first needed, and sleep soon after each task.
 class ThreadPool {
  public:
   /// The calling thread counts as one, and has the number 0.
@@ -31,27 +31,27 @@ class ThreadPool {
   }
 
  private:
-  struct Job {
+  struct Task {
     void (*call)(const void* body, unsigned thread, std::uint64_t first, std::uint64_t last);
     const void* body;
     std::uint64_t end;
     std::uint64_t grain;
   };
 
-  void run(std::uint64_t begin, const Job& job);
-  void start_helpers();
-  void help(unsigned thread);
+  void run(std::uint64_t begin, const Task& task);
+  void start_workers();
+  void work(unsigned thread);
   void take_chunks(unsigned thread);
 
   unsigned size_;
-  std::vector<std::thread> helpers_;
-  Job job_{};
+  std::vector<std::thread> workers_;
+  Task task_{};
   std::atomic<bool> stopping_{false};
 
-  /// Counts the jobs. Helpers wait for it to change.
+  /// Counts the tasks. Workers wait for it to change.
   alignas(64) std::atomic<std::uint32_t> round_{0};
   std::atomic<std::uint32_t> sleepers_{0};
-  /// Whether the job is open, and how many helpers are in it. One that is late is not waited for.
+  /// Whether the task is open, and how many workers are in it. One that is late is not waited for.
   alignas(64) std::atomic<std::uint32_t> inside_{0};
   std::atomic<std::uint32_t> caller_sleeps_{0};
   alignas(64) std::atomic<std::uint64_t> next_{0};

@@ -26,7 +26,7 @@ void unify_ends(Function& function) {
 
 }  // namespace
 
-Flow::Flow(Function& function) {
+CanonicalCfg::CanonicalCfg(Function& function) {
   EliminateUnreachableBlocks(function);
   unify_ends(function);
   dominators_.recalculate(function);
@@ -40,7 +40,7 @@ Flow::Flow(Function& function) {
   append(nullptr, std::vector<BasicBlock*>(traversal.begin(), traversal.end()));
 }
 
-void Flow::append(const Loop* loop, ArrayRef<BasicBlock*> blocks) {
+void CanonicalCfg::append(const Loop* loop, ArrayRef<BasicBlock*> blocks) {
   const std::size_t end = loop != nullptr ? order_.size() + loop->getNumBlocks() : blocks.size();
   for (; order_.size() < end; blocks = blocks.drop_front()) {
     BasicBlock* block = blocks.front();

@@ -8,11 +8,11 @@
 namespace surefoot::compiler {
 
 /// A function's control flow in normal form. It is valid until a branch changes.
-class Flow {
+class CanonicalCfg {
  public:
   /// Changes the function so that it has one return and no dead blocks. Each loop gets a preheader,
   /// one latch and exit blocks of its own, and values leave it only through phis in those.
-  explicit Flow(llvm::Function& function);
+  explicit CanonicalCfg(llvm::Function& function);
 
   /// Whether every cycle is a loop, with one way in.
   [[nodiscard]] bool is_reducible() const { return reducible_; }

@@ -7,9 +7,9 @@
 
 namespace surefoot::compiler {
 
-/// The way that a wave takes through a function: partial linearisation, after Moll and Hack. Where
-/// lanes may part, the wave goes to the earliest block that any of them needs, and keeps the others
-/// in mind. Where they cannot, it branches as one item would.
+/// The control flow of a wave: partial linearisation, after Moll and Hack. At a divergent branch
+/// the wave goes to the earliest block that any lane needs, and defers the others. At a uniform
+/// branch it branches as one item would.
 class LinearisationPlan {
  public:
   /// A block, or the point after the last block of a divergent loop, where the wave goes round
@@ -19,7 +19,7 @@ class LinearisationPlan {
     bool is_loop_end = false;
   };
 
-  struct Stop {
+  struct BlockPlan {
     /// A block that has the same active lanes, and keeps the mask. It may be this one.
     llvm::BasicBlock* mask_owner = nullptr;
     /// Whether the block may run with no active lane, which is then harmless.
@@ -32,10 +32,10 @@ class LinearisationPlan {
     Place after_loop;
   };
 
-  LinearisationPlan(const Flow& flow, const Uniformity& uniformity);
+  LinearisationPlan(const CanonicalCfg& cfg, const Uniformity& uniformity);
 
-  [[nodiscard]] const Stop& at(const llvm::BasicBlock* block) const {
-    return stops_[flow_.index(block)];
+  [[nodiscard]] const BlockPlan& at(const llvm::BasicBlock* block) const {
+    return blocks_[cfg_.index(block)];
   }
 
  private:
@@ -50,10 +50,10 @@ class LinearisationPlan {
   [[nodiscard]] unsigned end_of(const llvm::Loop* loop) const;
   Place go_to_earliest(Places pending, llvm::ArrayRef<unsigned> targets, bool with_lanes);
 
-  const Flow& flow_;
+  const CanonicalCfg& cfg_;
   const Uniformity& uniformity_;
-  std::vector<Stop> stops_;
-  std::vector<Places> pending_;  ///< What else the wave may have in mind when it reaches a place.
+  std::vector<BlockPlan> blocks_;
+  std::vector<Places> pending_;     ///< The places that may be deferred when the wave reaches each.
   std::vector<bool> may_be_empty_;  ///< Whether it may reach a place that no lane needs.
 };
 

@@ -56,13 +56,13 @@ std::optional<Window> as_window(Value* value) {
   return std::nullopt;
 }
 
-Strides::Strides(const Flow& flow, const Uniformity& uniformity, unsigned lanes, bool small)
+Strides::Strides(const CanonicalCfg& cfg, const Uniformity& uniformity, unsigned lanes, bool small)
     : uniformity_(uniformity), lanes_(lanes), small_(small) {
-  known_[Item(*flow.order().front()->getParent()).field(Field::local_id, 0)] = Stride{1};
+  known_[ImplicitArgs(*cfg.order().front()->getParent()).field(Field::local_id, 0)] = Stride{1};
   // A phi starts with the stride of its first input, and loses it if a later one disagrees.
   for (bool changed = true; changed;) {
     changed = false;
-    for (BasicBlock* block : flow.order()) {
+    for (BasicBlock* block : cfg.order()) {
       for (Instruction& instruction : *block) {
         if (!uniformity.varies(&instruction) || !is_tracked(instruction.getType())) continue;
         std::optional<Stride> stride = normalised(derive(instruction), instruction.getType());
@@ -95,7 +95,7 @@ std::optional<Window> Strides::harmless_window(const GetElementPtrInst& address,
 }
 
 std::optional<Stride> Strides::derive(Instruction& instruction) const {
-  if (is_mark(&instruction, Mark::lane)) return Stride{1};
+  if (is_wave_op(&instruction, WaveOp::lane)) return Stride{1};
   if (const auto* phi = dyn_cast<PHINode>(&instruction)) return of_phi(*phi);
   if (const auto* address = dyn_cast<GetElementPtrInst>(&instruction)) return of_address(*address);
   if (const auto* select = dyn_cast<SelectInst>(&instruction)) return of_select(*select);

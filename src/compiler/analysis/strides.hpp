@@ -41,7 +41,7 @@ struct Window {
 class Strides {
  public:
   /// `small` is as in `LaunchFacts`.
-  Strides(const Flow& flow, const Uniformity& uniformity, unsigned lanes, bool small);
+  Strides(const CanonicalCfg& cfg, const Uniformity& uniformity, unsigned lanes, bool small);
 
   /// A uniform value has the step 0.
   [[nodiscard]] std::optional<Stride> of(const llvm::Value* value) const;

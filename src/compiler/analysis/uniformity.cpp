@@ -13,28 +13,28 @@ using namespace llvm;
 
 namespace {
 
-bool is_source(const Instruction& instruction, Among among) {
+bool is_source(const Instruction& instruction, UniformityScope scope) {
   if (isa<AllocaInst>(instruction))
-    return among == Among::group || !instruction.hasMetadata(wave_wide_mark);
-  if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) || is_mark(&instruction, Mark::lane))
+    return scope == UniformityScope::group || !instruction.hasMetadata(wave_wide_metadata);
+  if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) || is_wave_op(&instruction, WaveOp::lane))
     return true;
   if (const auto* call = dyn_cast<CallInst>(&instruction)) {
     return !call->onlyReadsMemory() && !is_barrier(*call) && !is_vote(call) &&
            !isa<MemSetInst, MemCpyInst>(call);
   }
-  return among == Among::group && isa<LoadInst>(instruction) &&
+  return scope == UniformityScope::group && isa<LoadInst>(instruction) &&
          !cast<LoadInst>(instruction).isSimple();
 }
 
 }  // namespace
 
-Uniformity::Uniformity(const Flow& flow, Among among) : flow_(flow) {
-  Function& function = *flow.order().front()->getParent();
-  for (unsigned axis = 0; axis < (among == Among::group ? 3 : 1); ++axis) {
-    mark(Item(function).field(Field::local_id, axis));
+Uniformity::Uniformity(const CanonicalCfg& cfg, UniformityScope scope) : cfg_(cfg) {
+  Function& function = *cfg.order().front()->getParent();
+  for (unsigned axis = 0; axis < (scope == UniformityScope::group ? 3 : 1); ++axis) {
+    mark(ImplicitArgs(function).field(Field::local_id, axis));
   }
   for (const Instruction& instruction : instructions(function)) {
-    if (is_source(instruction, among)) mark(&instruction);
+    if (is_source(instruction, scope)) mark(&instruction);
   }
   while (!pending_.empty()) {
     const Value* value = pending_.back();
@@ -44,7 +44,8 @@ Uniformity::Uniformity(const Flow& flow, Among among) : flow_(flow) {
     }
     if (const auto* branch = dyn_cast<Instruction>(value); branch && branch->isTerminator()) {
       const BasicBlock* block = branch->getParent();
-      part_ways(block, SmallVector<const BasicBlock*>(successors(block)), flow.loop_of(block));
+      propagate_divergence(block, SmallVector<const BasicBlock*>(successors(block)),
+                           cfg.loop_of(block));
     }
   }
 }
@@ -59,7 +60,7 @@ void Uniformity::mark_join(const BasicBlock* block) {
 }
 
 void Uniformity::mark_partial(const BasicBlock* block, const BasicBlock* cause) {
-  partial_[block] = std::max(partial_.lookup(block), flow_.index(cause));
+  partial_[block] = std::max(partial_.lookup(block), cfg_.index(cause));
 }
 
 void Uniformity::mark_divergent(const Loop* loop) {
@@ -68,19 +69,20 @@ void Uniformity::mark_divergent(const Loop* loop) {
   SmallVector<BasicBlock*> exits;
   loop->getUniqueExitBlocks(exits);
   for (const BasicBlock* exit : exits) mark_join(exit);
-  part_ways(loop->getHeader(), SmallVector<const BasicBlock*>(exits.begin(), exits.end()),
-            loop->getParentLoop());
+  propagate_divergence(loop->getHeader(),
+                       SmallVector<const BasicBlock*>(exits.begin(), exits.end()),
+                       loop->getParentLoop());
 }
 
 /// Follows items that go to different `targets` until they are all at one block again. Each block
 /// on the way is labelled with the target or the join that its items came through last.
-void Uniformity::part_ways(const BasicBlock* cause, ArrayRef<const BasicBlock*> targets,
-                           const Loop* loop) {
+void Uniformity::propagate_divergence(const BasicBlock* cause, ArrayRef<const BasicBlock*> targets,
+                                      const Loop* loop) {
   std::map<unsigned, const BasicBlock*> labels;
   const auto reach = [&](const BasicBlock* block, const BasicBlock* label) {
     if (loop != nullptr && !loop->contains(block)) return mark_divergent(loop);
     if (loop != nullptr && block == loop->getHeader()) return;
-    const auto [known, is_first] = labels.emplace(flow_.index(block), label);
+    const auto [known, is_first] = labels.emplace(cfg_.index(block), label);
     if (is_first || known->second == label) return;
     known->second = block;
     mark_join(block);
@@ -89,15 +91,15 @@ void Uniformity::part_ways(const BasicBlock* cause, ArrayRef<const BasicBlock*> 
   while (labels.size() > 1) {
     const auto [index, label] = *labels.begin();
     labels.erase(labels.begin());
-    const BasicBlock* block = flow_.order()[index];
+    const BasicBlock* block = cfg_.order()[index];
     mark_partial(block, cause);
     for (const BasicBlock* next : successors(block)) {
-      if (flow_.index(next) > index) reach(next, label);
+      if (cfg_.index(next) > index) reach(next, label);
     }
   }
 }
 
-bool lanes_may_drift(const Loop& loop, const Uniformity& uniformity) {
+bool lanes_may_run_apart(const Loop& loop, const Uniformity& uniformity) {
   if (!uniformity.diverges(&loop)) {
     const BasicBlock* exit = loop.getUniqueExitBlock();
     const auto varies = [&](const PHINode& phi) { return uniformity.varies(&phi); };

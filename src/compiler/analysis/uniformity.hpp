@@ -7,17 +7,17 @@
 namespace surefoot::compiler {
 
 /// The items that are compared.
-enum class Among {
+enum class UniformityScope {
   wave,   ///< They differ in their local id along x, and run each instruction at the same time.
   group,  ///< They differ in all their local ids, and run one after another.
 };
 
-/// Which values of an `Item` are the same for all items that reach them together. A value varies if
-/// it depends on the local id, on private memory or on an atomic, or on which way a varying branch
-/// went. Needs reducible control flow.
+/// Which values of a work-item function are the same for all items that reach them together. A
+/// value varies if it depends on the local id, on private memory or on an atomic, or on which way a
+/// varying branch went. Needs reducible control flow.
 class Uniformity {
  public:
-  Uniformity(const Flow& flow, Among among);
+  Uniformity(const CanonicalCfg& cfg, UniformityScope scope);
 
   [[nodiscard]] bool varies(const llvm::Value* value) const { return varying_.contains(value); }
 
@@ -30,9 +30,9 @@ class Uniformity {
   }
 
   /// The same, but only counting items that came through `since`, which dominates the block.
-  [[nodiscard]] bool parted_since(const llvm::BasicBlock* since,
-                                  const llvm::BasicBlock* block) const {
-    return is_partial(block) && partial_.at(block) >= flow_.index(since);
+  [[nodiscard]] bool diverged_since(const llvm::BasicBlock* since,
+                                    const llvm::BasicBlock* block) const {
+    return is_partial(block) && partial_.at(block) >= cfg_.index(since);
   }
 
   /// Whether items that reach the block together may come by different edges or iterations.
@@ -43,10 +43,11 @@ class Uniformity {
   void mark_join(const llvm::BasicBlock* block);
   void mark_partial(const llvm::BasicBlock* block, const llvm::BasicBlock* cause);
   void mark_divergent(const llvm::Loop* loop);
-  void part_ways(const llvm::BasicBlock* cause, llvm::ArrayRef<const llvm::BasicBlock*> targets,
-                 const llvm::Loop* loop);
+  void propagate_divergence(const llvm::BasicBlock* cause,
+                            llvm::ArrayRef<const llvm::BasicBlock*> targets,
+                            const llvm::Loop* loop);
 
-  const Flow& flow_;
+  const CanonicalCfg& cfg_;
   llvm::DenseSet<const llvm::Value*> varying_;
   llvm::DenseSet<const llvm::Loop*> divergent_;
   /// With the index of the latest block at which items may have parted.
@@ -57,6 +58,6 @@ class Uniformity {
 
 /// Whether the lanes of a wave may run the loop at different times. That must not make anything
 /// after it vary, nor repeat what the wave does only once.
-[[nodiscard]] bool lanes_may_drift(const llvm::Loop& loop, const Uniformity& uniformity);
+[[nodiscard]] bool lanes_may_run_apart(const llvm::Loop& loop, const Uniformity& uniformity);
 
 }  // namespace surefoot::compiler

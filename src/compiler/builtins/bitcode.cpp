@@ -11,8 +11,8 @@ SUREFOOT_EMBED(library_fma1);
 
 namespace surefoot::builtins {
 
-std::string_view library_bitcode(const Features& features) {
-  if (features.fma) return {library_fma1_begin, library_fma1_end};
+std::string_view library_bitcode(const os::Target& target) {
+  if (target.fma) return {library_fma1_begin, library_fma1_end};
   return {library_fma0_begin, library_fma0_end};
 }
 

@@ -6,7 +6,7 @@
 
 namespace surefoot::builtins {
 
-/// library/, as it was compiled for processors with these features.
-[[nodiscard]] std::string_view library_bitcode(const Features& features);
+/// library/, as it was compiled for such a target.
+[[nodiscard]] std::string_view library_bitcode(const os::Target& target);
 
 }  // namespace surefoot::builtins

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "platform/target.hpp"
 #include "support/error.hpp"
 
 namespace llvm {
@@ -16,21 +17,16 @@ class Module;
 // to the passes that form work-groups. All of this is safe from any thread.
 namespace surefoot::builtins {
 
-/// What the code generator will be allowed to use.
-struct Features {
-  /// AVX2 and FMA. Without them `fma` is still fused, but slow, and the other maths avoids it.
-  bool fma = false;
-};
-
 /// Defines the built-ins that `module` declares, as internal `alwaysinline` functions, and lowers
 /// its calls of `printf`. Takes Clang's output for spir64, before inlining and retargeting and
-/// after the units of a program are linked. Other declarations stay as they are.
+/// after the units of a program are linked. Other declarations stay as they are. On a target
+/// without FMA, `fma` is still fused, but slow, and the other maths avoids it.
 ///
 /// The definitions are plain IR. They may call LLVM's intrinsics, the work-item functions,
 /// `barrier` and `host_symbols`. A block that calls a `cold` function is rarely reached, so vector
 /// code should jump over it when no lane is active. Host functions that are `memory(none)` are
 /// harmless on any input. Any other is called once for each active lane.
-Result<void> link_builtins(llvm::Module& module, const Features& features);
+Result<void> link_builtins(llvm::Module& module, const os::Target& target);
 
 struct HostSymbol {
   std::string_view name;
@@ -41,8 +37,6 @@ struct HostSymbol {
 /// vector variants, and those that LLVM's code generator brings in, such as `memcpy` and `floorf`.
 [[nodiscard]] std::span<const HostSymbol> host_symbols();
 
-enum class InstructionSet { sse2, avx2 /* with FMA */, avx512 };
-
 /// A host function that takes and returns vectors of `lanes` where the scalar one has a number. It
 /// has the C calling convention and no mask, and gives each lane the scalar function's accuracy.
 struct VectorVariant {
@@ -52,7 +46,7 @@ struct VectorVariant {
 
 /// The widest variant of the host function `scalar` that has at most `lanes` lanes, if any.
 [[nodiscard]] std::optional<VectorVariant> vector_variant(std::string_view scalar, unsigned lanes,
-                                                          InstructionSet set);
+                                                          const os::Target& target);
 
 /// Past this many bytes that nobody has taken, `printf` prints nothing and returns -1.
 inline constexpr std::size_t printf_capacity = std::size_t{16} << 20;

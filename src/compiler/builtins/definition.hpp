@@ -15,7 +15,7 @@ namespace surefoot::builtins {
 /// The compiled form of library/, read only as far as one program needs it.
 class Library {
  public:
-  Library(llvm::Module& program, const Features& features);
+  Library(llvm::Module& program, const os::Target& target);
   ~Library();
 
   /// The program's own copy of the library's function, or null if there is no such function.
@@ -28,7 +28,7 @@ class Library {
   llvm::Function* find(std::string_view mangled);
 
   llvm::Module& program_;
-  Features features_;
+  const os::Target& target_;
   std::unique_ptr<llvm::Module> source_;
   std::string failure_;
 };

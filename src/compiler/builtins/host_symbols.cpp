@@ -1,5 +1,6 @@
 #include "compiler/builtins/host_symbols.hpp"
 
+#include <bit>
 #include <cstring>
 #include <vector>
 
@@ -63,7 +64,7 @@ namespace {
 
 struct Family {
   HostSymbol scalar;
-  HostSymbol vectors[3];  ///< By `InstructionSet`.
+  HostSymbol vectors[3];  ///< Of 16, 32 and 64 bytes.
   unsigned narrowest_lanes;
 };
 
@@ -116,11 +117,11 @@ std::span<const HostSymbol> host_symbols() {
 }
 
 std::optional<VectorVariant> vector_variant(std::string_view scalar, unsigned lanes,
-                                            InstructionSet set) {
+                                            const os::Target& target) {
   for (const Family& family : families()) {
     if (family.scalar.name != scalar) continue;
-    if (set == InstructionSet::sse2 && scalar.ends_with("fma")) break;
-    for (int index = static_cast<int>(set); index >= 0; --index) {
+    if (!target.fma && scalar.ends_with("fma")) break;
+    for (int index = std::countr_zero(target.vector_bytes / 16); index >= 0; --index) {
       const unsigned offered = family.narrowest_lanes << index;
       if (offered <= lanes) return VectorVariant{family.vectors[index].name, offered};
     }

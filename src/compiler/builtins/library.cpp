@@ -100,16 +100,16 @@ llvm::Value* whole_power(llvm::IRBuilder<>& builder, llvm::Value* base, int expo
 
 }  // namespace
 
-Library::Library(llvm::Module& program, const Features& features)
-    : program_(program), features_(features) {}
+Library::Library(llvm::Module& program, const os::Target& target)
+    : program_(program), target_(target) {}
 
 Library::~Library() = default;
 
 llvm::Function* Library::find(std::string_view mangled) {
   if (!failure_.empty()) return nullptr;
   if (!source_) {
-    auto read = llvm::getLazyBitcodeModule({library_bitcode(features_), "built-ins"},
-                                           program_.getContext());
+    auto read =
+        llvm::getLazyBitcodeModule({library_bitcode(target_), "built-ins"}, program_.getContext());
     if (!read) {
       failure_ = llvm::toString(read.takeError());
       return nullptr;

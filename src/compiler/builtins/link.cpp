@@ -147,13 +147,13 @@ void lower_printf(llvm::Module& module) {
   if (function->use_empty()) function->eraseFromParent();
 }
 
-Result<void> link_builtins(llvm::Module& module, const Features& features) {
+Result<void> link_builtins(llvm::Module& module, const os::Target& target) {
   lower_printf(module);
   std::vector<llvm::Function*> declared;
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) declared.push_back(&function);
   }
-  Library library(module, features);
+  Library library(module, target);
   for (llvm::Function* function : declared) {
     const std::optional<Signature> signature = demangle(function->getName());
     if (!signature || signature->parameters.size() != function->arg_size()) continue;

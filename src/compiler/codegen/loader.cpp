@@ -35,7 +35,7 @@ struct Linker {
 
 }  // namespace
 
-Result<std::shared_ptr<const Code>> load(const Object& object) {
+Result<std::shared_ptr<const LoadedKernel>> load(const ObjectCode& object) {
   static Linker& linker = *new Linker;  // Never destroyed, so it outlives all code.
   orc::JITDylib& library = linker.session.createBareJITDylib(std::to_string(++linker.libraries));
   std::shared_ptr<orc::JITDylib> memory(&library, [](orc::JITDylib* unused) {
@@ -47,8 +47,8 @@ Result<std::shared_ptr<const Code>> load(const Object& object) {
   }
   auto entry = linker.session.lookup({&library}, entry_name);
   if (!entry) return load_error(toString(entry.takeError()) + ": " + linker.problem);
-  return std::make_shared<const Code>(
-      Code{entry->getAddress().toPtr<Entry>(), object.shape, object.summary, std::move(memory)});
+  return std::make_shared<const LoadedKernel>(LoadedKernel{
+      entry->getAddress().toPtr<EntryPoint>(), object.shape, object.summary, std::move(memory)});
 }
 
 }  // namespace surefoot::compiler

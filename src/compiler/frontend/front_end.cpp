@@ -111,10 +111,10 @@ Result<void> translate_into(Translation& result, const ProgramSource& source,
     result.log +=
         fmt::format("{}{}\n", strict::constant_data_note, constant_bytes_in_use(*result.module));
   }
-  if (inquiry) SUREFOOT_TRY(judge::answer(*inquiry, *result.module, options.level, result.log));
+  if (inquiry) SUREFOOT_TRY(judge::answer(*inquiry, *result.module, options.target, result.log));
 
-  SUREFOOT_TRY(builtins::link_builtins(*result.module, {.fma = options.level >= Level::v3}));
-  auto kernels = describe_kernels(*result.module, options.level);
+  SUREFOOT_TRY(builtins::link_builtins(*result.module, options.target));
+  auto kernels = describe_kernels(*result.module, options.target);
   SUREFOOT_TRY(kernels);
   result.kernels = *std::move(kernels);
   const bool flush = lets_denormals_flush(source.link_options) ||

@@ -31,7 +31,7 @@ std::string readable(const GlobalValue& value) {
 }
 
 /// The functions and variables that a kernel uses, itself included.
-class Reach {
+class UsedGlobals {
  public:
   Result<void> add(const Constant& constant) {
     const auto* global = dyn_cast<GlobalValue>(&constant);
@@ -162,13 +162,13 @@ void note_use(Kernel& kernel, const GlobalValue& used, std::vector<const GlobalV
   }
 }
 
-Result<Kernel> describe_kernel(const Function& function, Level level) {
+Result<Kernel> describe_kernel(const Function& function, const Target& target) {
   Kernel kernel;
   KernelInfo& info = kernel.info;
   info.name = function.getName().str();
   info.attributes = attributes_of(function);
   info.max_group_size = engine_max_group_size;
-  info.preferred_group_multiple = register_bytes(level) / sizeof(float);
+  info.preferred_group_multiple = target.vector_bytes / sizeof(float);
   if (const MDNode* sizes = function.getMetadata("reqd_work_group_size")) {
     info.required_group_size = {number_at(*sizes, 0), number_at(*sizes, 1), number_at(*sizes, 2)};
   }
@@ -177,10 +177,10 @@ Result<Kernel> describe_kernel(const Function& function, Level level) {
     kernel.sees_groups |= info.parameters.back().kind == ParameterKind::local;
   }
 
-  Reach reach;
-  SUREFOOT_TRY(reach.add(function));
+  UsedGlobals reachable;
+  SUREFOOT_TRY(reachable.add(function));
   std::vector<const GlobalVariable*> locals;
-  for (const GlobalValue* used : reach.globals) {
+  for (const GlobalValue* used : reachable.globals) {
     if (used->isDeclaration() && !is_provided(*used)) {
       return refusal("{} is used but never defined", readable(*used));
     }
@@ -193,11 +193,11 @@ Result<Kernel> describe_kernel(const Function& function, Level level) {
 
 }  // namespace
 
-Result<std::vector<Kernel>> describe_kernels(const Module& module, Level level) {
+Result<std::vector<Kernel>> describe_kernels(const Module& module, const Target& target) {
   std::vector<Kernel> kernels;
   for (const Function& function : module) {
     if (function.getCallingConv() != CallingConv::SPIR_KERNEL || function.empty()) continue;
-    auto kernel = describe_kernel(function, level);
+    auto kernel = describe_kernel(function, target);
     if (!kernel) return kernel.error().during("in kernel {}", readable(function));
     kernels.push_back(*std::move(kernel));
   }
@@ -205,9 +205,10 @@ Result<std::vector<Kernel>> describe_kernels(const Module& module, Level level) 
 }
 
 std::string isolate_kernel(const Module& module, const std::string& name) {
-  Reach reach;
-  std::ignore = reach.add(*module.getFunction(name));  // The build has checked it.
-  const SmallPtrSet<const GlobalValue*, 32> used(reach.globals.begin(), reach.globals.end());
+  UsedGlobals reachable;
+  std::ignore = reachable.add(*module.getFunction(name));  // The build has checked it.
+  const SmallPtrSet<const GlobalValue*, 32> used(reachable.globals.begin(),
+                                                 reachable.globals.end());
   ValueToValueMapTy copies;
   const auto copy = CloneModule(module, copies, [&](auto* value) { return used.contains(value); });
   for (const GlobalValue& original : module.global_values()) {

@@ -13,7 +13,7 @@ namespace surefoot::compiler {
 
 /// The kernels of a linked program, in the source's order. It is an error if one of them reaches
 /// recursion or something that is not defined.
-Result<std::vector<Kernel>> describe_kernels(const llvm::Module& module, Level level);
+Result<std::vector<Kernel>> describe_kernels(const llvm::Module& module, const Target& target);
 
 /// Bitcode that holds one kernel and what it uses. Nothing else in it has external linkage.
 [[nodiscard]] std::string isolate_kernel(const llvm::Module& module, const std::string& name);

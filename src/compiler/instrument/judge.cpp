@@ -84,13 +84,13 @@ bool inline_all_but(const Functions& kept, Function& kernel) {
   return true;
 }
 
-Result<void> remove_all_but(const Function& kernel, Module& module, Level level) {
+Result<void> remove_all_but(const Function& kernel, Module& module, const Target& target) {
   for (GlobalValue& value : module.global_values()) {
     if (value.isDeclaration()) continue;
     value.setLinkage(&value == &kernel ? GlobalValue::ExternalLinkage
                                        : GlobalValue::InternalLinkage);
   }
-  return run_llvm_passes(module, level, "globaldce");
+  return run_llvm_passes(module, target, "globaldce");
 }
 
 /// Keeps the optimiser from working out results that a device may round otherwise.
@@ -112,14 +112,14 @@ void remove_fences(Function& kernel) {
 }
 
 /// Removes the code that the launch's integer arguments rule out, and lifts variables from memory.
-Result<void> specialise(Function& kernel, const AnalysisRequest& inquiry, Level level) {
+Result<void> specialise(Function& kernel, const AnalysisRequest& inquiry, const Target& target) {
   for (const auto [argument, value] : zip(kernel.args(), inquiry.arguments)) {
     if (!argument.getType()->isIntegerTy()) continue;
     argument.replaceAllUsesWith(ConstantInt::get(argument.getType(), value));
   }
   fence_rounding(kernel);
   SUREFOOT_TRY(
-      run_llvm_passes(*kernel.getParent(), level,
+      run_llvm_passes(*kernel.getParent(), target,
                       "function(sroa,sccp,simplifycfg,sroa,early-cse,simplifycfg,adce),globaldce"));
   remove_fences(kernel);
   return {};
@@ -172,19 +172,19 @@ void find_influences(Function& kernel, const Objects& objects, std::vector<Argum
   }
 }
 
-Result<void> examine(Function& kernel, const AnalysisRequest& inquiry, Level level,
+Result<void> examine(Function& kernel, const AnalysisRequest& inquiry, const Target& target,
                      AnalysisResult& findings) {
   Module& module = *kernel.getParent();
   const Functions named = named_builtins(module);
-  SUREFOOT_TRY(builtins::link_builtins(module, {.fma = level >= Level::v3}));
+  SUREFOOT_TRY(builtins::link_builtins(module, target));
   if (!inline_all_but(named, kernel)) {
     for (ArgumentFacts& facts : findings.arguments) facts.influences = influence::unknown;
     return {};
   }
-  SUREFOOT_TRY(remove_all_but(kernel, module, level));
+  SUREFOOT_TRY(remove_all_but(kernel, module, target));
   const Subject subject = add_trial_parameters(kernel);
   define_instructions(subject);
-  SUREFOOT_TRY(specialise(subject.kernel, inquiry, level));
+  SUREFOOT_TRY(specialise(subject.kernel, inquiry, target));
 
   findings.digest = digest_of(subject.kernel);
   const Objects objects(subject.kernel, inquiry);
@@ -207,14 +207,15 @@ bool fits(const AnalysisRequest& inquiry, const Function* kernel) {
 
 }  // namespace
 
-Result<void> answer(const AnalysisRequest& inquiry, Module& module, Level level, std::string& log) {
+Result<void> answer(const AnalysisRequest& inquiry, Module& module, const Target& target,
+                    std::string& log) {
   Function* kernel = module.getFunction(inquiry.kernel);
   if (!fits(inquiry, kernel)) {
     return make_error(Fault::caller, CL_INVALID_BUILD_OPTIONS,
                       "there is no kernel {} with these arguments", inquiry.kernel);
   }
   AnalysisResult findings{0, types_of_arguments(*kernel)};
-  SUREFOOT_TRY(examine(*kernel, inquiry, level, findings));
+  SUREFOOT_TRY(examine(*kernel, inquiry, target, findings));
   log = findings.as_log();
   return {};
 }

@@ -3,9 +3,9 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 
-#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/vectorise/transpose.hpp"
 #include "compiler/vectorise/wave.hpp"
+#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
@@ -36,8 +36,8 @@ class Access {
         pattern_(pattern_of(instruction, wave.strides)) {}
 
   std::optional<Parts> load() {
-    if (pattern_ == Pattern::per_lane) return std::nullopt;
-    if (pattern_ == Pattern::scattered) {
+    if (pattern_ == AccessPattern::per_lane) return std::nullopt;
+    if (pattern_ == AccessPattern::scattered) {
       prefetch_ahead(wave_, cast<LoadInst>(instruction_));
       return gather();
     }
@@ -46,8 +46,8 @@ class Access {
   }
 
   std::optional<Parts> store() {
-    if (pattern_ == Pattern::per_lane) return std::nullopt;
-    if (pattern_ == Pattern::scattered) return scatter();
+    if (pattern_ == AccessPattern::per_lane) return std::nullopt;
+    if (pattern_ == AccessPattern::scattered) return scatter();
     const Parts values = wave_.parts(instruction_.getOperand(0));
     return if_stride_holds([&](Value* first) { return store_to(first, values); },
                            [&] { return scatter(); });
@@ -55,13 +55,13 @@ class Access {
 
  private:
   Parts if_stride_holds(function_ref<Parts(Value*)> usual, function_ref<Parts()> otherwise) {
-    const Progression known = wave_.progression(pointer_);
+    const AffineValue known = wave_.affine(pointer_);
     Value* holds = isa<Constant>(known.holds) ? known.holds : builder_.CreateFreeze(known.holds);
     return wave_.choose(holds, [&] { return usual(known.first); }, otherwise);
   }
 
   [[nodiscard]] bool has_masked_instructions() const {
-    return wave_.job.options.level >= (size_ >= 4 ? Level::v3 : Level::v4);
+    return wave_.target().has_masked_access(size_);
   }
 
   /// Whether the memory of the lanes that are not active may be read and written back. It must
@@ -69,7 +69,7 @@ class Access {
   [[nodiscard]] bool is_own_memory() const {
     const auto* variable = dyn_cast<AllocaInst>(getUnderlyingObject(pointer_));
     if (variable != nullptr)
-      return variable->hasMetadata(interleaved_mark) && pattern_ == Pattern::contiguous;
+      return variable->hasMetadata(interleaved_metadata) && pattern_ == AccessPattern::contiguous;
     const std::uint64_t reach =
         std::abs(wave_.strides.of(pointer_)->step) * wave_.lanes + count_ * size_;
     return points_to_local(pointer_) && reach <= local_padding;
@@ -111,13 +111,13 @@ class Access {
   }
 
   Parts load_from(Value* first) {
-    if (pattern_ == Pattern::records) return load_records(first);
+    if (pattern_ == AccessPattern::records) return load_records(first);
     Parts parts;
     for (std::int64_t at = 0; at < count_; ++at) {
-      if (pattern_ == Pattern::one_address) {
+      if (pattern_ == AccessPattern::one_address) {
         parts.push_back(
             wave_.splat(builder_.CreateAlignedLoad(element_, element_at(first, at), alignment_)));
-      } else if (pattern_ == Pattern::contiguous) {
+      } else if (pattern_ == AccessPattern::contiguous) {
         parts.push_back(load_run(element_at(first, at), wave_.mask()));
       } else {
         Value* mask = builder_.CreateVectorReverse(wave_.mask());
@@ -149,13 +149,13 @@ class Access {
     };
     if (wave_.all_active() || is_own_memory()) return whole();
     return wave_.choose(wave_.mask_is_full(), whole,
-                        [&] { return repeat_per_lane(wave_, instruction_); });
+                        [&] { return scalarise(wave_, instruction_); });
   }
 
   Parts gather() {
     Addresses addresses = addresses_of(wave_, pointer_);
     const bool constant_offsets = isa<Constant>(addresses.offsets) && wave_.all_active();
-    if (count_ == 1 && size_ >= 4 && has_masked_instructions() && !constant_offsets) {
+    if (count_ == 1 && size_ >= 4 && wave_.target().gather && !constant_offsets) {
       return {builder_.CreateMaskedGather(wave_.vector_of(element_),
                                           addresses.at(builder_, addresses.offsets), alignment_,
                                           wave_.mask())};
@@ -196,16 +196,16 @@ class Access {
     };
     if (wave_.all_active()) {
       plain();
-    } else if (wave_.job.options.level == Level::v4) {
+    } else if (wave_.target().fast_masked_stores && has_masked_instructions()) {
       builder_.CreateMaskedStore(values, address, alignment_, mask);
     } else if (is_own_memory()) {
       values = builder_.CreateSelect(
           mask, values, builder_.CreateAlignedLoad(values->getType(), address, alignment_));
       plain();
     } else {
-      // Before AVX-512 a masked store is many times slower than a plain one.
+      // Here a masked store is many times slower than a plain one.
       wave_.choose(wave_.mask_is_full(), plain, [&] {
-        if (!has_masked_instructions()) return repeat_per_lane(wave_, instruction_);
+        if (!has_masked_instructions()) return scalarise(wave_, instruction_);
         builder_.CreateMaskedStore(values, address, alignment_, mask);
         return Parts{};
       });
@@ -213,7 +213,7 @@ class Access {
   }
 
   Parts store_to(Value* first, const Parts& values) {
-    if (pattern_ == Pattern::one_address) {
+    if (pattern_ == AccessPattern::one_address) {
       Value* zeros = builder_.CreateBinaryIntrinsic(Intrinsic::ctlz, wave_.bits(wave_.mask()),
                                                     builder_.getTrue());
       Value* last = builder_.CreateSub(builder_.getInt32(wave_.lanes - 1),
@@ -222,9 +222,9 @@ class Access {
         builder_.CreateAlignedStore(builder_.CreateExtractElement(values[at], last),
                                     element_at(first, at), alignment_);
       }
-    } else if (pattern_ == Pattern::contiguous) {
+    } else if (pattern_ == AccessPattern::contiguous) {
       store_run(first, values[0], wave_.mask());
-    } else if (pattern_ == Pattern::reversed) {
+    } else if (pattern_ == AccessPattern::reversed) {
       Value* mask = builder_.CreateVectorReverse(wave_.mask());
       store_run(element_at(first, 1 - std::int64_t{wave_.lanes}),
                 builder_.CreateVectorReverse(values[0]), mask);
@@ -263,8 +263,7 @@ class Access {
   Parts scatter() {
     if (moves_in_pieces())
       return store_each(addresses_of(wave_, pointer_), wave_.parts(instruction_.getOperand(0)));
-    if (wave_.job.options.level != Level::v4 || count_ != 1 || size_ < 4)
-      return repeat_per_lane(wave_, instruction_);
+    if (!wave_.target().scatter || count_ != 1 || size_ < 4) return scalarise(wave_, instruction_);
     const Addresses addresses = addresses_of(wave_, pointer_);
     Value* values = wave_.vector(instruction_.getOperand(0));
     Value* mask = wave_.mask();
@@ -281,32 +280,33 @@ class Access {
   unsigned count_;
   std::int64_t size_;
   Align alignment_;
-  Pattern pattern_;
+  AccessPattern pattern_;
 };
 
 }  // namespace
 
-Pattern pattern_of(Instruction& access, const Strides& strides) {
+AccessPattern pattern_of(Instruction& access, const Strides& strides) {
   const Value* pointer = getLoadStorePointerOperand(&access);
   Type* type = getLoadStoreType(&access);
   if (type->isAggregateType() || access.isAtomic() ||
       (access.isVolatile() && !points_to_local(pointer))) {
-    return Pattern::per_lane;
+    return AccessPattern::per_lane;
   }
   const std::uint64_t bits = access.getDataLayout().getTypeSizeInBits(type->getScalarType());
-  if (bits < 8 || bits > 64 || !isPowerOf2_64(bits)) return Pattern::per_lane;
+  if (bits < 8 || bits > 64 || !isPowerOf2_64(bits)) return AccessPattern::per_lane;
   const auto stride = strides.of(pointer);
   const auto size = static_cast<std::int64_t>(bits / 8);
-  if (!stride || stride->step % size != 0) return Pattern::scattered;
+  if (!stride || stride->step % size != 0) return AccessPattern::scattered;
   const std::int64_t length = stride->step / size;
   const std::int64_t count = element_count(type);
   const bool is_load = isa<LoadInst>(access);
-  if (length == 0) return Pattern::one_address;
-  if (length == 1 && (is_load || count == 1)) return Pattern::contiguous;
-  if (length == -1 && (is_load || count == 1)) return Pattern::reversed;
+  if (length == 0) return AccessPattern::one_address;
+  if (length == 1 && (is_load || count == 1)) return AccessPattern::contiguous;
+  if (length == -1 && (is_load || count == 1)) return AccessPattern::reversed;
   const bool is_dense_enough =
       length > count && length <= std::max(widest_sparse_record, 2 * count);
-  return length == count || (is_load && is_dense_enough) ? Pattern::records : Pattern::scattered;
+  return length == count || (is_load && is_dense_enough) ? AccessPattern::records
+                                                         : AccessPattern::scattered;
 }
 
 std::optional<Parts> widen_load(Wave& wave, LoadInst& load) {

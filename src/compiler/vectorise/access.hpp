@@ -7,7 +7,7 @@
 namespace surefoot::compiler {
 
 /// How the addresses of a load or store lie across the lanes, if their stride holds.
-enum class Pattern {
+enum class AccessPattern {
   one_address,
   contiguous,  ///< Neighbouring lanes have neighbouring elements.
   reversed,    ///< The same, backwards.
@@ -16,6 +16,6 @@ enum class Pattern {
   per_lane,  ///< The access has no vector form.
 };
 
-[[nodiscard]] Pattern pattern_of(llvm::Instruction& access, const Strides& strides);
+[[nodiscard]] AccessPattern pattern_of(llvm::Instruction& access, const Strides& strides);
 
 }  // namespace surefoot::compiler

@@ -15,7 +15,7 @@ Value* narrow_index(Wave& wave, Value* index, unsigned depth = 0) {
   if (!wave.varies(index)) return wave.splat(builder.CreateSExtOrTrunc(index, narrow));
   if (const auto stride = wave.strides.of(index);
       stride && !stride->checked && index->getType()->isIntegerTy(64)) {
-    return builder.CreateAdd(wave.splat(builder.CreateTrunc(wave.progression(index).first, narrow)),
+    return builder.CreateAdd(wave.splat(builder.CreateTrunc(wave.affine(index).first, narrow)),
                              wave.steps(narrow, stride->step));
   }
   if (isa<ZExtInst, SExtInst>(index)) {
@@ -71,10 +71,10 @@ Value* Addresses::at(IRBuilder<>& builder, Value* offset) const {
 Addresses addresses_of(Wave& wave, Value* pointer) {
   IRBuilder<>& builder = wave.builder;
   if (const auto stride = wave.strides.of(pointer); stride && !stride->checked) {
-    return {pointer->getType(), wave.progression(pointer).first,
+    return {pointer->getType(), wave.affine(pointer).first,
             wave.steps(builder.getInt32Ty(), stride->step)};
   }
-  if (wave.job.facts.small) {
+  if (wave.compilation.facts.small) {
     if (const auto near = near_addresses(wave, pointer)) return *near;
   }
   return {pointer->getType(), nullptr,

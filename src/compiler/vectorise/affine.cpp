@@ -3,8 +3,8 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
 
-#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/vectorise/wave.hpp"
+#include "compiler/vectorise/wave_ops.hpp"
 
 namespace surefoot::compiler {
 
@@ -12,15 +12,15 @@ using namespace llvm;
 
 namespace {
 
-class ProgressionBuilder {
+class AffineBuilder {
  public:
-  ProgressionBuilder(Wave& wave, Instruction& instruction)
+  AffineBuilder(Wave& wave, Instruction& instruction)
       : wave_(wave),
         builder_(wave.builder),
         instruction_(instruction),
         holds_(builder_.getTrue()) {}
 
-  Progression build() {
+  AffineValue build() {
     const Stride stride = wave_.strides.of(&instruction_).value();
     Value* result = nullptr;
     switch (stride.rule) {
@@ -48,7 +48,7 @@ class ProgressionBuilder {
   }
 
   Value* first(Value* operand) {
-    const Progression known = wave_.progression(operand);
+    const AffineValue known = wave_.affine(operand);
     require(known.holds);
     return known.first;
   }
@@ -59,7 +59,7 @@ class ProgressionBuilder {
   }
 
   Value* last(Value* operand) {
-    Value* start = wave_.progression(operand).first;
+    Value* start = wave_.affine(operand).first;
     return builder_.CreateAdd(start, span(start->getType(), wave_.strides.of(operand)->step));
   }
 
@@ -78,7 +78,7 @@ class ProgressionBuilder {
   }
 
   Value* same() {
-    if (is_mark(&instruction_, Mark::lane)) return builder_.getInt32(0);
+    if (is_wave_op(&instruction_, WaveOp::lane)) return builder_.getInt32(0);
     if (isa<ZExtInst>(instruction_))
       return builder_.CreateSExt(first(instruction_.getOperand(0)), instruction_.getType());
     if (const auto* sum = dyn_cast<PossiblyDisjointInst>(&instruction_); sum && sum->isDisjoint()) {
@@ -136,12 +136,12 @@ class ProgressionBuilder {
       require(builder_.CreateOr(all, builder_.CreateIsNull(set)));
     }
     const auto arm = [&](Value* value) {
-      Progression known = wave_.progression(value);
+      AffineValue known = wave_.affine(value);
       if (wave_.strides.of(value)->step != step) known.holds = builder_.getFalse();
       return known;
     };
-    const Progression yes = arm(select.getTrueValue());
-    const Progression no = arm(select.getFalseValue());
+    const AffineValue yes = arm(select.getTrueValue());
+    const AffineValue no = arm(select.getFalseValue());
     require(builder_.CreateSelect(all, yes.holds, no.holds));
     return builder_.CreateSelect(all, yes.first, no.first);
   }
@@ -154,8 +154,8 @@ class ProgressionBuilder {
 
 }  // namespace
 
-Progression widen_progression(Wave& wave, Instruction& instruction) {
-  return ProgressionBuilder(wave, instruction).build();
+AffineValue widen_affine(Wave& wave, Instruction& instruction) {
+  return AffineBuilder(wave, instruction).build();
 }
 
 }  // namespace surefoot::compiler

@@ -7,8 +7,8 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/analysis/uniformity.hpp"
-#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/vectorise/passes.hpp"
+#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
@@ -33,9 +33,10 @@ void skip_lanes_without_item(Function& function, const LaunchFacts& facts) {
   IRBuilder<> builder(BasicBlock::Create(function.getContext(), "no_item", &function));
   BasicBlock* end = builder.CreateRetVoid()->getParent();
   builder.SetInsertPoint(&entry);
-  const Item item(function);
+  const ImplicitArgs implicit(function);
   builder.CreateCondBr(
-      builder.CreateICmpULT(item.field(Field::local_id, 0), item.local_size(facts, 0)), body, end);
+      builder.CreateICmpULT(implicit.field(Field::local_id, 0), implicit.local_size(facts, 0)),
+      body, end);
 }
 
 bool depends_on_ids_alone(const Value* value, const Uniformity& uniformity, unsigned depth = 0) {
@@ -48,25 +49,26 @@ bool depends_on_ids_alone(const Value* value, const Uniformity& uniformity, unsi
 }
 
 /// The instructions that only this side of a branch leads to.
-unsigned weight_of(const BranchInst& branch, unsigned side, const Flow& flow) {
+unsigned weight_of(const BranchInst& branch, unsigned side, const CanonicalCfg& cfg) {
   if (branch.getSuccessor(side)->getSinglePredecessor() == nullptr) return 0;
   SmallVector<BasicBlock*> blocks;
-  flow.dominators().getDescendants(branch.getSuccessor(side), blocks);
+  cfg.dominators().getDescendants(branch.getSuccessor(side), blocks);
   unsigned weight = 0;
   for (const BasicBlock* block : blocks)
-    weight += (block->size() - 1) * (flow.loop_of(block) != nullptr ? 8 : 1);
+    weight += (block->size() - 1) * (cfg.loop_of(block) != nullptr ? 8 : 1);
   return weight;
 }
 
 /// Follows the way that a wave in the middle of the grid is likely to take, past any loops.
-std::vector<Guard> find_guards(Function& function, const Flow& flow, const Uniformity& uniformity) {
+std::vector<Guard> find_guards(Function& function, const CanonicalCfg& cfg,
+                               const Uniformity& uniformity) {
   const PostDominatorTree joins(function);
   std::vector<Guard> guards;
   for (BasicBlock* block = &function.getEntryBlock(); block != nullptr;) {
     auto* branch = dyn_cast<BranchInst>(block->getTerminator());
-    if (branch != nullptr && branch->isConditional() && flow.loop_of(block) == nullptr &&
+    if (branch != nullptr && branch->isConditional() && cfg.loop_of(block) == nullptr &&
         depends_on_ids_alone(branch->getCondition(), uniformity)) {
-      const unsigned side = weight_of(*branch, 0, flow) >= weight_of(*branch, 1, flow) ? 0 : 1;
+      const unsigned side = weight_of(*branch, 0, cfg) >= weight_of(*branch, 1, cfg) ? 0 : 1;
       const auto* test = dyn_cast<ICmpInst>(branch->getCondition());
       const bool picks_one =
           test != nullptr &&
@@ -82,11 +84,11 @@ std::vector<Guard> find_guards(Function& function, const Flow& flow, const Unifo
   return guards;
 }
 
-bool is_worth_copying(Function& function, const Flow& flow, const Uniformity& uniformity) {
+bool is_worth_copying(Function& function, const CanonicalCfg& cfg, const Uniformity& uniformity) {
   unsigned size = 0;
   unsigned accesses = 0;
   for (const Instruction& instruction : instructions(function)) {
-    const unsigned weight = flow.loop_of(instruction.getParent()) != nullptr ? 8 : 1;
+    const unsigned weight = cfg.loop_of(instruction.getParent()) != nullptr ? 8 : 1;
     size += weight;
     if (isa<LoadInst, StoreInst, AtomicRMWInst>(instruction) && uniformity.varies(&instruction))
       accesses += weight;
@@ -108,8 +110,8 @@ void add_copy(Function& function, const std::vector<Guard>& guards) {
   for (const Guard& guard : guards) {
     auto* branch = cast<BranchInst>(copies[guard.branch]);
     IRBuilder<> builder(branch);
-    branch->setCondition(create_mark(builder, guard.usual_side == 0 ? Mark::all : Mark::any,
-                                     branch->getCondition()));
+    branch->setCondition(create_wave_op(builder, guard.usual_side == 0 ? WaveOp::all : WaveOp::any,
+                                        branch->getCondition()));
     branch->setSuccessor(1 - guard.usual_side, guard.branch->getParent());
   }
   EliminateUnreachableBlocks(function);
@@ -118,17 +120,17 @@ void add_copy(Function& function, const std::vector<Guard>& guards) {
 
 }  // namespace
 
-Result<void> add_all_lanes_path(Module& module, Job& job) {
-  Function& function = subject(module);
+Result<void> add_all_lanes_path(Module& module, Compilation& compilation) {
+  Function& function = kernel_function(module);
   if (has_barriers(function)) return {};  // All waves must meet at one copy of a barrier.
-  if (job.has_partial_waves()) skip_lanes_without_item(function, job.facts);
-  const Flow flow(function);
-  const Uniformity uniformity(flow, Among::wave);
-  if (!is_worth_copying(function, flow, uniformity)) return {};
-  const std::vector<Guard> guards = find_guards(function, flow, uniformity);
+  if (compilation.has_partial_waves()) skip_lanes_without_item(function, compilation.facts);
+  const CanonicalCfg cfg(function);
+  const Uniformity uniformity(cfg, UniformityScope::wave);
+  if (!is_worth_copying(function, cfg, uniformity)) return {};
+  const std::vector<Guard> guards = find_guards(function, cfg, uniformity);
   if (guards.empty()) return {};
   add_copy(function, guards);
-  job.notes.emplace_back("a path for all lanes on");
+  compilation.notes.emplace_back("a path for all lanes on");
   return {};
 }
 

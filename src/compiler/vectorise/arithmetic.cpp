@@ -137,7 +137,7 @@ class Arithmetic : public InstVisitor<Arithmetic, Wide> {
     return results;
   }
 
-  /// x86 has no division of integer vectors. A double holds any quotient of 32 bits exactly enough,
+  /// Vector units have no integer division. A double holds any quotient of 32 bits exactly enough,
   /// and does not trap in a lane that is not active.
   Value* divide(Instruction::BinaryOps opcode, Value* dividend, Value* divisor) {
     Type* type = dividend->getType();

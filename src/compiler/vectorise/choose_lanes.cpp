@@ -33,9 +33,9 @@ bool decides_a_branch(const Instruction& read, const Loop& loop) {
 }
 
 /// Whether the loop tries again with a new expected value, so that some item always gets through.
-bool retries_an_exchange(const Loop& loop, const Flow& flow) {
+bool retries_an_exchange(const Loop& loop, const CanonicalCfg& cfg) {
   return any_of(loop.blocks(), [&](const BasicBlock* block) {
-    return flow.loop_of(block) == &loop && any_of(*block, [&](const Instruction& instruction) {
+    return cfg.loop_of(block) == &loop && any_of(*block, [&](const Instruction& instruction) {
              const auto* exchange = dyn_cast<AtomicCmpXchgInst>(&instruction);
              return exchange != nullptr && !loop.isLoopInvariant(exchange->getCompareOperand());
            });
@@ -61,7 +61,7 @@ bool counts_its_iterations(const Loop& loop) {
 }
 
 /// A lane that holds a lock could not release it while another lane of its wave spins.
-bool may_wait_for_another_item(const Instruction& read, const Flow& flow) {
+bool may_wait_for_another_item(const Instruction& read, const CanonicalCfg& cfg) {
   if (!isa<AtomicRMWInst, AtomicCmpXchgInst>(read) && !(isa<LoadInst>(read) && read.isVolatile()))
     return false;
   if (const auto* update = dyn_cast<AtomicRMWInst>(&read);
@@ -69,8 +69,8 @@ bool may_wait_for_another_item(const Instruction& read, const Flow& flow) {
     const auto* step = dyn_cast<ConstantInt>(update->getValOperand());
     if (step != nullptr && !step->isZero()) return false;  // It takes a ticket.
   }
-  const Loop* loop = flow.loop_of(read.getParent());
-  if (loop == nullptr || retries_an_exchange(*loop, flow)) return false;
+  const Loop* loop = cfg.loop_of(read.getParent());
+  if (loop == nullptr || retries_an_exchange(*loop, cfg)) return false;
   for (; loop != nullptr; loop = loop->getParentLoop()) {
     if (loop->isLoopInvariant(read.getOperand(0)) && decides_a_branch(read, *loop) &&
         !counts_its_iterations(*loop))
@@ -79,52 +79,53 @@ bool may_wait_for_another_item(const Instruction& read, const Flow& flow) {
   return false;
 }
 
-const char* obstacle(Function& function, const Flow& flow) {
-  if (!flow.is_reducible()) return "a goto enters a loop";
+const char* obstacle(Function& function, const CanonicalCfg& cfg) {
+  if (!cfg.is_reducible()) return "a goto enters a loop";
   if (function.getInstructionCount() > most_instructions) return "it is very long";
   std::uint64_t private_bytes = 0;
   for (const Instruction& instruction : instructions(function)) {
     if (const auto* variable = dyn_cast<AllocaInst>(&instruction))
       private_bytes += size_of(*variable);
-    if (may_wait_for_another_item(instruction, flow)) return "a loop may wait for another item";
+    if (may_wait_for_another_item(instruction, cfg)) return "a loop may wait for another item";
   }
   if (private_bytes > most_private_bytes) return "its private arrays are very large";
   const auto is_endless = [](const Loop* loop) { return loop->hasNoExitBlocks(); };
-  return any_of(flow.loops().getLoopsInPreorder(), is_endless) ? "a loop never ends" : nullptr;
+  return any_of(cfg.loops().getLoopsInPreorder(), is_endless) ? "a loop never ends" : nullptr;
 }
 
 bool walks_columns(Function& function, const Strides& strides) {
   return any_of(instructions(function), [&](Instruction& access) {
     return isa<LoadInst, StoreInst>(access) && getLoadStoreAddressSpace(&access) != 0 &&
-           pattern_of(access, strides) == Pattern::scattered;
+           pattern_of(access, strides) == AccessPattern::scattered;
   });
 }
 
-Result<void> stay_scalar(Job& job, std::string_view reason) {
-  job.shape.lanes = 1;
-  job.notes.insert(job.notes.begin(), fmt::format("because {}", reason));
+Result<void> stay_scalar(Compilation& compilation, std::string_view reason) {
+  compilation.shape.lanes = 1;
+  compilation.notes.insert(compilation.notes.begin(), fmt::format("because {}", reason));
   return {};
 }
 
 }  // namespace
 
-Result<void> choose_lanes(Module& module, Job& job) {
-  if (job.options.lanes == 1) return stay_scalar(job, "one lane was asked for");
-  Function& function = subject(module);
-  const Flow flow(function);
-  if (const char* reason = obstacle(function, flow)) return stay_scalar(job, reason);
-  const unsigned row = job.facts.local_size[0];
-  if (row == 1) return stay_scalar(job, "its rows have one item");
+Result<void> choose_lanes(Module& module, Compilation& compilation) {
+  if (compilation.options.lanes == 1) return stay_scalar(compilation, "one lane was asked for");
+  Function& function = kernel_function(module);
+  const CanonicalCfg cfg(function);
+  if (const char* reason = obstacle(function, cfg)) return stay_scalar(compilation, reason);
+  const unsigned row = compilation.facts.local_size[0];
+  if (row == 1) return stay_scalar(compilation, "its rows have one item");
 
-  const Uniformity uniformity(flow, Among::wave);
-  const Strides strides(flow, uniformity, register_bytes(job.options.level) / 4, job.facts.small);
-  job.shape.walks_columns = walks_columns(function, strides) ? 1 : 0;
-  if (job.options.lanes != 0) {
-    job.shape.lanes = std::bit_floor(std::min(job.options.lanes, max_lanes));
+  const Uniformity uniformity(cfg, UniformityScope::wave);
+  const Strides strides(cfg, uniformity, compilation.options.target.vector_bytes / 4,
+                        compilation.facts.small);
+  compilation.shape.walks_columns = walks_columns(function, strides) ? 1 : 0;
+  if (compilation.options.lanes != 0) {
+    compilation.shape.lanes = std::bit_floor(std::min(compilation.options.lanes, max_lanes));
     return {};
   }
 
-  const Costs costs(flow, uniformity, strides, job.options.level);
+  const CostModel costs(cfg, uniformity, strides, compilation.options.target);
   unsigned lanes = costs.best_lanes();
   if (row != 0) lanes = std::min(lanes, std::bit_ceil(row));
   // If a group is one wave, its values stay in registers across barriers.
@@ -132,15 +133,16 @@ Result<void> choose_lanes(Module& module, Job& job) {
       function.getInstructionCount() < short_kernel)
     lanes = row;
   // Full waves of one register beat partial waves of several.
-  while (job.facts.row_multiple % lanes != 0 &&
-         job.facts.row_multiple % costs.register_lanes() == 0)
+  while (compilation.facts.row_multiple % lanes != 0 &&
+         compilation.facts.row_multiple % costs.register_lanes() == 0)
     lanes /= 2;
   const double filled =
       row != 0 ? static_cast<double>(row) / static_cast<double>(round_up(row, lanes)) : 1;
   const double gain = costs.gain(lanes) * filled;
-  if (gain < 1) return stay_scalar(job, "moving data into lanes would cost more than it saves");
-  job.shape.lanes = lanes;
-  job.notes.push_back(fmt::format("an estimated gain of {:.1f}", gain));
+  if (gain < 1)
+    return stay_scalar(compilation, "moving data into lanes would cost more than it saves");
+  compilation.shape.lanes = lanes;
+  compilation.notes.push_back(fmt::format("an estimated gain of {:.1f}", gain));
   return {};
 }
 

@@ -34,26 +34,27 @@ double bytes_of(const Instruction& instruction, Type* type) {
 
 }  // namespace
 
-Costs::Costs(const Flow& flow, const Uniformity& uniformity, const Strides& strides, Level level)
-    : uniformity_(uniformity), strides_(strides), register_bytes_(register_bytes(level)) {
-  for (BasicBlock* block : flow.order()) {
+CostModel::CostModel(const CanonicalCfg& cfg, const Uniformity& uniformity, const Strides& strides,
+                     const Target& target)
+    : uniformity_(uniformity), strides_(strides), register_bytes_(target.vector_bytes) {
+  for (BasicBlock* block : cfg.order()) {
     if (is_cold(*block)) continue;
-    const Loop* loop = flow.loop_of(block);
-    const double weight = std::pow(iterations, std::min(flow.loops().getLoopDepth(block), 4U));
+    const Loop* loop = cfg.loop_of(block);
+    const double weight = std::pow(iterations, std::min(cfg.loops().getLoopDepth(block), 4U));
     const double scalar_before = scalar_;
     for (Instruction& instruction : *block) add(instruction, weight);
     size_ += block->size();
     if (loop == nullptr || !uniformity.is_partial(block)) continue;
     // A wave runs what any lane needs, and for as long as the slowest lane.
-    const bool is_conditional = uniformity.parted_since(loop->getHeader(), block) &&
-                                !flow.dominators().dominates(block, loop->getLoopLatch());
+    const bool is_conditional = uniformity.diverged_since(loop->getHeader(), block) &&
+                                !cfg.dominators().dominates(block, loop->getLoopLatch());
     const double idle = is_conditional ? 0.5 : uniformity.diverges(loop) ? 0.3 : 0;
     if (is_conditional) branching_work_ += scalar_ - scalar_before;
     scalar_ -= idle * (scalar_ - scalar_before);
   }
 }
 
-void Costs::add(Instruction& instruction, double weight) {
+void CostModel::add(Instruction& instruction, double weight) {
   const bool varies = uniformity_.varies(&instruction);
   if (isa<PHINode, AllocaInst, FreezeInst, BitCastInst, ExtractValueInst>(instruction)) return;
   if (isa<ShuffleVectorInst, ExtractElementInst, InsertElementInst>(instruction)) {
@@ -101,50 +102,50 @@ void Costs::add(Instruction& instruction, double weight) {
   }
 }
 
-void Costs::add_access(Instruction& access, double weight) {
+void CostModel::add_access(Instruction& access, double weight) {
   Type* type = getLoadStoreType(&access);
   const double registers = bytes_of(access, type) / register_bytes_;
   const double elements = type->isVectorTy() ? cast<FixedVectorType>(type)->getNumElements() : 1;
   scalar_ += weight * std::max(1.0, registers);
   const Value* pointer = getLoadStorePointerOperand(&access);
-  Pattern pattern = pattern_of(access, strides_);
+  AccessPattern pattern = pattern_of(access, strides_);
   if (const auto* step = dyn_cast<GetElementPtrInst>(pointer);
       pointer->getType()->getPointerAddressSpace() == 0) {
     // Private arrays are interleaved later, so what counts is whether the lanes agree on the index.
     const auto varies = [&](const Value* index) { return uniformity_.varies(index); };
-    pattern = step != nullptr && any_of(step->indices(), varies) ? Pattern::scattered
-                                                                 : Pattern::contiguous;
+    pattern = step != nullptr && any_of(step->indices(), varies) ? AccessPattern::scattered
+                                                                 : AccessPattern::contiguous;
   }
   switch (pattern) {
-    case Pattern::one_address:
-    case Pattern::contiguous:
-    case Pattern::reversed:
+    case AccessPattern::one_address:
+    case AccessPattern::contiguous:
+    case AccessPattern::reversed:
       per_lane_ += weight * registers;
       break;
-    case Pattern::records:
+    case AccessPattern::records:
       per_lane_ += weight * static_cast<double>(strides_.of(pointer)->step) / register_bytes_ *
                    (1 + std::log2(elements + 1));
       break;
-    case Pattern::scattered:
-    case Pattern::per_lane:
+    case AccessPattern::scattered:
+    case AccessPattern::per_lane:
       per_lane_ += weight * ((isa<LoadInst>(access) ? 1.5 : 2.5) + elements / 2);
       break;
   }
 }
 
-unsigned Costs::register_lanes() const {
+unsigned CostModel::register_lanes() const {
   return static_cast<unsigned>(register_bytes_) / (wide_work_ > narrow_work_ ? 8 : 4);
 }
 
 /// Two registers for each value hide the latency of arithmetic. But the more lanes a wave has, the
 /// more branches it must take.
-unsigned Costs::best_lanes() const {
+unsigned CostModel::best_lanes() const {
   const bool is_branchy = branching_work_ > scalar_ / 2;
   const unsigned lanes = register_lanes() * (is_branchy || size_ > longest_unrolled ? 1 : 2);
   return std::max(lanes, register_bytes_ > 16 ? 8U : 4U);
 }
 
-double Costs::gain(unsigned lanes) const {
+double CostModel::gain(unsigned lanes) const {
   constexpr double loop_cost = 2;
   return (scalar_ + loop_cost) / ((per_wave_ + loop_cost) / lanes + per_lane_);
 }

@@ -6,9 +6,10 @@
 namespace surefoot::compiler {
 
 /// A rough estimate of what an item costs as scalar and as vector code, in simple instructions.
-class Costs {
+class CostModel {
  public:
-  Costs(const Flow& flow, const Uniformity& uniformity, const Strides& strides, Level level);
+  CostModel(const CanonicalCfg& cfg, const Uniformity& uniformity, const Strides& strides,
+            const Target& target);
 
   /// How many of the kernel's usual numbers fill a register.
   [[nodiscard]] unsigned register_lanes() const;

@@ -7,8 +7,8 @@
 
 #include "compiler/analysis/strides.hpp"
 #include "compiler/vectorise/access.hpp"
-#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/vectorise/passes.hpp"
+#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
@@ -43,7 +43,7 @@ bool relies_on_keeping_step(const Loop& inner, const Strides& strides) {
       auto* next = cast<Instruction>(user);
       if (!outer.contains(next)) continue;
       if (getLoadStorePointerOperand(next) == in_step[at] && inner.contains(next) &&
-          pattern_of(*next, strides) != Pattern::scattered)
+          pattern_of(*next, strides) != AccessPattern::scattered)
         return true;
       if (strides.of(next)) in_step.insert(next);
     }
@@ -51,18 +51,19 @@ bool relies_on_keeping_step(const Loop& inner, const Strides& strides) {
   return false;
 }
 
-bool takes_turns(const Loop& loop) {
+bool is_waterfall(const Loop& loop) {
   return any_of(*loop.getHeader(), [](const Instruction& step) { return is_vote(&step); });
 }
 
 bool gains_from_flattening(const Loop& inner, const Uniformity& uniformity,
                            const Strides& strides) {
   const Loop* outer = inner.getParentLoop();
-  if (outer == nullptr || !uniformity.diverges(&inner) || takes_turns(inner) || takes_turns(*outer))
+  if (outer == nullptr || !uniformity.diverges(&inner) || is_waterfall(inner) ||
+      is_waterfall(*outer))
     return false;
   const unsigned step = instructions_in(inner);
   return step >= shortest_step && step >= step_over_rest * (instructions_in(*outer) - step) &&
-         lanes_may_drift(*outer, uniformity) && !relies_on_keeping_step(inner, strides);
+         lanes_may_run_apart(*outer, uniformity) && !relies_on_keeping_step(inner, strides);
 }
 
 void flatten(const Loop& inner) {
@@ -93,20 +94,20 @@ void flatten(const Loop& inner) {
 
 }  // namespace
 
-Result<void> flatten_loops(Module& module, Job& job) {
-  const Flow flow(subject(module));
-  if (flow.loops().empty()) return {};
-  const Uniformity uniformity(flow, Among::wave);
-  const Strides strides(flow, uniformity, job.shape.lanes, job.facts.small);
+Result<void> flatten_loops(Module& module, Compilation& compilation) {
+  const CanonicalCfg cfg(kernel_function(module));
+  if (cfg.loops().empty()) return {};
+  const Uniformity uniformity(cfg, UniformityScope::wave);
+  const Strides strides(cfg, uniformity, compilation.shape.lanes, compilation.facts.small);
   const Loop* largest = nullptr;
-  for (const Loop* loop : flow.loops().getLoopsInPreorder()) {
+  for (const Loop* loop : cfg.loops().getLoopsInPreorder()) {
     if ((largest == nullptr || instructions_in(*loop) > instructions_in(*largest)) &&
         gains_from_flattening(*loop, uniformity, strides))
       largest = loop;
   }
   if (largest == nullptr) return {};
   flatten(*largest);
-  job.notes.emplace_back("two loops as one");
+  compilation.notes.emplace_back("two loops as one");
   return {};
 }
 

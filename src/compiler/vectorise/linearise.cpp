@@ -6,8 +6,8 @@
 
 #include "compiler/analysis/linearisation_plan.hpp"
 #include "compiler/codegen/target.hpp"
-#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/vectorise/passes.hpp"
+#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
@@ -18,7 +18,7 @@ namespace {
 
 /// The odds that the source gives for entering a block, or null. They keep spills off the usual
 /// path.
-MDNode* odds_of_entering(const BasicBlock& block) {
+MDNode* entry_weights(const BasicBlock& block) {
   const BasicBlock* before = block.getSinglePredecessor();
   SmallVector<std::uint32_t, 2> weights;
   if (before == nullptr || !extractBranchWeights(*before->getTerminator(), weights)) return nullptr;
@@ -28,19 +28,19 @@ MDNode* odds_of_entering(const BasicBlock& block) {
 
 class Lineariser {
  public:
-  Lineariser(Function& function, const Job& job)
+  Lineariser(Function& function, const Compilation& compilation)
       : function_(function),
-        job_(job),
-        flow_(function),
-        uniformity_(flow_, Among::wave),
-        route_(flow_, uniformity_),
+        compilation_(compilation),
+        cfg_(function),
+        uniformity_(cfg_, UniformityScope::wave),
+        plan_(cfg_, uniformity_),
         builder_(function.getContext()) {}
 
   void run() {
-    for (BasicBlock* block : flow_.order()) prepare(block);
-    for (BasicBlock* block : flow_.order()) enter(block);
-    for (BasicBlock* block : flow_.order()) leave(block);
-    for (BasicBlock* block : flow_.order()) {
+    for (BasicBlock* block : cfg_.order()) prepare(block);
+    for (BasicBlock* block : cfg_.order()) enter(block);
+    for (BasicBlock* block : cfg_.order()) leave(block);
+    for (BasicBlock* block : cfg_.order()) {
       for (PHINode& phi : make_early_inc_range(block->phis())) {
         builder_.SetInsertPoint(block, block->getFirstNonPHIIt());
         phi.replaceAllUsesWith(load(phis_.at(&phi)));
@@ -56,13 +56,13 @@ class Lineariser {
   }
 
  private:
-  struct Added {
+  struct BlockState {
     AllocaInst* mask = nullptr;  ///< If the block owns one.
-    AllocaInst* going_round =
+    AllocaInst* backedge_mask =
         nullptr;                     ///< For a divergent loop's header: the next iteration's mask.
     BasicBlock* entrance = nullptr;  ///< The block itself, or the test that may skip it.
     BasicBlock* loop_end = nullptr;
-    MDNode* odds = nullptr;
+    MDNode* weights = nullptr;
     Value* active = nullptr;
   };
 
@@ -96,19 +96,19 @@ class Lineariser {
   }
 
   void prepare(BasicBlock* block) {
-    const LinearisationPlan::Stop& stop = route_.at(block);
-    const Loop* loop = flow_.loop_of(block);
-    const bool is_header = flow_.loops().isLoopHeader(block);
-    Added& added = added_[block];
-    added.odds = odds_of_entering(*block);
-    added.entrance = stop.skip_to.block != nullptr ? new_block("if_any", block) : block;
-    if (stop.after_loop.block != nullptr)
-      added.loop_end = new_block("while_any", block->getNextNode());
-    if (stop.mask_owner == block && is_header) {
-      added.mask = new_variable(builder_.getInt1Ty(), "in_loop");
-      added.going_round = new_variable(loop, builder_.getFalse(), "going_round");
-    } else if (stop.mask_owner == block) {
-      added.mask = new_variable(loop, builder_.getFalse(), "mask");
+    const LinearisationPlan::BlockPlan& planned = plan_.at(block);
+    const Loop* loop = cfg_.loop_of(block);
+    const bool is_header = cfg_.loops().isLoopHeader(block);
+    BlockState& state = states_[block];
+    state.weights = entry_weights(*block);
+    state.entrance = planned.skip_to.block != nullptr ? new_block("if_any", block) : block;
+    if (planned.after_loop.block != nullptr)
+      state.loop_end = new_block("while_any", block->getNextNode());
+    if (planned.mask_owner == block && is_header) {
+      state.mask = new_variable(builder_.getInt1Ty(), "in_loop");
+      state.backedge_mask = new_variable(loop, builder_.getFalse(), "going_round");
+    } else if (planned.mask_owner == block) {
+      state.mask = new_variable(loop, builder_.getFalse(), "mask");
     }
     for (PHINode& phi : block->phis()) {
       phis_[&phi] = is_header ? new_variable(phi.getType(), phi.getName())
@@ -120,9 +120,9 @@ class Lineariser {
   /// A join's variable starts as the commonest input that is known before the lanes part. The edges
   /// that bring that input, which are those that leave a variable alone, then cost nothing.
   void choose_default(PHINode& phi) {
-    const DominatorTree& dominators = flow_.dominators();
+    const DominatorTree& dominators = cfg_.dominators();
     const DomTreeNode* above = dominators[phi.getParent()]->getIDom();
-    while (flow_.loop_of(above->getBlock()) != flow_.loop_of(phi.getParent()))
+    while (cfg_.loop_of(above->getBlock()) != cfg_.loop_of(phi.getParent()))
       above = above->getIDom();
     Instruction* parting = above->getBlock()->getTerminator();
     std::ptrdiff_t most = 0;
@@ -140,48 +140,48 @@ class Lineariser {
 
   /// Without barriers, an ordinary branch has already taken care of lanes that have no item.
   Value* lanes_with_items() {
-    if (!job_.has_partial_waves() || !has_barriers(function_)) return builder_.getTrue();
-    const Item item(function_);
-    return builder_.CreateICmpULT(item.field(Field::local_id, 0), item.local_size(job_.facts, 0),
-                                  "has_item");
+    if (!compilation_.has_partial_waves() || !has_barriers(function_)) return builder_.getTrue();
+    const ImplicitArgs implicit(function_);
+    return builder_.CreateICmpULT(implicit.field(Field::local_id, 0),
+                                  implicit.local_size(compilation_.facts, 0), "has_item");
   }
 
   void enter(BasicBlock* block) {
-    const LinearisationPlan::Stop& stop = route_.at(block);
-    Added& added = added_.find(block)->second;
-    AllocaInst* mask = added_.at(stop.mask_owner).mask;
+    const LinearisationPlan::BlockPlan& planned = plan_.at(block);
+    BlockState& state = states_.find(block)->second;
+    AllocaInst* mask = states_.at(planned.mask_owner).mask;
     builder_.SetInsertPoint(&*block->getFirstNonPHIOrDbgOrAlloca());
     if (block->isEntryBlock()) builder_.CreateStore(lanes_with_items(), mask);
-    added.active = load(mask);
-    create_mark(builder_, Mark::active, added.active);
-    if (added.entrance != block) {
-      builder_.SetInsertPoint(added.entrance);
-      builder_.CreateCondBr(create_mark(builder_, Mark::any, load(mask)), block, find(stop.skip_to),
-                            added.odds);
+    state.active = load(mask);
+    create_wave_op(builder_, WaveOp::active, state.active);
+    if (state.entrance != block) {
+      builder_.SetInsertPoint(state.entrance);
+      builder_.CreateCondBr(create_wave_op(builder_, WaveOp::any, load(mask)), block,
+                            find(planned.skip_to), state.weights);
     }
-    if (added.loop_end != nullptr) {
-      BasicBlock* header = flow_.loop_of(block)->getHeader();
-      builder_.SetInsertPoint(added.loop_end);
-      Value* going_round = load(added_.at(header).going_round);
-      builder_.CreateStore(going_round, added_.at(header).mask);
-      builder_.CreateCondBr(create_mark(builder_, Mark::any, going_round), header,
-                            find(stop.after_loop));
+    if (state.loop_end != nullptr) {
+      BasicBlock* header = cfg_.loop_of(block)->getHeader();
+      builder_.SetInsertPoint(state.loop_end);
+      Value* backedge_mask = load(states_.at(header).backedge_mask);
+      builder_.CreateStore(backedge_mask, states_.at(header).mask);
+      builder_.CreateCondBr(create_wave_op(builder_, WaveOp::any, backedge_mask), header,
+                            find(planned.after_loop));
     }
   }
 
   BasicBlock* find(LinearisationPlan::Place place) const {
-    return place.is_loop_end ? added_.at(place.block).loop_end : added_.at(place.block).entrance;
+    return place.is_loop_end ? states_.at(place.block).loop_end : states_.at(place.block).entrance;
   }
 
   void leave(BasicBlock* block) {
     auto* branch = dyn_cast<BranchInst>(block->getTerminator());
     if (branch == nullptr) return;
-    const LinearisationPlan::Stop& stop = route_.at(block);
-    Value* active = added_.at(block).active;
+    const LinearisationPlan::BlockPlan& planned = plan_.at(block);
+    Value* active = states_.at(block).active;
     builder_.SetInsertPoint(branch);
     if (branch->isUnconditional()) {
-      send(block, branch->getSuccessor(0), active, !stop.may_be_idle);
-      branch->setSuccessor(0, find(stop.next[0]));
+      send(block, branch->getSuccessor(0), active, !planned.may_be_idle);
+      branch->setSuccessor(0, find(planned.next[0]));
     } else if (uniformity_.varies(branch)) {
       Value* condition = branch->getCondition();
       for (unsigned side = 0; side < 2; ++side) {
@@ -190,25 +190,25 @@ class Lineariser {
         send(block, branch->getSuccessor(side), builder_.CreateLogicalAnd(active, condition),
              false);
       }
-      builder_.CreateBr(find(stop.next[0]));
+      builder_.CreateBr(find(planned.next[0]));
       branch->eraseFromParent();
     } else {
       for (unsigned side = 0; side < 2; ++side) {
         builder_.SetInsertPoint(new_block("edge", block->getNextNode()));
         send(block, branch->getSuccessor(side), active, true);
         branch->setSuccessor(side, builder_.GetInsertBlock());
-        builder_.CreateBr(find(stop.next[side]));
+        builder_.CreateBr(find(planned.next[side]));
       }
     }
   }
 
   /// Notes that `lanes` take an edge, and gives them their inputs to the phis at its end.
   void send(BasicBlock* from, BasicBlock* to, Value* lanes, bool has_lanes) {
-    const Added& target = added_.at(to);
-    const bool to_header = flow_.loops().isLoopHeader(to);
+    const BlockState& target = states_.at(to);
+    const bool to_header = cfg_.loops().isLoopHeader(to);
     if (target.mask != nullptr && to_header) {
       builder_.CreateStore(lanes,
-                           flow_.index(to) <= flow_.index(from) ? target.going_round : target.mask);
+                           cfg_.index(to) <= cfg_.index(from) ? target.backedge_mask : target.mask);
     } else if (target.mask != nullptr) {
       builder_.CreateStore(builder_.CreateOr(load(target.mask), lanes), target.mask);
     }
@@ -220,8 +220,8 @@ class Lineariser {
       if (uniformity_.is_join(to)) {
         input = builder_.CreateSelect(lanes, input, load(variable));
       } else if (!to_header && !has_lanes) {
-        input =
-            builder_.CreateSelect(create_mark(builder_, Mark::any, lanes), input, load(variable));
+        input = builder_.CreateSelect(create_wave_op(builder_, WaveOp::any, lanes), input,
+                                      load(variable));
       }
       builder_.CreateStore(input, variable);
     }
@@ -234,23 +234,23 @@ class Lineariser {
       const BasicBlock* defined_in = cast<Instruction>(use.get())->getParent();
       return !dominators.dominates(defined_in, block_of(use));
     };
-    for (BasicBlock* block : flow_.order()) {
+    for (BasicBlock* block : cfg_.order()) {
       for (Instruction* value : to_vector(make_pointer_range(*block))) {
         if (none_of(value->uses(), is_far)) continue;
         variables_.push_back(demote(*value, is_far));
         resets_.push_back(
-            {flow_.loop_of(block), variables_.back(), PoisonValue::get(value->getType())});
+            {cfg_.loop_of(block), variables_.back(), PoisonValue::get(value->getType())});
       }
     }
   }
 
   Function& function_;
-  const Job& job_;
-  const Flow flow_;
+  const Compilation& compilation_;
+  const CanonicalCfg cfg_;
   const Uniformity uniformity_;
-  const LinearisationPlan route_;
+  const LinearisationPlan plan_;
   IRBuilder<> builder_;
-  DenseMap<const BasicBlock*, Added> added_;
+  DenseMap<const BasicBlock*, BlockState> states_;
   DenseMap<const PHINode*, AllocaInst*> phis_;
   DenseMap<const PHINode*, unsigned> defaults_;  ///< The number of an input.
   std::vector<AllocaInst*> variables_;
@@ -259,10 +259,10 @@ class Lineariser {
 
 }  // namespace
 
-Result<void> linearise(Module& module, Job& job) {
-  Lineariser(subject(module), job).run();
+Result<void> linearise(Module& module, Compilation& compilation) {
+  Lineariser(kernel_function(module), compilation).run();
   // This only folds values, so each block keeps its mask. Twice, for the phis of loops.
-  return run_llvm_passes(module, job.options.level, "function(instsimplify,instsimplify)");
+  return run_llvm_passes(module, compilation.options.target, "function(instsimplify,instsimplify)");
 }
 
 }  // namespace surefoot::compiler

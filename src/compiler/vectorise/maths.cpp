@@ -32,16 +32,9 @@ std::optional<Parts> widen_intrinsic(Wave& wave, CallInst& call) {
   return results;
 }
 
-builtins::InstructionSet instruction_set(Level level) {
-  using builtins::InstructionSet;
-  return level == Level::v4   ? InstructionSet::avx512
-         : level == Level::v3 ? InstructionSet::avx2
-                              : InstructionSet::sse2;
-}
-
 std::optional<Parts> widen_library_call(Wave& wave, CallInst& call) {
-  const auto variant = builtins::vector_variant(call.getCalledOperand()->getName(), wave.lanes,
-                                                instruction_set(wave.job.options.level));
+  const auto variant =
+      builtins::vector_variant(call.getCalledOperand()->getName(), wave.lanes, wave.target());
   if (!variant) return std::nullopt;
   IRBuilder<>& builder = wave.builder;
   Parts operands;

@@ -6,43 +6,44 @@
 // vectorisation (Karrenberg and Hack) and partial linearisation (Moll and Hack).
 namespace surefoot::compiler {
 
-/// Marks the private variables that hold the same in every lane, so that a wave keeps one copy.
-Result<void> find_uniform_private(llvm::Module& module, Job& job);
+/// Flags the private variables that hold the same in every lane, so that a wave keeps one copy.
+Result<void> find_uniform_private(llvm::Module& module, Compilation& compilation);
 
-/// Sets the job's lanes, to 1 with a note if vector code would be wrong or slower. The passes below
-/// run only for more than one lane.
-Result<void> choose_lanes(llvm::Module& module, Job& job);
+/// Sets the number of lanes, to 1 with a note if vector code would be wrong or slower. The passes
+/// below run only for more than one lane.
+Result<void> choose_lanes(llvm::Module& module, Compilation& compilation);
 
 /// Splits arithmetic on OpenCL's vector types into components, and switches into branches.
-Result<void> split_vectors(llvm::Module& module, Job& job);
+Result<void> split_vectors(llvm::Module& module, Compilation& compilation);
 
 /// Gives each lane its part of the other private variables, interleaved where that is possible.
-Result<void> lay_out_private(llvm::Module& module, Job& job);
+Result<void> lay_out_private(llvm::Module& module, Compilation& compilation);
 
-/// Lets the lanes that read the same table in a loop run a copy of it, which needs no gathers.
-Result<void> add_turns(llvm::Module& module, Job& job);
+/// Wraps loops that read tables in waterfall loops: the lanes that agree on the table's place run a
+/// copy that needs no gathers.
+Result<void> add_waterfall_loops(llvm::Module& module, Compilation& compilation);
 
 /// Makes one loop of two, so that a lane which has ended the inner need not wait for the others.
-Result<void> flatten_loops(llvm::Module& module, Job& job);
+Result<void> flatten_loops(llvm::Module& module, Compilation& compilation);
 
 /// Joins accesses to neighbouring fields, which costs less than gathering each field.
-Result<void> join_fields(llvm::Module& module, Job& job);
+Result<void> join_fields(llvm::Module& module, Compilation& compilation);
 
 /// Adds a copy of the code for waves in which all lanes pass the tests on their ids.
-Result<void> add_all_lanes_path(llvm::Module& module, Job& job);
+Result<void> add_all_lanes_path(llvm::Module& module, Compilation& compilation);
 
 /// These two change nothing, but note their analysis's results as metadata.
-Result<void> show_uniformity(llvm::Module& module, Job& job);
-Result<void> show_strides(llvm::Module& module, Job& job);
+Result<void> show_uniformity(llvm::Module& module, Compilation& compilation);
+Result<void> show_strides(llvm::Module& module, Compilation& compilation);
 
 /// Replaces the branches on which lanes may disagree by masks. All other branches stay.
-Result<void> linearise(llvm::Module& module, Job& job);
+Result<void> linearise(llvm::Module& module, Compilation& compilation);
 
 /// Replaces each value that differs between lanes by a vector.
-Result<void> widen(llvm::Module& module, Job& job);
+Result<void> widen(llvm::Module& module, Compilation& compilation);
 
 /// Holds masks as vectors of integers on processors that have no mask registers. It runs last,
 /// because LLVM's optimiser would undo it.
-Result<void> promote_masks(llvm::Module& module, Job& job);
+Result<void> promote_masks(llvm::Module& module, Compilation& compilation);
 
 }  // namespace surefoot::compiler

@@ -12,9 +12,9 @@ using namespace llvm;
 namespace {
 
 /// Runs an instruction for one lane at a time.
-class Repeater {
+class Scalariser {
  public:
-  Repeater(Wave& wave, Instruction& instruction)
+  Scalariser(Wave& wave, Instruction& instruction)
       : wave_(wave), builder_(wave.builder), instruction_(instruction) {
     for (const Use& use : instruction.operands()) {
       if (!wave.varies(use)) continue;
@@ -184,17 +184,17 @@ Value* sums_before(Wave& wave, Value* terms) {
 
 }  // namespace
 
-Parts repeat_per_lane(Wave& wave, Instruction& instruction) {
-  Repeater repeater(wave, instruction);
-  if (wave.all_active() && !isa<CallInst>(instruction)) return repeater.unrolled();
+Parts scalarise(Wave& wave, Instruction& instruction) {
+  Scalariser scalariser(wave, instruction);
+  if (wave.all_active() && !isa<CallInst>(instruction)) return scalariser.unrolled();
   // Such an update is so quick that the loop around it would take most of the time.
   if (isa<AtomicRMWInst>(instruction) && instruction.use_empty() &&
       points_to_local(instruction.getOperand(0))) {
     return wave.choose(
-        wave.mask_is_full(), [&] { return repeater.unrolled(); },
-        [&] { return repeater.looped(); });
+        wave.mask_is_full(), [&] { return scalariser.unrolled(); },
+        [&] { return scalariser.looped(); });
   }
-  return repeater.looped();
+  return scalariser.looped();
 }
 
 /// If all lanes update one address, they do so with one atomic operation.

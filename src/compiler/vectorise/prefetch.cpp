@@ -26,7 +26,7 @@ LoadInst* indices_of(const Wave& wave, GetElementPtrInst& place) {
   if (isa<ZExtInst, SExtInst>(index)) index = cast<User>(index)->getOperand(0);
   auto* load = dyn_cast<LoadInst>(index);
   if (load == nullptr || !load->isSimple() || load->getPointerAddressSpace() != global_space ||
-      pattern_of(*load, wave.strides) != Pattern::contiguous)
+      pattern_of(*load, wave.strides) != AccessPattern::contiguous)
     return nullptr;
   return wave.strides.of(load->getPointerOperand())->checked ? nullptr : load;
 }
@@ -77,7 +77,7 @@ void prefetch_ahead(Wave& wave, LoadInst& gather) {
   if (!wave.prefetched.insert({table, indices}).second) return;
 
   IRBuilder<>& builder = wave.builder;
-  Value* first = wave.progression(indices->getPointerOperand()).first;
+  Value* first = wave.affine(indices->getPointerOperand()).first;
   const std::uint64_t bytes =
       (prefetch_distance + wave.lanes) * indices->getType()->getIntegerBitWidth() / 8;
   Value* large = is_large(builder, *table);

@@ -7,9 +7,9 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/analysis/uniformity.hpp"
-#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/vectorise/passes.hpp"
 #include "compiler/vectorise/split.hpp"
+#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
@@ -20,8 +20,8 @@ namespace {
 
 using Accesses = SmallSetVector<Instruction*, 16>;
 
-void set_mark(AllocaInst& variable, const char* mark) {
-  variable.setMetadata(mark, MDNode::get(variable.getContext(), {}));
+void set_flag(AllocaInst& variable, const char* kind) {
+  variable.setMetadata(kind, MDNode::get(variable.getContext(), {}));
 }
 
 bool only_points_into(const Value* pointer, const AllocaInst& variable) {
@@ -55,20 +55,20 @@ std::optional<Accesses> accesses_of(AllocaInst& variable) {
 }
 
 /// Whether every write is the same in all lanes, and made by all lanes that ever use the variable.
-bool is_uniform(const AllocaInst& variable, const Accesses& accesses, const Flow& flow,
+bool is_uniform(const AllocaInst& variable, const Accesses& accesses, const CanonicalCfg& cfg,
                 const Uniformity& uniformity) {
   if (accesses.empty()) return true;
-  const DominatorTree& dominators = flow.dominators();
+  const DominatorTree& dominators = cfg.dominators();
   BasicBlock* home = accesses.front()->getParent();
   for (Instruction* access : accesses)
     home = dominators.findNearestCommonDominator(home, access->getParent());
-  while (flow.loop_of(home) != nullptr) home = dominators[home]->getIDom()->getBlock();
+  while (cfg.loop_of(home) != nullptr) home = dominators[home]->getIDom()->getBlock();
   return all_of(accesses, [&](const Instruction* access) {
     const auto* copy = dyn_cast<MemIntrinsic>(access);
     if (isa<LoadInst>(access) ||
         (copy != nullptr && !only_points_into(copy->getRawDest(), variable)))
       return true;
-    return !uniformity.varies(access) && !uniformity.parted_since(home, access->getParent());
+    return !uniformity.varies(access) && !uniformity.diverged_since(home, access->getParent());
   });
 }
 
@@ -102,7 +102,7 @@ Value* offset_in(IRBuilder<>& builder, Value* pointer, AllocaInst& variable) {
 void make_room(AllocaInst& variable, std::uint64_t bytes) {
   variable.setAllocatedType(ArrayType::get(Type::getInt8Ty(variable.getContext()), bytes));
   variable.setAlignment(std::max(variable.getAlign(), Align(64)));
-  set_mark(variable, wave_wide_mark);
+  set_flag(variable, wave_wide_metadata);
 }
 
 /// Pointers keep their old values, and each access turns its own into the address for its lane.
@@ -115,7 +115,8 @@ void interleave(AllocaInst& variable, std::uint64_t unit, unsigned lanes) {
     Value* offset = offset_in(builder, pointer, variable);
     Value* within = size == unit ? builder.getInt32(0) : builder.CreateAnd(offset, unit - 1);
     Value* row = builder.CreateMul(builder.CreateSub(offset, within), builder.getInt32(lanes));
-    Value* column = builder.CreateMul(create_mark(builder, Mark::lane), builder.getInt32(unit));
+    Value* column =
+        builder.CreateMul(create_wave_op(builder, WaveOp::lane), builder.getInt32(unit));
     Value* place = builder.CreateAdd(builder.CreateAdd(row, within), column);
     pointer.set(
         builder.CreateInBoundsPtrAdd(&variable, builder.CreateSExt(place, builder.getInt64Ty())));
@@ -126,13 +127,13 @@ void interleave(AllocaInst& variable, std::uint64_t unit, unsigned lanes) {
     }
   }
   make_room(variable, alignTo(size_of(variable), unit) * lanes);
-  set_mark(variable, interleaved_mark);
+  set_flag(variable, interleaved_metadata);
 }
 
 void place_side_by_side(AllocaInst& variable, unsigned lanes) {
   const std::uint64_t size = alignTo(size_of(variable), variable.getAlign());
   IRBuilder<> builder(&*variable.getParent()->getFirstNonPHIOrDbgOrAlloca());
-  Value* offset = builder.CreateMul(create_mark(builder, Mark::lane), builder.getInt32(size));
+  Value* offset = builder.CreateMul(create_wave_op(builder, WaveOp::lane), builder.getInt32(size));
   Value* own = builder.CreateInBoundsPtrAdd(
       &variable, builder.CreateZExt(offset, builder.getInt64Ty(), "", true));
   variable.replaceUsesWithIf(own, [&](const Use& use) { return use.getUser() != own; });
@@ -150,33 +151,34 @@ std::uint64_t piece_size(const AllocaInst& variable) {
 
 }  // namespace
 
-Result<void> find_uniform_private(Module& module, Job& job) {
-  Function& function = subject(module);
-  if (job.options.lanes == 1 || all_of_kind<AllocaInst>(function).empty()) return {};
-  const Flow flow(function);
-  if (!flow.is_reducible()) return {};
-  std::vector<std::pair<AllocaInst*, Accesses>> hopeful;
+Result<void> find_uniform_private(Module& module, Compilation& compilation) {
+  Function& function = kernel_function(module);
+  if (compilation.options.lanes == 1 || all_of_kind<AllocaInst>(function).empty()) return {};
+  const CanonicalCfg cfg(function);
+  if (!cfg.is_reducible()) return {};
+  std::vector<std::pair<AllocaInst*, Accesses>> candidates;
   for (AllocaInst* variable : all_of_kind<AllocaInst>(function)) {
     if (auto accesses = accesses_of(*variable)) {
-      set_mark(*variable, wave_wide_mark);
-      hopeful.emplace_back(variable, *std::move(accesses));
+      set_flag(*variable, wave_wide_metadata);
+      candidates.emplace_back(variable, *std::move(accesses));
     }
   }
-  for (bool changed = true; changed && !hopeful.empty();) {
-    const Uniformity uniformity(flow, Among::wave);
-    changed = 0 != std::erase_if(hopeful, [&](const auto& candidate) {
-                if (is_uniform(*candidate.first, candidate.second, flow, uniformity)) return false;
-                candidate.first->setMetadata(wave_wide_mark, nullptr);
+  for (bool changed = true; changed && !candidates.empty();) {
+    const Uniformity uniformity(cfg, UniformityScope::wave);
+    changed = 0 != std::erase_if(candidates, [&](const auto& candidate) {
+                if (is_uniform(*candidate.first, candidate.second, cfg, uniformity)) return false;
+                candidate.first->setMetadata(wave_wide_metadata, nullptr);
                 return true;
               });
   }
   return {};
 }
 
-Result<void> lay_out_private(Module& module, Job& job) {
-  std::vector<AllocaInst*> variables = all_of_kind<AllocaInst>(subject(module));
-  std::erase_if(variables,
-                [](const AllocaInst* variable) { return variable->hasMetadata(wave_wide_mark); });
+Result<void> lay_out_private(Module& module, Compilation& compilation) {
+  std::vector<AllocaInst*> variables = all_of_kind<AllocaInst>(kernel_function(module));
+  std::erase_if(variables, [](const AllocaInst* variable) {
+    return variable->hasMetadata(wave_wide_metadata);
+  });
   for (AllocaInst* variable : variables) {
     for (Instruction* access : accesses_of(*variable).value_or(Accesses())) {
       if (auto* copy = dyn_cast<MemIntrinsic>(access))
@@ -187,9 +189,9 @@ Result<void> lay_out_private(Module& module, Job& job) {
     const auto accesses = accesses_of(*variable);
     const auto unit = accesses ? unit_of(*accesses) : std::nullopt;
     if (unit && variable->getAlign().value() >= *unit) {
-      interleave(*variable, *unit, job.shape.lanes);
+      interleave(*variable, *unit, compilation.shape.lanes);
     } else {
-      place_side_by_side(*variable, job.shape.lanes);
+      place_side_by_side(*variable, compilation.shape.lanes);
     }
   }
   return {};

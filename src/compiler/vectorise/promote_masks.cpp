@@ -19,10 +19,11 @@ namespace {
 
 class MaskPromoter {
  public:
-  MaskPromoter(Function& function, const Job& job)
+  MaskPromoter(Function& function, const Compilation& compilation)
       : function_(function),
-        mask_type_(FixedVectorType::get(Type::getInt1Ty(function.getContext()), job.shape.lanes)),
-        register_bits_(8 * register_bytes(job.options.level)) {}
+        mask_type_(
+            FixedVectorType::get(Type::getInt1Ty(function.getContext()), compilation.shape.lanes)),
+        register_bits_(8 * compilation.options.target.vector_bytes) {}
 
   void run() {
     std::vector<Instruction*> masks = all_of_kind<Instruction>(function_);
@@ -139,10 +140,10 @@ class MaskPromoter {
 
 }  // namespace
 
-Result<void> promote_masks(Module& module, Job& job) {
-  if (job.options.level == Level::v4) return {};
-  MaskPromoter(subject(module), job).run();
-  return run_llvm_passes(module, job.options.level, "function(adce)");
+Result<void> promote_masks(Module& module, Compilation& compilation) {
+  if (compilation.options.target.mask_registers) return {};
+  MaskPromoter(kernel_function(module), compilation).run();
+  return run_llvm_passes(module, compilation.options.target, "function(adce)");
 }
 
 }  // namespace surefoot::compiler

@@ -102,30 +102,31 @@ void split_block_copy(MemIntrinsic& copy, std::uint64_t piece) {
   copy.eraseFromParent();
 }
 
-Result<void> split_vectors(Module& module, Job& job) {
-  return run_llvm_passes(module, job.options.level,
+Result<void> split_vectors(Module& module, Compilation& compilation) {
+  return run_llvm_passes(module, compilation.options.target,
                          "function(scalarizer,lower-switch,early-cse,dce)");
 }
 
-Result<void> join_fields(Module& module, Job& job) {
-  Function& function = subject(module);
+Result<void> join_fields(Module& module, Compilation& compilation) {
+  Function& function = kernel_function(module);
   for (MemIntrinsic* copy : all_of_kind<MemIntrinsic>(function)) {
     const auto* length = dyn_cast<ConstantInt>(copy->getLength());
     if (length != nullptr && length->getValue().ule(4 * most_unrolled_pieces))
       split_block_copy(*copy, 4);
   }
   separate_element_types(function);
-  SUREFOOT_TRY(run_llvm_passes(module, job.options.level, "function(load-store-vectorizer)"));
+  SUREFOOT_TRY(
+      run_llvm_passes(module, compilation.options.target, "function(load-store-vectorizer)"));
   // A uniform number is best broadcast straight from memory.
-  const Flow flow(function);
-  const Uniformity uniformity(flow, Among::wave);
+  const CanonicalCfg cfg(function);
+  const Uniformity uniformity(cfg, UniformityScope::wave);
   std::vector<LoadInst*> loads = all_of_kind<LoadInst>(function);
   std::erase_if(loads, [&](const LoadInst* load) {
     return uniformity.varies(load) || !load->isSimple() ||
            load->getType()->getScalarSizeInBits() % 8 != 0;
   });
   for (LoadInst* load : loads) split_access(*load);
-  return run_llvm_passes(module, job.options.level, "function(instsimplify,early-cse)");
+  return run_llvm_passes(module, compilation.options.target, "function(instsimplify,early-cse)");
 }
 
 }  // namespace surefoot::compiler

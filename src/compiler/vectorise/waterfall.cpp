@@ -1,7 +1,8 @@
 // A loop often walks a table from a place that each item has looked up: the triangles of a solid,
 // the particles of a cell. Neighbours mostly look up the same place, but only the run can tell. So
-// the lanes that agree with the first take a turn in a copy of the loop, in which the place is
-// uniform and nothing is gathered. Once too few agree, the rest run the original loop together.
+// it is wrapped in a waterfall loop: in each round, the lanes that agree with the first run a copy
+// in which the place is uniform and nothing is gathered. Once too few agree, the rest run the
+// original loop together.
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -11,8 +12,8 @@
 #include <cmath>
 
 #include "compiler/analysis/uniformity.hpp"
-#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/vectorise/passes.hpp"
+#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
@@ -24,11 +25,11 @@ namespace {
 constexpr unsigned most_keys = 8;
 /// In instructions, for all the copies in a kernel.
 constexpr unsigned most_copied = 2000;
-/// The copy's cost over the original's. A turn takes at least that part of the waiting lanes.
+/// The copy's cost over the original's. A round takes at least that part of the waiting lanes.
 constexpr double dearest_copy = 0.9;
 constexpr double smallest_share = 0.3;
 
-/// The varying values from before a loop on which the lanes of a turn must agree.
+/// The varying values from before a loop on which the lanes of a round must agree.
 using Keys = SmallSetVector<Value*, most_keys>;
 
 bool is_table_pointer(const Value* pointer) {
@@ -79,21 +80,21 @@ bool add_keys(Value* value, const Loop& loop, const Uniformity& uniformity, Keys
   return true;
 }
 
-struct TurnPlan {
+struct WaterfallPlan {
   const Loop* loop = nullptr;
   Keys keys;
   unsigned size = 0;
   double share = 0;
 };
 
-std::optional<TurnPlan> plan_turns(const Loop& loop, const Flow& flow, const Uniformity& uniformity,
-                                   unsigned lanes) {
-  if (!lanes_may_drift(loop, uniformity)) return std::nullopt;
-  TurnPlan plan{&loop};
+std::optional<WaterfallPlan> plan_waterfall(const Loop& loop, const CanonicalCfg& cfg,
+                                            const Uniformity& uniformity, unsigned lanes) {
+  if (!lanes_may_run_apart(loop, uniformity)) return std::nullopt;
+  WaterfallPlan plan{&loop};
   double kept = 0;
   double saved = 0;
   for (BasicBlock* block : loop.blocks()) {
-    const double weight = std::pow(8, flow.loops().getLoopDepth(block) - loop.getLoopDepth());
+    const double weight = std::pow(8, cfg.loops().getLoopDepth(block) - loop.getLoopDepth());
     plan.size += block->size();
     kept += weight * static_cast<double>(block->size());
     for (Instruction& instruction : *block) {
@@ -117,9 +118,9 @@ std::optional<TurnPlan> plan_turns(const Loop& loop, const Flow& flow, const Uni
   return plan;
 }
 
-class TurnBuilder {
+class WaterfallBuilder {
  public:
-  explicit TurnBuilder(const TurnPlan& plan)
+  explicit WaterfallBuilder(const WaterfallPlan& plan)
       : plan_(plan),
         function_(*plan.loop->getHeader()->getParent()),
         builder_(function_.getContext()) {}
@@ -127,14 +128,14 @@ class TurnBuilder {
   /// Returns the blocks of the loop and of its copy.
   SmallVector<BasicBlock*> build() {
     BasicBlock* before = plan_.loop->getLoopPreheader();
-    BasicBlock* together = before->splitBasicBlock(before->getTerminator(), "together");
+    BasicBlock* divergent_copy = before->splitBasicBlock(before->getTerminator(), "divergent");
     BasicBlock* vote = block("vote");
-    BasicBlock* turn = block("turn");
-    BasicBlock* turn_end = block("turn_end");
-    BasicBlock* after = block("after_turns");
+    BasicBlock* uniform_copy = block("uniform");
+    BasicBlock* uniform_end = block("uniform_end");
+    BasicBlock* after = block("after_waterfall");
     before->getTerminator()->setSuccessor(0, vote);
 
-    SmallVector<BasicBlock*> blocks{together};
+    SmallVector<BasicBlock*> blocks{divergent_copy};
     append_range(blocks, plan_.loop->blocks());
     append_range(blocks, join_exits(after));
 
@@ -145,19 +146,19 @@ class TurnBuilder {
     Value* agrees = builder_.getTrue();
     for (Value* key : plan_.keys) {
       Value* frozen = builder_.CreateFreeze(key);
-      copies[key] = create_mark(builder_, Mark::leader, frozen);
+      copies[key] = create_wave_op(builder_, WaveOp::leader, frozen);
       agrees = builder_.CreateAnd(builder_.CreateICmpEQ(frozen, copies[key]), agrees);
     }
-    builder_.CreateCondBr(are_enough(agrees), turn, together);
+    builder_.CreateCondBr(are_enough(agrees), uniform_copy, divergent_copy);
 
     SmallVector<BasicBlock*> copied;
     for (BasicBlock* original : blocks)
       copies[original] =
-          copied.emplace_back(CloneBasicBlock(original, copies, ".turn", &function_));
-    copies[after] = turn_end;
+          copied.emplace_back(CloneBasicBlock(original, copies, ".uniform", &function_));
+    copies[after] = uniform_end;
     remapInstructionsInBlocks(copied, copies);
-    BranchInst::Create(copied.front(), turn_end, agrees, turn);
-    BranchInst::Create(after, vote, agrees, turn_end);
+    BranchInst::Create(copied.front(), uniform_end, agrees, uniform_copy);
+    BranchInst::Create(after, vote, agrees, uniform_end);
     promote(function_, variables_);
     append_range(blocks, copied);
     blocks.push_back(vote);
@@ -176,7 +177,7 @@ class TurnBuilder {
   Value* are_enough(Value* agrees) {
     constexpr unsigned whole = 256;
     const auto lanes_times = [&](Value* condition, double factor) {
-      return builder_.CreateMul(create_mark(builder_, Mark::count, condition),
+      return builder_.CreateMul(create_wave_op(builder_, WaveOp::count, condition),
                                 builder_.getInt32(static_cast<unsigned>(factor * whole)));
     };
     Value* agreeing = lanes_times(agrees, 1);
@@ -214,7 +215,7 @@ class TurnBuilder {
     return exits;
   }
 
-  const TurnPlan& plan_;
+  const WaterfallPlan& plan_;
   Function& function_;
   IRBuilder<> builder_;
   std::vector<AllocaInst*> variables_;
@@ -222,24 +223,25 @@ class TurnBuilder {
 
 }  // namespace
 
-Result<void> add_turns(Module& module, Job& job) {
+Result<void> add_waterfall_loops(Module& module, Compilation& compilation) {
   SmallPtrSet<const BasicBlock*, 32> settled;
   unsigned copied = 0;
   for (bool changed = true; changed;) {
     changed = false;
-    const Flow flow(subject(module));
-    const Uniformity uniformity(flow, Among::wave);
-    for (const Loop* loop : flow.loops().getLoopsInPreorder()) {
+    const CanonicalCfg cfg(kernel_function(module));
+    const Uniformity uniformity(cfg, UniformityScope::wave);
+    for (const Loop* loop : cfg.loops().getLoopsInPreorder()) {
       if (!settled.insert(loop->getHeader()).second) continue;
-      const auto plan = plan_turns(*loop, flow, uniformity, job.shape.lanes);
+      const auto plan = plan_waterfall(*loop, cfg, uniformity, compilation.shape.lanes);
       if (!plan || copied + plan->size > most_copied) continue;
       copied += plan->size;
-      for (const BasicBlock* block : TurnBuilder(*plan).build()) settled.insert(block);
+      for (const BasicBlock* block : WaterfallBuilder(*plan).build()) settled.insert(block);
       changed = true;
       break;
     }
   }
-  if (copied != 0) job.notes.emplace_back("turns for lanes that read the same table");
+  if (copied != 0)
+    compilation.notes.emplace_back("a waterfall loop for lanes that read the same table");
   return {};
 }
 

@@ -82,7 +82,7 @@ Parts Wave::parts(Value* scalar) {
     for (Value* leaf : take_apart(builder, scalar)) result.push_back(splat(leaf));
   } else if (const Stride stride = strides.of(scalar).value(); stride.checked) {
     result = widen_arithmetic(*this, *cast<Instruction>(scalar)).value();
-  } else if (Value* first = progression(scalar).first; scalar->getType()->isPointerTy()) {
+  } else if (Value* first = affine(scalar).first; scalar->getType()->isPointerTy()) {
     result = {builder.CreatePtrAdd(first, steps(builder.getInt64Ty(), stride.step))};
   } else {
     result = {builder.CreateAdd(splat(first), steps(first->getType(), stride.step))};
@@ -90,8 +90,8 @@ Parts Wave::parts(Value* scalar) {
   return computed_[here] = result;
 }
 
-Progression Wave::progression(Value* scalar) {
-  return varies(scalar) ? progressions_.at(scalar) : Progression{scalar, builder.getTrue()};
+AffineValue Wave::affine(Value* scalar) {
+  return varies(scalar) ? affine_values_.at(scalar) : AffineValue{scalar, builder.getTrue()};
 }
 
 void Wave::set_active(Value* condition) {
@@ -111,13 +111,13 @@ Value* Wave::test_one_lane(Value* condition, bool for_all) {
     return opposite != nullptr ? builder.CreateNot(opposite) : nullptr;
   }
   auto* test = dyn_cast<ICmpInst>(condition);
-  if (test == nullptr || !job.facts.small) return nullptr;
+  if (test == nullptr || !compilation.facts.small) return nullptr;
   const unsigned side = varies(test->getOperand(0)) ? 0 : 1;
   Value* id = test->getOperand(side);
   Value* bound = test->getOperand(1 - side);
   if (varies(bound) || !is_id(id) || strides.of(id) != Stride{1}) return nullptr;
   const auto relation = side == 0 ? test->getPredicate() : test->getSwappedPredicate();
-  Value* first = progression(id).first;
+  Value* first = affine(id).first;
   Value* span = ConstantInt::get(first->getType(), lanes - 1);
   if (test->isEquality()) {
     if (for_all == (relation == ICmpInst::ICMP_EQ)) return builder.getInt1(!for_all);
@@ -172,7 +172,7 @@ Parts Wave::choose(Value* condition, function_ref<Parts()> usual, function_ref<P
 AllocaInst* Wave::temporary(Type* type) {
   AllocaInst* memory = create_variable(*builder.GetInsertBlock()->getParent(), type);
   memory->setAlignment(std::min(memory->getAlign(), Align(64)));
-  memory->setMetadata(temporary_mark, MDNode::get(type->getContext(), {}));
+  memory->setMetadata(temporary_metadata, MDNode::get(type->getContext(), {}));
   return memory;
 }
 

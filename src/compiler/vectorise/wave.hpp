@@ -11,7 +11,7 @@ namespace surefoot::compiler {
 using Parts = llvm::SmallVector<llvm::Value*, 4>;
 
 /// What a value's `Stride` says at run time.
-struct Progression {
+struct AffineValue {
   llvm::Value* first = nullptr;
   llvm::Value* holds = nullptr;  ///< An i1 that may be poison if no lane is active.
 };
@@ -20,9 +20,13 @@ struct Progression {
 /// uniform instructions stay as they are.
 class Wave {
  public:
-  Wave(const Job& job, const Strides& strides, llvm::LLVMContext& context)
-      : job(job), lanes(job.shape.lanes), strides(strides), builder(context) {}
+  Wave(const Compilation& compilation, const Strides& strides, llvm::LLVMContext& context)
+      : compilation(compilation),
+        lanes(compilation.shape.lanes),
+        strides(strides),
+        builder(context) {}
 
+  [[nodiscard]] const Target& target() const { return compilation.options.target; }
   [[nodiscard]] bool varies(const llvm::Value* value) const { return scalars.contains(value); }
 
   /// Values that are uniform or have a stride are computed where they are asked for.
@@ -31,11 +35,11 @@ class Wave {
   void define(const llvm::Value* scalar, Parts parts) { parts_[scalar] = std::move(parts); }
 
   /// For a value that has a stride.
-  Progression progression(llvm::Value* scalar);
-  void define(const llvm::Value* scalar, Progression known) { progressions_[scalar] = known; }
+  AffineValue affine(llvm::Value* scalar);
+  void define(const llvm::Value* scalar, AffineValue known) { affine_values_[scalar] = known; }
 
   [[nodiscard]] bool all_active() const { return active_ == nullptr; }
-  /// Takes the scalar condition of a `Mark::active`, or null for all lanes.
+  /// Takes the scalar condition of a `WaveOp::active`, or null for all lanes.
   void set_active(llvm::Value* condition);
   llvm::Value* mask();
   /// A mask as an integer with a bit for each lane.
@@ -61,21 +65,21 @@ class Wave {
   /// Stack memory that is used within one block of the scalar code.
   llvm::AllocaInst* temporary(llvm::Type* type);
 
-  const Job& job;
+  const Compilation& compilation;
   const unsigned lanes;
   const Strides& strides;
   llvm::IRBuilder<> builder;
   llvm::DenseSet<const llvm::Value*> scalars;  ///< The varying values of the scalar code.
   /// The tables and indices that `prefetch_ahead` has dealt with.
   llvm::DenseSet<std::pair<const llvm::Value*, const llvm::Value*>> prefetched;
-  std::uint64_t tables = 0;  ///< As in `CodeShape`.
+  std::uint64_t tables = 0;  ///< As in `CodeInfo`.
 
  private:
   llvm::Value* test_one_lane(llvm::Value* condition, bool for_all);
 
   llvm::Value* active_ = nullptr;
   llvm::DenseMap<const llvm::Value*, Parts> parts_;
-  llvm::DenseMap<const llvm::Value*, Progression> progressions_;
+  llvm::DenseMap<const llvm::Value*, AffineValue> affine_values_;
   llvm::DenseMap<std::pair<const llvm::Value*, const llvm::BasicBlock*>, Parts> computed_;
 };
 
@@ -89,7 +93,7 @@ llvm::Value* put_together(llvm::IRBuilder<>& builder, llvm::Type* type,
 // Each of these emits the vector form of one instruction.
 
 /// For an instruction that has a stride and is no phi.
-Progression widen_progression(Wave& wave, llvm::Instruction& instruction);
+AffineValue widen_affine(Wave& wave, llvm::Instruction& instruction);
 /// For one without effects. Nothing if it has no vector form.
 std::optional<Parts> widen_arithmetic(Wave& wave, llvm::Instruction& instruction);
 std::optional<Parts> widen_maths(Wave& wave, llvm::CallInst& call);
@@ -99,7 +103,7 @@ std::optional<Parts> widen_atomic(Wave& wave, llvm::AtomicRMWInst& update);
 /// If a load takes its indices from an array in order, fetches what later waves will load.
 void prefetch_ahead(Wave& wave, llvm::LoadInst& gather);
 /// For any instruction: runs it in each active lane, from the first to the last.
-Parts repeat_per_lane(Wave& wave, llvm::Instruction& instruction);
+Parts scalarise(Wave& wave, llvm::Instruction& instruction);
 
 /// The lanes' addresses, as offsets from one base. They have 32 bits if that is known to be enough.
 /// Without a base they are the addresses themselves.

@@ -2,9 +2,9 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/codegen/target.hpp"
-#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/vectorise/passes.hpp"
 #include "compiler/vectorise/wave.hpp"
+#include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
@@ -15,27 +15,27 @@ namespace {
 
 class Widener {
  public:
-  Widener(Function& function, Job& job)
+  Widener(Function& function, Compilation& compilation)
       : function_(function),
-        job_(job),
-        flow_(function),
-        uniformity_(flow_, Among::wave),
-        strides_(flow_, uniformity_, job.shape.lanes, job.facts.small),
-        wave_(job, strides_, function.getContext()) {}
+        compilation_(compilation),
+        cfg_(function),
+        uniformity_(cfg_, UniformityScope::wave),
+        strides_(cfg_, uniformity_, compilation.shape.lanes, compilation.facts.small),
+        wave_(compilation, strides_, function.getContext()) {}
 
   Result<void> run() {
-    Argument* id = Item(function_).field(Field::local_id, 0);
+    Argument* id = ImplicitArgs(function_).field(Field::local_id, 0);
     wave_.scalars.insert(id);
-    wave_.define(id, Progression{id, wave_.builder.getTrue()});
+    wave_.define(id, AffineValue{id, wave_.builder.getTrue()});
     std::vector<Instruction*> replaced;
-    for (BasicBlock* block : flow_.order()) {
+    for (BasicBlock* block : cfg_.order()) {
       for (Instruction& instruction : *block) {
         const bool varies = uniformity_.varies(&instruction);
         if (varies && instruction.isTerminator()) {
           return Error{Fault::internal, CL_OUT_OF_RESOURCES, "a branch differs between lanes"};
         }
         if (varies) wave_.scalars.insert(&instruction);
-        if (varies || is_vote(&instruction) || is_mark(&instruction, Mark::active)) {
+        if (varies || is_vote(&instruction) || is_wave_op(&instruction, WaveOp::active)) {
           replaced.push_back(&instruction);
         }
       }
@@ -45,8 +45,9 @@ class Widener {
     for (const auto& [test, answer] : answers_) test->replaceAllUsesWith(answer);
     for (Instruction* instruction : replaced) instruction->dropAllReferences();
     for (Instruction* instruction : replaced) instruction->eraseFromParent();
-    job_.shape.tables = wave_.tables;
-    if (per_lane_ != 0) job_.notes.push_back(fmt::format("{} operations lane by lane", per_lane_));
+    compilation_.shape.tables = wave_.tables;
+    if (per_lane_ != 0)
+      compilation_.notes.push_back(fmt::format("{} operations lane by lane", per_lane_));
     return {};
   }
 
@@ -54,16 +55,16 @@ class Widener {
   struct Phi {
     PHINode* scalar = nullptr;
     Parts parts;
-    Progression progression;
+    AffineValue affine;
   };
 
   Value* answer(const Instruction& vote) {
     Value* operand = vote.getOperand(0);
-    if (is_mark(&vote, Mark::any)) return wave_.any(operand);
-    if (is_mark(&vote, Mark::all)) return wave_.all(operand);
+    if (is_wave_op(&vote, WaveOp::any)) return wave_.any(operand);
+    if (is_wave_op(&vote, WaveOp::all)) return wave_.all(operand);
     IRBuilder<>& builder = wave_.builder;
     Value* values = wave_.vector(operand);
-    if (is_mark(&vote, Mark::count)) {
+    if (is_wave_op(&vote, WaveOp::count)) {
       Value* holding = wave_.bits(builder.CreateLogicalAnd(wave_.mask(), values));
       return builder.CreateZExtOrTrunc(builder.CreateUnaryIntrinsic(Intrinsic::ctpop, holding),
                                        vote.getType());
@@ -75,19 +76,19 @@ class Widener {
 
   void widen(Instruction& instruction) {
     wave_.builder.SetInsertPoint(&instruction);
-    if (is_mark(&instruction, Mark::active)) {
+    if (is_wave_op(&instruction, WaveOp::active)) {
       wave_.set_active(instruction.getOperand(0));
     } else if (is_vote(&instruction)) {
       answers_.emplace_back(&instruction, answer(instruction));
     } else if (auto* phi = dyn_cast<PHINode>(&instruction)) {
       begin(*phi);
     } else if (strides_.of(&instruction)) {
-      wave_.define(&instruction, widen_progression(wave_, instruction));
+      wave_.define(&instruction, widen_affine(wave_, instruction));
     } else if (auto parts = vector_form(instruction)) {
       wave_.define(&instruction, *std::move(parts));
     } else {
       ++per_lane_;
-      wave_.define(&instruction, repeat_per_lane(wave_, instruction));
+      wave_.define(&instruction, scalarise(wave_, instruction));
     }
   }
 
@@ -103,10 +104,9 @@ class Widener {
     const auto stride = strides_.of(&scalar);
     Phi phi{&scalar};
     if (stride) {
-      phi.progression = {builder.CreatePHI(scalar.getType(), 2, scalar.getName()),
-                         builder.getTrue()};
-      if (stride->checked) phi.progression.holds = builder.CreatePHI(builder.getInt1Ty(), 2);
-      wave_.define(&scalar, phi.progression);
+      phi.affine = {builder.CreatePHI(scalar.getType(), 2, scalar.getName()), builder.getTrue()};
+      if (stride->checked) phi.affine.holds = builder.CreatePHI(builder.getInt1Ty(), 2);
+      wave_.define(&scalar, phi.affine);
     }
     if (!stride || stride->checked) {
       for (Type* type : leaf_types(scalar.getType())) {
@@ -123,10 +123,10 @@ class Widener {
       const auto add = [from = from](Value* target, Value* value) {
         if (auto* node = dyn_cast<PHINode>(target)) node->addIncoming(value, from);
       };
-      if (phi.progression.first != nullptr) {
-        const Progression known = wave_.progression(input);
-        add(phi.progression.first, known.first);
-        add(phi.progression.holds, known.holds);
+      if (phi.affine.first != nullptr) {
+        const AffineValue known = wave_.affine(input);
+        add(phi.affine.first, known.first);
+        add(phi.affine.holds, known.holds);
       }
       if (phi.parts.empty()) continue;
       for (const auto [node, part] : zip_equal(phi.parts, wave_.parts(input))) add(node, part);
@@ -134,8 +134,8 @@ class Widener {
   }
 
   Function& function_;
-  Job& job_;
-  const Flow flow_;
+  Compilation& compilation_;
+  const CanonicalCfg cfg_;
   const Uniformity uniformity_;
   const Strides strides_;
   Wave wave_;
@@ -151,26 +151,27 @@ void note(Instruction& instruction, const char* kind, const std::string& text) {
 
 }  // namespace
 
-Result<void> widen(Module& module, Job& job) {
-  SUREFOOT_TRY(Widener(subject(module), job).run());
+Result<void> widen(Module& module, Compilation& compilation) {
+  SUREFOOT_TRY(Widener(kernel_function(module), compilation).run());
   // What is dead or repeated would otherwise be kept across barriers.
-  return run_llvm_passes(module, job.options.level, "function(early-cse,adce,simplifycfg)");
+  return run_llvm_passes(module, compilation.options.target,
+                         "function(early-cse,adce,simplifycfg)");
 }
 
-Result<void> show_uniformity(Module& module, Job& /*job*/) {
-  const Flow flow(subject(module));
-  const Uniformity uniformity(flow, Among::wave);
-  for (Instruction& instruction : instructions(subject(module))) {
+Result<void> show_uniformity(Module& module, Compilation& /*compilation*/) {
+  const CanonicalCfg cfg(kernel_function(module));
+  const Uniformity uniformity(cfg, UniformityScope::wave);
+  for (Instruction& instruction : instructions(kernel_function(module))) {
     if (uniformity.varies(&instruction)) note(instruction, "is", "varying");
   }
   return {};
 }
 
-Result<void> show_strides(Module& module, Job& job) {
-  const Flow flow(subject(module));
-  const Uniformity uniformity(flow, Among::wave);
-  const Strides strides(flow, uniformity, job.shape.lanes, job.facts.small);
-  for (Instruction& instruction : instructions(subject(module))) {
+Result<void> show_strides(Module& module, Compilation& compilation) {
+  const CanonicalCfg cfg(kernel_function(module));
+  const Uniformity uniformity(cfg, UniformityScope::wave);
+  const Strides strides(cfg, uniformity, compilation.shape.lanes, compilation.facts.small);
+  for (Instruction& instruction : instructions(kernel_function(module))) {
     const auto stride = strides.of(&instruction);
     if (!stride || !uniformity.varies(&instruction)) continue;
     note(instruction, stride->checked ? "likely_step" : "step", std::to_string(stride->step));

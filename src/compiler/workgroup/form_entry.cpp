@@ -3,8 +3,8 @@
 
 #include "compiler/codegen/target.hpp"
 #include "compiler/object.hpp"
-#include "compiler/workgroup/work_item.hpp"
 #include "compiler/workgroup/passes.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 
@@ -53,7 +53,7 @@ class EntryBuilder {
 
 /// With the barriers gone, nothing but the group itself touches its memory while it runs.
 void promise_no_aliases(Function& group, const LaunchFacts& facts) {
-  const bool buffers_too = facts.distinct_buffers && !talks_to_other_groups(group);
+  const bool buffers_too = facts.distinct_buffers && !synchronises_globally(group);
   for (Argument& argument : group.args()) {
     if (!argument.getType()->isPointerTy()) continue;
     if (buffers_too || points_to_local(&argument) || argument.getArgNo() + 1 == group.arg_size()) {
@@ -64,26 +64,26 @@ void promise_no_aliases(Function& group, const LaunchFacts& facts) {
 
 }  // namespace
 
-Result<void> form_entry(Module& module, Job& job) {
-  Function& group = subject(module);
-  promise_no_aliases(group, job.facts);
+Result<void> form_entry(Module& module, Compilation& compilation) {
+  Function& group = kernel_function(module);
+  promise_no_aliases(group, compilation.facts);
   Type* pointer = PointerType::get(module.getContext(), 0);
   Function& entry = *Function::Create(
       FunctionType::get(group.getReturnType(), {pointer, pointer, pointer}, false),
       GlobalValue::ExternalLinkage, entry_name, module);
-  set_target(entry, job.options.level);
+  set_target(entry, compilation.options.target);
   EntryBuilder in(entry);
   IRBuilder<>& builder = in.builder;
 
   std::vector<Value*> arguments;
-  const unsigned kernel_parameters = group.arg_size() - 1 - Item::added_parameters;
+  const unsigned kernel_parameters = group.arg_size() - 1 - ImplicitArgs::added_parameters;
   arguments.reserve(group.arg_size());
   for (unsigned index = 0; index < kernel_parameters; ++index) {
     arguments.push_back(in.next_argument(*group.getArg(index)));
   }
   arguments.push_back(in.local_memory(builder.getInt64(0)));
   arguments.push_back(
-      builder.CreateTrunc(in.work(offsetof(Work, dimensions)), builder.getInt32Ty()));
+      builder.CreateTrunc(in.work(offsetof(DispatchState, dimensions)), builder.getInt32Ty()));
   const std::size_t fields = arguments.size();
   const auto along_x = [&](Field field) -> Value*& {
     return arguments[fields + 3 * static_cast<std::size_t>(field)];
@@ -93,10 +93,10 @@ Result<void> form_entry(Module& module, Job& job) {
     arguments.push_back(builder.CreateTrunc(in.work(index * sizeof(std::uint64_t)), index_type));
   }
   arguments.resize(arguments.size() + 3, ConstantInt::get(index_type, 0));
-  arguments.push_back(in.scratch(in.work(offsetof(Work, state_offset))));
+  arguments.push_back(in.scratch(in.work(offsetof(DispatchState, state_offset))));
 
   CallInst* call = nullptr;
-  Value* run = builder.CreateTrunc(in.work(offsetof(Work, run)), index_type);
+  Value* run = builder.CreateTrunc(in.work(offsetof(DispatchState, run)), index_type);
   emit_loop(builder, run, 1, [&](Value* step) {
     along_x(Field::group) = builder.CreateAdd(along_x(Field::group), step);
     along_x(Field::base) = builder.CreateAdd(along_x(Field::base),
@@ -109,7 +109,7 @@ Result<void> form_entry(Module& module, Job& job) {
   group.eraseFromParent();
   if (GlobalVariable* stand_in = module.getGlobalVariable(large_buffers_name)) {
     builder.SetInsertPoint(entry.getEntryBlock().getTerminator());
-    Value* large_buffers = in.work(offsetof(Work, large_buffers));
+    Value* large_buffers = in.work(offsetof(DispatchState, large_buffers));
     for (User* load : to_vector(stand_in->users())) {
       load->replaceAllUsesWith(large_buffers);
       cast<Instruction>(load)->eraseFromParent();

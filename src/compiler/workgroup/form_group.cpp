@@ -1,5 +1,5 @@
 // Barriers as continuations (Karrenberg and Hack). The code that can run between one barrier and
-// the next is a stretch. Each is copied into a loop over the waves, and ends by naming the next.
+// the next is a region. Each is copied into a loop over the waves, and ends by naming the next.
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/CFG.h>
@@ -7,9 +7,9 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "compiler/workgroup/passes.hpp"
 #include "compiler/workgroup/split_barriers.hpp"
 #include "compiler/workgroup/work_item.hpp"
-#include "compiler/workgroup/passes.hpp"
 
 namespace surefoot::compiler {
 
@@ -24,19 +24,19 @@ constexpr std::uint64_t array_slack = 16;
 
 class GroupBuilder {
  public:
-  GroupBuilder(Function& item, Job& job)
-      : job_(job),
-        cuts_(cut_at_barriers(item)),
-        finished_(cuts_.resumes.size()),
+  GroupBuilder(Function& item, Compilation& compilation)
+      : compilation_(compilation),
+        split_(split_at_barriers(item)),
+        finished_(split_.region_entries.size()),
         builder_(item.getContext()) {
-    const unsigned first_id = Item(item).field(Field::local_id, 0)->getArgNo();
-    const unsigned first_size = Item(item).field(Field::local_size, 0)->getArgNo();
+    const unsigned first_id = ImplicitArgs(item).field(Field::local_id, 0)->getArgNo();
+    const unsigned first_size = ImplicitArgs(item).field(Field::local_size, 0)->getArgNo();
     group_ = &with_more_parameters(item, {builder_.getPtrTy()});
     group_->setName("sf.group");
     for (unsigned axis = 0; axis < 3; ++axis) {
       ids_[axis] = group_->getArg(first_id + axis);
       sizes_[axis] = group_->getArg(first_size + axis);
-      if (const std::uint32_t known = job.facts.local_size[axis]) {
+      if (const std::uint32_t known = compilation.facts.local_size[axis]) {
         sizes_[axis] = ConstantInt::get(ids_[axis]->getType(), known);
       }
     }
@@ -44,10 +44,10 @@ class GroupBuilder {
 
   void build() {
     lay_out_record();
-    for (unsigned number = 0; number <= finished_; ++number) starts_.push_back(block("stretch"));
+    for (unsigned number = 0; number <= finished_; ++number) starts_.push_back(block("region"));
     next_ = variable(builder_.getInt32Ty(), "next");
     wave_ = variable(builder_.getInt64Ty(), "wave");
-    for (unsigned number = 0; number < finished_; ++number) emit_stretch(number);
+    for (unsigned number = 0; number < finished_; ++number) emit_region(number);
     builder_.SetInsertPoint(starts_[finished_]);
     builder_.CreateRetVoid();
 
@@ -58,14 +58,14 @@ class GroupBuilder {
   }
 
  private:
-  /// Where a crossing value is while a wave runs, and where it waits at a barrier.
-  struct Home {
+  /// Where a live value is while a wave runs, and where it is spilled at a barrier.
+  struct Spill {
     AllocaInst* variable = nullptr;
     AllocaInst* shared = nullptr;
     std::uint64_t offset = 0;
   };
 
-  struct Stretch {
+  struct Region {
     unsigned number = 0;
     SmallSetVector<BasicBlock*, 16> blocks;
     SmallSetVector<unsigned, 4> ends;
@@ -85,8 +85,8 @@ class GroupBuilder {
 
   std::uint64_t reserve(std::uint64_t size, Align alignment) {
     record_alignment_ = std::max(record_alignment_, alignment);
-    const std::uint64_t offset = alignTo(job_.shape.record_size, alignment);
-    job_.shape.record_size = offset + size;
+    const std::uint64_t offset = alignTo(compilation_.shape.record_size, alignment);
+    compilation_.shape.record_size = offset + size;
     return offset;
   }
 
@@ -95,85 +95,85 @@ class GroupBuilder {
   }
 
   void lay_out_record() {
-    job_.shape.record_per_wave = finished_ > 1 ? 1 : 0;
+    compilation_.shape.record_per_wave = finished_ > 1 ? 1 : 0;
     std::uint64_t on_stack = 0;
     for (AllocaInst* array : all_of_kind<AllocaInst>(*group_)) {
       const std::uint64_t size = size_of(*array);
-      const bool is_temporary = array->hasMetadata(temporary_mark);
+      const bool is_temporary = array->hasMetadata(temporary_metadata);
       if (is_temporary || (finished_ == 1 && on_stack + size <= most_stack_bytes)) {
         on_stack += size;
       } else {
         private_offsets_.emplace_back(array, reserve(size + array_slack, array->getAlign()));
       }
     }
-    for (const Crossing& crossing : cuts_.crossings) homes_.push_back(make_home(crossing));
-    if (!cuts_.in_step) waits_at_offset_ = reserve(4, Align(4));
-    job_.shape.record_size = alignTo(job_.shape.record_size, record_alignment_);
+    for (const LiveValue& live : split_.live_values) spills_.push_back(make_spill(live));
+    if (!split_.is_convergent) waits_at_offset_ = reserve(4, Align(4));
+    compilation_.shape.record_size = alignTo(compilation_.shape.record_size, record_alignment_);
   }
 
-  Home make_home(const Crossing& crossing) {
-    Type* type = crossing.value->getType();
-    Home home;
-    if (crossing.how == Carried::shared) {
-      home.shared = variable(type, "shared");
-    } else if (crossing.how == Carried::per_wave) {
-      home.offset = reserve(group_->getDataLayout().getTypeAllocSize(type), slot_alignment(type));
+  Spill make_spill(const LiveValue& live) {
+    Type* type = live.value->getType();
+    Spill spill;
+    if (live.storage == Storage::shared) {
+      spill.shared = variable(type, "shared");
+    } else if (live.storage == Storage::per_wave) {
+      spill.offset = reserve(group_->getDataLayout().getTypeAllocSize(type), slot_alignment(type));
     }
-    const BasicBlock* defined_in = crossing.value->getParent();
-    home.variable =
-        demote(*crossing.value, [&](const Use& use) { return block_of(use) != defined_in; });
-    variables_.push_back(home.variable);
-    held_in_[home.variable] = crossing.value;
-    return home;
+    const BasicBlock* defined_in = live.value->getParent();
+    spill.variable =
+        demote(*live.value, [&](const Use& use) { return block_of(use) != defined_in; });
+    variables_.push_back(spill.variable);
+    held_in_[spill.variable] = live.value;
+    return spill;
   }
 
   std::optional<unsigned> barrier_before(const BasicBlock* target) const {
-    const auto found = find(cuts_.resumes, target);
-    if (found == cuts_.resumes.end()) return std::nullopt;
-    return found - cuts_.resumes.begin();
+    const auto found = find(split_.region_entries, target);
+    if (found == split_.region_entries.end()) return std::nullopt;
+    return found - split_.region_entries.begin();
   }
 
-  void find_blocks(Stretch& stretch) const {
-    stretch.blocks.insert(cuts_.resumes[stretch.number]);
-    for (std::size_t at = 0; at < stretch.blocks.size(); ++at) {
-      BasicBlock* reached = stretch.blocks[at];
-      if (isa<ReturnInst>(reached->getTerminator())) stretch.ends.insert(finished_);
+  void find_blocks(Region& region) const {
+    region.blocks.insert(split_.region_entries[region.number]);
+    for (std::size_t at = 0; at < region.blocks.size(); ++at) {
+      BasicBlock* reached = region.blocks[at];
+      if (isa<ReturnInst>(reached->getTerminator())) region.ends.insert(finished_);
       for (BasicBlock* next : successors(reached)) {
         if (const auto barrier = barrier_before(next)) {
-          stretch.ends.insert(*barrier);
+          region.ends.insert(*barrier);
         } else {
-          stretch.blocks.insert(next);
+          region.blocks.insert(next);
         }
       }
     }
   }
 
-  void emit_stretch(unsigned number) {
-    Stretch stretch;
-    stretch.number = number;
-    find_blocks(stretch);
+  void emit_region(unsigned number) {
+    Region region;
+    region.number = number;
+    find_blocks(region);
     builder_.SetInsertPoint(starts_[number]);
-    for (const Home& home : homes_) {
-      stretch.shared_values.push_back(home.shared != nullptr ? load(home.shared) : nullptr);
+    for (const Spill& spill : spills_) {
+      region.shared_values.push_back(spill.shared != nullptr ? load(spill.shared) : nullptr);
     }
     builder_.CreateStore(builder_.getInt32(finished_), next_);
     builder_.CreateStore(builder_.getInt64(0), wave_);
     emit_loop(builder_, sizes_[2], 1, [&](Value* z) {
       emit_loop(builder_, sizes_[1], 1, [&](Value* y) {
-        emit_loop(builder_, sizes_[0], job_.shape.lanes, [&](Value* x) {
-          for (const auto [id, value] : zip(ids_, std::array{x, y, z})) stretch.copies[id] = value;
-          emit_wave(stretch);
+        emit_loop(builder_, sizes_[0], compilation_.shape.lanes, [&](Value* x) {
+          for (const auto [id, value] : zip(ids_, std::array{x, y, z})) region.copies[id] = value;
+          emit_wave(region);
         });
       });
     });
 
-    if (cuts_.in_step && stretch.ends.size() == 1) {
-      builder_.CreateBr(starts_[stretch.ends[0]]);
+    if (split_.is_convergent && region.ends.size() == 1) {
+      builder_.CreateBr(starts_[region.ends[0]]);
       return;
     }
     SwitchInst* dispatch = builder_.CreateSwitch(load(next_), starts_[finished_]);
     for (unsigned next = 1; next < finished_; ++next) {
-      if (!cuts_.in_step || stretch.ends.contains(next)) {
+      if (!split_.is_convergent || region.ends.contains(next)) {
         dispatch->addCase(builder_.getInt32(next), starts_[next]);
       }
     }
@@ -181,27 +181,28 @@ class GroupBuilder {
 
   /// Waves that may be at different barriers each note theirs. The earliest runs next, for the
   /// waves that wait at it, so those that are ahead wait for the others.
-  void emit_wave(Stretch& stretch) {
+  void emit_wave(Region& region) {
     Value* wave = load(wave_);
-    const std::uint64_t stride = job_.shape.record_per_wave * job_.shape.record_size;
-    stretch.record =
+    const std::uint64_t stride =
+        compilation_.shape.record_per_wave * compilation_.shape.record_size;
+    region.record =
         builder_.CreateInBoundsPtrAdd(group_->getArg(group_->arg_size() - 1),
                                       builder_.CreateMul(wave, builder_.getInt64(stride)));
-    stretch.wave_end = block("wave_end");
+    region.wave_end = block("wave_end");
     const auto waits_at = [&] {
-      return builder_.CreateLoad(builder_.getInt32Ty(), slot(stretch, waits_at_offset_));
+      return builder_.CreateLoad(builder_.getInt32Ty(), slot(region, waits_at_offset_));
     };
-    if (!cuts_.in_step && stretch.number != 0) {
-      BasicBlock* its_turn = block("its_turn");
-      builder_.CreateCondBr(builder_.CreateICmpEQ(waits_at(), builder_.getInt32(stretch.number)),
-                            its_turn, stretch.wave_end);
-      builder_.SetInsertPoint(its_turn);
+    if (!split_.is_convergent && region.number != 0) {
+      BasicBlock* resumes = block("resumes");
+      builder_.CreateCondBr(builder_.CreateICmpEQ(waits_at(), builder_.getInt32(region.number)),
+                            resumes, region.wave_end);
+      builder_.SetInsertPoint(resumes);
     }
-    restore(stretch);
-    copy_blocks(stretch);
+    restore(region);
+    copy_blocks(region);
 
-    builder_.SetInsertPoint(stretch.wave_end);
-    if (!cuts_.in_step) {
+    builder_.SetInsertPoint(region.wave_end);
+    if (!split_.is_convergent) {
       builder_.CreateStore(builder_.CreateBinaryIntrinsic(Intrinsic::umin, load(next_), waits_at()),
                            next_);
     }
@@ -210,53 +211,53 @@ class GroupBuilder {
 
   Value* load(AllocaInst* from) { return builder_.CreateLoad(from->getAllocatedType(), from); }
 
-  Value* slot(const Stretch& stretch, std::uint64_t offset) {
-    return builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), stretch.record, offset);
+  Value* slot(const Region& region, std::uint64_t offset) {
+    return builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), region.record, offset);
   }
 
-  void restore(Stretch& stretch) {
+  void restore(Region& region) {
     for (const auto& [array, offset] : private_offsets_)
-      stretch.copies[array] = slot(stretch, offset);
-    DenseMap<Value*, Value*> recomputed;
-    for (const auto [crossing, home, shared] :
-         zip(cuts_.crossings, homes_, stretch.shared_values)) {
-      Type* type = crossing.value->getType();
+      region.copies[array] = slot(region, offset);
+    DenseMap<Value*, Value*> rematerialised;
+    for (const auto [live, spill, shared] :
+         zip(split_.live_values, spills_, region.shared_values)) {
+      Type* type = live.value->getType();
       Value* value = PoisonValue::get(type);
-      if (crossing.live_at[stretch.number]) {
-        value = crossing.how == Carried::shared ? shared
-                : crossing.how == Carried::recomputed
-                    ? recompute(crossing.value, stretch, recomputed)
-                    : builder_.CreateAlignedLoad(type, slot(stretch, home.offset),
+      if (live.live_at[region.number]) {
+        value = live.storage == Storage::shared ? shared
+                : live.storage == Storage::rematerialised
+                    ? rematerialise(live.value, region, rematerialised)
+                    : builder_.CreateAlignedLoad(type, slot(region, spill.offset),
                                                  slot_alignment(type));
       }
-      builder_.CreateStore(value, home.variable);
+      builder_.CreateStore(value, spill.variable);
     }
   }
 
-  Value* recompute(Value* value, const Stretch& stretch, DenseMap<Value*, Value*>& done) {
+  Value* rematerialise(Value* value, const Region& region, DenseMap<Value*, Value*>& done) {
     if (auto* demoted = dyn_cast<LoadInst>(value))
       value = held_in_.at(demoted->getPointerOperand());
     if (isa<Constant, Argument, AllocaInst>(value)) {
-      Value* copy = stretch.copies.lookup(value);
+      Value* copy = region.copies.lookup(value);
       return copy != nullptr ? copy : value;
     }
     if (Value* known = done.lookup(value)) return known;
     Instruction* copy = cast<Instruction>(value)->clone();
-    for (Use& operand : copy->operands()) operand.set(recompute(operand, stretch, done));
+    for (Use& operand : copy->operands()) operand.set(rematerialise(operand, region, done));
     return done[value] = builder_.Insert(copy);
   }
 
-  void copy_blocks(Stretch& stretch) {
+  void copy_blocks(Region& region) {
     SmallVector<BasicBlock*> copies;
-    for (BasicBlock* original : stretch.blocks) {
-      copies.push_back(CloneBasicBlock(original, stretch.copies, "", group_));
-      stretch.copies[original] = copies.back();
+    for (BasicBlock* original : region.blocks) {
+      copies.push_back(CloneBasicBlock(original, region.copies, "", group_));
+      region.copies[original] = copies.back();
     }
     builder_.CreateBr(copies.front());
-    for (const auto [original, copy] : zip(stretch.blocks, copies)) {
+    for (const auto [original, copy] : zip(region.blocks, copies)) {
       for (PHINode& phi : copy->phis()) {
         phi.removeIncomingValueIf(
-            [&](unsigned at) { return !stretch.blocks.contains(phi.getIncomingBlock(at)); }, false);
+            [&](unsigned at) { return !region.blocks.contains(phi.getIncomingBlock(at)); }, false);
       }
       const auto end = isa<ReturnInst>(original->getTerminator())
                            ? finished_
@@ -264,29 +265,29 @@ class GroupBuilder {
       if (!end) continue;
       copy->getTerminator()->eraseFromParent();
       builder_.SetInsertPoint(copy);
-      save(stretch, *end);
+      save(region, *end);
     }
-    remapInstructionsInBlocks(copies, stretch.copies);
+    remapInstructionsInBlocks(copies, region.copies);
   }
 
-  void save(const Stretch& stretch, unsigned end) {
-    for (const auto [crossing, home] : zip(cuts_.crossings, homes_)) {
-      const bool may_be_new = stretch.blocks.contains(crossing.value->getParent());
-      if (end == finished_ || !crossing.live_at[end] || !may_be_new) continue;
-      if (crossing.how == Carried::shared) {
-        builder_.CreateStore(load(home.variable), home.shared);
-      } else if (crossing.how == Carried::per_wave) {
-        builder_.CreateAlignedStore(load(home.variable), slot(stretch, home.offset),
-                                    slot_alignment(crossing.value->getType()));
+  void save(const Region& region, unsigned end) {
+    for (const auto [live, spill] : zip(split_.live_values, spills_)) {
+      const bool may_be_new = region.blocks.contains(live.value->getParent());
+      if (end == finished_ || !live.live_at[end] || !may_be_new) continue;
+      if (live.storage == Storage::shared) {
+        builder_.CreateStore(load(spill.variable), spill.shared);
+      } else if (live.storage == Storage::per_wave) {
+        builder_.CreateAlignedStore(load(spill.variable), slot(region, spill.offset),
+                                    slot_alignment(live.value->getType()));
       }
     }
     builder_.CreateStore(builder_.getInt32(end),
-                         cuts_.in_step ? next_ : slot(stretch, waits_at_offset_));
-    builder_.CreateBr(stretch.wave_end);
+                         split_.is_convergent ? next_ : slot(region, waits_at_offset_));
+    builder_.CreateBr(region.wave_end);
   }
 
-  Job& job_;
-  Cuts cuts_;
+  Compilation& compilation_;
+  BarrierSplit split_;
   unsigned finished_;  ///< The number after the last barrier's stands for the kernel's end.
   IRBuilder<> builder_;
   Function* group_ = nullptr;
@@ -296,7 +297,7 @@ class GroupBuilder {
   Align record_alignment_;
   std::vector<std::pair<AllocaInst*, std::uint64_t>> private_offsets_;
   std::uint64_t waits_at_offset_ = 0;
-  std::vector<Home> homes_;  ///< One for each crossing.
+  std::vector<Spill> spills_;  ///< One for each live value.
   DenseMap<const Value*, Instruction*> held_in_;
 
   std::vector<BasicBlock*> starts_;
@@ -307,14 +308,15 @@ class GroupBuilder {
 
 }  // namespace
 
-Result<void> form_group(Module& module, Job& job) {
-  const auto& [x, y, z] = job.facts.local_size;
-  if (x != 0 && x <= job.shape.lanes && y == 1 && z == 1) {  // One wave has nobody to wait for.
-    for (CallInst* call : all_of_kind<CallInst>(subject(module))) {
+Result<void> form_group(Module& module, Compilation& compilation) {
+  const auto& [x, y, z] = compilation.facts.local_size;
+  if (x != 0 && x <= compilation.shape.lanes && y == 1 &&
+      z == 1) {  // One wave has nobody to wait for.
+    for (CallInst* call : all_of_kind<CallInst>(kernel_function(module))) {
       if (is_barrier(*call)) call->eraseFromParent();
     }
   }
-  GroupBuilder(subject(module), job).build();
+  GroupBuilder(kernel_function(module), compilation).build();
   return {};
 }
 

@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "compiler/workgroup/work_item.hpp"
 #include "compiler/workgroup/passes.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 
@@ -19,15 +19,15 @@ constexpr std::array<const char*, field_count> field_names{
 Function& add_parameters(Function& kernel, const LaunchFacts& facts) {
   LLVMContext& context = kernel.getContext();
   SmallVector<Type*> more{PointerType::get(context, local_space), Type::getInt32Ty(context)};
-  more.resize(Item::added_parameters, Type::getIntNTy(context, facts.small ? 32 : 64));
+  more.resize(ImplicitArgs::added_parameters, Type::getIntNTy(context, facts.small ? 32 : 64));
   Function& function = with_more_parameters(kernel, more);
-  const Item item(function);
-  item.locals()->setName("locals");
-  item.dimensions()->setName("dimensions");
+  const ImplicitArgs implicit(function);
+  implicit.locals()->setName("locals");
+  implicit.dimensions()->setName("dimensions");
   for (unsigned index = 0; index < field_count; ++index) {
     const auto field = static_cast<Field>(index);
     for (unsigned axis = 0; axis < 3; ++axis) {
-      Argument* argument = item.field(field, axis);
+      Argument* argument = implicit.field(field, axis);
       argument->setName(Twine(field_names[index]) + "." + Twine("xyz"[axis]));
       argument->addAttr(Attribute::NoUndef);
       if (!facts.small) continue;
@@ -41,22 +41,22 @@ Function& add_parameters(Function& kernel, const LaunchFacts& facts) {
   return function;
 }
 
-Value* answer(IRBuilder<>& builder, const Item& item, const LaunchFacts& facts, Field field,
-              unsigned axis) {
+Value* answer(IRBuilder<>& builder, const ImplicitArgs& implicit, const LaunchFacts& facts,
+              Field field, unsigned axis) {
   const std::uint32_t known_size = facts.local_size[axis];
   if (field == Field::local_size && known_size != 0) return builder.getInt64(known_size);
   if (field == Field::local_id && known_size == 1) return builder.getInt64(0);
-  Value* value = item.field(field, axis);
+  Value* value = implicit.field(field, axis);
   if (field == Field::base && known_size != 1) {
-    value = builder.CreateAdd(value, item.field(Field::local_id, axis), "global_id", facts.small,
-                              facts.small);
+    value = builder.CreateAdd(value, implicit.field(Field::local_id, axis), "global_id",
+                              facts.small, facts.small);
   }
   return builder.CreateZExt(value, builder.getInt64Ty(), "", true);
 }
 
 Value* answer(CallInst& call, const WorkItemFunction& query, const LaunchFacts& facts) {
-  const Item item(*call.getFunction());
-  if (!query.field) return item.dimensions();
+  const ImplicitArgs implicit(*call.getFunction());
+  if (!query.field) return implicit.dimensions();
   IRBuilder<> builder(&call);
   const Field field = *query.field;
   const bool is_size =
@@ -65,7 +65,7 @@ Value* answer(CallInst& call, const WorkItemFunction& query, const LaunchFacts& 
   for (unsigned axis = 0; axis < 3; ++axis) {
     Value* asked = builder.CreateICmpEQ(call.getArgOperand(0), builder.getInt32(axis));
     if (asked == builder.getFalse()) continue;
-    Value* value = answer(builder, item, facts, field, axis);
+    Value* value = answer(builder, implicit, facts, field, axis);
     result = asked == builder.getTrue() ? value : builder.CreateSelect(asked, value, result);
   }
   return result;
@@ -96,7 +96,7 @@ void lower_local_variables(Function& function) {
   IRBuilder<> builder(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   for (auto [variable, offset] : zip(variables, layout.offsets)) {
     variable->replaceAllUsesWith(builder.CreateConstInBoundsGEP1_64(
-        builder.getInt8Ty(), Item(function).locals(), offset, variable->getName()));
+        builder.getInt8Ty(), ImplicitArgs(function).locals(), offset, variable->getName()));
     variable->eraseFromParent();
   }
 }
@@ -120,13 +120,13 @@ void copy_struct(Argument& argument) {
 
 }  // namespace
 
-Result<void> form_item(Module& module, Job& job) {
-  Function& function = add_parameters(subject(module), job.facts);
+Result<void> form_item(Module& module, Compilation& compilation) {
+  Function& function = add_parameters(kernel_function(module), compilation.facts);
   function.setName("sf.item");
-  lower_calls(function, job.facts);
+  lower_calls(function, compilation.facts);
   lower_local_variables(function);
-  const bool alone =
-      job.facts.distinct_buffers && !has_barriers(function) && !talks_to_other_groups(function);
+  const bool alone = compilation.facts.distinct_buffers && !has_barriers(function) &&
+                     !synchronises_globally(function);
   for (Argument& argument : function.args()) {
     if (argument.hasByValAttr()) {
       copy_struct(argument);

@@ -3,8 +3,8 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/codegen/target.hpp"
-#include "compiler/workgroup/work_item.hpp"
 #include "compiler/workgroup/passes.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 
@@ -44,12 +44,12 @@ class Inliner {
     for (CallInst* call : all_of_kind<CallInst>(caller)) {
       Function& callee = *call->getCalledFunction();
       if (callee.isDeclaration()) continue;
-      if (!verdicts_.contains(&callee)) {
+      if (!decisions_.contains(&callee)) {
         SUREFOOT_TRY(inline_into(callee));
-        verdicts_[&callee] = judge(callee);
+        decisions_[&callee] = decide(callee);
       }
-      if (!verdicts_[&callee].inlined) continue;
-      added_ += verdicts_[&callee].size;
+      if (!decisions_[&callee].inlined) continue;
+      added_ += decisions_[&callee].size;
       if (added_ > largest_function) {
         return make_error(Fault::kernel, CL_OUT_OF_RESOURCES,
                           "it has more than {} instructions once its calls are inlined",
@@ -62,12 +62,12 @@ class Inliner {
   }
 
  private:
-  struct Verdict {
+  struct InlineDecision {
     bool inlined;
     std::uint64_t size;
   };
 
-  static Verdict judge(const Function& function) {
+  static InlineDecision decide(const Function& function) {
     const std::uint64_t size = function.getInstructionCount();
     const bool affordable = size < 200 || size * (function.getNumUses() - 1) <= most_growth;
     const bool takes_events = function.getReturnType()->isTargetExtTy() ||
@@ -75,11 +75,12 @@ class Inliner {
     return {affordable || takes_events || any_of(instructions(function), needs_the_item), size};
   }
 
-  DenseMap<const Function*, Verdict> verdicts_;
+  DenseMap<const Function*, InlineDecision> decisions_;
   std::uint64_t added_ = 0;
 };
 
-/// Asynchronous copies finish at once, so an event carries nothing, and x86 has no type for one.
+/// Asynchronous copies finish at once, so an event carries nothing, and the host has no type for
+/// one.
 void remove_events(Function& function) {
   for (Instruction* instruction : all_of_kind<Instruction>(function)) {
     if (is_event(instruction)) {
@@ -93,12 +94,12 @@ void remove_events(Function& function) {
 
 }  // namespace
 
-Result<void> inline_calls(Module& module, Job& job) {
-  const Level level = job.options.level;
-  SUREFOOT_TRY(run_llvm_passes(module, level, "function(lower-expect,sroa,early-cse)"));
-  SUREFOOT_TRY(Inliner().inline_into(subject(module)));
-  remove_events(subject(module));
-  return run_llvm_passes(module, level, "globaldce");
+Result<void> inline_calls(Module& module, Compilation& compilation) {
+  const Target& target = compilation.options.target;
+  SUREFOOT_TRY(run_llvm_passes(module, target, "function(lower-expect,sroa,early-cse)"));
+  SUREFOOT_TRY(Inliner().inline_into(kernel_function(module)));
+  remove_events(kernel_function(module));
+  return run_llvm_passes(module, target, "globaldce");
 }
 
 }  // namespace surefoot::compiler

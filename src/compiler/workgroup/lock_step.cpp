@@ -4,8 +4,8 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/analysis/canonical_cfg.hpp"
-#include "compiler/workgroup/work_item.hpp"
 #include "compiler/workgroup/passes.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 
@@ -38,16 +38,16 @@ Kinds accesses_of(const Instruction& instruction) {
 
 /// Where branches meet, items must wait for each other. A barrier there also keeps the optimiser
 /// from turning two `if`s in a row into the arms of one, which have no order.
-bool needs_barrier_at_start(const Flow& flow, const BasicBlock& block) {
-  if (!block.hasNPredecessorsOrMore(2) || flow.loops().isLoopHeader(&block)) return false;
+bool needs_barrier_at_start(const CanonicalCfg& cfg, const BasicBlock& block) {
+  if (!block.hasNPredecessorsOrMore(2) || cfg.loops().isLoopHeader(&block)) return false;
   return !is_barrier(*block.getFirstNonPHI()) && !isa<ReturnInst>(block.getFirstNonPHI());
 }
 
 /// Given the accesses since the last barrier at a block's start, returns those at its end. Tells
 /// `conflict` of each access that must wait for the other items to catch up.
-Kinds walk(const Flow& flow, BasicBlock& block, Kinds pending,
+Kinds walk(const CanonicalCfg& cfg, BasicBlock& block, Kinds pending,
            function_ref<void(Instruction&)> conflict) {
-  if (pending != 0 && needs_barrier_at_start(flow, block)) {
+  if (pending != 0 && needs_barrier_at_start(cfg, block)) {
     conflict(*block.getFirstNonPHI());
     pending = 0;
   }
@@ -64,12 +64,12 @@ Kinds walk(const Flow& flow, BasicBlock& block, Kinds pending,
   return pending;
 }
 
-std::vector<Instruction*> find_conflicts(const Flow& flow) {
+std::vector<Instruction*> find_conflicts(const CanonicalCfg& cfg) {
   DenseMap<const BasicBlock*, Kinds> at_start;
   for (bool changed = true; changed;) {
     changed = false;
-    for (BasicBlock* block : flow.order()) {
-      const Kinds at_end = walk(flow, *block, at_start[block], [](Instruction&) {});
+    for (BasicBlock* block : cfg.order()) {
+      const Kinds at_end = walk(cfg, *block, at_start[block], [](Instruction&) {});
       for (const BasicBlock* next : successors(block)) {
         changed |= (at_end & ~at_start[next]) != 0;
         at_start[next] |= at_end;
@@ -77,23 +77,23 @@ std::vector<Instruction*> find_conflicts(const Flow& flow) {
     }
   }
   std::vector<Instruction*> conflicts;
-  for (BasicBlock* block : flow.order()) {
-    walk(flow, *block, at_start[block], [&](Instruction& access) { conflicts.push_back(&access); });
+  for (BasicBlock* block : cfg.order()) {
+    walk(cfg, *block, at_start[block], [&](Instruction& access) { conflicts.push_back(&access); });
   }
   return conflicts;
 }
 
 }  // namespace
 
-Result<void> insert_lock_step(Module& module, Job& job) {
-  Function& function = subject(module);
+Result<void> insert_lock_step(Module& module, Compilation& compilation) {
+  Function& function = kernel_function(module);
   Kinds all = 0;
   for (const Instruction& instruction : instructions(function)) all |= accesses_of(instruction);
   if ((all & writes) == 0) return {};
-  const Flow flow(function);
-  const std::vector<Instruction*> conflicts = find_conflicts(flow);
+  const CanonicalCfg cfg(function);
+  const std::vector<Instruction*> conflicts = find_conflicts(cfg);
   if (conflicts.empty()) return {};
-  if (!flow.is_reducible()) {
+  if (!cfg.is_reducible()) {
     return Error{Fault::kernel, CL_OUT_OF_RESOURCES,
                  "its volatile local memory needs items in lock step, which a goto into a loop "
                  "rules out"};
@@ -104,13 +104,13 @@ Result<void> insert_lock_step(Module& module, Job& job) {
   for (Instruction* access : conflicts) {
     IRBuilder<> builder(access);
     create_barrier(builder);
-    for (const Loop* loop = flow.loop_of(access->getParent());
+    for (const Loop* loop = cfg.loop_of(access->getParent());
          loop != nullptr && loops.insert(loop).second; loop = loop->getParentLoop()) {
       builder.SetInsertPoint(loop->getLoopLatch()->getTerminator());
       create_barrier(builder);
     }
   }
-  job.notes.emplace_back("volatile local memory in lock step");
+  compilation.notes.emplace_back("volatile local memory in lock step");
   return {};
 }
 

@@ -16,10 +16,11 @@ class Module;
 // Each pass changes a module that holds one kernel. pipeline.cpp has their order.
 namespace surefoot::compiler {
 
-struct Job {
+/// One attempt to compile one kernel: its inputs, and what the passes have decided so far.
+struct Compilation {
   const Options& options;
   LaunchFacts facts;
-  CodeShape shape;
+  CodeInfo shape;
   std::vector<std::string> notes;  ///< For the log.
 
   /// Whether the last wave of a row may have lanes without an item.
@@ -28,38 +29,38 @@ struct Job {
 };
 
 /// The module's one external definition: first the kernel, then the item, the group and the entry.
-[[nodiscard]] llvm::Function& subject(llvm::Module& module);
-[[nodiscard]] bool has_subject(llvm::Module& module);
+[[nodiscard]] llvm::Function& kernel_function(llvm::Module& module);
+[[nodiscard]] bool has_kernel_function(llvm::Module& module);
 
 /// Turns Clang's IR for spir64 into IR for the host, and drops promises that kernels often break.
-Result<void> retarget(llvm::Module& module, Job& job);
+Result<void> retarget(llvm::Module& module, Compilation& compilation);
 
 /// Makes integer division give some value, not a trap, for a zero divisor or an overflow.
-Result<void> guard_division(llvm::Module& module, Job& job);
+Result<void> guard_division(llvm::Module& module, Compilation& compilation);
 
 /// Inlines all calls, but for large functions that are called often and know nothing of groups.
-Result<void> inline_calls(llvm::Module& module, Job& job);
+Result<void> inline_calls(llvm::Module& module, Compilation& compilation);
 
-/// Makes the kernel an `Item`: its ids and local variables become parameters.
-Result<void> form_item(llvm::Module& module, Job& job);
+/// Makes the kernel a work-item function: its ids and local variables become `ImplicitArgs`.
+Result<void> form_item(llvm::Module& module, Compilation& compilation);
 
 /// Adds barriers around volatile accesses to local memory, so that items take them in lock step
 /// as the threads of a warp do.
-Result<void> insert_lock_step(llvm::Module& module, Job& job);
+Result<void> insert_lock_step(llvm::Module& module, Compilation& compilation);
 
 /// LLVM's scalar optimisations, without those that tangle control flow.
-Result<void> simplify(llvm::Module& module, Job& job);
+Result<void> simplify(llvm::Module& module, Compilation& compilation);
 
-/// Makes the code of one wave that of a group: a loop over the waves for each stretch between
+/// Makes the code of one wave that of a group: a loop over the waves for each region between
 /// barriers. The result has one more parameter, the address of the waves' records.
-Result<void> form_group(llvm::Module& module, Job& job);
+Result<void> form_group(llvm::Module& module, Compilation& compilation);
 
 /// Makes atomic and volatile accesses to local memory plain, since one thread runs a whole group.
-Result<void> relax_local_atomics(llvm::Module& module, Job& job);
+Result<void> relax_local_atomics(llvm::Module& module, Compilation& compilation);
 
-/// Wraps the group in a function of type `Entry`.
-Result<void> form_entry(llvm::Module& module, Job& job);
+/// Wraps the group in a function of type `EntryPoint`.
+Result<void> form_entry(llvm::Module& module, Compilation& compilation);
 
-Result<void> optimise(llvm::Module& module, Job& job);
+Result<void> optimise(llvm::Module& module, Compilation& compilation);
 
 }  // namespace surefoot::compiler

@@ -8,8 +8,8 @@
 
 #include "compiler/codegen/target.hpp"
 #include "compiler/vectorise/split.hpp"
-#include "compiler/workgroup/work_item.hpp"
 #include "compiler/workgroup/passes.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 
@@ -95,15 +95,15 @@ void guard(BinaryOperator& division) {
 
 }  // namespace
 
-Result<void> retarget(Module& module, Job& job) {
-  set_target(module, job.options.level);
+Result<void> retarget(Module& module, Compilation& compilation) {
+  set_target(module, compilation.options.target);
   const bool is_exact = none_of(module, may_regroup_arithmetic);
   for (Function& function : module) {
     function.setCallingConv(CallingConv::C);
     function.removeFnAttr(Attribute::Convergent);
     if (function.isDeclaration()) continue;
     const bool cold = function.hasFnAttribute(Attribute::Cold);
-    set_target(function, job.options.level);
+    set_target(function, compilation.options.target);
     if (cold) function.addFnAttr(Attribute::Cold);
     for (Argument& argument : function.args()) {
       // LLVM takes `restrict` to mean that a barrier leaves the memory alone.
@@ -118,7 +118,7 @@ Result<void> retarget(Module& module, Job& job) {
   return {};
 }
 
-Result<void> guard_division(Module& module, Job& /*job*/) {
+Result<void> guard_division(Module& module, Compilation& /*compilation*/) {
   for (Function& function : module) {
     for (BinaryOperator* operation : all_of_kind<BinaryOperator>(function)) {
       if (operation->isIntDivRem() && !operation->isExact()) guard(*operation);
@@ -127,30 +127,30 @@ Result<void> guard_division(Module& module, Job& /*job*/) {
   return {};
 }
 
-Result<void> simplify(Module& module, Job& job) {
+Result<void> simplify(Module& module, Compilation& compilation) {
   SUREFOOT_TRY(
-      run_llvm_passes(module, job.options.level,
+      run_llvm_passes(module, compilation.options.target,
                       "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
                       "loop-mssa(loop-rotate,licm),loop(loop-deletion,loop-unroll-full),sroa,gvn<"
                       "no-pre;no-load-pre>,"
                       "instcombine<no-verify-fixpoint>,dse,adce,simplifycfg),globaldce"));
   // Splitting one struct can free the others that it is copied from or to.
-  const auto variables = [&] { return all_of_kind<AllocaInst>(subject(module)).size(); };
+  const auto variables = [&] { return all_of_kind<AllocaInst>(kernel_function(module)).size(); };
   for (std::size_t left = variables(), before = SIZE_MAX; left != 0 && left < before;
        before = std::exchange(left, variables())) {
-    split_copies_of_unread_variables(subject(module));
-    SUREFOOT_TRY(run_llvm_passes(module, job.options.level,
+    split_copies_of_unread_variables(kernel_function(module));
+    SUREFOOT_TRY(run_llvm_passes(module, compilation.options.target,
                                  "function(sroa,instcombine<no-verify-fixpoint>)"));
   }
   // These describe one item, and would be wrong for a wave or a group.
-  for (IntrinsicInst* call : all_of_kind<IntrinsicInst>(subject(module))) {
+  for (IntrinsicInst* call : all_of_kind<IntrinsicInst>(kernel_function(module))) {
     if (call->isAssumeLikeIntrinsic() && call->use_empty()) call->eraseFromParent();
   }
   return {};
 }
 
-Result<void> relax_local_atomics(Module& module, Job& /*job*/) {
-  for (Instruction* instruction : all_of_kind<Instruction>(subject(module))) {
+Result<void> relax_local_atomics(Module& module, Compilation& /*compilation*/) {
+  for (Instruction* instruction : all_of_kind<Instruction>(kernel_function(module))) {
     if (auto* update = dyn_cast<AtomicRMWInst>(instruction)) {
       if (points_to_local(update->getPointerOperand())) lowerAtomicRMWInst(update);
     } else if (auto* exchange = dyn_cast<AtomicCmpXchgInst>(instruction)) {
@@ -164,9 +164,9 @@ Result<void> relax_local_atomics(Module& module, Job& /*job*/) {
   return {};
 }
 
-Result<void> optimise(Module& module, Job& job) {
+Result<void> optimise(Module& module, Compilation& compilation) {
   return run_llvm_passes(
-      module, job.options.level,
+      module, compilation.options.target,
       "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
       "loop-mssa(licm),loop(indvars,loop-deletion),gvn,instcombine<no-verify-fixpoint>,adce,"
       "simplifycfg,sink,div-rem-pairs),globaldce");

@@ -23,7 +23,7 @@ bool is_cheap(const Instruction& step) {
          !step.isIntDivRem();
 }
 
-bool can_recompute(const Instruction& value, function_ref<bool(const Value*)> varies) {
+bool can_rematerialise(const Instruction& value, function_ref<bool(const Value*)> varies) {
   SmallVector<const Instruction*> steps{&value};
   unsigned varying = 0;
   for (std::size_t at = 0; at < steps.size(); ++at) {
@@ -68,43 +68,43 @@ BasicBlock* split_after_variables(Function& function) {
 
 }  // namespace
 
-Cuts cut_at_barriers(Function& function) {
-  Cuts cuts;
+BarrierSplit split_at_barriers(Function& function) {
+  BarrierSplit split;
   if (!has_barriers(function)) {
-    cuts.resumes.push_back(split_after_variables(function));
-    return cuts;
+    split.region_entries.push_back(split_after_variables(function));
+    return split;
   }
-  const Flow flow(function);
+  const CanonicalCfg cfg(function);
   std::optional<Uniformity> uniformity;
-  if (flow.is_reducible()) uniformity.emplace(flow, Among::group);
+  if (cfg.is_reducible()) uniformity.emplace(cfg, UniformityScope::group);
   std::vector<Instruction*> barriers;
-  for (BasicBlock* block : flow.order()) {
+  for (BasicBlock* block : cfg.order()) {
     for (Instruction& instruction : *block) {
       if (!is_barrier(instruction)) continue;
       barriers.push_back(&instruction);
-      cuts.in_step = cuts.in_step && uniformity && !uniformity->is_partial(block);
+      split.is_convergent = split.is_convergent && uniformity && !uniformity->is_partial(block);
     }
   }
 
   DenseMap<const BasicBlock*, unsigned> numbers;
-  cuts.resumes.push_back(split_after_variables(function));
+  split.region_entries.push_back(split_after_variables(function));
   for (Instruction* barrier : barriers) {
-    cuts.resumes.push_back(barrier->getParent()->splitBasicBlock(barrier, "resume"));
+    split.region_entries.push_back(barrier->getParent()->splitBasicBlock(barrier, "resume"));
     barrier->eraseFromParent();
   }
-  for (const auto [number, block] : enumerate(cuts.resumes)) numbers[block] = number;
+  for (const auto [number, block] : enumerate(split.region_entries)) numbers[block] = number;
 
   const auto varies = [&](const Value* value) { return !uniformity || uniformity->varies(value); };
   for (Instruction& value : instructions(function)) {
     if (isa<AllocaInst>(value)) continue;
     BitVector live_at = barriers_crossed(value, numbers);
     if (live_at.empty()) continue;
-    const Carried how = can_recompute(value, varies)      ? Carried::recomputed
-                        : cuts.in_step && !varies(&value) ? Carried::shared
-                                                          : Carried::per_wave;
-    cuts.crossings.push_back({&value, how, std::move(live_at)});
+    const Storage storage = can_rematerialise(value, varies)         ? Storage::rematerialised
+                            : split.is_convergent && !varies(&value) ? Storage::shared
+                                                                     : Storage::per_wave;
+    split.live_values.push_back({&value, storage, std::move(live_at)});
   }
-  return cuts;
+  return split;
 }
 
 }  // namespace surefoot::compiler

@@ -31,24 +31,24 @@ constexpr std::array<WorkItemFunction, 9> work_item_functions{{
     {"_Z12get_local_idj", Field::local_id, true},
 }};
 
-bool is_subject(const Function& function) {
+bool is_kernel_function(const Function& function) {
   return !function.isDeclaration() && function.hasExternalLinkage();
 }
 
 }  // namespace
 
-std::string Job::summary() const {
+std::string Compilation::summary() const {
   std::string text = shape.lanes == 1 ? "scalar" : fmt::format("{} lanes", shape.lanes);
   for (const std::string& note : notes) text += ", " + note;
   return text;
 }
 
-Function& subject(Module& module) {
-  return *find_if(module, is_subject);
+Function& kernel_function(Module& module) {
+  return *find_if(module, is_kernel_function);
 }
 
-bool has_subject(Module& module) {
-  return any_of(module, is_subject);
+bool has_kernel_function(Module& module) {
+  return any_of(module, is_kernel_function);
 }
 
 const WorkItemFunction* work_item_function(std::string_view name) {
@@ -117,11 +117,11 @@ bool points_to_local(const Value* pointer) {
   return all_of(objects, is_local);
 }
 
-bool talks_to_other_groups(const Function& function) {
+bool synchronises_globally(const Function& function) {
   return any_of(instructions(function), [](const Instruction& instruction) {
     if (const auto* call = dyn_cast<CallInst>(&instruction)) {
       return !call->getCalledFunction()->isDeclaration() &&
-             talks_to_other_groups(*call->getCalledFunction());
+             synchronises_globally(*call->getCalledFunction());
     }
     if (!instruction.isAtomic() && !instruction.isVolatile()) return false;
     if (isa<FenceInst>(instruction)) return true;

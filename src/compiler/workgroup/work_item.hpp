@@ -20,23 +20,23 @@ inline constexpr unsigned constant_space = 2;
 inline constexpr unsigned local_space = 3;
 
 /// Metadata on a private variable that holds nothing across a barrier.
-inline constexpr const char* temporary_mark = "sf.temporary";
+inline constexpr const char* temporary_metadata = "sf.temporary";
 
-/// A global variable that stands for `Work::large_buffers` until there is an entry.
+/// A global variable that stands for `DispatchState::large_buffers` until there is an entry.
 inline constexpr const char* large_buffers_name = "sf.large_buffers";
 
-/// The first six are in the order of `Work`.
+/// The first six are in the order of `DispatchState`.
 enum class Field { offset, global_size, local_size, group_count, group, base, local_id };
 inline constexpr unsigned field_count = 7;
 
-/// The function that runs one work-item, or after widening one wave. It takes the kernel's
-/// parameters, the address of its local variables, the number of dimensions, and then each `Field`
-/// for x, y and z. For a wave, the local id is that of its first lane.
-class Item {
+/// The parameters of the function that runs one work-item, or after widening one wave. After the
+/// kernel's own come the address of its local variables, the number of dimensions, and then each
+/// `Field` for x, y and z. For a wave, the local id is that of its first lane.
+class ImplicitArgs {
  public:
   static constexpr unsigned added_parameters = 2 + 3 * field_count;
 
-  explicit Item(llvm::Function& function) : function_(function) {}
+  explicit ImplicitArgs(llvm::Function& function) : function_(function) {}
 
   [[nodiscard]] unsigned kernel_parameters() const {
     return function_.arg_size() - added_parameters;
@@ -93,7 +93,7 @@ struct LocalLayout {
 [[nodiscard]] bool points_to_local(const llvm::Value* pointer);
 
 /// Whether the function has a fence, or an atomic or volatile access that other groups could see.
-[[nodiscard]] bool talks_to_other_groups(const llvm::Function& function);
+[[nodiscard]] bool synchronises_globally(const llvm::Function& function);
 
 /// Moves a function's body to a new one with more parameters, which takes its name and place.
 llvm::Function& with_more_parameters(llvm::Function& function, llvm::ArrayRef<llvm::Type*> more);

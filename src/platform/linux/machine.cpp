@@ -128,9 +128,6 @@ Processor processor() {
   found.cache_line = std::max(sysconf(_SC_LEVEL1_DCACHE_LINESIZE), 64L);
   found.cache_size =
       std::max({sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), 256L << 10});
-  found.vector_bytes = __builtin_cpu_supports("avx512f") ? 64
-                       : __builtin_cpu_supports("avx2")  ? 32
-                                                         : 16;
   return found;
 }
 

@@ -25,25 +25,25 @@ bool is_hit(const std::string& source, const std::string& build_options,
   static std::string logged;
   set_log_level(LogLevel::info);
   set_log_sink([](LogLevel, std::string_view text) { logged = text; });
-  const compiler::Built built =
+  const compiler::BuildResult built =
       compiler::Compiler(options).build(program_of(source, build_options));
   must(built.program->code(*built.program->find("k"), facts));
   return logged.ends_with("(from the cache)");
 }
 
 TEST(DiskCache, TheKeyCoversAllThatChangesTheCode) {
-  using compiler::Level;
+  const auto targets = os::targets();
   const Scratch directory;
   const std::string source = "kernel void k(global int* p) { *p = X; }";
-  const compiler::Options options{Level::v1, 0, directory.path() + "/new/cache", {}};
+  const compiler::Options options{targets[0], 0, directory.path() + "/new/cache", {}};
   EXPECT_FALSE(is_hit(source, "-DX=1", options));
   EXPECT_TRUE(is_hit(source, "-DX=1", options));
   EXPECT_TRUE(is_hit(source + "constant int unused = 0;", "-DX=1", options));
   EXPECT_FALSE(is_hit(source, "-DX=2", options));
   EXPECT_FALSE(is_hit(source, "-DX=1", options, {.small = true}));
-  EXPECT_FALSE(is_hit(source, "-DX=1", {Level::v2, 0, options.cache_dir, {}}));
-  EXPECT_FALSE(is_hit(source, "-DX=1", {Level::v1, 1, options.cache_dir, {}}));
-  EXPECT_FALSE(is_hit(source, "-DX=1", {Level::v1, 0, files_in(directory).at(0) / "no", {}}));
+  EXPECT_FALSE(is_hit(source, "-DX=1", {targets[1], 0, options.cache_dir, {}}));
+  EXPECT_FALSE(is_hit(source, "-DX=1", {targets[0], 1, options.cache_dir, {}}));
+  EXPECT_FALSE(is_hit(source, "-DX=1", {targets[0], 0, files_in(directory).at(0) / "no", {}}));
 }
 
 TEST(DiskCache, DamagedAndOpenFilesAreMisses) {
@@ -51,7 +51,7 @@ TEST(DiskCache, DamagedAndOpenFilesAreMisses) {
   const compiler::DiskCache cache(directory.path());
   const auto spoil = [&](const auto& change) {
     cache.store("key", {{8, 1, 0, 64}, "summary", "machine code"});
-    const compiler::Object found = cache.find("key").value();
+    const compiler::ObjectCode found = cache.find("key").value();
     EXPECT_EQ(found.shape.record_size, 64);
     EXPECT_EQ(found.summary + "|" + found.elf, "summary|machine code");
     change(files_in(directory).at(0));

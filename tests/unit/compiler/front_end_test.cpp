@@ -99,7 +99,7 @@ TEST(FrontEnd, ErrorsNameTheirCause) {
 
 TEST(FrontEnd, GenericPointersBuildOnASecondTry) {
   compiler::Compiler compiler({});
-  const compiler::Built built = compiler.build(program_of(R"(
+  const compiler::BuildResult built = compiler.build(program_of(R"(
     float first(const float* p) { return p[0] + vload4(1, p).x; }
     kernel void k(global float* p) { float own[8] = {1}; *p = first(p) + first(own); })"));
   ASSERT_EQ(built.report->status, CL_SUCCESS) << built.report->log;
@@ -126,14 +126,14 @@ TEST(FrontEnd, CompilesAndLinksApart) {
 TEST(FrontEnd, RemembersASourceUnlessItReadsFiles) {
   compiler::Compiler compiler({});
   const std::string text = "kernel void k() {}";
-  const compiler::Built first = compiler.build(program_of(text));
+  const compiler::BuildResult first = compiler.build(program_of(text));
   EXPECT_EQ(compiler.build(program_of(text)).program, first.program);
   EXPECT_NE(compiler.build(program_of(text, "-DX")).program, first.program);
 
   const Scratch directory;
   for (const std::string name : {"before", "after"}) {
     directory.write("my headers/name.h", "#define NAME " + name);
-    const compiler::Built built = compiler.build(program_of(
+    const compiler::BuildResult built = compiler.build(program_of(
         "#include <name.h>\nkernel void NAME() {}", "-I 'my headers'", directory.path()));
     ASSERT_EQ(built.report->log, "");
     EXPECT_EQ(built.report->kernels.at(0).name, name);

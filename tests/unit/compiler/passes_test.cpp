@@ -8,32 +8,33 @@
 namespace surefoot::testing {
 namespace {
 
+const os::Target& avx2 = os::targets()[2];
+const os::Target& avx512 = os::targets()[3];
 const compiler::LaunchFacts facts{{64, 0, 1}, 64, true, true};
 
-compiler::Options options_for(unsigned lanes, compiler::Level level = compiler::Level::v3) {
-  return {level, lanes, "", {}};
+compiler::Options options_for(unsigned lanes, const os::Target& target = avx2) {
+  return {target, lanes, "", {}};
 }
 
-std::shared_ptr<const compiler::Code> compile(const std::string& body,
-                                              const compiler::Options& options) {
-  const compiler::Built built = compiler::Compiler(options).build(
+std::shared_ptr<const compiler::LoadedKernel> compile(const std::string& body,
+                                                      const compiler::Options& options) {
+  const compiler::BuildResult built = compiler::Compiler(options).build(
       program_of("kernel void k(global int* a, global int* b, int n) { int i = get_global_id(0);" +
                  body + "}"));
   if (!built.program) throw std::runtime_error(built.report->log);
   return must(built.program->code(*built.program->find("k"), facts));
 }
 
-std::string after(std::string_view pass, const std::string& body,
-                  compiler::Level level = compiler::Level::v3) {
+std::string after(std::string_view pass, const std::string& body, const os::Target& target = avx2) {
   std::string input;
   bool reached = false;
-  compiler::Options options = options_for(8, level);
+  compiler::Options options = options_for(8, target);
   options.dump = [&](std::string_view stage, std::string_view text) {
     reached = reached || stage == pass;
     if (!reached) input = text;
   };
   compile(body, options);
-  return must(compiler::run_pass(pass, input, facts, options_for(8, level)));
+  return must(compiler::run_pass(pass, input, facts, options_for(8, target)));
 }
 
 /// How many lines hold both texts.
@@ -93,8 +94,7 @@ TEST(Passes, AGuardGetsAPathWithoutMasks) {
 TEST(Passes, WideningPicksTheCheapestAccess) {
   EXPECT_EQ(count(after("widen", "a[i] = b[i] + b[n];"), "load <8 x i32>"), 1);
   EXPECT_EQ(count(after("widen", "a[i] = b[a[i]];"), "call", "masked.gather"), 1);
-  EXPECT_EQ(count(after("widen", "a[b[i]] = i;", compiler::Level::v4), "call", "masked.scatter"),
-            1);
+  EXPECT_EQ(count(after("widen", "a[b[i]] = i;", avx512), "call", "masked.scatter"), 1);
   EXPECT_EQ(count(after("widen", "a[i] = b[2 * i] * b[2 * i + 1];"), "gather"), 0);
   EXPECT_EQ(count(after("widen", "atomic_add(a, b[i]);"), "atomicrmw"), 1);
 }
@@ -136,6 +136,12 @@ TEST(Passes, ACrashWhileVectorisingLeadsToScalarCode) {
   EXPECT_EQ(code->shape.lanes, 1);
   EXPECT_TRUE(mentions(code->summary, "the compiler crashed"));
   EXPECT_EQ(compile("a[i] = n;", options_for(8))->shape.lanes, 8);
+}
+
+TEST(Passes, TheWaterfallPassIsAlsoCalledTurns) {
+  const std::string body = "for (int j = b[i]; j < n; ++j) a[i] += b[j] * b[j + n];";
+  EXPECT_EQ(must(compiler::run_pass("turns", after("private", body), facts, options_for(8))),
+            must(compiler::run_pass("waterfall", after("private", body), facts, options_for(8))));
 }
 
 TEST(Passes, BadInputIsRefused) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "platform/machine.hpp"
+#include "platform/target.hpp"
 
 namespace surefoot {
 namespace {
@@ -55,7 +56,7 @@ void describe_memory(DeviceInfo& device, const os::Processor& processor) {
   device.set<std::size_t>(CL_DEVICE_PRINTF_BUFFER_SIZE, 16 << 20);
 }
 
-void describe_arithmetic(DeviceInfo& device, const os::Processor& processor) {
+void describe_arithmetic(DeviceInfo& device, const os::Target& target) {
   struct Width {
     cl_device_info preferred, native;
     unsigned element_size;
@@ -69,7 +70,7 @@ void describe_arithmetic(DeviceInfo& device, const os::Processor& processor) {
            Width{CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE, 8},
        }) {
     device.set<cl_uint>(width.preferred, 1);  // The lanes are filled with work-items.
-    device.set<cl_uint>(width.native, std::min(processor.vector_bytes / width.element_size, 16U));
+    device.set<cl_uint>(width.native, std::min(target.vector_bytes / width.element_size, 16U));
   }
   device.set<cl_uint>(CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, 0);
   device.set<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, 0);
@@ -98,7 +99,7 @@ DeviceInfo engine_device(const Settings& settings) {
   DeviceInfo device;
   describe_identity(device, processor, settings.cpu_as_gpu);
   describe_memory(device, processor);
-  describe_arithmetic(device, processor);
+  describe_arithmetic(device, os::host_target());
   describe_execution(device, processor, settings.threads);
   return device;
 }

@@ -27,12 +27,12 @@ Grid random_grid(std::mt19937& random) {
 }
 
 Mode random_mode(std::mt19937& random) {
-  using compiler::Level;
-  const Level level = random() % 4 == 0 ? static_cast<Level>(random() % 3) : compiler::host_level();
+  const auto targets = os::host_targets();
+  const os::Target& target =
+      random() % 4 == 0 ? targets[random() % targets.size()] : targets.back();
   constexpr std::array lanes{2U, 4U, 8U, 8U, 8U, 16U, 16U, 32U};
   const unsigned chosen = lanes[random() % lanes.size()];
-  return {level < Level::v3 ? std::min(chosen, 8U) : chosen,
-          std::min(level, compiler::host_level())};
+  return {target.vector_bytes == 16 ? std::min(chosen, 8U) : chosen, target};
 }
 
 /// The outputs and totals of a few launches.
@@ -65,7 +65,7 @@ TEST(Differential, VectorCodeEqualsScalarCode) {
     Words in(generated_inputs);
     std::ranges::generate(in, std::ref(random));
 
-    const Words scalar = results_of(source, {1, mode.level}, grid, in);
+    const Words scalar = results_of(source, {1, mode.target}, grid, in);
     Words vector;
     ASSERT_NO_THROW(vector = results_of(source, mode, grid, in));
     vectorised += Rig::summary().find(" lanes") != std::string::npos ? 1 : 0;
@@ -74,7 +74,7 @@ TEST(Differential, VectorCodeEqualsScalarCode) {
     ASSERT_EQ(first_difference, scalar.size());
   }
   EXPECT_GE(vectorised, tried * 9 / 10);
-  for (const char* note : {"turns", "two loops as one"})
+  for (const char* note : {"waterfall", "two loops as one"})
     EXPECT_NE(summaries.find(note), std::string::npos) << "no kernel had " << note;
 }
 

@@ -20,13 +20,15 @@ Grid line(std::uint64_t global, std::uint64_t local) {
 }
 
 std::vector<Mode> every_mode() {
-  std::vector<Mode> modes{{1}, {0}, {16}, {4, compiler::Level::v1}};
-  if (compiler::host_level() == compiler::Level::v4) modes.push_back({8, compiler::Level::v3});
+  std::vector<Mode> modes{{1}, {0}, {16}, {4, os::targets().front()}};
+  for (const os::Target& target : os::host_targets()) {
+    if (target.fma && target.cpu != os::host_target().cpu) modes.push_back({8, target});
+  }
   return modes;
 }
 
 std::string name_of(const Mode& mode) {
-  return fmt::format("lanes{}_v{}", mode.lanes, static_cast<int>(mode.level) + 1);
+  return fmt::format("lanes{}_of_{}_bytes", mode.lanes, mode.target.vector_bytes);
 }
 
 Rig::Rig(const std::string& source, const Mode& mode, const std::string& options) {
@@ -36,7 +38,7 @@ Rig::Rig(const std::string& source, const Mode& mode, const std::string& options
   settings.lanes = mode.lanes;
   settings.threads = mode.threads;
   settings.cache_dir = mode.cache_dir;
-  engine_ = engine::make_engine(settings, mode.level);
+  engine_ = engine::make_engine(settings, mode.target);
   const ProgramSource program{BuildGoal::build, {{source, options, ""}}, ""};
   const Completion built =
       must(run(*engine_, Build{ProgramId{1}, std::make_shared<ProgramSource>(program)}));

@@ -27,12 +27,12 @@ Grid line(std::uint64_t global, std::uint64_t local = 0);
 
 struct Mode {
   unsigned lanes = 0;
-  compiler::Level level = compiler::host_level();
+  os::Target target = os::host_target();
   unsigned threads = 3;
   std::string cache_dir;
 };
 
-/// Scalar code, each width that the engine chooses, and each level that this machine runs.
+/// Scalar code, each width that the engine chooses, and the targets that this machine runs.
 std::vector<Mode> every_mode();
 std::string name_of(const Mode& mode);
 

@@ -56,7 +56,7 @@ TEST_P(Simulations, LanesWalkTablesWhetherOrNotTheyAgreeOnThePlace) {
     Unsigneds cell = random_below(items, cells);
     Unsigneds out(items);
     rig.launch(line(items), {cell, start, table, out});
-    expect_note("turns");
+    expect_note("waterfall");
     const auto expected = [&](std::uint32_t i) {
       std::uint32_t sum = i;
       for (std::uint32_t at = start[cell[i]]; at < start[cell[i] + 1]; ++at) {

@@ -34,7 +34,7 @@ std::unique_ptr<llvm::Module> compile_and_link(const std::string& source,
   llvm::SMDiagnostic diagnostic;
   auto module = llvm::parseIR({bitcode, "test"}, diagnostic, context);
   if (!module) throw std::runtime_error(diagnostic.getMessage().str());
-  if (const auto linked = builtins::link_builtins(*module, {.fma = false}); !linked) {
+  if (const auto linked = builtins::link_builtins(*module, os::targets().front()); !linked) {
     throw std::runtime_error(linked.error().message);
   }
   if (llvm::verifyModule(*module, &llvm::errs())) throw std::runtime_error("the IR is invalid");

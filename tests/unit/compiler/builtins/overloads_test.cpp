@@ -85,9 +85,11 @@ TEST(Overloads, AProgramsOwnDeclarationsStayUndefined) {
 }
 
 TEST(Overloads, VectorVariantsFitTheLanesAndTheInstructionSet) {
-  using enum builtins::InstructionSet;
-  const auto variant = [](const char* scalar, unsigned lanes, builtins::InstructionSet set) {
-    const auto found = builtins::vector_variant(scalar, lanes, set);
+  const os::Target& sse2 = os::targets()[0];
+  const os::Target& avx2 = os::targets()[2];
+  const os::Target& avx512 = os::targets()[3];
+  const auto variant = [](const char* scalar, unsigned lanes, const os::Target& target) {
+    const auto found = builtins::vector_variant(scalar, lanes, target);
     return found ? fmt::format("{} x{}", found->name, found->lanes) : "none";
   };
   const char* fused = "Sleef_finz_erff1_u10purecfma";
