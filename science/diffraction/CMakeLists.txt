@@ -20,7 +20,7 @@ surefoot_science_library(diffraction SOURCES ${sources}
        PkgConfig::DIFFRACTION_HDF5 PkgConfig::DIFFRACTION_MD Threads::Threads)
 surefoot_embed_kernels(surefoot-diffraction FILES kernels/integrate.cl
   NAMESPACE surefoot::diffraction::kernels
-  DEFINES PIXEL=int LANES=32 HAS_PAIRS=1 HAS_DARK=1 READS_AHEAD=1 TEAM=64)
+  DEFINES PIXEL=int LANES=32 HAS_PAIRS=1 HAS_DARK=1 IS_POISSON=1 CORRELATES=1 READS_AHEAD=1 TEAM=64)
 # Lets square roots be instructions. No result changes.
 target_compile_options(surefoot-diffraction PRIVATE -fno-math-errno)
 # Its time goes to compiling the JSON parser, and it runs for microseconds.

@@ -45,7 +45,8 @@ Options options_from(const Request& request) {
                   .exact = request.exact,
                   .solid_angle = !request.no_solid_angle,
                   .polarization = request.polarization,
-                  .error_model = choice_named(request.error_model, ErrorModel::azimuthal)};
+                  .error_model = choice_named(request.error_model, ErrorModel::azimuthal),
+                  .correlations = !request.no_correlations};
   if (request.dummy) options.dummy = {*request.dummy, request.delta_dummy};
   return options;
 }
@@ -103,6 +104,8 @@ void declare_options(science::Command& command, Request& request) {
       .value_name("FACTOR");
   command.option("--error-model", request.error_model, "Where sigma comes from (default: poisson)")
       .choices(names_up_to(ErrorModel::azimuthal));
+  command.flag("--no-correlations", request.no_correlations,
+               "Leave out the correlations between bins that share pixels");
   command
       .option("-o,--output", request.output,
               "A .h5 or .nxs file, a folder for text files, or a text file for one frame")

@@ -30,6 +30,7 @@ struct Request {
   std::optional<double> polarization;
   double normalization = 1;
   std::string error_model = "poisson";
+  bool no_correlations = false;
   std::optional<std::string> output;
   std::optional<std::string> plot;
   bool force = false;

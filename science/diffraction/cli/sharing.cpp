@@ -44,7 +44,8 @@ int largest_of_all(const science::Ranks& ranks, int value) {
 void send_outcome(const science::Ranks& ranks, const Outcome& outcome) {
   ranks.send(0, std::as_bytes(std::span(outcome.error)));
   const Pattern& pattern = outcome.pattern;
-  for (const auto* values : {&pattern.intensity, &pattern.sigma, &pattern.count}) {
+  for (const auto* values :
+       {&pattern.intensity, &pattern.sigma, &pattern.count, &pattern.correlations}) {
     ranks.send(0, std::as_bytes(std::span(*values)));
   }
 }
@@ -52,7 +53,7 @@ void send_outcome(const science::Ranks& ranks, const Outcome& outcome) {
 Outcome receive_outcome(const science::Ranks& ranks, int from) {
   Outcome outcome{.pattern = {}, .error = from_bytes<std::string>(ranks.receive(from).bytes)};
   Pattern& pattern = outcome.pattern;
-  for (auto* values : {&pattern.intensity, &pattern.sigma, &pattern.count}) {
+  for (auto* values : {&pattern.intensity, &pattern.sigma, &pattern.count, &pattern.correlations}) {
     *values = from_bytes<std::vector<float>>(ranks.receive(from).bytes);
   }
   return outcome;

@@ -1,7 +1,7 @@
 // Multiplies a frame by the sparse matrix that src/matrix.hpp describes.
 //
-// Defines: PIXEL, the frame's type; LANES, the segments in a slice; HAS_PAIRS, HAS_DARK and
-// READS_AHEAD, 0 or 1; and TEAM, the items that sum one bin, a power of two.
+// Defines: PIXEL, the frame's type; LANES, the segments in a slice; HAS_PAIRS, HAS_DARK, IS_POISSON,
+// CORRELATES and READS_AHEAD, 0 or 1; and TEAM, the items that sum one bin, a power of two.
 //
 // A segment's or a bin's sums are a float4: x is the signal, y the response, z the variance and w
 // the count of pixels.
@@ -39,8 +39,14 @@ float4 weighted(float4 terms, float weight) {
   return terms * (float4)(weight, weight, weight * weight, weight);
 }
 
-// One item for each lane of each slice. The variance is Poisson's.
-kernel void sum_segments(MATRIX_AND_FRAME, global float4* sums) {
+// The azimuthal model needs it only for correlations, and takes all pixels' to be equal.
+float pixel_variance(float raw) {
+  return !IS_POISSON ? 1.0f : raw > 0.0f ? raw : 0.0f;
+}
+
+// One item for each lane of each slice. `crossed` gets each slot's covariance with the next bin, as
+// far as that comes from the two weights of one entry.
+kernel void sum_segments(MATRIX_AND_FRAME, global float4* sums, global float* crossed) {
   const int lane = get_global_id(0);
   const int index = get_global_id(1);
   if (index >= slice_count) return;
@@ -50,18 +56,44 @@ kernel void sum_segments(MATRIX_AND_FRAME, global float4* sums) {
 
   float4 sum = 0.0f;
   float4 next_sum = 0.0f;
+  float cross = 0.0f;
   for (int step = 0; step < slice.length; ++step) {
     const int entry = slice.first_entry + step * LANES + lane;
     const float raw = (float)band[pixels[entry]];
     const float signal = HAS_DARK ? raw - darks[entry] : raw;
-    const float4 measured = (float4)(signal, responses[entry], raw > 1.0f ? raw : 1.0f, 1.0f);
+    const float4 measured = (float4)(signal, responses[entry], pixel_variance(raw), 1.0f);
     const float4 terms = is_measured(raw, dummy, tolerance) ? measured : (float4)(0.0f);
     sum += weighted(terms, weights[entry]);
     if (HAS_PAIRS) next_sum += weighted(terms, next_weights[entry]);
+    if (HAS_PAIRS && CORRELATES) cross += terms.z * weights[entry] * next_weights[entry];
   }
   const uint slot = slots[index * LANES + lane];
   if (slot < slot_count) sums[slot] = sum;
   const uint next_slot = HAS_PAIRS ? next_slots[index * LANES + lane] : slot_count;
+  if (next_slot < slot_count) sums[next_slot] = next_sum;
+  if (CORRELATES && slot < slot_count) crossed[slot] = cross;
+}
+
+// The same for the matrix of overlaps, whose sums are covariances.
+kernel void sum_overlaps(MATRIX_AND_FRAME, global float* sums) {
+  const int lane = get_global_id(0);
+  const int index = get_global_id(1);
+  if (index >= slice_count) return;
+  const Slice slice = slices[index];
+  global const PIXEL* const band = frame + slice.first_pixel;
+
+  float sum = 0.0f;
+  float next_sum = 0.0f;
+  for (int step = 0; step < slice.length; ++step) {
+    const int entry = slice.first_entry + step * LANES + lane;
+    const float raw = (float)band[pixels[entry]];
+    const float variance = is_measured(raw, dummy, tolerance) ? pixel_variance(raw) : 0.0f;
+    sum += variance * weights[entry];
+    next_sum += variance * next_weights[entry];
+  }
+  const uint slot = slots[index * LANES + lane];
+  if (slot < slot_count) sums[slot] = sum;
+  const uint next_slot = next_slots[index * LANES + lane];
   if (next_slot < slot_count) sums[next_slot] = next_sum;
 }
 
@@ -77,6 +109,40 @@ Total plus(Total total, float4 term) {
   total.low += (total.high - (sum - taken)) + (term - taken);
   total.high = sum;
   return total;
+}
+
+// A bin that caught no photon would otherwise claim to be exact. `least` was found with all of its
+// pixels, of which this frame may lack some.
+float bin_variance(float4 sum, float least) {
+  return IS_POISSON ? fmax(sum.z, fmin(least, sum.w * sum.w)) : sum.z;
+}
+
+// One item for each bin. After the results of sum_bins it writes a row of all bins for each lag from
+// 0 to `lags`: the covariance of the signals of a bin and of the bin that much further on.
+kernel void sum_covariances(global const float4* sums, global const float* crossed,
+                            global const uint* first_slots, global const float* overlap_sums,
+                            global const uint* first_overlap_slots, uint has_overlaps,
+                            global const float* least_variances, uint bins, uint lags,
+                            global float* results) {
+  const uint bin = get_global_id(0);
+  if (bin >= bins) return;
+  global float* const covariances = results + 3 * bins + bin;
+  Total total = {0.0f, 0.0f};
+  for (uint slot = first_slots[bin]; slot < first_slots[bin + 1]; ++slot) {
+    total = plus(total, (float4)(crossed[slot], 0.0f, sums[slot].zw));
+  }
+  const float4 own = total.high + total.low;
+  covariances[0] = bin_variance(own, least_variances[bin]);
+  for (uint lag = 1; lag <= lags; ++lag) {
+    Total covariance = {(float4)(lag == 1 ? own.x : 0.0f), (float4)(0.0f)};
+    if (has_overlaps) {
+      global const uint* const first = first_overlap_slots + (lag - 1) * bins + bin;
+      for (uint slot = first[0]; slot < first[1]; ++slot) {
+        covariance = plus(covariance, (float4)(overlap_sums[slot]));
+      }
+    }
+    covariances[lag * bins] = covariance.high.x + covariance.low.x;
+  }
 }
 
 // One item for each bin. Gives each slot the signal and the response of the bin's earlier slots.
@@ -127,7 +193,8 @@ kernel void scatter_of_segments(MATRIX_AND_FRAME, global const float2* earlier,
 // TEAM items for each bin, in a group of their own if there are several. The results are all the
 // intensities, then all the sigmas, then all the counts.
 kernel void sum_bins(global const float4* sums, global const uint* first_slots, uint bins,
-                     float normalization, global float* results) {
+                     global const float* least_variances, float normalization,
+                     global float* results) {
 #if TEAM > 1
   const uint bin = get_group_id(0);
   const uint member = get_local_id(0);
@@ -156,6 +223,7 @@ kernel void sum_bins(global const float4* sums, global const uint* first_slots, 
   const float4 sum = total.high + total.low;
   const bool is_empty = !(sum.y > 0.0f);
   results[bin] = is_empty ? 0.0f : sum.x / sum.y / normalization;
-  results[bins + bin] = is_empty ? 0.0f : sqrt(sum.z) / sum.y / normalization;
+  const float variance = bin_variance(sum, least_variances[bin]);
+  results[bins + bin] = is_empty ? 0.0f : sqrt(variance) / sum.y / normalization;
   results[2 * bins + bin] = sum.w;
 }

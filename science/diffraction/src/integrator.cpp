@@ -5,6 +5,7 @@
 
 #include "checks.hpp"
 #include "common/numbers.hpp"
+#include "covariance.hpp"
 #include "integrate.cl.hpp"
 #include "matrix.hpp"
 #include "notes.hpp"
@@ -40,11 +41,16 @@ struct Integrator::State {
         error_model(options.error_model),
         dummy(options.dummy ? options.dummy : geometry.detector.dummy),
         dummy_wraps(!options.dummy),
-        matrix(context, layout),
+        matrices(context, layout),
         team(team_for(context.device(), matrix.slot_count, axes.bins())),
         largest_group(context.device().max_group_size),
-        sums(context.uninitialized_buffer<Vector<float, 4>>(matrix.slot_count)),
-        results(context.uninitialized_buffer<float>(3 * axes.bins())) {
+        sums(context.uninitialized_buffer<Vector<float, 4>>(matrix.slot_count)) {
+    const std::size_t lags = axes.correlated_bins = matrices.largest_lag;
+    results = context.uninitialized_buffer<float>((lags > 0 ? 4 + lags : 3) * axes.bins());
+    if (lags > 0) {
+      crossed = context.buffer(std::vector<float>(matrix.slot_count));
+      overlap_sums = context.uninitialized_buffer<float>(matrices.overlaps.slot_count);
+    }
     if (error_model == ErrorModel::azimuthal) {
       earlier = context.uninitialized_buffer<Vector<float, 2>>(matrix.slot_count);
     }
@@ -61,6 +67,8 @@ struct Integrator::State {
                      {"LANES", slice_lanes},
                      {"HAS_PAIRS", matrix.next_weights.empty() ? 0 : 1},
                      {"HAS_DARK", matrix.darks.empty() ? 0 : 1},
+                     {"IS_POISSON", error_model == ErrorModel::poisson ? 1 : 0},
+                     {"CORRELATES", axes.correlated_bins > 0 ? 1 : 0},
                      {"READS_AHEAD", context.device().type == DeviceType::cpu ? 1 : 0},
                      {"TEAM", team}}});
     prepared_type = type;
@@ -86,28 +94,36 @@ struct Integrator::State {
 
   /// Launches a kernel that has an item for each segment.
   template <typename... More>
-  void over_segments(const char* kernel, const More&... more) const {
+  void over_segments(const Matrix& of, const char* kernel, const More&... more) const {
     const std::size_t width = std::min(slice_lanes, std::bit_floor(largest_group));
     const std::size_t height = largest_group >= 4 * slice_lanes ? 4 : 1;
     const auto [value, tolerance] = dummy_in(prepared_type);
-    (*program)[kernel](Range(slice_lanes, matrix.slices.size()).padded_to(width, height),
-                       matrix.slices, static_cast<std::uint32_t>(matrix.slices.size()),
-                       matrix.pixels, matrix.weights, matrix.next_weights, matrix.responses,
-                       matrix.darks, matrix.slots, matrix.next_slots, matrix.slot_count, frame,
-                       static_cast<float>(value), static_cast<float>(tolerance), more...);
+    (*program)[kernel](Range(slice_lanes, of.slices.size()).padded_to(width, height), of.slices,
+                       static_cast<std::uint32_t>(of.slices.size()), of.pixels, of.weights,
+                       of.next_weights, of.responses, of.darks, of.slots, of.next_slots,
+                       of.slot_count, frame, static_cast<float>(value),
+                       static_cast<float>(tolerance), more...);
   }
 
   void launch(float normalization) const {
     const auto bins = static_cast<std::uint32_t>(axes.bins());
     const std::size_t group = std::min(team_size, largest_group);
-    over_segments("sum_segments", sums);
+    over_segments(matrix, "sum_segments", sums, crossed);
+    if (axes.correlated_bins > 0) {
+      const Matrix& overlaps = matrices.overlaps;
+      if (overlaps.slot_count > 0) over_segments(overlaps, "sum_overlaps", overlap_sums);
+      (*program)["sum_covariances"](Range(bins).padded_to(group), sums, crossed, matrix.first_slots,
+                                    overlap_sums, overlaps.first_slots, overlaps.slot_count,
+                                    matrices.least_variances, bins,
+                                    static_cast<std::uint32_t>(axes.correlated_bins), results);
+    }
     if (error_model == ErrorModel::azimuthal) {
       (*program)["sum_earlier_slots"](Range(bins).padded_to(group), sums, matrix.first_slots, bins,
                                       earlier);
-      over_segments("scatter_of_segments", earlier, sums);
+      over_segments(matrix, "scatter_of_segments", earlier, sums);
     }
     (*program)["sum_bins"](Range(bins * team).padded_to(group), sums, matrix.first_slots, bins,
-                           normalization, results);
+                           matrices.least_variances, normalization, results);
   }
 
   Context context;
@@ -117,11 +133,14 @@ struct Integrator::State {
   ErrorModel error_model;
   std::optional<Dummy> dummy;
   bool dummy_wraps;
-  Matrix matrix;
+  Matrices matrices;
+  const Matrix& matrix = matrices.shares;
   std::size_t team;
   std::size_t largest_group;
   Buffer<Vector<float, 4>> sums;
   Buffer<Vector<float, 2>> earlier;
+  Buffer<float> crossed;
+  Buffer<float> overlap_sums;
   Buffer<float> results;
 
   PixelType prepared_type = PixelType::uint8;
@@ -167,7 +186,12 @@ Pattern Integrator::integrate(FrameView frame, double normalization) {
   const auto part = [&](std::size_t index) {
     return std::vector(all.begin() + index * bins, all.begin() + (index + 1) * bins);
   };
-  return {part(0), part(1), part(2)};
+  Pattern pattern{part(0), part(1), part(2)};
+  if (axes().correlated_bins > 0) {
+    pattern.correlations =
+        correlation_coefficients({all.data() + 3 * bins, all.size() - 3 * bins}, bins);
+  }
+  return pattern;
 }
 
 }  // namespace surefoot::diffraction

@@ -180,6 +180,7 @@ Layout::Layout(const Geometry& geometry, Shape frame, const Options& options)
     : shape(checked_shape(geometry, frame, options)),
       unit(options.unit),
       is_cake(options.azimuth_points > 0),
+      correlates(options.correlations && !is_cake && options.split != Split::no),
       binning(binning_rules(options)),
       placement(geometry, shape, unit, middle_if_needed(binning)),
       left_out(options.mask ? masked_pixels(*options.mask) : geometry.detector.gaps(shape)) {

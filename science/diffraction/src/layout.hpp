@@ -17,6 +17,7 @@ struct Layout {
   Shape shape;
   Unit unit;
   bool is_cake;
+  bool correlates;  ///< Whether the correlations between bins are wanted.
   Binning binning;
   Placement placement;
   /// Not zero for pixels that are masked, or whose flat or dark is unusable.

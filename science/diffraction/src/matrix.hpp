@@ -29,9 +29,6 @@ struct Slice {
 };
 
 struct Matrix {
-  /// Builds it on the host's threads. The result does not depend on how many there are.
-  Matrix(const Context& context, const Layout& layout);
-
   Buffer<Slice> slices;
 
   // For each entry.
@@ -48,6 +45,21 @@ struct Matrix {
   /// For each bin, and then `slot_count`.
   Buffer<std::uint32_t> first_slots;
   std::uint32_t slot_count = 0;
+};
+
+/// All that an integration keeps on the device.
+struct Matrices {
+  /// Builds them on the host's threads. The result does not depend on how many there are.
+  Matrices(const Context& context, const Layout& layout);
+
+  Matrix shares;
+  /// The terms that covariance.hpp describes, always in pairs and with no responses or darks. It
+  /// has no slots if there are no such terms.
+  Matrix overlaps;
+  /// How many bins further on a bin can have a pixel in common with. 0 without correlations.
+  std::size_t largest_lag = 0;
+  /// For each bin, the variance that it would have if one photon were expected in it.
+  Buffer<float> least_variances;
 };
 
 }  // namespace surefoot::diffraction

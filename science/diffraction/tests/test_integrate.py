@@ -393,8 +393,12 @@ def test_text_and_hdf5_agree_and_carry_their_version(integrate, cake):
         assert path.read_text().startswith("# format: surefoot-integrate 1\n")
         table = np.loadtxt(path, dtype="f4")
         np.testing.assert_allclose(table[:30, 0], found["q"], rtol=1e-7)
-        np.testing.assert_array_equal(table[:, -2], found["intensity"][index].ravel())
-        np.testing.assert_array_equal(table[:, -1], found["intensity_errors"][index].ravel())
+        values = table[:, 2 if cake else 1 :]
+        np.testing.assert_array_equal(values[:, 0], found["intensity"][index].ravel())
+        np.testing.assert_array_equal(values[:, 1], found["intensity_errors"][index].ravel())
+        if not cake:
+            assert "# columns: q_nm^-1 intensity sigma corr1 corr2\n" in path.read_text()
+            np.testing.assert_array_equal(values[:, 2:], found["correlations"][index])
     with h5py.File("out.h5") as file:
         assert (file.attrs["format"], file.attrs["format_version"]) == ("surefoot-integrate", 1)
         data = file[file.attrs["default"]]["data"]
@@ -500,7 +504,7 @@ def test_the_number_of_threads_changes_no_bit(integrate):
     np.save("frame.npy", frames(1, shape=(700, 300))[0])
     texts = [integrate("frame.npy", SUREFOOT_THREADS=threads).stdout for threads in (1, 5)]
     assert texts[0] == texts[1]
-    assert np.loadtxt(io.StringIO(texts[0])).shape == (1000, 3)
+    assert np.loadtxt(io.StringIO(texts[0])).shape == (1000, 3 + texts[0].count(" corr"))
 
 
 @needs_mpi

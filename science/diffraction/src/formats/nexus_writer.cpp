@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
 
 #include "../checks.hpp"
 #include "common/files.hpp"
@@ -27,7 +29,10 @@ NexusAxis nexus_radial_axis(Unit unit) {
 class NexusWriter::State {
  public:
   State(const std::string& path, const Axes& axes, const Notes& notes, bool overwrite)
-      : path_(path), output_(path, science::Overwrite{overwrite}), bins_(axes.bins()) {
+      : path_(path),
+        output_(path, science::Overwrite{overwrite}),
+        bins_(axes.bins()),
+        lags_(axes.correlated_bins) {
     const Hdf5Access access;
     text_type_ = owned(H5Tcopy(H5T_C_S1));
     check(H5Tset_size(text_type_.get(), H5T_VARIABLE));
@@ -61,6 +66,10 @@ class NexusWriter::State {
     for (const auto* values : {&pattern.intensity, &pattern.sigma, &pattern.count}) {
       if (values->size() != bins_) refuse("a pattern does not fit the file's axes");
     }
+    if (pattern.correlations.size() != bins_ * lags_) {
+      refuse("a pattern's correlations do not fit the file's axes");
+    }
+    if (lags_ > 0) append(correlations_, H5T_NATIVE_FLOAT, pattern.correlations.data());
     append(intensity_, H5T_NATIVE_FLOAT, pattern.intensity.data());
     append(sigma_, H5T_NATIVE_FLOAT, pattern.sigma.data());
     append(count_, H5T_NATIVE_FLOAT, pattern.count.data());
@@ -78,11 +87,13 @@ class NexusWriter::State {
     for (Hdf5Id* dataset : {&intensity_, &sigma_, &count_, &files_, &indices_, &errors_}) {
       check(H5Dclose(dataset->release()));
     }
+    if (lags_ > 0) check(H5Dclose(correlations_.release()));
     check(H5Fclose(file_.release()));
     output_.commit();
   }
 
   [[nodiscard]] std::size_t bins() const { return bins_; }
+  [[nodiscard]] std::size_t lags() const { return lags_; }
 
  private:
   using Sizes = std::vector<hsize_t>;
@@ -145,8 +156,9 @@ class NexusWriter::State {
   [[nodiscard]] Hdf5Id growing(const Hdf5Id& parent, const char* name, hid_t type,
                                Sizes sizes) const {
     constexpr hsize_t values_in_a_chunk = 8192;
+    const hsize_t row = std::reduce(sizes.begin(), sizes.end(), hsize_t{1}, std::multiplies());
     sizes.insert(sizes.begin(),
-                 sizes.empty() ? 256 : std::max<hsize_t>(1, values_in_a_chunk / bins_));
+                 sizes.empty() ? 256 : std::max<hsize_t>(1, values_in_a_chunk / row));
     const Hdf5Id layout = timeless(H5P_DATASET_CREATE);
     check(H5Pset_chunk(layout.get(), static_cast<int>(sizes.size()), sizes.data()));
     Sizes limits = sizes;
@@ -173,6 +185,9 @@ class NexusWriter::State {
     set_text(intensity_, "interpretation", axes.azimuth.empty() ? "spectrum" : "image");
     sigma_ = growing(data, "intensity_errors", H5T_NATIVE_FLOAT, row);
     count_ = growing(data, "count", H5T_NATIVE_FLOAT, row);
+    if (lags_ == 0) return;
+    row.push_back(lags_);
+    correlations_ = growing(data, "correlations", H5T_NATIVE_FLOAT, row);
   }
 
   void append(const Hdf5Id& dataset, hid_t type, const void* row) const {
@@ -197,12 +212,14 @@ class NexusWriter::State {
   std::string path_;
   science::OutputFile output_;
   std::size_t bins_;
+  std::size_t lags_;
   hsize_t frames_ = 0;
   Hdf5Id text_type_;
   Hdf5Id file_;
   Hdf5Id intensity_;
   Hdf5Id sigma_;
   Hdf5Id count_;
+  Hdf5Id correlations_;
   Hdf5Id files_;
   Hdf5Id indices_;
   Hdf5Id errors_;
@@ -222,7 +239,10 @@ void NexusWriter::add(const Origin& origin, const Pattern& pattern) {
 
 void NexusWriter::add_failure(const Origin& origin, const std::string& error) {
   const std::vector<float> unknown(state_->bins(), NAN);
-  state_->add(origin, {unknown, unknown, std::vector<float>(state_->bins())}, error);
+  state_->add(origin,
+              {unknown, unknown, std::vector<float>(state_->bins()),
+               std::vector<float>(state_->bins() * state_->lags())},
+              error);
 }
 
 void NexusWriter::commit() {

@@ -22,7 +22,7 @@ enum class Split {
 };
 
 enum class ErrorModel {
-  poisson,    ///< Each pixel's variance is its count, or 1 if that is less.
+  poisson,    ///< A pixel's variance is its count. A bin has at least one photon's.
   azimuthal,  ///< From the scatter of the pixels in a bin.
 };
 
@@ -60,6 +60,9 @@ struct Options {
   /// From -1 to 1. 0 is an unpolarised beam, which is corrected for too.
   std::optional<double> polarization = {};
   ErrorModel error_model = ErrorModel::poisson;
+  /// Whether a 1D pattern of split pixels has `Pattern::correlations`. They cost next to nothing
+  /// unless the bins are finer than the pixels.
+  bool correlations = true;
 };
 
 /// The centres of the bins.
@@ -67,6 +70,8 @@ struct Axes {
   Unit unit = Unit::q_nm;
   std::vector<double> radial;
   std::vector<double> azimuth;  ///< In degrees. Empty unless it is a cake.
+  /// How many of the following bins each bin has a correlation coefficient with.
+  std::size_t correlated_bins = 0;
 
   [[nodiscard]] std::size_t bins() const {
     return radial.size() * (azimuth.empty() ? 1 : azimuth.size());
@@ -78,6 +83,9 @@ struct Pattern {
   std::vector<float> intensity;
   std::vector<float> sigma;
   std::vector<float> count;  ///< The sum of the fractions of pixels.
+  /// Bins that share pixels have correlated errors. With k for `Axes::correlated_bins`, element
+  /// i * k + j is the correlation coefficient of bin i with bin i + j + 1, or 0 past the last bin.
+  std::vector<float> correlations = {};
 
   bool operator==(const Pattern&) const = default;
 };
