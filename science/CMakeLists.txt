@@ -1,4 +1,5 @@
-# Libraries and programs that are built on the public C++ API alone.
+# Libraries and programs that reach devices through the public C++ API alone. Each has a private
+# copy of src/support, by way of common/.
 
 # surefoot_science_library(<name> SOURCES ... [USES ...]) makes libsurefoot-<name>.so, which is
 # Surefoot::<name>, with its headers in include/. USES is private: public headers show none of it.
@@ -12,6 +13,11 @@ function(surefoot_science_library name)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/science
                              PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
   target_link_libraries(${target} PUBLIC Surefoot::surefoot PRIVATE ${arg_USES})
+  # Only symbols that mention the library's own namespace are exported.
+  string(LENGTH ${name} length)
+  set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+  file(CONFIGURE OUTPUT ${exports} CONTENT "{ global: *8surefoot${length}${name}*; local: *; };\n")
+  target_link_options(${target} PRIVATE -Wl,--version-script=${exports})
   set_property(GLOBAL APPEND PROPERTY SUREFOOT_SCIENCE_LIBRARIES ${target})
 endfunction()
 

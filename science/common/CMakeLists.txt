@@ -3,7 +3,9 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(surefoot_science_common STATIC ${sources})
 target_include_directories(surefoot_science_common PUBLIC ${PROJECT_SOURCE_DIR}/science
                            ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(surefoot_science_common PUBLIC $<TARGET_NAME_IF_EXISTS:Surefoot::surefoot>)
+target_link_libraries(surefoot_science_common PUBLIC Surefoot::surefoot surefoot_support)
+# That header must precede the public ones, whose Error would make its own ambiguous.
+target_compile_options(surefoot_science_common PRIVATE "SHELL:-include support/error.hpp")
 # Its time goes to compiling CLI11, and it runs for microseconds.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
@@ -22,7 +24,6 @@ endif()
 if(OPEN_MPI_FOUND)
   target_include_directories(surefoot_science_common SYSTEM PRIVATE ${OPEN_MPI_INCLUDE_DIRS})
   target_compile_definitions(surefoot_science_common PRIVATE SUREFOOT_OPEN_MPI)
-  target_link_libraries(surefoot_science_common PRIVATE ${CMAKE_DL_LIBS})
 else()
   message(STATUS "Open MPI was not found, so the science programs will run as one rank only")
 endif()

@@ -3,9 +3,9 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "common/error.hpp"
 #include "common/numbers.hpp"
 #include "common/suggest.hpp"
-#include "surefoot/error.hpp"
 #include "surefoot/log.hpp"
 
 namespace surefoot::science {

@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "platform/descriptor.hpp"
+
 namespace surefoot::science {
 
 /// Throws "PATH: cause" as the caller's fault. Both texts are escaped for a terminal.
@@ -18,9 +20,6 @@ namespace surefoot::science {
 class InputFile {
  public:
   explicit InputFile(std::filesystem::path path);
-  InputFile(const InputFile&) = delete;
-  InputFile& operator=(const InputFile&) = delete;
-  ~InputFile();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   /// As it was when the file was opened.
@@ -33,7 +32,7 @@ class InputFile {
 
  private:
   std::filesystem::path path_;
-  int descriptor_;
+  os::Descriptor descriptor_;
   std::uint64_t size_ = 0;
 };
 
@@ -72,7 +71,7 @@ class OutputFile {
   std::filesystem::path target_;  // With links followed.
   std::filesystem::path draft_;
   Overwrite overwrite_;
-  int descriptor_ = -1;
+  os::Descriptor descriptor_;
   bool owns_draft_ = false;
 };
 

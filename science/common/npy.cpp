@@ -9,8 +9,8 @@
 #include <optional>
 #include <utility>
 
+#include "common/error.hpp"
 #include "common/files.hpp"
-#include "surefoot/error.hpp"
 
 namespace surefoot::science {
 namespace {

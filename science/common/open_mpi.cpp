@@ -2,26 +2,28 @@
 
 #include <string>
 
-#include "surefoot/error.hpp"
+#include "common/error.hpp"
 
 #ifdef SUREFOOT_OPEN_MPI
 
-#include <dlfcn.h>
 #define OMPI_SKIP_MPICXX
 #include <mpi.h>
+
+#include "platform/library.hpp"
 
 namespace surefoot::science {
 namespace {
 
-void* load_open_mpi() {
+os::Library load_open_mpi() {
   // Its components find its symbols only if they are global. Releases 3 to 5 share this name.
-  void* library = dlopen("libmpi.so.40", RTLD_NOW | RTLD_GLOBAL);
-  if (library == nullptr) {
-    throw Error(Fault::caller, std::string("several ranks were started, but Open MPI cannot be "
-                                           "loaded (install openmpi-bin, or load its module): ") +
-                                   dlerror());
+  const auto library = os::Library::open_global("libmpi.so.40");
+  if (!library) {
+    throw Error(Fault::caller,
+                "several ranks were started, but Open MPI cannot be loaded (install "
+                "openmpi-bin, or load its module): " +
+                    library.error().message);
   }
-  return library;
+  return *library;
 }
 
 class LoadedOpenMpi final : public OpenMpi {
@@ -64,7 +66,7 @@ class LoadedOpenMpi final : public OpenMpi {
  private:
   template <typename Pointer>
   Pointer find(const char* name) const {
-    void* symbol = dlsym(library_, name);
+    void* symbol = library_.symbol(name);
     if (symbol == nullptr) throw Error(Fault::caller, std::string("libmpi.so.40 lacks ") + name);
     return reinterpret_cast<Pointer>(symbol);
   }
@@ -79,14 +81,14 @@ class LoadedOpenMpi final : public OpenMpi {
   void complete(Start start, Arguments... arguments) const {
     MPI_Request request{};
     start(arguments..., &request);
-    doze_until([&] {
+    poll_until([&] {
       int done = 0;
       MPI_Test(&request, &done, MPI_STATUS_IGNORE);
       return done != 0;
     });
   }
 
-  void* library_ = load_open_mpi();
+  os::Library library_ = load_open_mpi();
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
 #define SUREFOOT_MPI_FUNCTION(name) decltype(&::name) name = find<decltype(&::name)>(#name)
   SUREFOOT_MPI_FUNCTION(MPI_Init_thread);

@@ -33,7 +33,7 @@ class OpenMpi {
 
 /// Returns when `is_done` does: at once for short waits, and sleeping through long ones.
 template <typename Test>
-void doze_until(const Test& is_done) {
+void poll_until(const Test& is_done) {
   for (unsigned tries = 0; !is_done(); ++tries) {
     if (tries > 200) std::this_thread::sleep_for(std::chrono::microseconds(tries > 400 ? 500 : 20));
   }

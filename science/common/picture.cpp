@@ -10,7 +10,7 @@
 #include <limits>
 #include <string_view>
 
-#include "surefoot/error.hpp"
+#include "common/error.hpp"
 
 #include "common/base64.hpp"
 

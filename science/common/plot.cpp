@@ -5,8 +5,8 @@
 #include <cmath>
 #include <limits>
 
+#include "common/error.hpp"
 #include "common/numbers.hpp"
-#include "surefoot/error.hpp"
 #include "surefoot/log.hpp"
 
 namespace surefoot::science {

@@ -5,7 +5,8 @@
 #include <new>
 #include <system_error>
 
-#include "surefoot/error.hpp"
+#include "common/error.hpp"
+#include "platform/streams.hpp"
 #include "surefoot/log.hpp"
 
 namespace surefoot::science {
@@ -17,8 +18,7 @@ std::string& running_program_name() {
 }
 
 int report_failure(int status, std::string_view safe_message) {
-  const std::string line = running_program_name() + ": " + std::string(safe_message) + "\n";
-  std::fwrite(line.data(), 1, line.size(), stderr);
+  os::write_stderr(running_program_name() + ": " + std::string(safe_message) + "\n");
   return status;
 }
 

@@ -1,12 +1,12 @@
 #include "common/progress.hpp"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 #include <utility>
+
+#include "platform/host.hpp"
+#include "platform/streams.hpp"
 
 namespace surefoot::science {
 namespace {
@@ -14,18 +14,7 @@ namespace {
 constexpr std::chrono::milliseconds first_bar_after{500};
 constexpr std::chrono::milliseconds bar_period{100};
 constexpr std::chrono::milliseconds log_line_period{30'000};
-
-bool stderr_takes_escapes() {
-  const char* terminal = std::getenv("TERM");
-  return ::isatty(STDERR_FILENO) != 0 &&
-         (terminal == nullptr || std::string_view(terminal) != "dumb");
-}
-
-std::size_t stderr_columns() {
-  winsize window{};
-  const bool known = ::ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
-  return known ? window.ws_col : 80;
-}
+constexpr int stderr_descriptor = 2;
 
 /// "950", "12.5k", "3.0G".
 std::string rough_count(double count, double exact_below) {
@@ -45,13 +34,8 @@ std::string rough_count(double count, double exact_below) {
 /// "0:07", "1:02:03".
 std::string clock_time(double seconds) {
   const auto whole = static_cast<std::uint64_t>(std::min(seconds + 0.5, 1e12));
-  const auto two_digits = [](std::uint64_t n) { return (n < 10 ? ":0" : ":") + std::to_string(n); };
-  if (whole < 3600) return std::to_string(whole / 60) + two_digits(whole % 60);
-  return std::to_string(whole / 3600) + two_digits(whole / 60 % 60) + two_digits(whole % 60);
-}
-
-void put_on_stderr(const std::string& text) {
-  std::fwrite(text.data(), 1, text.size(), stderr);
+  if (whole < 3600) return fmt::format("{}:{:02}", whole / 60, whole % 60);
+  return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
 }  // namespace
@@ -81,7 +65,7 @@ Progress::Progress(std::string unit, std::uint64_t total, bool enabled)
     : unit_(std::move(unit)),
       total_(total),
       enabled_(enabled),
-      on_terminal_(stderr_takes_escapes()),
+      on_terminal_(os::is_terminal(stderr_descriptor)),
       started_(std::chrono::steady_clock::now()),
       next_drawing_(started_ + (on_terminal_ ? first_bar_after : log_line_period)) {}
 
@@ -92,20 +76,22 @@ void Progress::update(std::uint64_t done) {
   const double seconds = std::chrono::duration<double>(now - started_).count();
   if (on_terminal_) {
     // The cursor returns to the line's start, where a message from elsewhere overwrites the bar.
-    put_on_stderr(progress_line(unit_, done, total_, seconds, stderr_columns() - 1) + "\x1b[K\r");
+    os::write_stderr(
+        progress_line(unit_, done, total_, seconds, os::terminal_width(stderr_descriptor) - 1) +
+        "\x1b[K\r");
     drawn_ = true;
   } else {
-    put_on_stderr(progress_line(unit_, done, total_, seconds, 100) + "\n");
+    os::write_stderr(progress_line(unit_, done, total_, seconds, 100) + "\n");
   }
 }
 
 void Progress::message(std::string_view line) {
   erase();
-  put_on_stderr(std::string(line) + "\n");
+  os::write_stderr(std::string(line) + "\n");
 }
 
 void Progress::erase() {
-  if (std::exchange(drawn_, false)) std::fputs("\x1b[K", stderr);
+  if (std::exchange(drawn_, false)) os::write_stderr("\x1b[K");
 }
 
 }  // namespace surefoot::science

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 #include <exception>
 #include <string>
 
+#include "common/error.hpp"
+#include "common/numbers.hpp"
 #include "common/open_mpi.hpp"
-#include "surefoot/error.hpp"
+#include "platform/exit_handler.hpp"
+#include "platform/files.hpp"
 
 namespace surefoot::science {
 namespace {
@@ -21,13 +23,13 @@ bool ranks_leave_together = false;
 /// Slurm's other counts are also set in a batch script's own shell, which is no rank.
 long ranks_launched() {
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const char* value = std::getenv(name)) return std::strtol(value, nullptr, 10);
+    if (const auto value = os::environment(name)) return parse_integer(*value).value_or(1);
   }
   return 1;
 }
 
 /// This runs at exit because by then the program has said what went wrong.
-void leave_ranks(int status, void* /*unused*/) {
+void leave_ranks(int status) {
   std::fflush(nullptr);
   if (ranks_leave_together) {
     start_open_mpi().finish();
@@ -97,7 +99,7 @@ void Ranks::send(int to, std::span<const std::byte> bytes) const {
 
 Ranks::Message Ranks::receive(std::optional<int> from) const {
   const OpenMpi& mpi = link_between_ranks(mpi_);
-  if (!from) doze_until([&] { return (from = mpi.sender({})).has_value(); });
+  if (!from) poll_until([&] { return (from = mpi.sender({})).has_value(); });
   std::uint64_t size = 0;
   mpi.receive(*from, std::as_writable_bytes(std::span(&size, 1)));
   Message message{*from, Bytes(size)};
@@ -119,7 +121,7 @@ int with_ranks(const std::function<int(const Ranks&)>& body) {
   ranks.mpi_ = &start_open_mpi();
   ranks.rank_ = ranks.mpi_->rank();
   ranks.size_ = ranks.mpi_->size();
-  on_exit(leave_ranks, nullptr);
+  os::call_at_exit(leave_ranks);
   if (ranks.size_ == 1) {
     ranks_leave_together = true;
     throw Error(Fault::caller, std::to_string(launched) +

@@ -4,17 +4,14 @@
 #include <numeric>
 #include <vector>
 
-#include "surefoot/log.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::science {
 namespace {
 
 std::string folded_name(std::string_view name) {
-  std::string folded(name);
-  for (char& letter : folded) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-    if (letter == '-') letter = '_';
-  }
+  std::string folded = lower_case(name);
+  std::ranges::replace(folded, '-', '_');
   return folded;
 }
 
@@ -65,17 +62,17 @@ std::string suggestion(std::string_view word, std::span<const std::string> names
   }
   std::string choices;
   for (const std::string& name : names) {
-    choices += (choices.empty() ? "; the choices are " : ", ") + escaped(name);
+    choices += (choices.empty() ? "; the choices are " : ", ") + printable(name);
   }
   return choices;
 }
 
 std::string in_quotes(std::string_view text) {
   std::size_t shown = 200;
-  if (text.size() <= shown) return "'" + escaped(text) + "'";
+  if (text.size() <= shown) return "'" + printable(text) + "'";
   const auto continues_character = [](char byte) { return (byte & 0xC0) == 0x80; };
   while (shown > 0 && continues_character(text[shown])) --shown;
-  return "'" + escaped(text.substr(0, shown)) + "...'";
+  return "'" + printable(text.substr(0, shown)) + "...'";
 }
 
 }  // namespace surefoot::science

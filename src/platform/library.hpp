@@ -15,6 +15,8 @@ class Library {
  public:
   /// `name` is a path, or a file name for the dynamic linker to search for.
   static Result<Library> open(const std::string& name);
+  /// The same, but libraries that are loaded later see its symbols, as its plug-ins may need to.
+  static Result<Library> open_global(const std::string& name);
 
   /// Null unless this library itself, and not one that it depends on, exports `name`.
   [[nodiscard]] void* own_symbol(const char* name) const;

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/interrupt.hpp"
 #include "common/program.hpp"
 #include "common/progress.hpp"
 #include "figure.hpp"
+#include "platform/interrupt.hpp"
 #include "sharing.hpp"
 
 namespace surefoot::diffraction::cli {
@@ -112,14 +112,14 @@ int run(const Request& request, const science::Ranks& ranks) {
     const Job job(request, series);
     if (ranks.is_first()) recorder.emplace(request, series);
     worker.emplace(request, job, series, ranks);
-    science::catch_interrupts();
+    os::catch_interrupts();
     if (recorder) recorder->open(worker->integrator(), job.notes);
   });
 
   const auto width = static_cast<std::size_t>(ranks.size());
   int stop_status = 0;
   for (std::size_t first = 0; first < series.size(); first += width) {
-    stop_status = largest_of_all(ranks, science::interrupted_status());
+    stop_status = largest_of_all(ranks, os::interrupted_status());
     if (stop_status != 0) break;
     std::optional<Outcome> mine;
     try {

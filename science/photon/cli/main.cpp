@@ -1,8 +1,8 @@
-#include "common/interrupt.hpp"
 #include "common/numbers.hpp"
 #include "common/program.hpp"
 #include "photon/cli/outputs.hpp"
 #include "photon/cli/sharing.hpp"
+#include "platform/interrupt.hpp"
 
 namespace surefoot::photon {
 namespace {
@@ -77,7 +77,7 @@ int run_request(const Request& request, const science::Ranks& ranks) {
       if (index > 0 || !ranks.is_first()) return;
       for (const Run& each : runs) outputs.emplace_back(request.output, each, runs.size() > 1);
     });
-    science::catch_interrupts();
+    os::catch_interrupts();
     is_complete = trace_together(ranks, *simulation, run.photons);
     if (!ranks.is_first()) continue;
 
@@ -100,7 +100,7 @@ int run_request(const Request& request, const science::Ranks& ranks) {
     science::print((runs.size() > 1 ? json_of_runs(objects) : objects[0]) + '\n');
   if (!is_written) return science::exit_failure;
   if (is_complete) return 0;
-  return science::interrupted() ? science::interrupted_status() : science::exit_failure;
+  return os::interrupted() ? os::interrupted_status() : science::exit_failure;
 }
 
 void declare(science::Command& command, Request& request) {

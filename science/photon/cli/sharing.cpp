@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "common/interrupt.hpp"
 #include "common/progress.hpp"
+#include "platform/interrupt.hpp"
 
 namespace surefoot::photon {
 
@@ -21,7 +21,7 @@ bool trace_together(const science::Ranks& ranks, Simulation& simulation, std::ui
   science::Progress progress("photons", photons, ranks.is_first());
   std::uint64_t done = 0;
   while (done < photons) {
-    const std::uint64_t offer = science::interrupted() ? 0 : simulation.next_batch();
+    const std::uint64_t offer = os::interrupted() ? 0 : simulation.next_batch();
     const std::vector<std::uint64_t> offers = ranks.exchange({&offer, 1});
     if (std::ranges::count(offers, 0) > 0) break;
     const auto offered_before = [&](int rank) {

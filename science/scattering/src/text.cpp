@@ -72,23 +72,6 @@ std::string plain_text(const std::string& name, std::string_view bytes) {
   return text;
 }
 
-std::string_view trimmed(std::string_view text) {
-  const auto is_blank = [](char letter) {
-    return letter == ' ' || letter == '\t' || letter == '\f';
-  };
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return lower;
-}
-
 std::string_view take_line(std::string_view& text) {
   const std::string_view line = text.substr(0, text.find('\n'));
   text.remove_prefix(std::min(text.size(), line.size() + 1));

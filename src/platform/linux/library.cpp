@@ -74,6 +74,11 @@ Result<Library> Library::open(const std::string& name) {
   return Error{Fault::device, CL_DEVICE_NOT_AVAILABLE, dlerror()};
 }
 
+Result<Library> Library::open_global(const std::string& name) {
+  if (void* handle = dlopen(name.c_str(), RTLD_NOW | RTLD_GLOBAL)) return Library(handle);
+  return Error{Fault::caller, CL_INVALID_VALUE, dlerror()};
+}
+
 void* Library::symbol(const char* name) const {
   return dlsym(handle_, name);
 }

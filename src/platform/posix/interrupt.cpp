@@ -1,11 +1,11 @@
-#include "common/interrupt.hpp"
+#include "platform/interrupt.hpp"
 
 #include <atomic>
 #include <csignal>
 #include <cstdint>
 #include <ctime>
 
-namespace surefoot::science {
+namespace surefoot::os {
 namespace {
 
 std::atomic<int> first_interrupt{0};
@@ -47,4 +47,4 @@ int interrupted_status() {
   return interrupted() ? 128 + first_interrupt : 0;
 }
 
-}  // namespace surefoot::science
+}  // namespace surefoot::os

@@ -2,7 +2,7 @@
 // installs no signal handler.
 #pragma once
 
-namespace surefoot::science {
+namespace surefoot::os {
 
 /// From now on SIGINT, SIGTERM and SIGHUP only set the flag, unless they are being ignored. Another
 /// SIGINT, half a second or more after the first signal, ends the process as usual.
@@ -15,4 +15,4 @@ void catch_interrupts();
 /// It is 0 if none has come.
 [[nodiscard]] int interrupted_status();
 
-}  // namespace surefoot::science
+}  // namespace surefoot::os
