@@ -13,10 +13,10 @@ function(surefoot_science_library name)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/science
                              PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
   target_link_libraries(${target} PUBLIC Surefoot::surefoot PRIVATE ${arg_USES})
-  # Only symbols that mention the library's own namespace are exported.
+  # Only symbols that mention the library's own namespace are exported, and the lock on libhdf5.
   string(LENGTH ${name} length)
   set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
-  file(CONFIGURE OUTPUT ${exports} CONTENT "{ global: *8surefoot${length}${name}*; local: *; };\n")
+  file(CONFIGURE OUTPUT ${exports} CONTENT "{ global: *8surefoot${length}${name}*; *hdf5_mutex*; local: *; };\n")
   target_link_options(${target} PRIVATE -Wl,--version-script=${exports})
   set_property(GLOBAL APPEND PROPERTY SUREFOOT_SCIENCE_LIBRARIES ${target})
 endfunction()

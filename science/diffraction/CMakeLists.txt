@@ -16,7 +16,7 @@ endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp src/formats/*.cpp)
 surefoot_science_library(diffraction SOURCES ${sources}
-  USES surefoot_science_common TIFF::TIFF ZLIB::ZLIB nlohmann_json::nlohmann_json
+  USES surefoot_science_hdf5 TIFF::TIFF ZLIB::ZLIB nlohmann_json::nlohmann_json
        PkgConfig::DIFFRACTION_HDF5 PkgConfig::DIFFRACTION_MD Threads::Threads)
 surefoot_embed_kernels(surefoot-diffraction FILES kernels/integrate.cl
   NAMESPACE surefoot::diffraction::kernels

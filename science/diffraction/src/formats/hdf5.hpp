@@ -1,58 +1,16 @@
-// The little of libhdf5's C interface that needs wrapping.
 #pragma once
 
-#include <hdf5.h>
-
-#include <mutex>
 #include <string>
-#include <utility>
 #include <vector>
+
+#include "common/hdf5/hdf5.hpp"
 
 namespace surefoot::diffraction {
 
-/// Hold one around every use of libhdf5, which may not be built for threads. Meanwhile the library
-/// prints no errors. They nest.
-class Hdf5Access {
- public:
-  Hdf5Access();
-  Hdf5Access(const Hdf5Access&) = delete;
-  Hdf5Access& operator=(const Hdf5Access&) = delete;
-  ~Hdf5Access();
-
- private:
-  std::scoped_lock<std::recursive_mutex> lock_;
-  H5E_auto2_t printer_ = nullptr;
-  void* printer_data_ = nullptr;
-};
-
-/// Owns any kind of identifier, or the negative number that a failed call gave.
-class Hdf5Id {
- public:
-  explicit Hdf5Id(hid_t id = H5I_INVALID_HID) : id_(id) {}
-  Hdf5Id(Hdf5Id&& other) noexcept : id_(other.release()) {}
-  Hdf5Id& operator=(Hdf5Id&& other) noexcept {
-    std::swap(id_, other.id_);
-    return *this;
-  }
-  ~Hdf5Id() {
-    if (!is_valid()) return;
-    const Hdf5Access access;
-    H5Idec_ref(id_);
-  }
-
-  [[nodiscard]] bool is_valid() const { return id_ >= 0; }
-  [[nodiscard]] hid_t get() const { return id_; }
-  hid_t release() { return std::exchange(id_, H5I_INVALID_HID); }
-
- private:
-  hid_t id_;
-};
-
-/// The root cause of the last call's failure.
-[[nodiscard]] std::string hdf5_error();
-
-/// The sizes of a dataset's axes.
-[[nodiscard]] std::vector<hsize_t> hdf5_sizes(hid_t dataset);
+using science::hdf5_error;
+using science::hdf5_sizes;
+using science::Hdf5Access;
+using science::Hdf5Id;
 
 /// The paths of the datasets that hold a file's frames, in order. `named` is the user's choice of a
 /// dataset or a group, or empty. `file_name` is for errors.

@@ -1,20 +1,18 @@
 // Reads HDF5 files in helper processes. Each question names its file, so any helper can answer it.
-#include <sys/resource.h>
-#include <sys/time.h>
-#include <unistd.h>
-
 #include <atomic>
-#include <csignal>
 #include <cstdlib>
 #include <cstring>
 
 #include "hdf5.hpp"
-#include "helper_process.hpp"
+#include "platform/helper_process.hpp"
 #include "reader.hpp"
 #include "surefoot/log.hpp"
 
 namespace surefoot::diffraction {
 namespace {
+
+using os::Channel;
+using os::HelperProcess;
 
 constexpr const char* serving_argument = "--serve-hdf5-to-parent";
 
@@ -49,17 +47,7 @@ std::span<std::byte> bytes_of(std::string& text) {
   return std::as_writable_bytes(std::span(text));
 }
 
-/// SIGPROF ends the process after that much processor time.
-void allow_seconds(int seconds) {
-  const itimerval limit{.it_interval = {}, .it_value = {seconds, 0}};
-  ::setitimer(ITIMER_PROF, &limit, nullptr);
-}
-
 void serve_hdf5(Channel parent) {
-  const rlimit no_core{0, 0};
-  ::setrlimit(RLIMIT_CORE, &no_core);
-  std::signal(SIGPROF, SIG_DFL);
-  ::setenv("OMP_NUM_THREADS", "1", 1);  // For the plugins: there is a helper for each core already.
   std::unique_ptr<FrameReader> file;
   std::size_t opening = 0;
   Frame frame;
@@ -73,7 +61,7 @@ void serve_hdf5(Channel parent) {
     std::string error;
     std::span<const std::byte> pixels;
     try {
-      allow_seconds(seconds_to_open);
+      os::limit_cpu_time(seconds_to_open);
       if (std::exchange(opening, question.opening) != question.opening) file.reset();
       if (!file) file = open_hdf5(path, dataset);
       answer.frames = file->size();
@@ -82,7 +70,7 @@ void serve_hdf5(Channel parent) {
         answer.shape = file->shape(question.index);
       }
       if (question.kind == Question::pixels) {
-        allow_seconds(seconds_to_read);
+        os::limit_cpu_time(seconds_to_read);
         file->read(question.index, frame);
         answer.shape = frame.shape();
         answer.type = static_cast<std::size_t>(frame.type());
@@ -164,7 +152,7 @@ class GuardedHdf5Reader : public FrameReader {
         if (!error.empty()) refuse(escaped(error));
         return *answer;
       }
-      if (helper->stop() == SIGPROF) {
+      if (helper->stop()) {
         science::reject_file(path_, "damaged: libhdf5 does not finish reading it");
       }
       if (is_retry) science::reject_file(path_, "damaged: libhdf5 crashed while reading it");
@@ -198,7 +186,7 @@ class GuardedHdf5Reader : public FrameReader {
 void guard_against_hdf5(int argc, char** argv) {
   H5dont_atexit();
   if (argc == 2 && std::strcmp(argv[1], serving_argument) == 0) {
-    serve_hdf5({STDIN_FILENO});
+    serve_hdf5(os::become_helper());
     std::_Exit(0);
   }
   Hdf5Helpers::instance().are_wanted = true;

@@ -1,16 +1,13 @@
-#include "hdf5.hpp"
+#include "common/hdf5/hdf5.hpp"
 
 #include <algorithm>
 
-namespace surefoot::diffraction {
-namespace {
+namespace surefoot::science {
 
 std::recursive_mutex& hdf5_mutex() {
   static std::recursive_mutex mutex;
   return mutex;
 }
-
-}  // namespace
 
 Hdf5Access::Hdf5Access() : lock_(hdf5_mutex()) {
   H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_);
@@ -47,4 +44,4 @@ std::vector<hsize_t> hdf5_sizes(hid_t dataset) {
   return sizes;
 }
 
-}  // namespace surefoot::diffraction
+}  // namespace surefoot::science

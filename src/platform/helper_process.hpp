@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-namespace surefoot::diffraction {
+namespace surefoot::os {
 
 /// One end of a socket. Each call moves all of its bytes, or returns false.
 struct Channel {
@@ -28,12 +28,18 @@ class HelperProcess {
   ~HelperProcess() { stop(); }
 
   [[nodiscard]] Channel channel() const { return channel_; }
-  /// Returns the signal that ended it, or 0. That is SIGKILL if it was still running.
-  int stop();
+  /// Ends it. True if it had already ended for passing `limit_cpu_time`.
+  bool stop();
 
  private:
   pid_t pid_;
   Channel channel_;
 };
 
-}  // namespace surefoot::diffraction
+/// In a helper: its end of the socket. From now on a crash leaves no core file.
+[[nodiscard]] Channel become_helper();
+
+/// Ends this process after that much more processor time, so a slow disk is not taken for a hang.
+void limit_cpu_time(int seconds);
+
+}  // namespace surefoot::os

@@ -1,17 +1,20 @@
-#include "helper_process.hpp"
+#include "platform/helper_process.hpp"
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <utility>
 
-namespace surefoot::diffraction {
+namespace surefoot::os {
 
 bool Channel::send(std::span<const std::byte> bytes) const {
   while (!bytes.empty()) {
@@ -64,14 +67,27 @@ std::unique_ptr<HelperProcess> HelperProcess::start(const char* argument) {
   return nullptr;
 }
 
-int HelperProcess::stop() {
+bool HelperProcess::stop() {
   const pid_t pid = std::exchange(pid_, 0);
-  if (pid == 0) return 0;
+  if (pid == 0) return false;
   ::close(std::exchange(channel_.descriptor, -1));
   ::kill(pid, SIGKILL);
   int status = 0;
   while (::waitpid(pid, &status, 0) < 0 && errno == EINTR) continue;
-  return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  return WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF;
 }
 
-}  // namespace surefoot::diffraction
+Channel become_helper() {
+  const rlimit no_core{0, 0};
+  ::setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(SIGPROF, SIG_DFL);
+  ::setenv("OMP_NUM_THREADS", "1", 1);  // There may be a helper for each core already.
+  return {STDIN_FILENO};
+}
+
+void limit_cpu_time(int seconds) {
+  const itimerval limit{.it_interval = {}, .it_value = {seconds, 0}};
+  ::setitimer(ITIMER_PROF, &limit, nullptr);
+}
+
+}  // namespace surefoot::os
