@@ -1,33 +1,36 @@
-"""Times the CPU engine beside other OpenCL drivers, and prints a Markdown table.
+"""Times a subject's jobs on Surefoot and on its peers, in turns, and prints a Markdown table.
 
-Each contender has a process of its own, and they take turns. Every result is checked against a
-host computation; the exit status is 1 if one is wrong or a contender fails. A ratio is a time over
-that of the first column. It needs only bench/, BUILD_DIR/bin and BUILD_DIR/lib.
+Every result is checked, and the exit status is 1 if one is wrong or a contender fails. Beside
+Python 3.11 it needs only bench/, BUILD/bin and BUILD/lib. bench/README.md has more.
 """
 
 import argparse
 import dataclasses
-import re
-import subprocess
+import fnmatch
+import json
+import math
 import sys
 import tempfile
-from contextlib import closing
+from collections.abc import Sequence
 from pathlib import Path
 
-import measure
-import report
-from contenders import KEYS, Contender, find_contenders, install_conda_peers
-from session import Failure, Session
-
-OVERHEADS = ("build", "launch")
-LAUNCHES_IN_A_TURN = 3
-SMALL_LAUNCHES_IN_A_TURN = 2000
+from harness import peers
+from harness.contenders import Contender, Machine, introduce
+from harness.measure import Plan, measure
+from harness.report import Table
+from harness.subject import BENCH, Entry, Subject, entries_of, find_subjects
 
 
-def positive(text: str) -> int:
+def count(text: str) -> int:
     if int(text) < 1:
         raise ValueError(text)
     return int(text)
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ValueError(text)
+    return float(text)
 
 
 def names(text: str) -> list[str]:
@@ -35,101 +38,155 @@ def names(text: str) -> list[str]:
 
 
 def counts(text: str) -> list[int]:
-    return [positive(part) for part in names(text)]
+    return [count(part) for part in names(text)]
 
 
-def make_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+def path(text: str) -> Path:
+    return Path(text).absolute()
+
+
+def make_parser(subjects: dict[str, Subject]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="./dev bench",
+        description=__doc__,
+        epilog="subjects:\n" + "\n".join(f"  {n:13}{each.about}" for n, each in subjects.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     add = parser.add_argument
-    add("build", type=Path, metavar="BUILD_DIR")
-    add("--kernels", type=names, help="kernels to run, with commas; also 'build' and 'launch'")
-    add("--contenders", type=names, help=f"some of {','.join(KEYS)} (default: all that are found)")
+    add("subject", choices=subjects, metavar="SUBJECT")
+    add("--list", action="store_true", help="show its jobs")
+    add("--jobs", type=names, help="names or patterns, with commas; '*' adds the optional ones")
+    add("--device", help="cpu (the engine), driver (the best), or a driver's as for surefoot run")
+    add("--contenders", type=names, help="such as surefoot,intel or driver,surefoot,no-fallback")
+    add("--against", type=path, metavar="BUILD", help="another build of Surefoot, as a contender")
+    add("--rounds", type=count, help="turns for each contender")
+    add("--seconds", type=positive, help="the least time of an ordinary turn")
+    add("--scale", type=positive, default=1, help="times the work and the data")
     add("--threads", type=counts, help="thread counts, such as 1,16: a column for each")
-    add("--scale", type=positive, default=1, help="times the work; 8 suits 16 cores (at most 64)")
-    add("--rounds", type=positive, default=5, help="turns for each contender (default: 5)")
-    add("--cpu-time", action="store_true", help="show CPU time too, as for a single contender")
-    add("--peers", type=Path, help="where conda-forge's drivers are (default: BUILD_DIR/peers)")
-    add("--install-peers", action="store_true", help="install those first, with micromamba")
+    add("--cpu-time", action="store_true", help="show processor time too")
+    add("--kill", type=count, metavar="N", help="kill each job's driver N times; show the pause")
+    add("--seed", type=int, default=1, help="chooses the moments of kills")
+    add("--json", type=path, metavar="FILE", help="write every turn's figure there too")
+    add("--build", type=path, default=BENCH.parent / "build", help="the folder with bin and lib")
+    add("--peers", type=path, help="where peers are installed (default: BUILD/peers)")
+    add("--install-peers", action="store_true", help="add PoCL 7.1 and Intel's, with micromamba")
+    add("--no-install", action="store_true", help="use this Python's packages; skip jobs without")
+    add("--needs", action="store_true", help="print its Debian packages, and its CMake targets")
     return parser
 
 
-def list_kernels(build: Path) -> dict[str, str]:
-    """The kind of each kernel, by name."""
-    lines = subprocess.check_output([build / "bin/surefoot-bench", "list"], text=True).splitlines()
-    return {name: kind for _, name, kind in (line.split("\t") for line in lines)}
+def choose_jobs(entries: list[Entry], patterns: list[str] | None) -> list[Entry]:
+    if patterns is None:
+        return [entry for entry in entries if not entry.job.optional]
+    known = [entry.job.name for entry in entries]
+    chosen: list[str] = []
+    for pattern in patterns:
+        if not (matches := fnmatch.filter(known, pattern)):
+            raise SystemExit(f"bench: there is no job {pattern!r}; choose from {', '.join(known)}")
+        chosen += matches
+    return [entries[known.index(name)] for name in dict.fromkeys(chosen)]
 
 
-def introduce(contender: Contender, with_threads: bool) -> Contender:
-    """Prints what device it is, and labels it by what it reports: there may be two versions of
-    PoCL, and Intel's runtime does not obey every limit on its threads."""
-    try:
-        with closing(Session(contender, "device")) as session:
-            name, version, units = (re.sub(r"[^ -~]", "?", text) for text in session.answer())
-    except Failure as failure:
-        raise SystemExit(f"bench: {contender.label} does not start: {failure}") from None
-    label = contender.label.replace("PoCL", "PoCL " + re.split(r"[^\d.]", version)[0])
-    if with_threads:
-        label += ", 1 thread" if units == "1" else f", {units} threads"
-    print(f"- {label}: {name.strip()}, driver {version}, {units} compute units")
-    return dataclasses.replace(contender, label=label)
+def with_kills(entry: Entry) -> Entry:
+    job = dataclasses.replace(entry.job, kill=(0.1, 0.9), fresh=False, unit="ms")
+    return Entry(job, entry.source)
+
+
+def choose_contenders(found: list[Contender], options: argparse.Namespace) -> list[Contender]:
+    by_key = {each.key: each for each in found if each.protected or not options.kill}
+    if not by_key:
+        raise SystemExit("bench: --kill needs a driver; choose one with --device")
+    keys = options.contenders or [key for key, each in by_key.items() if not each.optional]
+    for key in set(keys) - set(by_key):
+        raise SystemExit(f"bench: there is no contender {key!r}; choose from {', '.join(by_key)}")
+    if options.threads:
+        return [by_key[key].with_threads(n) for key in keys for n in options.threads]
+    return [by_key[key] for key in keys]
+
+
+def prepare_python(
+    entries: list[Entry], folder: Path, install: bool
+) -> tuple[Path, list[Entry], list[str]]:
+    """The jobs' interpreter, the jobs that it can run, and a note on each of the rest."""
+    modules = [module for entry in entries for module in entry.job.needs]
+    python = peers.install_modules(folder, modules) if modules and install else Path(sys.executable)
+    missing = peers.missing_modules(python, modules)
+    kept, notes = [], []
+    for entry in entries:
+        if lacking := [module for module in entry.job.needs if module in missing]:
+            notes.append(f"- `{entry.job.name}` is skipped: Python lacks {', '.join(lacking)}")
+        else:
+            kept.append(entry)
+    return python, kept, notes
+
+
+def print_paragraph(lines: Sequence[str]) -> None:
+    if lines:
+        print("", *lines, sep="\n", flush=True)
 
 
 def compare(
-    contenders: list[Contender], kinds: dict[str, str], options: argparse.Namespace
+    subject: Subject, entries: list[Entry], options: argparse.Namespace, scratch: Path
 ) -> bool:
     """Prints each row as it is measured. True if every contender got everything right."""
-    chosen = options.kernels or [*kinds, *OVERHEADS]
-    table = report.Table(contenders, options.cpu_time or len(contenders) == 1)
-    rows: list[measure.Row] = []
-
-    def show(row: measure.Row, unit: str = "ms") -> None:
-        rows.append(row)
-        print(table.line(row, unit), flush=True)
-
-    def launches(title: str, arguments: list[str], count: int) -> measure.Row:
-        return measure.time_launches(title, contenders, arguments, options.rounds, count)
-
-    print(f"\nScale {options.scale}, best of {options.rounds} turns.\n\n{table.heading()}")
-    for name in (name for name in chosen if name in kinds):
-        arguments = ["time", name, str(options.scale)]
-        show(launches(f"`{name}`: {kinds[name]}", arguments, LAUNCHES_IN_A_TURN))
-    worst = table.worst(rows)
-    if len(rows) > 1:
-        show(report.geometric_mean(rows))
-    if "build" in chosen:
-        for row in measure.time_builds(contenders, options.rounds):
-            show(row)
-    if "launch" in chosen:
-        show(launches("launch + finish", ["latency"], SMALL_LAUNCHES_IN_A_TURN), "µs")
-        show(launches("queued launch", ["queued"], SMALL_LAUNCHES_IN_A_TURN), "µs")
-    if worst is not None:
-        print(f"\n{worst}")
-    return all(len(row.wall) == len(contenders) for row in rows)
+    folder = options.peers or options.build / "peers"
+    if options.install_peers:
+        peers.install_drivers(folder)
+    machine = Machine(options.build, options.against, folder, scratch)
+    found = machine.contenders(options.device or subject.device, [each.job for each in entries])
+    introduced = dict(map(introduce, choose_contenders(found, options)))
+    contenders = list(introduced)
+    devices = {each.label: device for each, device in introduced.items() if device}
+    python, entries, skipped = prepare_python(entries, folder, not options.no_install)
+    plan = Plan(
+        rounds=options.kill or options.rounds or subject.rounds,
+        seconds=options.seconds or subject.seconds,
+        scale=options.scale,
+        seed=options.seed,
+        cpu_time=options.cpu_time,
+        python=python,
+        scratch=scratch,
+    )
+    figure = "longest pause" if options.kill else subject.statistic
+    method = f"Scale {plan.scale:g}; the {figure} of {plan.rounds} turns of {plan.seconds:g} s."
+    table = Table(contenders, subject.statistic, options.cpu_time)
+    print_paragraph([f"- {label}: {device}" for label, device in devices.items()] + skipped)
+    print_paragraph([method, "", table.heading()])
+    for entry in entries:
+        if any(each.runs(entry.job) for each in contenders):
+            print(table.add(measure(entry, contenders, plan)), flush=True)
+        if options.json:
+            data = {"method": method, "devices": devices, "results": table.as_data()}
+            options.json.write_text(json.dumps(data, indent=1) + "\n")
+    for line in table.summary():
+        print(line)
+    print_paragraph(table.worst())
+    print_paragraph(table.notes())
+    return not any(cell.failed for row in table.rows for cell in row.cells.values())
 
 
 def main() -> int:
-    parser = make_parser()
+    subjects = find_subjects()
+    parser = make_parser(subjects)
     options = parser.parse_args()
-    build = options.build.resolve()
-    peers = (options.peers or build / "peers").resolve()
-    if not (build / "bin/surefoot-bench").exists():
-        parser.error(f"{build} holds no bin/surefoot-bench: run ./dev build")
-    if options.install_peers:
-        install_conda_peers(peers)
-    kinds = list_kernels(build)
+    subject = subjects[options.subject]
+    if options.needs:
+        print(*subject.debian)
+        print("surefoot_product", *subject.targets)
+        return 0
+    for build in filter(None, (options.build, options.against)):
+        if not (build / "bin/surefoot").exists():
+            parser.error(f"{build} holds no bin/surefoot")
+    entries = entries_of(subject, options.build)
+    if options.list:
+        for job in (entry.job for entry in entries):
+            print(f"{job.name:22}{job.title}{' (optional)' * job.optional}")
+        return 0
+    entries = choose_jobs(entries, options.jobs)
+    if options.kill:
+        entries = [with_kills(each) for each in entries if options.jobs or not each.job.kill]
     with tempfile.TemporaryDirectory(prefix="surefoot-bench-") as scratch:
-        found = find_contenders(build, peers, Path(scratch))
-        for noun, asked, known in (
-            ("kernel", options.kernels, [*kinds, *OVERHEADS]),
-            ("contender", options.contenders, list(found)),
-        ):
-            for name in set(asked or []) - set(known):
-                parser.error(f"there is no {noun} {name!r} here; choose from {', '.join(known)}")
-        contenders = [found[key] for key in options.contenders or found]
-        if options.threads:
-            contenders = [each.with_threads(n) for each in contenders for n in options.threads]
-        contenders = [introduce(each, options.threads is not None) for each in contenders]
-        return 0 if compare(contenders, kinds, options) else 1
+        return 0 if compare(subject, entries, options, Path(scratch)) else 1
 
 
 if __name__ == "__main__":

@@ -1,80 +1,107 @@
-"""Runs one job of a real program, and checks the result against the program's own CPU path.
-
-It answers in the lines that bench/session.py reads: the platform once it is ready, the mean
-seconds for each count of runs on stdin, and at the end of stdin the sum of the last result.
-"""
+"""Runs one side of a Python job, and answers in the lines of harness/protocol.py."""
 
 import argparse
-import os
 import sys
+import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import pyfai_jobs
-import sasmodels_jobs
-import tissue_jobs
-from job import Job, load
+from harness.job import OPENCL, Job, Setting, Timed, Unavailable, Work, lazy, require
+from harness.protocol import answer
+from harness.subject import BENCH, jobs_in_file
 
-JOBS: dict[str, Callable[[float], Job]] = {
-    "sasmodels-1d": sasmodels_jobs.cylinder_1d,
-    "sasmodels-2d": sasmodels_jobs.cylinder_2d,
-    "sasmodels-1d-float": lambda scale: sasmodels_jobs.cylinder_1d(scale, "single"),
-    "sasmodels-2d-float": lambda scale: sasmodels_jobs.cylinder_2d(scale, "single"),
-    "pyfai-1d": pyfai_jobs.integrate_1d,
-    "pyfai-2d": pyfai_jobs.integrate_2d,
-    "tissue-layers": tissue_jobs.three_layers,
-    "tissue-sphere": tissue_jobs.mesh_sphere,
-}
-
-# Without these, the programs prompt for a device.
-SETTINGS = {"SAS_OPENCL": "0:0", "PTO_CI_MODE": "1", "MPLBACKEND": "Agg"}
+np = lazy("numpy")
 
 
-def answer(value: object) -> None:
-    print(f"=\t{value}", flush=True)
+class Envelope:
+    """The least and greatest of all steps' results. If both are right, so was every step."""
+
+    def __init__(self) -> None:
+        self.low: Any = None
+        self.high: Any = None
+
+    def add(self, result: Any) -> None:
+        if result is None:
+            return
+        if self.low is None:
+            self.low, self.high = np.array(result, ndmin=1), np.array(result, ndmin=1)
+        np.minimum(self.low, result, out=self.low)
+        np.maximum(self.high, result, out=self.high)
+
+    def check(self, job: Job, expected: Any) -> None:
+        require(self.low.shape == expected.shape, f"the result's shape is {self.low.shape}")
+        allowed = job.absolute_tolerance + job.relative_tolerance * abs(expected)
+        for found in (self.low, self.high):
+            wrong = np.flatnonzero(~(abs(found - expected) <= allowed))
+            if len(wrong) > job.outliers * expected.size:
+                raise AssertionError(
+                    f"{len(wrong)} wrong results: element {wrong[0]} is {found.flat[wrong[0]]}, "
+                    f"not {expected.flat[wrong[0]]}"
+                )
 
 
-def expected_result(job: Job, kept: Path | None) -> Any:
-    numpy = load("numpy")
+def take_turn(work: Work, seconds: float, results: Envelope) -> dict[str, float]:
+    spent = counted = longest = 0.0
+    steps = 0
+    while steps == 0 or spent < seconds:
+        start = time.perf_counter()
+        outcome = work.step()
+        elapsed = time.perf_counter() - start
+        timed = outcome if isinstance(outcome, Timed) else Timed(elapsed, outcome)
+        results.add(timed.result)
+        spent, counted, longest = spent + elapsed, counted + timed.seconds, max(longest, elapsed)
+        steps += 1
+    return {"value": counted / steps / work.units, "pause": longest, "steps": steps * work.units}
+
+
+def expected_result(job: Job, setting: Setting, kept: Path | None) -> Any:
+    assert job.expected is not None
     if kept is not None and kept.exists():
-        return numpy.load(kept)
-    result = job.own()()
+        return np.load(kept)
+    result = np.array(job.expected(setting), ndmin=1)
     if kept is not None:
-        numpy.save(kept, result)
+        np.save(kept, result)
     return result
+
+
+def platform_name() -> str:
+    """That which a program built on pyopencl has seen."""
+    opencl = sys.modules.get("pyopencl")
+    return str(opencl.get_platforms()[0].name) if opencl else ""
+
+
+def serve(job: Job, side: str, setting: Setting, kept: Path | None) -> None:
+    try:
+        work = job.sides[side](setting)
+    except Unavailable as reason:
+        answer(unavailable=reason)
+        return
+    results = Envelope()
+    take_turn(work, 0, results)
+    answer(ready=platform_name() if side == OPENCL else "")
+    for line in sys.stdin:
+        answer(**take_turn(work, float(line), results))
+    work.check()
+    if results.low is not None:
+        results.check(job, expected_result(job, setting, kept))
+    answer(right="" if results.low is None else results.low.sum(dtype=float))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--own", action="store_true", help="time the program's own CPU path")
-    parser.add_argument("job", choices=JOBS)
-    parser.add_argument("scale", type=float, help="times the work")
-    parser.add_argument("--expected", type=Path, help="a .npy that keeps the own path's result")
+    parser.add_argument("file", type=Path)
+    parser.add_argument("job")
+    parser.add_argument("scale", type=float)
+    parser.add_argument("--side", default=OPENCL)
+    parser.add_argument("--build", type=Path, default=BENCH.parent / "build")
+    parser.add_argument("--on-driver", action="store_true")
+    parser.add_argument("--expected", type=Path, help="a .npy that keeps the expected result")
     options = parser.parse_args()
-    os.environ.update(SETTINGS)
-
-    job = JOBS[options.job](options.scale)
-    run = job.own() if options.own else job.opencl()
-    result = run()
-    answer("none" if options.own else load("pyopencl").get_platforms()[0].name)
-    for line in sys.stdin:
-        start = time.perf_counter()
-        for _ in range(int(line)):
-            result = run()
-        answer((time.perf_counter() - start) / int(line))
-    if not options.own:
-        load("numpy").testing.assert_allclose(
-            result,
-            expected_result(job, options.expected),
-            rtol=job.relative_tolerance,
-            atol=job.absolute_tolerance,
-            equal_nan=False,
-        )
-    elif options.expected is not None:
-        load("numpy").save(options.expected, result)
-    answer(result.sum(dtype=float))
+    job = jobs_in_file(options.file.resolve())[options.job]
+    with tempfile.TemporaryDirectory() as scratch:
+        setting = Setting(options.scale, options.build, options.on_driver, Path(scratch))
+        serve(job, options.side, setting, options.expected)
 
 
 if __name__ == "__main__":

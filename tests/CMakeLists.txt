@@ -1,6 +1,10 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# Each suite's name, folder and sources, from which `./dev test PATTERN` chooses what to build.
+set(suite_list ${PROJECT_BINARY_DIR}/tests/suites.txt)
+file(WRITE ${suite_list} "")
+
 # surefoot_test(<name> SOURCES ... [USES ...] [NEEDS ...]) makes the GoogleTest program <name>_test.
 # NEEDS names the targets that it starts or loads. Tests are not optimised, which halves their
 # build time.
@@ -16,7 +20,9 @@ function(surefoot_test name)
     add_dependencies(${name}_test ${arg_NEEDS})
   endif()
   gtest_discover_tests(${name}_test TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-    PROPERTIES TIMEOUT 300 ENVIRONMENT XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/tests/cache)
+    PROPERTIES TIMEOUT 300 LABELS ${name}
+               ENVIRONMENT XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/tests/cache)
+  file(APPEND ${suite_list} "${name};${CMAKE_CURRENT_SOURCE_DIR};${arg_SOURCES}\n")
 endfunction()
 
 # surefoot_test_snippets(<name> <page>) adds to the suite <name> a test for each C++ block of a page.

@@ -1,88 +1,151 @@
 """Timing in turns, so that whatever else the machine does falls on every contender alike."""
 
 import dataclasses
+import random
 import sys
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 
-from contenders import Contender
-from session import Failure, Session
+from harness.contenders import Contender
+from harness.job import Job, Unavailable
+from harness.session import Failure, Session
+from harness.subject import BENCH, Entry
 
 # Lets the last contender's threads stop spinning.
-PAUSE_SECONDS = 0.02
+REST_SECONDS = 0.02
 
 
 @dataclasses.dataclass
+class Cell:
+    """One contender at one job. It has no figures if it failed."""
+
+    figures: list[float] = dataclasses.field(default_factory=list)  # One for each turn.
+    cpu: list[float] = dataclasses.field(default_factory=list)
+    longest_step: float = 0
+    kills: int = 0
+    failed: bool = False
+    notes: list[str] = dataclasses.field(default_factory=list)
+
+
+@dataclasses.dataclass(frozen=True)
 class Row:
-    """The best seconds of each contender. One that failed or was wrong has no entry."""
-
-    title: str
-    wall: dict[Contender, float] = dataclasses.field(default_factory=dict)
-    cpu: dict[Contender, float] = dataclasses.field(default_factory=dict)
-    absent: list[Contender] = dataclasses.field(default_factory=list)  # They did not take part.
+    job: Job
+    cells: dict[Contender, Cell]  # Those that took part.
 
 
-def _keep_best(best: dict[Contender, float], contender: Contender, seconds: float) -> None:
-    best[contender] = min(seconds, best.get(contender, seconds))
+@dataclasses.dataclass(frozen=True)
+class Plan:
+    rounds: int
+    seconds: float
+    scale: float
+    seed: int
+    cpu_time: bool
+    python: Path
+    scratch: Path
+
+    def command(self, entry: Entry, contender: Contender) -> list[str]:
+        job = [str(entry.source), entry.job.name, str(self.scale)]
+        if not entry.is_python:
+            return job
+        options = [f"--side={contender.side}", f"--build={contender.build}"]
+        options += [f"--expected={self.scratch / entry.job.name}.npy"]
+        options += ["--on-driver"] * contender.on_driver
+        return [str(self.python), str(BENCH / "serve.py"), *job, *options]
 
 
-@contextmanager
-def _dropping(contender: Contender, running: list[Contender], *rows: Row) -> Iterator[None]:
-    """Takes a contender that fails out of the running, and out of the rows."""
-    try:
-        yield
-    except Failure as failure:
-        print(f"bench: {contender.label} failed at {rows[0].title}: {failure}", file=sys.stderr)
-        running.remove(contender)
-        for row in rows:
-            row.wall.pop(contender, None)
-            row.cpu.pop(contender, None)
+class _Race:
+    """Measures one row."""
+
+    def __init__(self, entry: Entry, contenders: Sequence[Contender], plan: Plan) -> None:
+        self._entry, self._job, self._plan = entry, entry.job, plan
+        self._running = [each for each in contenders if each.runs(entry.job)]
+        self._row = Row(entry.job, {each: Cell() for each in self._running})
+        # Every contender is killed at the same moments.
+        seed = f"{plan.seed} {entry.job.name}"
+        self._moments = {each: random.Random(seed) for each in self._running}
+
+    def run(self) -> Row:
+        if self._job.fresh:
+            for _ in range(self._plan.rounds):
+                for contender in list(self._running):
+                    self._heat([contender], rounds=1)
+        else:
+            self._heat(list(self._running), self._plan.rounds)
+        return self._row
+
+    def _heat(self, contenders: list[Contender], rounds: int) -> None:
+        """They set up side by side, and then take turns."""
+        with ExitStack() as stack:
+            sessions = {
+                each: stack.enter_context(closing(self._start(each))) for each in contenders
+            }
+            for stage in ("ready", *["turn"] * rounds, "check"):
+                for contender in (each for each in contenders if each in self._running):
+                    with self._dropping(contender):
+                        if stage == "ready":
+                            sessions[contender].wait_until_ready()
+                        elif stage == "turn":
+                            self._take_turn(contender, sessions[contender])
+                        else:
+                            sessions[contender].conclude()
+            for contender, session in sessions.items():
+                self._row.cells[contender].notes += session.messages()
+
+    def _start(self, contender: Contender) -> Session:
+        command = self._plan.command(self._entry, contender)
+        return Session(contender, command, self._plan.scratch, kills=self._job.kill is not None)
+
+    @contextmanager
+    def _dropping(self, contender: Contender) -> Iterator[None]:
+        cell = self._row.cells[contender]
+        try:
+            yield
+            return
+        except Unavailable as reason:
+            cell.notes.append(f"left out: {reason}")
+        except Failure as why:
+            print(f"bench: {contender.label} failed at {self._job.name}: {why}", file=sys.stderr)
+            cell.failed = True
+        cell.figures.clear()
+        cell.cpu.clear()
+        self._running.remove(contender)
+
+    def _take_turn(self, contender: Contender, session: Session) -> None:
+        cell = self._row.cells[contender]
+        seconds = self._plan.seconds * self._job.turn
+        time.sleep(REST_SECONDS)
+        if self._job.kill is not None:
+            moment = seconds * self._moments[contender].uniform(*self._job.kill)
+            self._take_turn_with_kill(cell, session, seconds, moment)
+            return
+        cpu_before = session.cpu_seconds() if self._plan.cpu_time else 0
+        turn = session.turn(seconds)
+        cell.figures.append(turn["value"])
+        cell.longest_step = max(cell.longest_step, turn["pause"])
+        if self._plan.cpu_time:
+            cell.cpu.append((session.cpu_seconds() - cpu_before) / turn["steps"])
+
+    @staticmethod
+    def _take_turn_with_kill(cell: Cell, session: Session, seconds: float, moment: float) -> None:
+        struck: list[bool] = []
+        killer = threading.Timer(moment, lambda: struck.append(session.kill_driver_workers()))
+        killer.start()
+        try:
+            pause = session.turn(seconds)["pause"]
+        finally:
+            killer.join()
+        # The blow may have come after the turn's last command.
+        pause = max(pause, session.turn(0)["pause"])
+        cell.longest_step = max(cell.longest_step, pause)
+        if any(struck):
+            cell.kills += 1
+            cell.figures.append(pause)
+        else:
+            cell.notes.append("there was no driver's worker to kill")
 
 
-def _take_turn(row: Row, contender: Contender, session: Session, launches: int) -> None:
-    time.sleep(PAUSE_SECONDS)
-    cpu_before = session.cpu_seconds()
-    _keep_best(row.wall, contender, session.ask(launches))
-    _keep_best(row.cpu, contender, (session.cpu_seconds() - cpu_before) / launches)
-
-
-def time_launches(
-    title: str, contenders: list[Contender], arguments: list[str], rounds: int, launches: int
-) -> Row:
-    row = Row(title)
-    running = list(contenders)
-    with ExitStack() as stack:
-        sessions = {
-            each: stack.enter_context(closing(Session(each, *arguments))) for each in contenders
-        }
-        for contender in contenders:
-            with _dropping(contender, running, row):
-                sessions[contender].answer()
-        for _ in range(rounds):
-            for contender in list(running):
-                with _dropping(contender, running, row):
-                    _take_turn(row, contender, sessions[contender], launches)
-        for contender in list(running):
-            with _dropping(contender, running, row):
-                sessions[contender].conclude()
-    return row
-
-
-def time_builds(contenders: list[Contender], rounds: int) -> list[Row]:
-    """Each turn is a new process, which builds source that no cache has seen."""
-    rows = [
-        Row("clGetPlatformIDs to a first result"),
-        Row("first build + launch"),
-        Row("second build + launch"),
-    ]
-    running = list(contenders)
-    for _ in range(rounds):
-        for contender in list(running):
-            with (
-                _dropping(contender, running, *rows),
-                closing(Session(contender, "build")) as session,
-            ):
-                for row, seconds in zip(rows, session.answer(), strict=True):
-                    _keep_best(row.wall, contender, float(seconds))
-    return rows
+def measure(entry: Entry, contenders: Sequence[Contender], plan: Plan) -> Row:
+    return _Race(entry, contenders, plan).run()

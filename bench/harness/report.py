@@ -1,12 +1,14 @@
-"""The Markdown table. A ratio is a contender's time over the first's: above 1, the first wins."""
+"""The Markdown table, and the same as JSON. A ratio is a column's time over the first column's."""
 
 import math
 import statistics
+from collections.abc import Sequence
 
-from contenders import Contender
-from measure import Row
+from harness.contenders import Contender
+from harness.job import SUREFOOT
+from harness.measure import Row
 
-UNITS = {"ms": 1e3, "µs": 1e6}
+UNITS = {"ms": 1e3, "µs": 1e6, "MB": 1 / (1 << 20)}
 
 
 def _figure(value: float) -> str:
@@ -14,59 +16,123 @@ def _figure(value: float) -> str:
     return f"{value:.{max(0, 2 - math.floor(math.log10(value)))}f}" if value > 0 else "0"
 
 
-def _line(cells: list[str]) -> str:
+def _line(cells: Sequence[str]) -> str:
     return "| " + " | ".join(cells) + " |"
 
 
 class Table:
-    def __init__(self, contenders: list[Contender], with_cpu: bool) -> None:
+    def __init__(self, contenders: Sequence[Contender], statistic: str, with_cpu: bool) -> None:
         self._contenders = contenders
-        self._first = contenders[0]
+        self._best = statistic == "best"
         self._with_cpu = with_cpu
+        self.rows: list[Row] = []
 
-    def heading(self) -> str:
-        titles = ["ms"]
-        for contender in self._contenders:
-            titles += [contender.label, "CPU time"] if self._with_cpu else [contender.label]
-        return _line(titles) + "\n" + _line(["---"] + ["---:"] * (len(titles) - 1))
+    def _typical(self, figures: list[float]) -> float:
+        return min(figures) if self._best else statistics.median(figures)
 
-    def line(self, row: Row, unit: str = "ms") -> str:
-        cells = [row.title if unit == "ms" else f"{row.title}, {unit}"]
-        for contender in self._contenders:
-            cells.append(self._time(row, contender, UNITS[unit]))
-            if self._with_cpu:
-                cpu = row.cpu.get(contender)
-                cells.append("" if cpu is None else _figure(cpu * UNITS[unit]))
+    def _value(self, row: Row, contender: Contender) -> float | None:
+        cell = row.cells.get(contender)
+        if cell is None or not cell.figures:
+            return None
+        return max(cell.figures) if row.job.kill else self._typical(cell.figures)
+
+    def _ratio(self, row: Row, contender: Contender, base: Contender) -> float | None:
+        value, unit = self._value(row, contender), self._value(row, base)
+        return value / unit if value and unit and contender is not base else None
+
+    def _cells(self, title: str, texts: Sequence[str], cpu: Sequence[str] = ()) -> str:
+        cells = [title]
+        for index, text in enumerate(texts):
+            cells += [text, cpu[index] if cpu else ""] if self._with_cpu else [text]
         return _line(cells)
 
-    def _time(self, row: Row, contender: Contender, factor: float) -> str:
-        if contender not in row.wall:
-            return "" if contender in row.absent else "failed"
-        text = _figure(row.wall[contender] * factor)
-        if contender is self._first or self._first not in row.wall:
-            return text
-        return f"{text} ({_figure(row.wall[contender] / row.wall[self._first])}×)"
+    def heading(self) -> str:
+        count = len(self._contenders)
+        titles = self._cells("ms", [each.label for each in self._contenders], ["CPU time"] * count)
+        return titles + "\n" + self._cells("---", ["---:"] * count, ["---:"] * count)
 
-    def worst(self, kernels: list[Row]) -> str | None:
-        """The kernel on which the first contender does worst beside the best of the others."""
+    def add(self, row: Row) -> str:
+        self.rows.append(row)
+        job = row.job
+        title = f"`{job.name}`: {job.title}" + ("" if job.unit == "ms" else f", {job.unit}")
+        cpu = [row.cells[each].cpu if each in row.cells else [] for each in self._contenders]
+        return self._cells(
+            title,
+            [self._text(row, each) for each in self._contenders],
+            [_figure(self._typical(each) * UNITS[job.unit]) if each else "" for each in cpu],
+        )
+
+    def _text(self, row: Row, contender: Contender) -> str:
+        value = self._value(row, contender)
+        if value is None:
+            return "failed" if contender in row.cells and row.cells[contender].failed else ""
+        text = _figure(value * UNITS[row.job.unit])
+        if kills := row.cells[contender].kills:
+            return f"{text} (right after {kills} kill{'s' * (kills > 1)})"
+        ratio = self._ratio(row, contender, self._contenders[0])
+        return text if ratio is None else f"{text} ({_figure(ratio)}×)"
+
+    def _counted(self) -> list[Row]:
+        return [row for row in self.rows if row.job.in_mean and not row.job.kill]
+
+    def _ratios(self, contender: Contender) -> dict[str, float] | None:
+        """By job. None if it has failed one, since a mean over the rest would flatter it."""
+        pair = (contender, self._contenders[0])
+        rows = self._counted()
+        if any(row.cells[each].failed for row in rows for each in pair if each in row.cells):
+            return None
+        return {row.job.name: ratio for row in rows if (ratio := self._ratio(row, *pair))}
+
+    def summary(self) -> list[str]:
+        """Rows for the typical ratio and for the extremes."""
+        if len(self._counted()) < 2 or len(self._contenders) < 2:
+            return []
+        columns = [["", "", ""]]
+        for ratios in map(self._ratios, self._contenders[1:]):
+            if not ratios:
+                columns.append(["failed" if ratios is None else "", "", ""])
+                continue
+            ranked = sorted(ratios, key=ratios.__getitem__)
+            extremes = [f"{_figure(ratios[name])}× `{name}`" for name in (ranked[0], ranked[-1])]
+            columns.append([f"{_figure(statistics.geometric_mean(ratios.values()))}×", *extremes])
+        titles = ("**geometric mean**", "**lowest**", "**highest**")
+        return list(map(self._cells, titles, zip(*columns, strict=True)))
+
+    def worst(self) -> list[str]:
+        """The job at which Surefoot does worst beside the best of its rivals."""
+        ours = next((each for each in self._contenders if each.key == SUREFOOT), None)
         cases = [
-            (seconds / row.wall[self._first], row.title, contender.label)
-            for row in kernels
-            for contender, seconds in row.wall.items()
-            if contender is not self._first and self._first in row.wall
+            (ratio, row.job.name, rival.label)
+            for row in self._counted()
+            for rival in row.cells
+            if ours and rival.key != SUREFOOT and not rival.optional
+            if (ratio := self._ratio(row, ours, rival))
         ]
         if not cases:
-            return None
-        ratio, title, rival = min(cases)
-        return f"Worst kernel: {title}, at {_figure(ratio)}× the speed of the best peer ({rival})."
+            return []
+        ratio, name, rival = max(cases)
+        return [f"Surefoot's worst job is `{name}`: {_figure(ratio)}× the time of {rival}."]
 
+    def notes(self) -> list[str]:
+        return [
+            f"- `{row.job.name}`, {contender.label}: {note}"
+            for row in self.rows
+            for contender, cell in row.cells.items()
+            for note in cell.notes
+        ]
 
-def geometric_mean(kernels: list[Row]) -> Row:
-    """Only a contender that got every kernel right has one."""
-    mean = Row("**geometric mean**")
-    for contender in kernels[0].wall:
-        if all(contender in row.wall for row in kernels):
-            mean.wall[contender] = statistics.geometric_mean(r.wall[contender] for r in kernels)
-        if all(row.cpu.get(contender, 0) > 0 for row in kernels):
-            mean.cpu[contender] = statistics.geometric_mean(r.cpu[contender] for r in kernels)
-    return mean
+    def as_data(self) -> list[dict[str, object]]:
+        """Times are in seconds, and sizes in bytes."""
+        return [
+            {
+                "job": row.job.name,
+                "title": row.job.title,
+                "contender": contender.key,
+                "label": contender.label,
+                "value": self._value(row, contender),
+                "ratio": self._ratio(row, contender, self._contenders[0]),
+                **vars(cell),
+            }
+            for row in self.rows
+            for contender, cell in row.cells.items()
+        ]

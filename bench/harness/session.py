@@ -1,75 +1,123 @@
-"""A running surefoot-bench, which answers in lines."""
+"""One job's process, run as one contender."""
 
 import contextlib
+import os
+import shutil
+import signal
 import subprocess
+import tempfile
 import threading
 import time
 from pathlib import Path
 
-from contenders import Contender
+from harness import protocol
+from harness.contenders import Contender
+from harness.job import Unavailable
 
 PATIENCE_SECONDS = 300
+# Every process that a session starts inherits it, whoever its parent becomes.
+MARK_VARIABLE = "BENCH_SESSION"
 
 
 class Failure(Exception):
-    """The contender gave a wrong result, failed or hung. It has said why on stderr."""
+    """The contender gave a wrong result, failed or hung."""
 
 
 class Session:
-    def __init__(self, contender: Contender, *arguments: str) -> None:
-        self._process = subprocess.Popen(
-            [*contender.command, *arguments],
-            env=contender.environment,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            bufsize=0,
-        )
+    def __init__(self, contender: Contender, command: list[str], scratch: Path, kills: bool):
+        """With `kills`, the faults that Surefoot remembers stay in a copy of its cache."""
+        folder = Path(tempfile.mkdtemp(dir=scratch))
+        environment = contender.environment | {MARK_VARIABLE: str(folder), "TMPDIR": str(folder)}
+        if kills:
+            copy = shutil.copytree(environment["SUREFOOT_CACHE_DIR"], folder / "cache")
+            environment["SUREFOOT_CACHE_DIR"] = str(copy)
+        self._mark = os.fsencode(f"{MARK_VARIABLE}={folder}")
+        self._log = folder / "stderr"
+        with self._log.open("ab") as log:
+            self._process = subprocess.Popen(
+                [*contender.launcher, *command],
+                env=environment,
+                cwd=folder,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+            )
         assert self._process.stdin is not None and self._process.stdout is not None
         self._input = self._process.stdin
         self._output = self._process.stdout
 
     def close(self) -> None:
+        self._kill(self._family())
         self._process.kill()
         self._process.wait()
-        self._input.close()
+        with contextlib.suppress(BrokenPipeError):
+            self._input.close()
         self._output.close()
 
-    def answer(self) -> list[str]:
-        watchdog = threading.Timer(PATIENCE_SECONDS, self._process.kill)
+    def _answer(self) -> dict[str, str]:
+        watchdog = threading.Timer(PATIENCE_SECONDS, lambda: self._kill(self._family()))
         watchdog.start()
         try:
             for line in self._output:
-                if line.startswith(b"=\t"):
-                    return line.decode(errors="replace").rstrip("\n").split("\t")[1:]
+                if fields := protocol.parse(line.decode(errors="replace")):
+                    return fields
         finally:
             watchdog.cancel()
-        raise Failure(f"it ended with status {self._process.wait()}")
+        ending = f"it ended with status {self._process.wait()}"
+        raise Failure("\n    ".join([ending, *self._stderr()[-12:]]))
 
-    def ask(self, count: int) -> float:
+    def wait_until_ready(self) -> None:
+        if reason := self._answer().get("unavailable"):
+            raise Unavailable(reason)
+
+    def turn(self, seconds: float) -> dict[str, float]:
         with contextlib.suppress(BrokenPipeError):
-            self._input.write(b"%d\n" % count)
-        return float(self.answer()[0])
+            self._input.write(f"{seconds}\n".encode())
+            self._input.flush()
+        return {name: float(value) for name, value in self._answer().items()}
 
     def conclude(self) -> None:
-        """Has the result checked once more."""
-        self._input.close()
-        self.answer()
+        """Has the result checked."""
+        with contextlib.suppress(BrokenPipeError):
+            self._input.close()
+        self._answer()
+
+    def _stderr(self) -> list[str]:
+        lines = self._log.read_text(encoding="utf-8", errors="replace").splitlines()
+        return [text for line in lines if (text := protocol.printable(line))]
+
+    def messages(self) -> list[str]:
+        """What Surefoot has said."""
+        return [line for line in self._stderr() if line.startswith("surefoot:")]
+
+    def _family(self) -> list[int]:
+        members = []
+        for process in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                if self._mark in (process / "environ").read_bytes().split(b"\0"):
+                    members.append(int(process.name))
+        return members
+
+    @staticmethod
+    def _kill(processes: list[int]) -> None:
+        for process in processes:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(process, signal.SIGKILL)
+
+    def kill_driver_workers(self) -> bool:
+        """False if it has none, as after a move to the engine."""
+        workers = []
+        for process in self._family():
+            with contextlib.suppress(OSError):
+                if Path(f"/proc/{process}/exe").readlink().name == "surefoot-driver":
+                    workers.append(process)
+        self._kill(workers)
+        return bool(workers)
 
     def cpu_seconds(self) -> float:
-        """Used so far by the process and its children, such as the engine's worker."""
-        family = [self._process.pid, *_children_of(self._process.pid)]
-        return sum(time.clock_gettime(_cpu_clock_of(process)) for process in family)
-
-
-def _children_of(parent: int) -> list[int]:
-    children = []
-    for status in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError):
-            if int(status.read_bytes().rpartition(b")")[2].split()[1]) == parent:
-                children.append(int(status.parent.name))
-    return children
-
-
-def _cpu_clock_of(process: int) -> int:
-    """What clock_getcpuclockid gives on Linux."""
-    return (~process << 3) | 2
+        """Used so far by its living processes, such as the engine's worker."""
+        total = 0.0
+        for process in self._family():
+            with contextlib.suppress(OSError):
+                total += time.clock_gettime((~process << 3) | 2)  # As clock_getcpuclockid does.
+        return total

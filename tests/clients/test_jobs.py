@@ -1,12 +1,12 @@
-"""The jobs of bench/clients beside faulty drivers. Each checks its result against the program's own
-CPU path, and fails if the program has fallen back to that path."""
+"""The jobs of bench/programs beside faulty drivers. Each checks its result against the program's
+own CPU path, and fails if the program has fallen back to that path."""
 
 import json
 from pathlib import Path
 
 import pytest
 
-SERVE = Path(__file__).parents[2] / "bench/clients/serve.py"
+SERVE = Path(__file__).parents[2] / "bench/serve.py"
 FORKED_POOL = Path(__file__).parent / "forked_pool.py"
 LONG = pytest.mark.long
 
@@ -17,15 +17,25 @@ JOBS = {
     "pyfai-1d": (0.05, "launch 1 match=csr_integrate4"),
     "tissue-layers": (0.1, "launch 3 match=propagate"),
 }
+FILES = {
+    "sasmodels-2d": "sasmodels_cylinder.py",
+    "pyfai-1d": "pyfai_integration.py",
+    "tissue-layers": "tissue_transport.py",
+}
+
+
+def arguments(job):
+    return [SERVE.parent / "programs" / FILES[job], job, JOBS[job][0]]
 
 
 def run_job(machine, environment, job, flags=(), **settings):
     """The platform that the program used, the sum of its result, and Surefoot's messages."""
     expected = f"--expected={machine.root}/expected.npy"
-    command = [environment / "bin/python", SERVE, job, JOBS[job][0], expected]
+    command = [environment / "bin/python", SERVE, *arguments(job), expected]
     result = machine.run(*command, flags=flags, **settings)
     assert result.returncode == 0, result.stderr
-    platform, total = (line[2:] for line in result.stdout.splitlines() if line.startswith("=\t"))
+    answers = (line for line in result.stdout.splitlines() if line.startswith("=\t"))
+    platform, total = (line.split("=", 2)[2] for line in answers)
     messages = [line for line in result.stderr.splitlines() if line.startswith("surefoot:")]
     return platform, float(total), messages
 
@@ -54,7 +64,7 @@ def test_a_job_ends_right_when_its_driver_fails_part_way(machine, environment, j
 @pytest.mark.parametrize("job", JOBS)
 def test_a_program_starts_beside_a_driver_that_crashes_on_load(machine, environment, job):
     machine.add_driver("gpu", "crash load")
-    unprotected = machine.execute(environment / "bin/python", SERVE, job, JOBS[job][0])
+    unprotected = machine.execute(environment / "bin/python", SERVE, *arguments(job))
     assert unprotected.returncode < 0
     platform, _, _ = run_job(machine, environment, job)
     assert platform == "Surefoot CPU"
@@ -65,7 +75,7 @@ def test_a_program_starts_beside_a_driver_that_crashes_on_load(machine, environm
 def test_a_pool_that_is_forked_after_the_import_works(machine, environment, job, driver):
     if driver:
         machine.add_driver("gpu")
-    command = [environment / "bin/python", FORKED_POOL, job, JOBS[job][0]]
+    command = [environment / "bin/python", FORKED_POOL, *arguments(job)]
     result = machine.run(*command, PYTHONPATH=SERVE.parent)
     assert result.returncode == 0, result.stderr
     assert "surefoot:" not in result.stderr

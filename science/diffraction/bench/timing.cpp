@@ -1,5 +1,5 @@
-// Surefoot's side of beside_pyfai.py. Prints the seconds to the first pattern, the mean seconds for
-// each later frame, and then the first frame's intensities.
+// Surefoot's side of diffraction_jobs.py. Prints the seconds to the first pattern, the mean seconds
+// for each later frame, and then the first frame's intensities.
 //
 // Usage: surefoot-bench-diffraction PONI FRAMES SPLIT POINTS AZIMUTH_POINTS REPEATS
 #include <chrono>

@@ -1,6 +1,6 @@
 """Compares surefoot-integrate with pyFAI itself: every named detector, then seeded random set-ups.
 
-Usage: against_pyfai.py PROGRAM [FIRST_SEED END_SEED]. `./dev bench-diffraction --agreement` runs it.
+Usage: against_pyfai.py PROGRAM [FIRST_SEED END_SEED]. `./dev agreement` runs it.
 """
 
 import gc

@@ -31,7 +31,7 @@ TEST_P(AnyDevice, AgreesWithMcmlOnThreeLayers) {
   EXPECT_AGREES(result.specular, 0.0243729);
   EXPECT_AGREES(result.diffuse_reflectance, 0.2375, 3e-4);
   EXPECT_AGREES(result.transmittance, 0.0965, 2e-4);
-  // Adding and doubling (bench/photon/doubling.py), which has no random error.
+  // Adding and doubling (doubling.py), which has no random error.
   EXPECT_AGREES(result.diffuse_reflectance, 0.237856, 1e-6);
   EXPECT_AGREES(result.transmittance, 0.096048, 1e-6);
 

@@ -1,4 +1,4 @@
-// Our side of against_sasmodels.py: surefoot-bench-scattering MODEL double|float CUTOFF COLUMNS
+// Our side of scattering_jobs.py: surefoot-bench-scattering MODEL double|float CUTOFF COLUMNS
 // FILE NAME=VALUE... It prints the device and the intensities. Then, for each count on stdin, it
 // evaluates that often and prints the seconds that one evaluation took.
 

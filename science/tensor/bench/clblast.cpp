@@ -1,4 +1,4 @@
-// Usage: surefoot-bench-clblast DEVICE_NAME. CLBlast's matrix product, for time_tensors.py.
+// CLBlast's matrix product on the first device, for tensor_jobs.py.
 
 #include <clblast_c.h>
 
@@ -14,27 +14,19 @@ void check(int status) {
   if (status != 0) throw std::runtime_error("OpenCL or CLBlast gave " + std::to_string(status));
 }
 
-cl_device_id device_named(const std::string& wanted) {
-  std::vector<cl_platform_id> platforms(32);
-  cl_uint count = 0;
-  check(clGetPlatformIDs(platforms.size(), platforms.data(), &count));
-  platforms.resize(count);
-  for (cl_platform_id platform : platforms) {
-    cl_device_id device = nullptr;
-    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr) != CL_SUCCESS) continue;
-    char name[1024] = {};
-    check(clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, nullptr));
-    if (wanted == name) return device;
-  }
-  throw std::runtime_error("no platform's first device is " + wanted);
+cl_device_id first_device() {
+  cl_platform_id platform = nullptr;
+  cl_device_id device = nullptr;
+  check(clGetPlatformIDs(1, &platform, nullptr));
+  check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr));
+  return device;
 }
 
 }  // namespace
 
-int main(int count, char** arguments) {
+int main() {
   constexpr std::size_t side = bench::matmul_side;
-  const std::string name = count > 1 ? arguments[1] : "";
-  cl_device_id device = device_named(name);
+  cl_device_id device = first_device();
   cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
   cl_command_queue queue = clCreateCommandQueue(context, device, 0, nullptr);
   std::vector<float> values(side * side);
@@ -59,5 +51,5 @@ int main(int count, char** arguments) {
     for (const float value : values) total += std::abs(value);
     return total;
   };
-  bench::serve(name, {{"matmul", multiply}}, [&] { check(clFinish(queue)); }, checksum);
+  bench::serve("CLBlast", {{"matmul", multiply}}, [&] { check(clFinish(queue)); }, checksum);
 }

@@ -1,4 +1,4 @@
-// Usage: surefoot-bench-tensor SIDE. The jobs are those of time_tensors.py.
+// Usage: surefoot-bench-tensor SIDE. The jobs are those of tensor_jobs.py.
 
 #include <surefoot/tensor.hpp>
 

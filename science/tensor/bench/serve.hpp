@@ -1,4 +1,4 @@
-// The contenders' side of time_tensors.py: each line of input names a job, and the reply is its
+// The contenders' side of tensor_jobs.py: each line of input names a job, and the reply is its
 // seconds and a checksum of its result.
 #pragma once
 
