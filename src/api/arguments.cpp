@@ -151,7 +151,7 @@ CheckedArguments check_arguments(const ContextState& context, const KernelInfo& 
       case ParameterKind::constant:
         if (BufferState* buffer = pairing.buffer(context)) {
           checked.arguments.emplace_back(
-              BufferArgument{buffer->core->id(), 0, buffer->core->size(), pairing.given.is_const});
+              BufferArgument{buffer->core->id(), 0, buffer->core->size()});
           checked.buffers.push_back(buffer);
         } else {
           checked.arguments.emplace_back(NullArgument());

@@ -31,9 +31,9 @@ ContextState::ContextState(Settings chosen, const Requirements& requirements)
     : settings(std::move(chosen)),
       chain(choose_chain(settings, requirements)),
       devices(public_devices(chain)),
-      core(unwrap(open_protected(chain, settings, post_to(failovers)))),
-      queue(unwrap(core.create_queue(Order::in_order, Timed::no))),
-      timed_queue(unwrap(core.create_queue(Order::in_order, Timed::yes))) {}
+      core(unwrap(open_protected(chain, settings, post_to(failovers))),
+           refusals_under(settings, Refusals::moved)),
+      queue(unwrap(core.create_queue(Order::in_order, Timed::no))) {}
 
 std::unique_lock<std::mutex> ContextState::lock_order() {
   // A forked child may have inherited the lock held. It gets the queue's refusal instead.
@@ -54,11 +54,12 @@ Event ContextState::enqueue(Command command, std::span<BufferState* const> buffe
 std::shared_ptr<surefoot::Event> ContextState::enqueue_locked(Command command,
                                                               std::span<BufferState* const> buffers,
                                                               std::shared_ptr<const void> also) {
-  Operation operation{.command = std::move(command)};
+  Operation operation{.command = std::move(command),
+                      .timed = records_timings ? Timed::yes : Timed::no};
   operation.uses.reserve(buffers.size() + 1);
   operation.uses.push_back(std::move(also));
   for (const BufferState* buffer : buffers) operation.uses.push_back(buffer->core);
-  auto event = unwrap((records_timings ? timed_queue : queue)->enqueue(std::move(operation)));
+  auto event = unwrap(queue->enqueue(std::move(operation)));
   for (BufferState* buffer : buffers) buffer->last_use = event;
   return event;
 }

@@ -50,9 +50,7 @@ struct ContextState : std::enable_shared_from_this<ContextState> {
   const std::vector<Device> devices;  ///< Of `chain`.
   const std::shared_ptr<FailoverQueue> failovers = std::make_shared<FailoverQueue>();
   surefoot::Context core;
-  // Nothing waits for a user event, so the two queues' commands take effect in the order given.
   const std::shared_ptr<Queue> queue;
-  const std::shared_ptr<Queue> timed_queue;
   std::atomic<bool> records_timings{false};
   ProgramCache programs;
 

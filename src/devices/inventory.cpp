@@ -155,12 +155,14 @@ void warn_of_faults(const Inventory& inventory) {
   }
 }
 
-Result<std::unique_ptr<Backend>> open(const Device& device, const Settings& settings) {
+Result<std::unique_ptr<Backend>> open(const Device& device, const Settings& settings,
+                                      const WorkerMemory& memory) {
   log(LogLevel::info, "using {} ({})", device.info.name(), device.id);
   const std::string cache =
       device.cache_trouble.empty() ? "" : private_cache(device.library, settings);
-  auto worker = device.kind == Kind::engine ? Worker::start_engine()
-                                            : start_with_cache(device.library, cache);
+  auto worker = device.kind == Kind::engine
+                    ? Worker::start_engine(memory.buffers)
+                    : start_with_cache(device.library, cache, memory.pinned);
   SUREFOOT_TRY(worker);
   auto backend = worker->open(device.index, device.info, settings);
   if (device.kind == Kind::engine) return backend;

@@ -9,6 +9,7 @@
 
 #include "devices/verdict.hpp"
 #include "hal/backend.hpp"
+#include "ipc/worker.hpp"
 #include "support/settings.hpp"
 
 // The machine's drivers and devices: which there are, which work, and which come first. No vendor
@@ -117,6 +118,7 @@ Result<std::vector<Device>> listed_devices(const Inventory& inventory, const Set
 
 /// Starts a worker for the device. It does not wait: a failure to open is that of the first
 /// command.
-Result<std::unique_ptr<Backend>> open(const Device& device, const Settings& settings);
+Result<std::unique_ptr<Backend>> open(const Device& device, const Settings& settings,
+                                      const WorkerMemory& memory = {});
 
 }  // namespace surefoot::registry

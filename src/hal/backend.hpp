@@ -7,29 +7,46 @@
 
 #include "hal/command.hpp"
 #include "hal/device_info.hpp"
+#include "hal/submission.hpp"
 #include "support/clock.hpp"
 #include "support/error.hpp"
 
 namespace surefoot {
-
-/// Whether a command's completion must say when it ran. Timing slows some drivers.
-enum class Timed : bool { no, yes };
 
 struct Completion {
   std::uint64_t start_ns = 0;  ///< On the clock of `now_ns`. Both may be 0 if it was not timed.
   std::uint64_t end_ns = 0;
   std::string printed;                       ///< What a launch wrote with printf.
   std::shared_ptr<const BuildReport> build;  ///< For a Build, and only then.
+  QueueId queue = QueueId::context;
+  /// Set if this command alone failed, and the stream goes on. Either the device refused a
+  /// `refusable` one, which then did nothing, or the engine was killed while it ran.
+  std::optional<Error> error;
 };
 
-/// One device, as a stream of commands that take effect in order.
+/// Host memory that a device reaches with no copy in between. Safe from any thread.
+class PinnedAllocator {
+ public:
+  virtual ~PinnedAllocator() = default;
+
+  /// Its contents are undefined. It outlives any backend.
+  virtual Result<HostMemory> allocate(std::uint64_t size) = 0;
+  /// False once a driver is seen to have written over it at random.
+  [[nodiscard]] virtual bool is_intact() = 0;
+};
+
+/// One device, as a stream of commands on several queues. Those of one queue take effect and are
+/// reported in order. Queues are ordered only by `Submission::after`, unless the backend is one
+/// that `order_by_hazards` made or that wraps one: its commands take effect as if in the order
+/// given.
 ///
 /// Callers check ids, ranges and arguments first. The first command that fails ends the stream: the
-/// commands before it still complete, and from then on `wait` returns its error and `submit` does
-/// nothing. Once `wait` has returned an error, or the backend is destroyed, no command touches host
-/// memory again.
+/// commands before it on its queue still complete, and from then on `wait` returns its error and
+/// `submit` does nothing. Once `wait` has returned an error, or the backend is destroyed, no
+/// command touches host memory again.
 ///
-/// One thread at a time may call `submit` and `wait`. The others are safe from any thread.
+/// One thread at a time may call `submit`, `wait` and `has_own_work`. The others are safe from any
+/// thread.
 class Backend {
  public:
   Backend() = default;
@@ -43,16 +60,47 @@ class Backend {
   /// copies nothing. Null if the device has memory of its own.
   virtual Result<HostMemory> shareable_memory(std::uint64_t /*size*/) { return HostMemory(); }
 
+  /// Null if transfers would gain nothing by it.
+  [[nodiscard]] virtual std::shared_ptr<PinnedAllocator> pinned_allocator() const { return {}; }
+
   /// Appends a command. Only a backend inside a worker may block here, or in `wait` past a deadline
   /// that lies ahead: the process outside keeps the time for it.
-  virtual void submit(const Command& command, Timed timed) = 0;
+  virtual void submit(const Command& command, const Submission& how) = 0;
 
-  /// The completion of the oldest command that has not had one. Nothing if `deadline` comes first,
-  /// and nothing at once if no command is pending. Commands may advance only during calls to this.
+  /// The completion of the oldest command of some queue. Nothing if `deadline` comes first, and
+  /// nothing at once if no command is pending. Commands may advance only during calls to this.
   virtual Result<std::optional<Completion>> wait(Deadline deadline) = 0;
+
+  /// Whether `wait` should be called now and then although no command is pending.
+  [[nodiscard]] virtual bool has_own_work() const { return false; }
 
   /// Stops whatever is running, if it can. Neither `submit` nor `wait` may follow.
   virtual void abandon() {}
+};
+
+/// A backend that passes on to another whatever it does not override.
+class BackendDecorator : public Backend {
+ public:
+  explicit BackendDecorator(std::unique_ptr<Backend> inner) : inner_(std::move(inner)) {}
+
+  [[nodiscard]] const DeviceInfo& device() const override { return inner_->device(); }
+  Result<HostMemory> shareable_memory(std::uint64_t size) override {
+    return inner_->shareable_memory(size);
+  }
+  [[nodiscard]] std::shared_ptr<PinnedAllocator> pinned_allocator() const override {
+    return inner_->pinned_allocator();
+  }
+  void submit(const Command& command, const Submission& how) override {
+    inner_->submit(command, how);
+  }
+  Result<std::optional<Completion>> wait(Deadline deadline) override {
+    return inner_->wait(deadline);
+  }
+  [[nodiscard]] bool has_own_work() const override { return inner_->has_own_work(); }
+  void abandon() override { inner_->abandon(); }
+
+ protected:
+  std::unique_ptr<Backend> inner_;
 };
 
 /// Runs one command on a backend that has none pending. Missing the deadline is a device's fault,

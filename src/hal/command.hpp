@@ -24,6 +24,10 @@ enum class ProgramId : std::uint64_t {};
 /// over-reads.
 inline constexpr std::uint64_t engine_buffer_slack = 4096;
 
+/// A context's buffers of up to this size start as zeros. Larger ones come fresh from the system,
+/// which as a rule has cleared them.
+inline constexpr std::uint64_t largest_cleared_buffer = std::uint64_t{64} << 20;
+
 /// Makes a program. Its completion carries the report; if that is a failure, no program is made.
 struct Build {
   ProgramId program{};
@@ -82,10 +86,13 @@ struct Fill {
   Bytes pattern;
 };
 
-struct NullArgument {};
+struct NullArgument {
+  bool operator==(const NullArgument&) const = default;
+};
 
 struct ValueArgument {
   Bytes bytes;
+  bool operator==(const ValueArgument&) const = default;
 };
 
 /// A whole buffer or a sub-buffer.
@@ -93,11 +100,12 @@ struct BufferArgument {
   BufferId buffer{};
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
-  bool read_only = false;  ///< The caller promised that no kernel writes to it.
+  bool operator==(const BufferArgument&) const = default;
 };
 
 struct LocalArgument {
   std::uint64_t size = 0;
+  bool operator==(const LocalArgument&) const = default;
 };
 
 using Argument = std::variant<NullArgument, ValueArgument, BufferArgument, LocalArgument>;

@@ -32,6 +32,8 @@ struct DeviceInfo {
   std::map<std::uint32_t, Bytes> answers;
   /// Whether buffers live in memory that the host can address. True of the engine alone.
   bool shares_host_memory = false;
+  /// Whether its driver can lock host memory in place, and then reaches it at the speed of the bus.
+  bool pins_host_memory = false;
 
   template <typename T>
   [[nodiscard]] T get(std::uint32_t query) const {

@@ -28,6 +28,8 @@ struct StandIn {
   std::uint32_t warp_width = 0;
   bool single_precision_constants = false;  ///< As on a device that has no doubles.
   bool inline_ptx = false;                  ///< As on NVIDIA's devices.
+  /// Floats are rounded upwards. Only the engine does that, to learn what rounding can explain.
+  bool rounds_up = false;
 
   bool operator==(const StandIn&) const = default;
 };

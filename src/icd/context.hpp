@@ -12,7 +12,9 @@ namespace surefoot::icd {
 struct Context : Handled<cl_context> {
   Context(std::shared_ptr<const Device> device, std::vector<cl_context_properties> properties,
           std::unique_ptr<Backend> backend)
-      : device(std::move(device)), properties(std::move(properties)), core(std::move(backend)) {}
+      : device(std::move(device)),
+        properties(std::move(properties)),
+        core(std::move(backend), this->device->offer.refusals) {}
 
   /// Refuses any device but this context's own with CL_INVALID_DEVICE.
   void require_device(cl_device_id other) const;

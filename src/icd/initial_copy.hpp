@@ -18,9 +18,9 @@ class InitialCopy {
   void precede(Operation& operation);
 
  private:
+  surefoot::Context& context_;
   std::shared_ptr<Buffer> buffer_;
   const void* host_;
-  std::shared_ptr<surefoot::Queue> queue_;  ///< Its own, which no event of the program's holds up.
   /// Ends once the copy has its place in the device's order. A lock would not do: enqueuing may run
   /// the program's destructor callbacks.
   std::shared_ptr<surefoot::Event> placed_;

@@ -23,7 +23,8 @@ Result<std::vector<Offer>> find_offers() {
     offers.push_back({registry::shown_platform_name(device), device.info,
                       [chain = registry::failover_chain(inventory, device), settings = *settings] {
                         return open_protected(chain, settings);
-                      }});
+                      },
+                      refusals_under(*settings, Refusals::returned)});
   }
   return offers;
 }

@@ -37,6 +37,7 @@ Kernel::Kernel(std::shared_ptr<Program> program, std::string_view name)
     require(found != kernels.end(), CL_INVALID_KERNEL_NAME, "there is no kernel {}", name);
     info_ = &*found;
     bindings_.resize(info_->parameters.size());
+    largest_accepted_group = max_group_size();
   } catch (...) {
     this->program->detach_kernel();
     throw;
@@ -81,8 +82,7 @@ Kernel::Binding Kernel::bind_buffer(std::size_t size, const void* value) const {
   const auto memory = checked<Memory>(handle);
   require(memory->context == program->context, CL_INVALID_MEM_OBJECT,
           "the buffer is of another context");
-  const bool read_only = (memory->flags & CL_MEM_READ_ONLY) != 0;
-  return {BufferArgument{memory->core->id(), memory->origin, memory->size, read_only}, memory};
+  return {BufferArgument{memory->core->id(), memory->origin, memory->size}, memory};
 }
 
 void Kernel::set_argument(cl_uint index, std::size_t size, const void* value) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -33,6 +34,8 @@ class Kernel : public Handled<cl_kernel> {
   void prepare_launch(const Grid& grid, Request& request) const;
 
   const std::shared_ptr<Program> program;
+  /// Above this, only the driver can tell whether it will launch a group.
+  std::atomic<std::uint64_t> largest_accepted_group{0};
 
  private:
   struct Binding {

@@ -18,7 +18,9 @@ Transfer mapped_transfer(const Memory& memory, std::uint64_t offset, std::uint64
     return {memory.core->id(), in_buffer, extent, borrowed(memory.host_pointer),
             packed(extent, offset)};
   }
-  return {memory.core->id(), in_buffer, extent, unwrap(memory.core->mirror()), in_buffer};
+  const Mirror kind =
+      (memory.flags & CL_MEM_ALLOC_HOST_PTR) != 0 ? Mirror::pinned : Mirror::ordinary;
+  return {memory.core->id(), in_buffer, extent, unwrap(memory.core->mirror(kind)), in_buffer};
 }
 
 /// Without flags, a program means all that the buffer allows.

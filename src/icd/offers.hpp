@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "hal/backend.hpp"
+#include "runtime/queue.hpp"
 
 namespace surefoot::icd {
 
@@ -16,6 +17,7 @@ struct Offer {
   DeviceInfo device;
   /// Makes the backend for a new context. Called from any thread.
   std::function<Result<std::unique_ptr<Backend>>()> open;
+  Refusals refusals = Refusals::returned;
 };
 
 /// The devices to show, best first. The ICD calls this once, when it is first asked for platforms,

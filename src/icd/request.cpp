@@ -30,11 +30,13 @@ std::shared_ptr<Memory> Request::use(cl_mem buffer) {
 }
 
 void Request::keep(std::shared_ptr<const Memory> memory) {
+  if (memory->core->is_doubtful()) doubtful_buffers_.push_back(memory->core);
   if (memory->initial_copy) initial_copies_.push_back(memory->initial_copy);
   operation.uses.push_back(std::move(memory));
 }
 
 void Request::submit(cl_command_type type, cl_bool blocking) {
+  for (const auto& buffer : doubtful_buffers_) unwrap(buffer->make_resident());
   for (const auto& copy : std::exchange(initial_copies_, {})) copy->precede(operation);
   auto core = unwrap(queue_->core->enqueue(std::move(operation)));
   if (blocking != CL_FALSE) unwrap(core->wait());

@@ -31,6 +31,7 @@ class Request {
  private:
   std::shared_ptr<Queue> queue_;
   cl_event* event_;
+  std::vector<std::shared_ptr<Buffer>> doubtful_buffers_;
   std::vector<std::shared_ptr<InitialCopy>> initial_copies_;
 };
 

@@ -156,11 +156,16 @@ bool Channel::await(std::uint32_t wants, Deadline deadline, std::chrono::nanosec
   }
   while (Clock::now() < deadline) {
     own_->asleep_for.store(wants);
-    if (has(wants)) break;
+    if (has(wants) || own_->interrupted.exchange(false)) break;
     os::futex_wait(own_->asleep_for, wants, deadline);
   }
   own_->asleep_for.store(0);
   return has(wants);
+}
+
+void Channel::interrupt() {
+  own_->interrupted.store(true);
+  if (own_->asleep_for.exchange(0) != 0) os::futex_wake_all(own_->asleep_for);
 }
 
 void Channel::wake_peer_for(Want want) {

@@ -46,12 +46,25 @@ class Channel {
   /// It spins for `spin`, then sleeps. False if `deadline` came first.
   bool await(std::uint32_t wants, Deadline deadline, std::chrono::nanoseconds spin);
 
+  /// Makes the `await` that is under way return, or else the next. Safe from any thread.
+  void interrupt();
+
+  /// Whether `receive` may have a message.
+  [[nodiscard]] bool has_input() const { return inbox_start_ != inbox_.size() || has(input); }
+
+  /// A worker counts each command before it starts on it. After its death, the host can then tell
+  /// the commands that may have run in part from those that never began.
+  void count_command() { own_->commands.store(++commands_, std::memory_order_release); }
+  [[nodiscard]] std::uint64_t commands_begun_by_peer() const { return peer_->commands.load(); }
+
  private:
   /// What one end publishes. Counts are of all bytes ever, and each has a cache line to itself.
   struct Counters {
     alignas(128) std::atomic<std::uint64_t> written;
     alignas(128) std::atomic<std::uint64_t> read;
     alignas(128) std::atomic<std::uint32_t> asleep_for;
+    alignas(128) std::atomic<std::uint64_t> commands;
+    alignas(128) std::atomic<bool> interrupted;  ///< Only its own end looks at it.
   };
 
   [[nodiscard]] bool has(std::uint32_t wants) const;
@@ -71,6 +84,7 @@ class Channel {
   std::uint64_t published_written_ = 0;
   std::uint64_t published_read_ = 0;
   std::uint64_t peer_read_ = 0;  // As last seen, which spares the peer's cache line.
+  std::uint64_t commands_ = 0;
   Bytes outbox_;
   std::size_t outbox_start_ = 0;
   Bytes inbox_;

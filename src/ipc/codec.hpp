@@ -82,6 +82,8 @@ class Writer {
     for_each_field(object, *this);
   }
   void write(const HostMemory& /*meaningless in another process*/) {}
+  template <typename T>
+  void write(const T* const& /*likewise*/) {}
   template <typename T, std::size_t size>
   void write(const std::array<T, size>& items) {
     for (const T& item : items) (*this)(item);
@@ -171,6 +173,8 @@ class Reader {
     for_each_field(object, *this);
   }
   void read(HostMemory& /*not sent*/) {}
+  template <typename T>
+  void read(const T*& /*not sent*/) {}
   template <typename T, std::size_t size>
   void read(std::array<T, size>& items) {
     for (T& item : items) (*this)(item);

@@ -27,14 +27,17 @@ std::string last_lines(const std::string& output) {
 
 }  // namespace
 
-Result<std::shared_ptr<Connection>> Connection::start(WorkerKind kind, os::ChildSpec spec) {
+Result<std::shared_ptr<Connection>> Connection::start(WorkerKind kind, os::ChildSpec spec,
+                                                      std::shared_ptr<SharedHeap> heap) {
   const auto channel_file = os::SharedFile::create(Channel::shared_size);
   SUREFOOT_TRY(channel_file);
   auto shared = channel_file->map(0, Channel::shared_size);
   SUREFOOT_TRY(shared);
-  auto heap_file = os::SharedFile::create(0);
-  SUREFOOT_TRY(heap_file);
-  auto heap = std::make_shared<SharedHeap>(*std::move(heap_file));
+  if (!heap) {
+    auto fresh = make_shared_heap();
+    SUREFOOT_TRY(fresh);
+    heap = *std::move(fresh);
+  }
 
   spec.descriptors.resize(2);
   spec.descriptors[protocol::channel_file] = channel_file->descriptor();
@@ -55,18 +58,12 @@ Connection::Connection(WorkerKind kind, Channel channel, std::shared_ptr<SharedH
 
 void Connection::send(const protocol::Request& request) {
   protocol::encode(request, scratch_);
-  send_scratch();
+  send_encoded(scratch_);
 }
 
-void Connection::submit(const Command& command, Timed timed,
-                        const std::optional<protocol::HeapPlace>& place) {
-  protocol::encode_submit(command, timed, place, scratch_);
-  send_scratch();
-}
-
-void Connection::send_scratch() {
+void Connection::send_encoded(std::span<const std::byte> request) {
   if (failure_) return;
-  channel_.send(scratch_);
+  channel_.send(request);
   busy_ = true;
 }
 

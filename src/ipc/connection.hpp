@@ -16,13 +16,16 @@ enum class WorkerKind { driver, engine };
 /// A worker process and the host's end of the channel to it. For one thread at a time.
 class Connection {
  public:
-  static Result<std::shared_ptr<Connection>> start(WorkerKind kind, os::ChildSpec spec);
+  /// Without `heap`, it makes one.
+  static Result<std::shared_ptr<Connection>> start(WorkerKind kind, os::ChildSpec spec,
+                                                   std::shared_ptr<SharedHeap> heap);
   Connection(WorkerKind kind, Channel channel, std::shared_ptr<SharedHeap> heap,
              std::unique_ptr<os::Child> process);
 
   /// Never blocks.
   void send(const protocol::Request& request);
-  void submit(const Command& command, Timed timed, const std::optional<protocol::HeapPlace>& place);
+  /// Of a request that is encoded already.
+  void send_encoded(std::span<const std::byte> request);
 
   /// The next Loaded, Devices or Completion, or nothing at the deadline. Log lines are passed on.
   /// After an error the worker is dead, and every call returns that error.
@@ -43,10 +46,10 @@ class Connection {
   [[nodiscard]] bool crashed() const { return crashed_; }
   [[nodiscard]] int process_id() const { return process_->id(); }
   [[nodiscard]] std::span<std::byte> staging() const { return channel_.staging(); }
+  [[nodiscard]] std::uint64_t commands_begun() const { return channel_.commands_begun_by_peer(); }
   [[nodiscard]] SharedHeap& heap() const { return *heap_; }
 
  private:
-  void send_scratch();
   Result<std::optional<protocol::Reply>> take_reply();
   Error fail(WorkerEnd end, Error error);
   [[nodiscard]] Error own_error(std::string_view what_happened) const;

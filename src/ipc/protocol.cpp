@@ -6,12 +6,12 @@ namespace surefoot::codec {
 
 // clang-format off
 template <> constexpr int field_count<Allocate> = 3;
-template <> constexpr int field_count<BufferArgument> = 4;
+template <> constexpr int field_count<BufferArgument> = 3;
 template <> constexpr int field_count<Build> = 2;
 template <> constexpr int field_count<BuildReport> = 3;
-template <> constexpr int field_count<Completion> = 4;
+template <> constexpr int field_count<Completion> = 6;
 template <> constexpr int field_count<Copy> = 5;
-template <> constexpr int field_count<DeviceInfo> = 5;
+template <> constexpr int field_count<DeviceInfo> = 6;
 template <> constexpr int field_count<Error> = 3;
 template <> constexpr int field_count<Extent> = 3;
 template <> constexpr int field_count<Fill> = 4;
@@ -26,21 +26,26 @@ template <> constexpr int field_count<ProgramSource> = 4;
 template <> constexpr int field_count<Read> = 5;
 template <> constexpr int field_count<ReleaseProgram> = 1;
 template <> constexpr int field_count<SourceUnit> = 3;
-template <> constexpr int field_count<StandIn> = 3;
+template <> constexpr int field_count<StandIn> = 4;
+template <> constexpr int field_count<Submission> = 7;
+template <> constexpr int field_count<Timepoint> = 2;
 template <> constexpr int field_count<ValueArgument> = 1;
 template <> constexpr int field_count<Write> = 5;
+template <> constexpr int field_count<protocol::ChangedArgument> = 2;
 template <> constexpr int field_count<protocol::Devices> = 1;
 template <> constexpr int field_count<protocol::ForgetBlock> = 1;
 template <> constexpr int field_count<protocol::HeapPlace> = 3;
 template <> constexpr int field_count<protocol::Loaded> = 1;
 template <> constexpr int field_count<protocol::LogLine> = 2;
 template <> constexpr int field_count<protocol::Open> = 3;
-template <> constexpr int field_count<protocol::Submit> = 3;
+template <> constexpr int field_count<protocol::Relaunch> = 4;
+template <> constexpr int field_count<protocol::Submit> = 4;
 
 template <> constexpr std::optional<BuildGoal> last_value<BuildGoal> = BuildGoal::link;
 template <> constexpr std::optional<Fault> last_value<Fault> = Fault::internal;
 template <> constexpr std::optional<LogLevel> last_value<LogLevel> = LogLevel::debug;
 template <> constexpr std::optional<ParameterKind> last_value<ParameterKind> = ParameterKind::unsupported;
+template <> constexpr std::optional<QueueId> last_value<QueueId> = QueueId{queue_count - 1};
 // clang-format on
 
 /// Only the settings that bear on a worker's job are sent to it.
@@ -88,15 +93,38 @@ void encode(const Reply& reply, Bytes& bytes) {
   codec::Writer{bytes}(reply);
 }
 
-void encode_submit(const Command& command, Timed timed, const std::optional<HeapPlace>& place,
-                   Bytes& bytes) {
+void encode_submit(const Command& command, const Submission& how,
+                   const std::optional<HeapPlace>& place, std::uint32_t slot, Bytes& bytes) {
   constexpr std::uint8_t kind = 1;
   static_assert(std::is_same_v<std::variant_alternative_t<kind, Request>, Submit>);
   codec::Writer write(bytes);
   write(kind);
   write(command);
-  write(timed);
+  write(how);
   write(place);
+  write(slot);
+}
+
+void encode_relaunch(const Launch& launch, const Submission& how, std::uint32_t slot,
+                     std::vector<Argument>& held, Bytes& bytes) {
+  constexpr std::uint8_t kind = 2;
+  static_assert(std::is_same_v<std::variant_alternative_t<kind, Request>, Relaunch>);
+  codec::Writer write(bytes);
+  write(kind);
+  write(slot);
+  write(how);
+  write(launch.grid);
+  std::uint32_t changes = 0;
+  for (std::size_t index = 0; index < held.size(); ++index) {
+    changes += held[index] != launch.arguments[index] ? 1 : 0;
+  }
+  write(changes);
+  for (std::uint32_t index = 0; changes != 0; ++index) {
+    if (held[index] == launch.arguments[index]) continue;
+    write(index);
+    write(held[index] = launch.arguments[index]);
+    --changes;
+  }
 }
 
 std::optional<Request> decode_request(std::span<const std::byte> bytes) {

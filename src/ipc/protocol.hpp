@@ -8,11 +8,12 @@
 #include "support/settings.hpp"
 
 // What a host and its worker say to each other. The worker starts with Loaded and Devices. After
-// Open it answers each Submit with a Completion, in order. An Error is its last word.
+// Open it answers each Submit and Relaunch with a Completion, in each queue's order. An Error is
+// its last word.
 namespace surefoot::protocol {
 
 /// Both ends come from one install, but a package may be upgraded under a running program.
-inline constexpr std::string_view version = SUREFOOT_VERSION "/2";
+inline constexpr std::string_view version = SUREFOOT_VERSION "/3";
 
 /// The descriptors that a worker inherits.
 enum Inherited { channel_file, heap_file };
@@ -30,12 +31,28 @@ struct HeapPlace {
   std::uint64_t offset = 0;  ///< Of the buffer in the block.
 };
 
-/// Host memory is not sent. A transfer's `in_host` refers to the staging area, and an Allocate's
-/// storage is at `place`.
+/// Host memory is not sent. An Allocate's storage is at `place`. So is the start of a transfer's
+/// host memory, if that is pinned; otherwise its `in_host` refers to the staging area.
+/// Timepoints count a queue's Submits and Relaunches.
 struct Submit {
   Command command;
-  Timed timed = Timed::no;
+  Submission how;
   std::optional<HeapPlace> place;
+  /// The worker keeps a Launch under this number, until its program is released.
+  std::uint32_t slot = 0;
+};
+
+struct ChangedArgument {
+  std::uint32_t index = 0;
+  Argument argument;
+};
+
+/// Submits the Launch that is kept in a slot, after these changes to it.
+struct Relaunch {
+  std::uint32_t slot = 0;
+  Submission how;
+  Grid grid;
+  std::vector<ChangedArgument> changes;
 };
 
 /// No buffer will lie in this block of the heap again.
@@ -43,7 +60,7 @@ struct ForgetBlock {
   std::uint64_t block = 0;
 };
 
-using Request = std::variant<Open, Submit, ForgetBlock>;
+using Request = std::variant<Open, Submit, Relaunch, ForgetBlock>;
 
 struct Loaded {
   std::string version;
@@ -63,9 +80,12 @@ using Reply = std::variant<Loaded, Devices, Completion, LogLine, Error>;
 /// Replace the contents of `bytes`.
 void encode(const Request& request, Bytes& bytes);
 void encode(const Reply& reply, Bytes& bytes);
-/// A Submit of these, without copying the command.
-void encode_submit(const Command& command, Timed timed, const std::optional<HeapPlace>& place,
-                   Bytes& bytes);
+/// A Submit of these, without copying them.
+void encode_submit(const Command& command, const Submission& how,
+                   const std::optional<HeapPlace>& place, std::uint32_t slot, Bytes& bytes);
+/// A Relaunch that turns `held`, the arguments in the slot, into those of `launch`. So does this.
+void encode_relaunch(const Launch& launch, const Submission& how, std::uint32_t slot,
+                     std::vector<Argument>& held, Bytes& bytes);
 
 /// Nothing unless the bytes are exactly one well-formed message. Safe on any input, and the memory
 /// that it takes is proportional to the input's size.

@@ -20,6 +20,10 @@ using namespace std::chrono_literals;
 /// Long enough for a program to take one result and send its next command.
 constexpr auto shortest_spin = 200us;
 
+/// Pinning takes milliseconds. Only large transfers win that back, or many.
+constexpr std::uint64_t smallest_pinned_transfer = std::uint64_t{256} << 10;
+constexpr std::uint64_t most_unpinned_transfers = 200;
+
 std::mutex log_mutex;
 std::vector<protocol::LogLine> unsent_log;
 
@@ -33,7 +37,7 @@ std::vector<protocol::LogLine> take_log_lines() {
   return std::exchange(unsent_log, {});
 }
 
-class Server {
+class Server final : private Doorbell {
  public:
   Server(Channel channel, os::SharedFile heap)
       : channel_(std::move(channel)), heap_(std::move(heap)) {}
@@ -57,6 +61,15 @@ class Server {
   }
 
  private:
+  struct Block {
+    HostMemory mapping;
+    std::shared_ptr<void> pin;
+  };
+
+  [[nodiscard]] bool has_input() const override { return channel_.has_input(); }
+  void sleep_until(Deadline deadline) override { channel_.await(Channel::input, deadline, {}); }
+  void ring() override { channel_.interrupt(); }
+
   void append(const protocol::Reply& message) {
     const auto append_one = [&](const protocol::Reply& one) {
       protocol::encode(one, scratch_);
@@ -70,8 +83,7 @@ class Server {
     while (!channel_.flush()) channel_.await(Channel::room, no_deadline, spin_);
   }
 
-  /// New commands come first, to keep the device fed. With none, it blocks on the oldest pending
-  /// command alone, so each completion is reported as it happens.
+  /// New commands come first, to keep the device fed. With none, it waits for a completion.
   Result<void> step() {
     const auto message = channel_.receive();
     SUREFOOT_TRY(message);
@@ -104,7 +116,7 @@ class Server {
       return make_error(Fault::device, CL_DEVICE_NOT_AVAILABLE, "the driver no longer lists {}",
                         open.name);
     }
-    auto backend = source_->open(open.index, open.settings, channel_.staging());
+    auto backend = source_->open(open.index, open.settings, *this);
     if (!backend) return backend.error().during("opening the device");
     backend_ = *std::move(backend);
     spin_ = spin_time(backend_->device(), shortest_spin);
@@ -114,15 +126,39 @@ class Server {
   }
 
   Result<void> handle(protocol::Submit& submit) {
-    const HostMemory staging = borrowed(channel_.staging().data());
-    if (auto* write = std::get_if<Write>(&submit.command)) write->host = staging;
-    if (auto* read = std::get_if<Read>(&submit.command)) read->host = staging;
-    if (submit.place) {
-      auto storage = storage_at(*submit.place);
+    Command& command = submit.command;
+    if (auto* write = std::get_if<Write>(&command)) SUREFOOT_TRY(find_host(*write, submit.place));
+    if (auto* read = std::get_if<Read>(&command)) SUREFOOT_TRY(find_host(*read, submit.place));
+    if (auto* allocate = std::get_if<Allocate>(&command); allocate != nullptr && submit.place) {
+      auto storage = memory_at(*submit.place);
       SUREFOOT_TRY(storage);
-      std::get<Allocate>(submit.command).storage = *std::move(storage);
+      allocate->storage = *std::move(storage);
     }
-    backend_->submit(submit.command, submit.timed);
+    if (const auto* release = std::get_if<ReleaseProgram>(&command)) {
+      const auto [first, last] = slots_.equal_range(release->program);
+      for (auto slot = first; slot != last; ++slot) launches_.erase(slot->second);
+      slots_.erase(first, last);
+    }
+    if (const auto* launch = std::get_if<Launch>(&command)) {
+      slots_.emplace(launch->program, submit.slot);
+      launches_[submit.slot] = command;
+    }
+    return start(command, submit.how);
+  }
+
+  Result<void> handle(protocol::Relaunch& relaunch) {
+    Command& command = launches_.at(relaunch.slot);
+    auto& launch = std::get<Launch>(command);
+    launch.grid = relaunch.grid;
+    for (auto& [index, argument] : relaunch.changes) {
+      launch.arguments.at(index) = std::move(argument);
+    }
+    return start(command, relaunch.how);
+  }
+
+  Result<void> start(const Command& command, const Submission& how) {
+    channel_.count_command();
+    backend_->submit(command, how);
     ++pending_;
     // The host blames a crash on the oldest command that it has not heard of.
     return report_completions(no_waiting);
@@ -133,19 +169,40 @@ class Server {
     return {};
   }
 
-  Result<HostMemory> storage_at(const protocol::HeapPlace& place) {
-    HostMemory& block = blocks_[place.block];
-    if (!block) {
+  template <typename Transfer>
+  Result<void> find_host(Transfer& transfer, const std::optional<protocol::HeapPlace>& place) {
+    if (place) {
+      auto memory = memory_at(*place);
+      SUREFOOT_TRY(memory);
+      transfer.host = *std::move(memory);
+      return {};
+    }
+    if (!staging_pin_ && (transfer.extent.bytes() >= smallest_pinned_transfer ||
+                          ++small_transfers_ > most_unpinned_transfers)) {
+      staging_pin_ = source_->pin(channel_.staging());
+    }
+    transfer.host = borrowed(channel_.staging().data());
+    return {};
+  }
+
+  Result<HostMemory> memory_at(const protocol::HeapPlace& place) {
+    Block& block = blocks_[place.block];
+    if (!block.mapping) {
       auto mapping = heap_.map(place.block, place.block_size, os::Guard::after);
       SUREFOOT_TRY(mapping);
-      block = *std::move(mapping);
+      block.mapping = *std::move(mapping);
+      block.pin = source_->pin({block.mapping.get(), place.block_size});
     }
-    return HostMemory(block, block.get() + place.offset);
+    return HostMemory(block.mapping, block.mapping.get() + place.offset);
   }
 
   Channel channel_;
   os::SharedFile heap_;
-  std::unordered_map<std::uint64_t, HostMemory> blocks_;
+  std::unordered_map<std::uint64_t, Block> blocks_;
+  std::unordered_map<std::uint32_t, Command> launches_;  // By slot.
+  std::unordered_multimap<ProgramId, std::uint32_t> slots_;
+  std::optional<std::shared_ptr<void>> staging_pin_;  // Once pinning it has been tried.
+  std::uint64_t small_transfers_ = 0;
   std::unique_ptr<DeviceSource> source_;
   std::vector<DeviceInfo> devices_;
   std::unique_ptr<Backend> backend_;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "hal/backend.hpp"
+#include "hal/doorbell.hpp"
 #include "support/settings.hpp"
 
 // The worker's side of the process boundary.
@@ -20,10 +21,13 @@ class DeviceSource {
   /// Called once, first. An empty list is no error.
   virtual Result<std::vector<DeviceInfo>> list() = 0;
 
-  /// Called at most once, with an index into the list. The host memory of every Write and Read lies
-  /// in `staging`, which outlives the backend and is worth pinning.
+  /// Called at most once, with an index into the list. `doorbell` outlives the backend.
   virtual Result<std::unique_ptr<Backend>> open(std::size_t index, const Settings& settings,
-                                                std::span<std::byte> staging) = 0;
+                                                Doorbell& doorbell) = 0;
+
+  /// Makes transfers from and to `memory` quicker, for as long as the result lives. It may do
+  /// nothing. It follows `open`, and leaves the contents alone.
+  virtual std::shared_ptr<void> pin(std::span<std::byte> /*memory*/) { return {}; }
 };
 
 /// The whole life of a worker process. It ties the process to its parent's life, and only then

@@ -24,7 +24,14 @@ Result<Expected> await_reply(Connection& connection, Deadline deadline, const ch
 
 }  // namespace
 
-Result<Worker> Worker::start_driver(const std::string& library, Variables variables) {
+Result<std::shared_ptr<SharedHeap>> make_shared_heap() {
+  auto file = os::SharedFile::create(0);
+  SUREFOOT_TRY(file);
+  return std::make_shared<SharedHeap>(*std::move(file));
+}
+
+Result<Worker> Worker::start_driver(const std::string& library, Variables variables,
+                                    std::shared_ptr<PinnedHeap> pinned) {
   // A driver that calls a loader must find no drivers through it: neither Surefoot, nor one that
   // the user has ruled out.
   variables.insert({{"OCL_ICD_VENDORS", "/nonexistent/"},
@@ -32,16 +39,17 @@ Result<Worker> Worker::start_driver(const std::string& library, Variables variab
                     {"OCL_ICD_PLATFORM_SORT", std::nullopt}});
   auto connection = Connection::start(
       WorkerKind::driver,
-      {.command = {program_path("surefoot-driver"), library}, .environment = std::move(variables)});
+      {.command = {program_path("surefoot-driver"), library}, .environment = std::move(variables)},
+      pinned ? pinned->heap() : nullptr);
   SUREFOOT_TRY(connection);
-  return Worker(*std::move(connection));
+  return Worker(*std::move(connection), std::move(pinned));
 }
 
-Result<Worker> Worker::start_engine() {
-  auto connection =
-      Connection::start(WorkerKind::engine, {.command = {program_path("surefoot-cpu")}});
+Result<Worker> Worker::start_engine(std::shared_ptr<SharedHeap> buffers) {
+  auto connection = Connection::start(
+      WorkerKind::engine, {.command = {program_path("surefoot-cpu")}}, std::move(buffers));
   SUREFOOT_TRY(connection);
-  return Worker(*std::move(connection));
+  return Worker(*std::move(connection), nullptr);
 }
 
 Result<void> Worker::await_load(Deadline deadline) {
@@ -63,7 +71,7 @@ std::unique_ptr<Backend> Worker::open(std::size_t index, DeviceInfo device,
   // The engine has one device, so its name needs no check.
   const bool driver = connection_->kind() == WorkerKind::driver;
   connection_->send(protocol::Open{index, driver ? device.name() : "", settings});
-  return std::make_unique<RemoteBackend>(connection_, std::move(device));
+  return std::make_unique<RemoteBackend>(connection_, std::move(device), pinned_);
 }
 
 WorkerEnd Worker::end() const {

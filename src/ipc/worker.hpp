@@ -13,6 +13,16 @@
 namespace surefoot {
 
 class Connection;
+class PinnedHeap;
+class SharedHeap;
+
+/// Memory that outlives a worker, and that the one started in its place can use as it is.
+struct WorkerMemory {
+  std::shared_ptr<SharedHeap> buffers;  ///< Of the engine.
+  std::shared_ptr<PinnedHeap> pinned;   ///< For a driver.
+};
+
+Result<std::shared_ptr<SharedHeap>> make_shared_heap();
 
 /// Why a worker stopped serving.
 enum class WorkerEnd {
@@ -30,8 +40,9 @@ class Worker {
   using Variables = std::map<std::string, std::optional<std::string>>;
 
   /// Starts `surefoot-driver` on a vendor's library. Neither start waits for the process.
-  static Result<Worker> start_driver(const std::string& library, Variables variables = {});
-  static Result<Worker> start_engine();
+  static Result<Worker> start_driver(const std::string& library, Variables variables = {},
+                                     std::shared_ptr<PinnedHeap> pinned = {});
+  static Result<Worker> start_engine(std::shared_ptr<SharedHeap> buffers = {});
 
   /// The first step: waits for the library to load.
   Result<void> await_load(Deadline deadline);
@@ -51,9 +62,11 @@ class Worker {
   [[nodiscard]] int process_id() const;
 
  private:
-  explicit Worker(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
+  Worker(std::shared_ptr<Connection> connection, std::shared_ptr<PinnedHeap> pinned)
+      : connection_(std::move(connection)), pinned_(std::move(pinned)) {}
 
   std::shared_ptr<Connection> connection_;
+  std::shared_ptr<PinnedHeap> pinned_;
 };
 
 }  // namespace surefoot

@@ -9,13 +9,9 @@
 namespace surefoot {
 namespace {
 
-/// Kernels do cast const away, and do write to buffers made with CL_MEM_READ_ONLY, and GPUs let
-/// them. So either promise alone is not trusted.
-bool may_write(const KernelInfo* kernel, std::size_t index, const BufferArgument& argument) {
-  if (kernel == nullptr || index >= kernel->parameters.size()) return true;
-  const Parameter& parameter = kernel->parameters[index];
-  const bool is_const = (parameter.type_qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0;
-  return parameter.kind != ParameterKind::constant && !(is_const && argument.read_only);
+bool may_write(const KernelInfo* kernel, std::size_t index, const BufferArgument& /*argument*/) {
+  return kernel == nullptr || index >= kernel->parameters.size() ||
+         kernel->parameters[index].kind != ParameterKind::constant;
 }
 
 const KernelInfo* find_kernel(const ProgramRecord& program, const std::string& name) {

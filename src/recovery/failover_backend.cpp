@@ -36,10 +36,10 @@ FailoverBackend::FailoverBackend(std::vector<Candidate> chain, std::unique_ptr<B
   switch_to(std::make_unique<Replica>(journal_, 0, std::move(first)));
 }
 
-void FailoverBackend::submit(const Command& command, Timed timed) {
+void FailoverBackend::submit(const Command& command, const Submission& how) {
   if (failure_) return;
   if (journal_.unreported() == journal_.end()) clock_.lap();
-  journal_.append(command, timed);
+  journal_.append(command, how.timed);
   feed();
 }
 

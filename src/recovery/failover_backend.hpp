@@ -24,7 +24,7 @@ class FailoverBackend final : public Backend {
 
   /// Always the first link's: the program has planned its work by it.
   [[nodiscard]] const DeviceInfo& device() const override { return chain_.front().device; }
-  void submit(const Command& command, Timed timed) override;
+  void submit(const Command& command, const Submission& how) override;
   Result<std::optional<Completion>> wait(Deadline deadline) override;
   void abandon() override;
 

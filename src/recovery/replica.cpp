@@ -31,7 +31,7 @@ void Replica::submit(const Command& command, Purpose purpose, Timed timed) {
     builds_[build->program] = nullptr;
   }
   if (const auto* release = std::get_if<ReleaseProgram>(&command)) builds_.erase(release->program);
-  backend_->submit(command, timed);
+  backend_->submit(command, {.timed = timed, .alone = true});
 }
 
 void Replica::restore(const Allocate& allocate) {

@@ -4,11 +4,11 @@
 
 namespace surefoot {
 
-void TimeLimit::submit(const Command& command, Timed timed) {
+void TimeLimit::submit(const Command& command, const Submission& how) {
   if (failure_) return;
   if (pending_.empty()) clock_.lap();
   pending_.push_back(describe(command));
-  inner_->submit(command, timed);
+  inner_->submit(command, how);
 }
 
 Result<std::optional<Completion>> TimeLimit::wait(Deadline deadline) {

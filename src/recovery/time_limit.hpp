@@ -10,21 +10,16 @@
 namespace surefoot {
 
 /// Fails a backend's stream, with Fault::timeout, when one command runs for too long.
-class TimeLimit final : public Backend {
+/// It knows of one queue only.
+class TimeLimit final : public BackendDecorator {
  public:
   TimeLimit(std::unique_ptr<Backend> inner, Seconds limit)
-      : inner_(std::move(inner)), limit_(limit) {}
+      : BackendDecorator(std::move(inner)), limit_(limit) {}
 
-  [[nodiscard]] const DeviceInfo& device() const override { return inner_->device(); }
-  Result<HostMemory> shareable_memory(std::uint64_t size) override {
-    return inner_->shareable_memory(size);
-  }
-  void submit(const Command& command, Timed timed) override;
+  void submit(const Command& command, const Submission& how) override;
   Result<std::optional<Completion>> wait(Deadline deadline) override;
-  void abandon() override { inner_->abandon(); }
 
  private:
-  std::unique_ptr<Backend> inner_;
   Seconds limit_;
   std::deque<std::string> pending_;  // What each command does.
   RunningTime clock_;

@@ -31,7 +31,7 @@ void TrialBuild::try_next_device() {
   for (; !backend_ && !untried_.empty(); untried_.pop_back()) {
     if (auto backend = untried_.back()->open()) backend_ = *std::move(backend);
   }
-  if (backend_) backend_->submit(build_, Timed::no);
+  if (backend_) backend_->submit(build_, {});
 }
 
 std::optional<Completion> TrialBuild::run(Deadline deadline, Seconds elapsed) {

@@ -17,24 +17,15 @@ Id fresh_id() {
   return Id{++last};
 }
 
-Result<void> run_now(Scheduler& scheduler, Command command,
+/// The device is asked for its answer only when the buffers grow past the most that they have been.
+constexpr std::uint64_t growth_between_answers = std::uint64_t{1} << 20;
+constexpr std::uint64_t smallest_probed_buffer = std::uint64_t{16} << 20;
+
+Result<void> run_now(Scheduler& scheduler, QueueId queue, Command command,
                      std::shared_ptr<const BuildReport>* report = nullptr) {
-  const auto event = scheduler.enqueue(nullptr, {.command = std::move(command)}, report);
+  const auto event = scheduler.enqueue(queue, {.command = std::move(command)}, report);
   SUREFOOT_TRY(event);
   return (*event)->wait();
-}
-
-/// Small contents are copied, so that making a buffer does not wait for running kernels.
-Result<void> upload(Scheduler& scheduler, const Buffer& buffer, const void* contents) {
-  constexpr std::uint64_t largest_copied = std::uint64_t{1} << 20;
-  Write write{.buffer = buffer.id(), .extent = {buffer.size()}, .host = borrowed(contents)};
-  if (buffer.size() > largest_copied) return run_now(scheduler, std::move(write));
-  auto copy = allocate_host_memory(buffer.size());
-  SUREFOOT_TRY(copy);
-  std::memcpy(copy->get(), contents, buffer.size());
-  write.host = *std::move(copy);
-  SUREFOOT_TRY(scheduler.enqueue(nullptr, {.command = std::move(write)}));
-  return {};
 }
 
 }  // namespace
@@ -47,24 +38,45 @@ Program::~Program() {
   scheduler_->post(ReleaseProgram{id_});
 }
 
-Context::Context(std::unique_ptr<Backend> backend)
-    : scheduler_(Scheduler::start(std::move(backend))) {}
+Context::Context(std::unique_ptr<Backend> backend, Refusals refusals)
+    : scheduler_(Scheduler::start(std::move(backend), refusals)) {}
 
 Result<std::shared_ptr<Buffer>> Context::create_buffer(std::uint64_t size, const void* contents) {
   const auto storage = scheduler_->shareable_memory(size);
   SUREFOOT_TRY(storage);
   if (contents != nullptr && *storage) copy_bytes(storage->get(), contents, size);
   const auto id = fresh_id<BufferId>();
-  SUREFOOT_TRY(scheduler_->enqueue(nullptr, {.command = Allocate{id, size, *storage}}));
-  auto buffer = std::make_shared<Buffer>(scheduler_, id, size, *storage);
-  if (contents != nullptr && !*storage) SUREFOOT_TRY(upload(*scheduler_, *buffer, contents));
+  auto buffer = std::make_shared<Buffer>(scheduler_, memory_use_, id, size, *storage);
+  const std::uint64_t wanted = memory_use_->live;
+  const bool is_doubtful = !*storage && wanted > memory_use_->granted + growth_between_answers;
+  SUREFOOT_TRY(scheduler_->enqueue(
+      QueueId::context, {.command = Allocate{id, size, *storage}, .refusable = is_doubtful}));
+  if (is_doubtful) memory_use_->granted = wanted;
+  buffer->is_doubtful_ = is_doubtful && size >= smallest_probed_buffer;
+  if (contents != nullptr && !*storage) SUREFOOT_TRY(upload(*buffer, contents));
   return buffer;
+}
+
+/// Small contents are copied, so that the program does not wait for the device.
+Result<void> Context::upload(Buffer& buffer, const void* contents) {
+  constexpr std::uint64_t largest_copied = std::uint64_t{1} << 20;
+  SUREFOOT_TRY(buffer.make_resident());
+  Write write{.buffer = buffer.id(), .extent = {buffer.size()}, .host = borrowed(contents)};
+  if (buffer.size() > largest_copied) {
+    return run_now(*scheduler_, QueueId::context, std::move(write));
+  }
+  auto copy = allocate_host_memory(buffer.size());
+  SUREFOOT_TRY(copy);
+  std::memcpy(copy->get(), contents, buffer.size());
+  write.host = *std::move(copy);
+  SUREFOOT_TRY(scheduler_->enqueue(scheduler_->nearest_queue(), {.command = std::move(write)}));
+  return {};
 }
 
 Result<std::shared_ptr<Program>> Context::build(std::shared_ptr<const ProgramSource> source) {
   const auto id = fresh_id<ProgramId>();
   std::shared_ptr<const BuildReport> report;
-  SUREFOOT_TRY(run_now(*scheduler_, Build{id, std::move(source)}, &report));
+  SUREFOOT_TRY(run_now(*scheduler_, QueueId::build, Build{id, std::move(source)}, &report));
   return std::make_shared<Program>(scheduler_, id, std::move(report));
 }
 

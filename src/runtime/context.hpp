@@ -32,16 +32,21 @@ class Program {
   std::shared_ptr<const BuildReport> report_;
 };
 
-/// A set of buffers, programs and queues on one backend.
+/// A set of buffers, programs and queues on one backend, whose commands must take effect as if in
+/// order.
 ///
 /// When the backend fails, the context logs one line, its pending commands fail, and so does every
 /// later call. A context that a forked child inherits fails every call there, promptly.
 class Context {
  public:
-  explicit Context(std::unique_ptr<Backend> backend);
+  explicit Context(std::unique_ptr<Backend> backend, Refusals refusals = Refusals::returned);
 
   /// `contents` is null, or `size` bytes that are copied before this returns.
   Result<std::shared_ptr<Buffer>> create_buffer(std::uint64_t size, const void* contents);
+
+  /// Gives a buffer its first contents, which are copied before this returns. That takes effect
+  /// before any later command, and no user event holds it up.
+  Result<void> upload(Buffer& buffer, const void* contents);
 
   /// Waits for the build. Source that does not compile is no error: see the program's report.
   Result<std::shared_ptr<Program>> build(std::shared_ptr<const ProgramSource> source);
@@ -51,6 +56,7 @@ class Context {
 
  private:
   std::shared_ptr<Scheduler> scheduler_;
+  std::shared_ptr<MemoryUse> memory_use_ = std::make_shared<MemoryUse>();
 };
 
 }  // namespace surefoot

@@ -11,6 +11,7 @@
 namespace surefoot {
 
 class Scheduler;
+struct HeldTask;
 
 /// Nanoseconds on the clock of `now_ns`, in rising order.
 struct EventTimes {
@@ -58,7 +59,10 @@ class Event {
   std::atomic<int> status_;
   EventTimes times_;  // This and what follows are under the scheduler's lock.
   std::vector<Watcher> watchers_;
-  bool in_stream_ = false;  // Whatever joins the stream from now on runs after this command.
+  std::vector<HeldTask*> dependants_;
+  std::unique_ptr<Error> error_;  // If its command alone failed.
+  bool in_stream_ =
+      false;  // Whatever joins the stream from now on takes effect after this command.
 };
 
 }  // namespace surefoot

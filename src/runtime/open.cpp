@@ -4,10 +4,17 @@
 
 #include "devices/cache/incidents.hpp"
 #include "devices/probe/features.hpp"
+#include "ipc/pinned_heap.hpp"
 #include "platform/host.hpp"
 #include "runtime/protect.hpp"
 
 namespace surefoot {
+
+Refusals refusals_under(const Settings& settings, Refusals usual) {
+  if (!settings.fallback) return Refusals::returned;
+  if (!settings.move_refused) return usual;
+  return *settings.move_refused ? Refusals::moved : Refusals::returned;
+}
 
 Result<std::unique_ptr<Backend>> open_protected(const std::vector<registry::Device>& chain,
                                                 const Settings& settings,
@@ -15,12 +22,17 @@ Result<std::unique_ptr<Backend>> open_protected(const std::vector<registry::Devi
   const auto devices = std::make_shared<const std::vector<registry::Device>>(chain);
   // As of the start, or of the last recovery. A device that is lost to a suspend is not at fault.
   const auto asleep = std::make_shared<std::atomic<double>>(os::time_asleep().count());
+  const auto heap = make_shared_heap();
+  SUREFOOT_TRY(heap);
+  const WorkerMemory memory = chain.size() == 1
+                                  ? WorkerMemory{.buffers = *heap}
+                                  : WorkerMemory{.pinned = std::make_shared<PinnedHeap>(*heap)};
   std::vector<Candidate> links;
   links.reserve(chain.size());
   for (const registry::Device& device : chain) {
     const std::size_t number = links.size();
-    const auto open = [devices, number, settings]() -> Result<std::unique_ptr<Backend>> {
-      auto backend = registry::open((*devices)[number], settings);
+    const auto open = [devices, number, settings, memory]() -> Result<std::unique_ptr<Backend>> {
+      auto backend = registry::open((*devices)[number], settings, memory);
       if (!backend || number == 0) return backend;
       return registry::with_macros_of(devices->front().info, *std::move(backend));
     };

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "devices/inventory.hpp"
+#include "runtime/queue.hpp"
 
 namespace surefoot {
 
@@ -17,6 +18,9 @@ struct Recovery {
 
 /// Called from any thread. It must not use the context.
 using RecoveryObserver = std::function<void(const Recovery&)>;
+
+/// What the settings ask for, or else `usual`.
+[[nodiscard]] Refusals refusals_under(const Settings& settings, Refusals usual);
 
 /// The backend for a new context on the first device of `chain`, which is a `failover_chain`.
 Result<std::unique_ptr<Backend>> open_protected(const std::vector<registry::Device>& chain,

@@ -7,6 +7,7 @@
 #include "backends/cpu/info/engine_device.hpp"
 #include "recovery/failover_backend.hpp"
 #include "recovery/time_limit.hpp"
+#include "runtime/hazards.hpp"
 #include "verify/verifier.hpp"
 
 namespace surefoot {
@@ -45,7 +46,7 @@ Result<std::unique_ptr<Backend>> protect(std::vector<Candidate> chain, const Set
   if (settings.timeout) {
     for (Candidate& link : chain) {
       wrap_backends(link, [limit = *settings.timeout](std::unique_ptr<Backend> backend) {
-        return std::make_unique<TimeLimit>(std::move(backend), limit);
+        return serialise_queues(std::make_unique<TimeLimit>(std::move(backend), limit));
       });
     }
   }
@@ -53,14 +54,17 @@ Result<std::unique_ptr<Backend>> protect(std::vector<Candidate> chain, const Set
   // healthy device.
   for (std::size_t link = 0; settings.verify && link + 1 < chain.size(); ++link) {
     wrap_backends(chain[link], [engine = chain.back(), settings](std::unique_ptr<Backend> backend) {
-      return std::make_unique<verify::Verifier>(std::move(backend), engine, settings);
+      return serialise_queues(
+          std::make_unique<verify::Verifier>(std::move(backend), engine, settings));
     });
   }
+  for (Candidate& link : chain) wrap_backends(link, order_by_hazards);
   const Seconds patience = settings.verify ? 2 * settings.patience : settings.patience;
   if (chain.size() == 1 || !settings.fallback) return chain.front().open();
   auto first = chain.front().open();
   SUREFOOT_TRY(first);
-  return std::make_unique<FailoverBackend>(std::move(chain), *std::move(first), patience, limits);
+  return serialise_queues(
+      std::make_unique<FailoverBackend>(std::move(chain), *std::move(first), patience, limits));
 }
 
 }  // namespace surefoot

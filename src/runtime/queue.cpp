@@ -6,10 +6,14 @@ namespace surefoot {
 
 Queue::Queue(std::shared_ptr<Scheduler> scheduler, Order order, Timed timed)
     : scheduler_(std::move(scheduler)),
-      lane_(std::make_shared<QueueState>(QueueState{order, timed})) {}
+      state_(std::make_unique<QueueState>(QueueState{scheduler_->claim_queue(), order, timed})) {}
+
+Queue::~Queue() {
+  scheduler_->release_queue(state_->id);
+}
 
 Result<std::shared_ptr<Event>> Queue::enqueue(Operation operation) {
-  return scheduler_->enqueue(lane_, std::move(operation));
+  return scheduler_->enqueue(*state_, std::move(operation));
 }
 
 Result<void> Queue::finish() {

@@ -14,6 +14,10 @@ struct QueueState;
 
 enum class Order { in_order, out_of_order };
 
+/// What becomes of work that is too large for the device: the program gets the driver's error, or
+/// the work moves to another device.
+enum class Refusals { returned, moved };
+
 /// What a queue is asked to do.
 struct Operation {
   /// A valid Write, Read, Copy, Fill or Launch. Without one the operation only marks a point.
@@ -27,12 +31,19 @@ struct Operation {
   /// On an out-of-order queue: it waits for all earlier operations, or all later ones wait for it.
   bool waits_for_earlier = false;
   bool holds_later = false;
+  Timed timed = Timed::no;  ///< On a timed queue, all operations are.
+  /// The device may well refuse the command. Unless a user event holds it back, enqueuing waits to
+  /// hear, and returns the driver's error.
+  bool refusable = false;
 };
 
 /// Operations start by themselves, so there is nothing to flush.
 class Queue {
  public:
   Queue(std::shared_ptr<Scheduler> scheduler, Order order, Timed timed);
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+  ~Queue();
 
   /// Does not wait for the device, unless very many operations are pending.
   Result<std::shared_ptr<Event>> enqueue(Operation operation);
@@ -42,7 +53,7 @@ class Queue {
 
  private:
   std::shared_ptr<Scheduler> scheduler_;
-  std::shared_ptr<QueueState> lane_;
+  std::unique_ptr<QueueState> state_;
 };
 
 }  // namespace surefoot

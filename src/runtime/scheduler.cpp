@@ -3,6 +3,7 @@
 #include <CL/cl.h>
 
 #include <algorithm>
+#include <span>
 
 #include "platform/streams.hpp"
 #include "support/log.hpp"
@@ -12,21 +13,18 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// The driving thread comes back this often, to submit what other threads have added.
+/// The driving thread comes back this often, to submit what other threads have added,
 constexpr auto longest_turn = 2ms;
-
+/// or this often, for a while after one has.
+constexpr auto contended_turn = 25us;
+constexpr auto contention_lasts = 100ms;
 /// Past this many tasks in the stream, `enqueue` waits until half of them have ended.
 constexpr std::size_t longest_stream = 8192;
-
-/// A buffer is freed behind all that is queued when its last command ends. A loop that makes
-/// temporaries would hold them all at once, if it could run far ahead of the device.
+/// A buffer is freed when its last command ends. A loop that makes temporaries would hold them all
+/// at once, if it could run far ahead of the device.
 constexpr std::uint64_t most_allocated_ahead = std::uint64_t{32} << 20;
-
-std::uint64_t bytes_allocated_by(const Task& task) {
-  const auto& command = task.operation.command;
-  const auto* allocate = command ? std::get_if<Allocate>(&*command) : nullptr;
-  return allocate != nullptr ? allocate->size : 0;
-}
+/// A launch that has been first in its queue for this long has not been refused.
+constexpr auto longest_refusal = 1s;
 
 class Unlocked {
  public:
@@ -46,11 +44,12 @@ Error inherited_context() {
 
 }  // namespace
 
-std::shared_ptr<Scheduler> Scheduler::start(std::unique_ptr<Backend> backend) {
+std::shared_ptr<Scheduler> Scheduler::start(std::unique_ptr<Backend> backend, Refusals refusals) {
   // In a forked child its locks may be held for ever, and its workers are the parent's.
-  std::shared_ptr<Scheduler> scheduler(new Scheduler(std::move(backend)), [](Scheduler* self) {
-    if (!self->owner_.inherited()) delete self;
-  });
+  std::shared_ptr<Scheduler> scheduler(new Scheduler(std::move(backend), refusals),
+                                       [](Scheduler* self) {
+                                         if (!self->owner_.inherited()) delete self;
+                                       });
   scheduler->event_thread_ = EventThread::start([weak = std::weak_ptr(scheduler)] {
     const auto self = weak.lock();
     return self && self->tick();
@@ -72,39 +71,160 @@ Result<void> Scheduler::check_usable() {
 Result<HostMemory> Scheduler::shareable_memory(std::uint64_t size) {
   SUREFOOT_TRY(check_usable());
   Lock lock(mutex_);
-  drive_until(lock, [&] { return allocating_bytes_ <= most_allocated_ahead; });
+  drive_until(lock, [&] { return allocated_ahead_ <= most_allocated_ahead; });
+  if (auto& tasks = streams_[last_program_queue_].tasks; !tasks.empty()) {
+    tasks.back().allocated_behind += size;
+    allocated_ahead_ += size;
+  }
   lock.unlock();
   if (auto memory = backend_->shareable_memory(size)) return memory;
   // Buffers that pending commands still hold may be in the way.
   lock.lock();
-  drive_until(lock, [&] { return stream_.empty(); });
+  drive_until(lock, [&] { return stream_size_ == 0; });
   lock.unlock();
   return backend_->shareable_memory(size);
 }
 
-Result<std::shared_ptr<Event>> Scheduler::enqueue(const std::shared_ptr<QueueState>& lane,
-                                                  Operation operation,
+QueueId Scheduler::claim_queue() {
+  const Lock lock(mutex_);
+  const auto programs =
+      std::span(streams_).subspan(static_cast<std::size_t>(QueueId::first_program));
+  Stream& stream = *std::ranges::min_element(
+      programs, {}, [](const Stream& one) { return std::pair(one.users, one.tasks.size()); });
+  ++stream.users;
+  ++program_queues_;
+  return static_cast<QueueId>(&stream - streams_.data());
+}
+
+void Scheduler::release_queue(QueueId queue) {
+  if (owner_.inherited()) return;
+  const Lock lock(mutex_);
+  --streams_[queue].users;
+  --program_queues_;
+}
+
+QueueId Scheduler::nearest_queue() {
+  if (owner_.inherited()) return QueueId::context;
+  const Lock lock(mutex_);
+  return program_queues_ == 1 && streams_[last_program_queue_].users == 1 ? last_program_queue_
+                                                                          : QueueId::context;
+}
+
+Result<std::shared_ptr<Event>> Scheduler::enqueue(QueueState& queue, Operation operation) {
+  if (queue.timed == Timed::yes) operation.timed = Timed::yes;
+  return add({std::move(operation), queue.id}, &queue);
+}
+
+Result<std::shared_ptr<Event>> Scheduler::enqueue(QueueId queue, Operation operation,
                                                   std::shared_ptr<const BuildReport>* report) {
+  return add({std::move(operation), queue, nullptr, report}, nullptr);
+}
+
+Result<std::shared_ptr<Event>> Scheduler::add(Task task, QueueState* queue) {
   if (owner_.inherited()) return inherited_context();
-  auto event = std::make_shared<Event>(shared_from_this(), CL_QUEUED);
-  Task task{std::move(operation), lane ? lane->timed : Timed::no, event, report};
-  if (task.timed == Timed::yes) event->times_.queued = now_ns();
+  auto event = task.event = std::make_shared<Event>(shared_from_this(), CL_QUEUED);
+  if (task.operation.timed == Timed::yes) event->times_.queued = now_ns();
 
   Lock lock(mutex_);
-  if (stream_.size() > longest_stream) {
-    drive_until(lock, [&] { return stream_.size() <= longest_stream / 2; });
+  if (stream_size_ > longest_stream) {
+    drive_until(lock, [&] { return stream_size_ <= longest_stream / 2; });
   }
   if (failure_) return *failure_;
-  if (!lane || (lane->held.empty() && task.operation.after.empty())) {
-    join_stream(std::move(task));
-  } else {
-    const bool was_holding = !lane->held.empty();
-    lane->held.push_back(std::move(task));
-    release_from(*lane);
-    if (!was_holding && !lane->held.empty()) holding_lanes_.push_back(lane);
+  if (queue == nullptr || !hold_if_blocked(task, *queue)) {
+    const QueueId id = task.queue;
+    const bool is_awaited = task.operation.refusable && refusals_ == Refusals::returned;
+    task.is_awaited = is_awaited;
+    join_or_fail(std::move(task));
+    if (is_awaited && event->in_stream_) SUREFOOT_TRY(await_acceptance(lock, id, *event));
   }
+  if (driving_) contended_until_ = Clock::now() + contention_lasts;
   advance(lock);
   return event;
+}
+
+/// If the task must wait, it is moved among the held ones.
+bool Scheduler::hold_if_blocked(Task& task, QueueState& queue) {
+  const auto is_ahead = [](const std::shared_ptr<Event>& event) {
+    return event->in_stream_ || event->status_ <= CL_COMPLETE;
+  };
+  std::vector<Event*> blockers;
+  const auto wait_for = [&](const std::shared_ptr<Event>& event) {
+    if (event && !is_ahead(event)) blockers.push_back(event.get());
+  };
+  std::ranges::for_each(task.operation.after, wait_for);
+  wait_for(queue.barrier);
+  if (task.operation.waits_for_earlier) {
+    std::ranges::for_each(queue.unmarked, wait_for);
+    queue.unmarked.clear();
+  }
+  if (blockers.empty()) return false;
+
+  if (queue.order == Order::in_order || task.operation.holds_later) {
+    queue.barrier = task.event;
+  } else {
+    if (queue.unmarked.size() >= queue.prune_at) {
+      std::erase_if(queue.unmarked, is_ahead);
+      queue.prune_at = 2 * queue.unmarked.size() + 16;
+    }
+    queue.unmarked.push_back(task.event);
+  }
+  HeldTask& held = held_.emplace_back(HeldTask{std::move(task), blockers.size()});
+  held.place = std::prev(held_.end());
+  for (Event* blocker : blockers) blocker->dependants_.push_back(&held);
+  return true;
+}
+
+/// Moves on each task that `event` alone held back, and each that those did.
+void Scheduler::release_dependants(Event& event) {
+  std::deque<HeldTask*> unblocked(event.dependants_.begin(), event.dependants_.end());
+  event.dependants_.clear();
+  for (; !unblocked.empty(); unblocked.pop_front()) {
+    HeldTask& held = *unblocked.front();
+    if (--held.blockers != 0) continue;
+    const std::vector<HeldTask*> next = std::exchange(held.task.event->dependants_, {});
+    unblocked.insert(unblocked.end(), next.begin(), next.end());
+    join_or_fail(std::move(held.task));
+    held_.erase(held.place);
+  }
+}
+
+void Scheduler::join_or_fail(Task task) {
+  const auto has_failed = [](const auto& event) { return event->status_ < CL_COMPLETE; };
+  if (std::ranges::any_of(task.operation.after, has_failed)) {
+    end(std::move(task), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+  } else {
+    join_stream(std::move(task));
+  }
+}
+
+void Scheduler::join_stream(Task task) {
+  if (Event* event = task.event.get()) {
+    event->in_stream_ = true;
+    if (task.operation.timed == Timed::yes) event->times_.submitted = now_ns();
+    set_status(*event, CL_SUBMITTED);
+  }
+  if (task.queue >= QueueId::first_program) last_program_queue_ = task.queue;
+  busy_.insert(task.queue);
+  ++stream_size_;
+  unsubmitted_.push_back(&streams_[task.queue].tasks.emplace_back(std::move(task)));
+  event_thread_->keep_ticking();
+}
+
+/// Waits for the task that has just joined `queue`, but not all through a long launch.
+Result<void> Scheduler::await_acceptance(Lock& lock, QueueId queue, Event& event) {
+  auto& tasks = streams_[queue].tasks;
+  const bool is_launch = std::holds_alternative<Launch>(*tasks.back().operation.command);
+  Deadline accepted = no_deadline;
+  drive_until(lock, [&] {
+    if (event.status_ <= CL_COMPLETE) return true;
+    if (!is_launch || tasks.front().event.get() != &event) return false;
+    accepted = std::min(accepted, Clock::now() + longest_refusal);
+    if (Clock::now() < accepted) return false;
+    tasks.front().is_awaited = false;
+    return true;
+  });
+  if (event.status_ >= CL_COMPLETE) return {};
+  return event.error_ ? *event.error_ : *failure_;
 }
 
 void Scheduler::post(Command command) noexcept {
@@ -130,7 +250,9 @@ Result<void> Scheduler::wait(Event& event) {
   // Bounded, because the caller may be one of the destructors that it would wait for.
   changed_.wait_for(lock, 100ms, [&] { return letting_go_ == 0; });
   const int status = event.status_;
-  const std::optional<Error> failure = status == CL_COMPLETE ? std::nullopt : failure_;
+  const std::optional<Error> failure = status == CL_COMPLETE ? std::nullopt
+                                       : event.error_        ? *event.error_
+                                                             : failure_;
   lock.unlock();
   event_thread_->await_callbacks();
   if (status == CL_COMPLETE) return {};
@@ -153,7 +275,7 @@ Result<void> Scheduler::finish(Event& event, int status) {
     return Error{Fault::caller, CL_INVALID_OPERATION, "the user event has already ended"};
   }
   set_status(event, status);
-  release_held();
+  if (!failure_) release_dependants(event);
   changed_.notify_all();
   advance(lock);
   return {};
@@ -162,7 +284,7 @@ Result<void> Scheduler::finish(Event& event, int status) {
 bool Scheduler::tick() {
   Lock lock(mutex_);
   advance(lock);
-  return !stream_.empty();
+  return stream_size_ != 0 || backend_has_own_work_;
 }
 
 void Scheduler::advance(Lock& lock) {
@@ -171,10 +293,11 @@ void Scheduler::advance(Lock& lock) {
 
 void Scheduler::drive_until(Lock& lock, const std::function<bool()>& done) {
   while (!done()) {
-    if (driving_ || stream_.empty()) {
+    if (driving_ || stream_size_ == 0) {
       changed_.wait(lock);
     } else {
-      drive(lock, Clock::now() + longest_turn);
+      const Deadline now = Clock::now();
+      drive(lock, now < contended_until_ ? now + contended_turn : now + longest_turn);
     }
   }
 }
@@ -195,42 +318,95 @@ void Scheduler::drive(Lock& lock, Deadline deadline) {
 
 /// Submits all that is new, then takes completions: the first until `deadline`, the rest if ready.
 Result<void> Scheduler::exchange_with_backend(Lock& lock, Deadline deadline) {
-  while (submitted_ < stream_.size()) {
-    const Task& task = stream_[submitted_++];
-    if (!task.operation.command) continue;
-    const Unlocked unlocked(lock);
-    backend_->submit(*task.operation.command, task.timed);
-  }
-  for (; submitted_ != 0; deadline = no_waiting) {
-    Completion completion;
-    if (stream_.front().operation.command) {
+  if (failure_) return {};
+  submit_new(lock);
+  if (complete_what_can()) deadline = no_waiting;
+  for (bool looks = in_backend_ != 0 || backend_has_own_work_; looks; looks = in_backend_ != 0) {
+    std::optional<Completion> completion;
+    {
       const Unlocked unlocked(lock);
-      auto next = backend_->wait(deadline);
+      auto next = backend_->wait(std::exchange(deadline, no_waiting));
       SUREFOOT_TRY(next);
-      if (!*next) break;
-      completion = std::move(**next);
-      if (!completion.printed.empty()) os::write_stdout(completion.printed);
+      completion = *std::move(next);
+      if (completion && !completion->printed.empty()) os::write_stdout(completion->printed);
     }
-    complete_oldest(completion);
+    if (!completion) break;
+    --in_backend_;
+    Stream& stream = streams_[completion->queue];
+    while (!stream.tasks[stream.answered].operation.command) ++stream.answered;
+    Task& task = stream.tasks[stream.answered++];
+    // A program that has gone on would take the lack of a result for one.
+    if (completion->error && task.operation.refusable &&
+        completion->error->fault == Fault::caller && !task.is_awaited) {
+      return completion->error->during("{}", describe(*task.operation.command));
+    }
+    task.completion = std::move(completion);
+    complete_what_can();
   }
+  backend_has_own_work_ = backend_->has_own_work();
+  if (backend_has_own_work_) event_thread_->keep_ticking();
   return {};
 }
 
-void Scheduler::complete_oldest(const Completion& completion) {
-  Task& task = stream_.front();
+void Scheduler::submit_new(Lock& lock) {
+  while (!unsubmitted_.empty()) {
+    const Task& task = *unsubmitted_.front();
+    unsubmitted_.pop_front();
+    ++streams_[task.queue].submitted;
+    if (!task.operation.command) continue;
+    ++in_backend_;
+    const Submission how{.queue = task.queue,
+                         .timed = task.operation.timed,
+                         .refusable = task.is_awaited,
+                         .alone = program_queues_ <= 1};
+    const Unlocked unlocked(lock);
+    backend_->submit(*task.operation.command, how);
+  }
+}
+
+/// Ends the tasks that wait for nothing more, and says whether there was one.
+bool Scheduler::complete_what_can() {
+  const auto is_ready = [](const Task& task) {
+    return (task.completion || !task.operation.command) &&
+           std::ranges::all_of(task.operation.after,
+                               [](const auto& event) { return event->status_ <= CL_COMPLETE; });
+  };
+  const std::size_t at_first = stream_size_;
+  for (std::size_t before = 0; before != stream_size_;) {
+    before = stream_size_;
+    for (const QueueId queue : busy_) {
+      Stream& stream = streams_[queue];
+      while (stream.submitted != 0 && is_ready(stream.tasks.front())) complete_oldest(stream);
+      if (stream.tasks.empty()) busy_.erase(queue);
+    }
+  }
+  return stream_size_ != at_first;
+}
+
+void Scheduler::complete_oldest(Stream& stream) {
+  Task& task = stream.tasks.front();
+  const Completion& completion = task.completion ? *task.completion : task.completion.emplace();
   if (task.report != nullptr) *task.report = completion.build;
-  if (task.timed == Timed::yes) {
+  if (task.operation.timed == Timed::yes) {
     // A device's clock is only roughly aligned with ours. Its durations are kept exactly.
     EventTimes& times = task.event->times_;
-    times.started = std::max({completion.start_ns, times.submitted, last_end_ns_});
+    times.started = std::max({completion.start_ns, times.submitted, stream.last_end_ns});
+    for (const auto& earlier : task.operation.after) {
+      times.started = std::max(times.started, earlier->times_.ended);
+    }
     times.ended =
         times.started + (completion.end_ns - std::min(completion.start_ns, completion.end_ns));
-    last_end_ns_ = times.ended;
+    stream.last_end_ns = times.ended;
   }
-  allocating_bytes_ -= bytes_allocated_by(task);
-  end(std::move(task), CL_COMPLETE);
-  stream_.pop_front();
-  --submitted_;
+  const int status = completion.error ? completion.error->code : CL_COMPLETE;
+  if (completion.error && task.event)
+    task.event->error_ = std::make_unique<Error>(*completion.error);
+  allocated_ahead_ -= task.allocated_behind;
+  end(std::move(task), status);
+  stream.tasks.pop_front();
+  --stream.submitted;
+  stream.answered -= stream.answered != 0 ? 1 : 0;
+  --stream_size_;
 }
 
 void Scheduler::fail(const Error& error) {
@@ -243,12 +419,15 @@ void Scheduler::fail(const Error& error) {
   }
   backend_->abandon();
   failure_ = error;
-  for (Task& task : std::exchange(stream_, {})) end(std::move(task), error.code);
-  submitted_ = 0;
-  allocating_bytes_ = 0;
-  for (const auto& lane : std::exchange(holding_lanes_, {})) {
-    for (Task& task : std::exchange(lane->held, {})) end(std::move(task), error.code);
+  for (Stream& stream : streams_) {
+    for (Task& task : stream.tasks) end(std::move(task), error.code);
+    stream = {.users = stream.users};
   }
+  for (HeldTask& held : std::exchange(held_, {})) end(std::move(held.task), error.code);
+  busy_ = {};
+  unsubmitted_.clear();
+  stream_size_ = in_backend_ = allocated_ahead_ = 0;
+  backend_has_own_work_ = false;
 }
 
 void Scheduler::let_go_of_ended(Lock& lock) {
@@ -262,51 +441,7 @@ void Scheduler::let_go_of_ended(Lock& lock) {
   if (--letting_go_ == 0) changed_.notify_all();
 }
 
-void Scheduler::join_stream(Task task) {
-  if (Event* event = task.event.get()) {
-    event->in_stream_ = true;
-    if (task.timed == Timed::yes) event->times_.submitted = now_ns();
-    set_status(*event, CL_SUBMITTED);
-  }
-  allocating_bytes_ += bytes_allocated_by(task);
-  stream_.push_back(std::move(task));
-  event_thread_->keep_ticking();
-}
-
-/// Moves on each task of the lane that no longer has to wait, and says whether there was one.
-bool Scheduler::release_from(QueueState& lane) {
-  const auto has_failed = [](const auto& event) { return event->status_ < CL_COMPLETE; };
-  const auto is_ahead = [](const auto& event) {
-    return event->in_stream_ || event->status_ <= CL_COMPLETE;
-  };
-  const std::size_t before = lane.held.size();
-  for (auto task = lane.held.begin(); task != lane.held.end();) {
-    const Operation& operation = task->operation;
-    const bool is_next = task == lane.held.begin() || !operation.waits_for_earlier;
-    if (!is_next || !std::ranges::all_of(operation.after, is_ahead)) {
-      if (lane.order == Order::in_order || operation.holds_later) break;
-      ++task;
-      continue;
-    }
-    if (std::ranges::any_of(operation.after, has_failed)) {
-      end(std::move(*task), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-    } else {
-      join_stream(std::move(*task));
-    }
-    task = lane.held.erase(task);
-  }
-  return lane.held.size() != before;
-}
-
-void Scheduler::release_held() {
-  for (bool moved = true; moved;) {
-    moved = false;
-    for (const auto& lane : holding_lanes_) moved |= release_from(*lane);
-  }
-  std::erase_if(holding_lanes_, [](const auto& lane) { return lane->held.empty(); });
-}
-
-void Scheduler::end(Task task, int status) {
+void Scheduler::end(Task&& task, int status) {
   if (task.event) set_status(*task.event, status);
   ended_.push_back(std::move(task));
 }

@@ -9,12 +9,15 @@
 
 namespace surefoot {
 
-/// Everything a user can set. base/settings_table.hpp says what each means, and reads them.
+/// Everything a user can set. support/settings_table.hpp says what each means, and reads them.
 struct Settings {
   std::string device;  ///< Empty for the best.
   bool disable_drivers = false;
   std::vector<std::string> skip_drivers;
   bool fallback = true;
+  /// Whether work that a device refuses moves to another. The default differs by interface.
+  std::optional<bool> move_refused;
+  double checkpoint_budget = 0.02;  ///< As a share of the running time. It may be infinite.
   Seconds probe_timeout{15};
   Seconds patience{30};
   std::optional<Seconds> timeout;

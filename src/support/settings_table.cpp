@@ -8,6 +8,7 @@
 #include <charconv>
 #include <cmath>
 #include <filesystem>
+#include <limits>
 
 #include "platform/files.hpp"
 #include "support/config_file.hpp"
@@ -69,6 +70,20 @@ Result<void> assign_timeout(Settings& settings, std::string_view text) {
   return {};
 }
 
+Result<void> assign_budget(Settings& settings, std::string_view text) {
+  if (is_one_of(text, {"none"})) {
+    settings.checkpoint_budget = std::numeric_limits<double>::infinity();
+    return {};
+  }
+  if (text.ends_with('%')) text = trimmed(text.substr(0, text.size() - 1));
+  const auto percent = parse_number<double>(text);
+  if (!percent || !(*percent > 0 && *percent <= 100)) {
+    return expected("none, or a percentage above 0 and up to 100");
+  }
+  settings.checkpoint_budget = *percent / 100;
+  return {};
+}
+
 Result<void> assign_device(Settings& settings, std::string_view text) {
   if (text.empty()) return expected("best, cpu, gpu, all, an id or part of a name");
   settings.device = is_one_of(text, {"best"}) ? "" : text;
@@ -116,7 +131,7 @@ Result<void> assign_log(Settings& settings, std::string_view text) {
   return {};
 }
 
-constexpr std::array<Setting, 15> table{{
+constexpr std::array<Setting, 17> table{{
     {"device", "DEVICE", "best",
      "cpu (the engine), gpu, all, an id, or part of a device's or platform's name", assign_device},
     {"disable_drivers", "", "0", "Open no vendor library, not even to probe it",
@@ -125,6 +140,11 @@ constexpr std::array<Setting, 15> table{{
      "Comma-separated parts of library or .icd names that are never opened", assign_skipped},
     {"fallback", "", "1", "Move to another device on a fault, instead of reporting it",
      assign_switch<&Settings::fallback>},
+    {"move_refused", "", "0",
+     "Move work that is too large for its device, instead of returning the driver's error",
+     assign_switch<&Settings::move_refused>},
+    {"checkpoint_budget", "PERCENT", "2",
+     "The share of a job's time that checkpoints may take; none lifts the limit", assign_budget},
     {"probe_timeout", "SECONDS", "15", "Time for each step of a driver's probe",
      assign_seconds<&Settings::probe_timeout>},
     {"patience", "SECONDS", "30", "Time before a build or command is raced on the next device",

@@ -18,7 +18,7 @@ constexpr std::uint64_t local_margin = 1024;
 }  // namespace
 
 Result<Completion> ReferenceRun::execute(const Command& command) {
-  engine_->submit(command, Timed::no);
+  engine_->submit(command, {});
   while (!cancelled_) {
     auto completion = engine_->wait(Clock::now() + RunningTime::period);
     SUREFOOT_TRY(completion);

@@ -19,12 +19,12 @@ Verifier::Verifier(std::unique_ptr<Backend> inner, Candidate engine, const Setti
       tolerances_{settings.float_tolerance, settings.double_tolerance},
       patience_(settings.patience) {}
 
-void Verifier::submit(const Command& command, Timed timed) {
+void Verifier::submit(const Command& command, const Submission& how) {
   if (failure_) return;
   if (check_) {
-    held_.emplace_back(command, timed);
+    held_.emplace_back(command, how).second.facts = nullptr;
   } else {
-    forward(command, timed);
+    forward(command, how);
   }
 }
 
@@ -33,28 +33,28 @@ void Verifier::abandon() {
   inner_->abandon();
 }
 
-void Verifier::send(const Command& command, Timed timed, Purpose purpose) {
+void Verifier::send(const Command& command, const Submission& how, Purpose purpose) {
   in_flight_.push_back(purpose);
-  inner_->submit(command, timed);
+  inner_->submit(command, how);
 }
 
-void Verifier::forward(const Command& command, Timed timed) {
+void Verifier::forward(const Command& command, const Submission& how) {
   if (const auto* build = std::get_if<Build>(&command)) programs_[build->program] = {build->source};
   if (const auto* release = std::get_if<ReleaseProgram>(&command))
     programs_.erase(release->program);
   if (const auto* launch = std::get_if<Launch>(&command)) prepare_check(*launch);
-  if (!check_) return send(command, timed, Purpose::command);
+  if (!check_) return send(command, how, Purpose::command);
 
   const std::vector<Region>& regions = check_->evidence->regions;
   for (const auto& [buffer, offset, size, before, after] : regions) {
-    send(Read{buffer, {offset}, {size}, before, {}}, Timed::no, Purpose::evidence);
+    send(Read{buffer, {offset}, {size}, before, {}}, {}, Purpose::evidence);
     // A driver may give a buffer memory only at its first use, with other contents than it has
     // shown.
-    send(Write{buffer, {offset}, {size}, before, {}}, Timed::no, Purpose::evidence);
+    send(Write{buffer, {offset}, {size}, before, {}}, {}, Purpose::evidence);
   }
-  send(command, timed, Purpose::checked_launch);
+  send(command, how, Purpose::checked_launch);
   for (const auto& [buffer, offset, size, before, after] : regions) {
-    send(Read{buffer, {offset}, {size}, after, {}}, Timed::no, Purpose::evidence);
+    send(Read{buffer, {offset}, {size}, after, {}}, {}, Purpose::evidence);
   }
 }
 

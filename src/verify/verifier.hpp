@@ -25,7 +25,7 @@ class Verifier final : public Backend {
   Result<HostMemory> shareable_memory(std::uint64_t size) override {
     return inner_->shareable_memory(size);
   }
-  void submit(const Command& command, Timed timed) override;
+  void submit(const Command& command, const Submission& how) override;
   Result<std::optional<Completion>> wait(Deadline deadline) override;
   void abandon() override;
 
@@ -52,8 +52,8 @@ class Verifier final : public Backend {
     Seconds spent{};
   };
 
-  void send(const Command& command, Timed timed, Purpose purpose);
-  void forward(const Command& command, Timed timed);
+  void send(const Command& command, const Submission& how, Purpose purpose);
+  void forward(const Command& command, const Submission& how);
   void prepare_check(const Launch& launch);
   void start_examination();
   std::optional<Verdict> await_verdict(Deadline deadline);
@@ -68,7 +68,8 @@ class Verifier final : public Backend {
   std::map<ProgramId, Program> programs_;
   std::deque<Purpose> in_flight_;
   std::optional<Check> check_;
-  std::deque<std::pair<Command, Timed>> held_;  ///< What was submitted after the checked launch.
+  std::deque<std::pair<Command, Submission>>
+      held_;  ///< What was submitted after the checked launch.
   std::optional<Error> failure_;
 };
 

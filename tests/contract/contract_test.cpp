@@ -139,8 +139,8 @@ TEST_P(AnyBackend, QueuedCommandsTakeEffectInOrderAndCompleteOnceEach) {
   constexpr int rounds = 300;
   std::vector<Ints> seen(rounds, Ints(64));
   for (Ints& snapshot : seen) {
-    backend->submit(add(y, 2), Timed::no);
-    backend->submit(Read{y.buffer, {}, {y.size}, borrowed(snapshot.data())}, Timed::no);
+    backend->submit(add(y, 2), {});
+    backend->submit(Read{y.buffer, {}, {y.size}, borrowed(snapshot.data())}, {});
   }
   for (int round = 0; round < rounds; ++round) {
     next();
@@ -223,11 +223,11 @@ TEST_P(AnyBackend, TransfersLargerThanTheStagingAreaKeepTheirOrder) {
   const Ints values = counting(10'000'019);
   const BufferArgument buffer{BufferId{++last_id}, 0, values.size() * sizeof values[0]};
   Ints back(values.size());
-  backend->submit(Allocate{buffer.buffer, buffer.size}, Timed::no);
-  backend->submit(Write{buffer.buffer, {}, {buffer.size}, borrowed(values.data())}, Timed::no);
-  backend->submit(add({buffer.buffer, 0, 4}, 9), Timed::no);
-  backend->submit(Read{buffer.buffer, {}, {buffer.size}, borrowed(back.data())}, Timed::no);
-  backend->submit(Free{buffer.buffer}, Timed::no);
+  backend->submit(Allocate{buffer.buffer, buffer.size}, {});
+  backend->submit(Write{buffer.buffer, {}, {buffer.size}, borrowed(values.data())}, {});
+  backend->submit(add({buffer.buffer, 0, 4}, 9), {});
+  backend->submit(Read{buffer.buffer, {}, {buffer.size}, borrowed(back.data())}, {});
+  backend->submit(Free{buffer.buffer}, {});
   for (int command = 0; command < 5; ++command) next();
   EXPECT_EQ(std::exchange(back[0], 0), 9);
   EXPECT_TRUE(back == values);
@@ -238,9 +238,9 @@ TEST_P(AnyBackend, AWriteSeesWhatAnEarlierReadPutInHostMemory) {
   const auto from = buffer_of({1, 2});
   const auto to = buffer_of({0, 0});
   Ints between{-1, -1};
-  backend->submit(add(from, 10), Timed::no);
-  backend->submit(Read{from.buffer, {}, {8}, borrowed(between.data())}, Timed::no);
-  backend->submit(Write{to.buffer, {}, {8}, borrowed(between.data())}, Timed::no);
+  backend->submit(add(from, 10), {});
+  backend->submit(Read{from.buffer, {}, {8}, borrowed(between.data())}, {});
+  backend->submit(Write{to.buffer, {}, {8}, borrowed(between.data())}, {});
   for (int command = 0; command < 3; ++command) next();
   EXPECT_EQ(contents(to), (Ints{11, 12}));
 }
@@ -252,10 +252,10 @@ TEST_P(AnyBackend, ALaunchSeesWhatWasReadIntoItsMappedBuffer) {
   const HostMemory storage = must(backend->shareable_memory(8));
   const HostMemory mapped = storage ? storage : must(allocate_host_memory(8));
   run(Allocate{to.buffer, 8, storage});
-  backend->submit(add(from, 10), Timed::no);
-  backend->submit(Read{from.buffer, {}, {8}, mapped}, Timed::no);
-  backend->submit(Write{to.buffer, {}, {8}, mapped}, Timed::no);
-  backend->submit(add(to, 100), Timed::no);
+  backend->submit(add(from, 10), {});
+  backend->submit(Read{from.buffer, {}, {8}, mapped}, {});
+  backend->submit(Write{to.buffer, {}, {8}, mapped}, {});
+  backend->submit(add(to, 100), {});
   for (int command = 0; command < 4; ++command) next();
   EXPECT_EQ(contents(to), (Ints{111, 112}));
 }
@@ -264,7 +264,7 @@ TEST_P(AnyBackend, TimesACommandOnTheHostsClock) {
   build(source_of(kernels));
   const auto y = buffer_of(Ints(4096, 0));
   const std::uint64_t before = now_ns();
-  backend->submit(add(y, 1), Timed::yes);
+  backend->submit(add(y, 1), {.timed = Timed::yes});
   const Completion completion = next();
   constexpr std::uint64_t clock_skew = 1'000'000'000;
   EXPECT_GE(completion.start_ns + clock_skew, before);
@@ -296,9 +296,9 @@ TEST_P(AnyBackend, AFailureEndsTheStreamAfterTheCommandsBeforeIt) {
   const auto buffer = buffer_of({5});
   Ints before{0};
   Ints after{0};
-  backend->submit(Read{buffer.buffer, {}, {4}, borrowed(before.data())}, Timed::no);
-  backend->submit(Allocate{BufferId{99}, std::uint64_t{1} << 60}, Timed::no);
-  backend->submit(Read{buffer.buffer, {}, {4}, borrowed(after.data())}, Timed::no);
+  backend->submit(Read{buffer.buffer, {}, {4}, borrowed(before.data())}, {});
+  backend->submit(Allocate{BufferId{99}, std::uint64_t{1} << 60}, {});
+  backend->submit(Read{buffer.buffer, {}, {4}, borrowed(after.data())}, {});
   next();
   const auto failed = backend->wait(generous_deadline());
   ASSERT_FALSE(failed);

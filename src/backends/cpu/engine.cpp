@@ -33,16 +33,16 @@ class Engine final : public Backend {
     return HostMemory(*pages, pages->get() + engine_buffer_slack);
   }
 
-  void submit(const Command& command, Timed timed) override {
+  void submit(const Command& command, const Submission& how) override {
     if (failure_) return;
-    Completion completion;
-    if (timed == Timed::yes) completion.start_ns = now_ns();
+    Completion completion{.queue = how.queue};
+    if (how.timed == Timed::yes) completion.start_ns = now_ns();
     const auto result = std::visit([&](const auto& c) { return execute(c, completion); }, command);
     if (!result) {
       failure_ = result.error().during("{}", describe(command));
       return;
     }
-    if (timed == Timed::yes) completion.end_ns = now_ns();
+    if (how.timed == Timed::yes) completion.end_ns = now_ns();
     completed_.push_back(std::move(completion));
   }
 

@@ -13,7 +13,7 @@ class EngineSource final : public DeviceSource {
   Result<std::vector<DeviceInfo>> list() override { return std::vector{engine_device({})}; }
 
   Result<std::unique_ptr<Backend>> open(std::size_t /*index*/, const Settings& settings,
-                                        std::span<std::byte> /*staging*/) override {
+                                        Doorbell& /*doorbell*/) override {
     return make_engine(settings);
   }
 };

@@ -1,8 +1,18 @@
 #include "backends/opencl/buffers.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace surefoot::driver {
 
 Result<void> Buffers::allocate(BufferId id, std::uint64_t size) {
+  const auto newest = std::ranges::find(kept_.rbegin(), kept_.rend(), size, &Buffer::size);
+  if (newest != kept_.rend()) {
+    buffers_.emplace(id, std::move(*newest));
+    kept_.erase(std::next(newest).base());
+    kept_bytes_ -= size;
+    return {};
+  }
   auto handle = create<OwnedBuffer, &Api::clCreateBuffer>("clCreateBuffer", context_,
                                                           CL_MEM_READ_WRITE, size, nullptr);
   SUREFOOT_TRY(handle);
@@ -11,7 +21,23 @@ Result<void> Buffers::allocate(BufferId id, std::uint64_t size) {
 }
 
 void Buffers::free(BufferId id) {
-  if (const auto freed = buffers_.extract(id)) part_count_ -= freed.mapped().parts.size();
+  constexpr std::size_t most_kept = 256;
+  const auto freed = buffers_.extract(id);
+  if (!freed) return;
+  Buffer& buffer = freed.mapped();
+  part_count_ -= buffer.parts.size();
+  buffer.parts.clear();
+  if (buffer.size > std::min(room_for_reuse_, largest_cleared_buffer)) return;
+  kept_bytes_ += buffer.size;
+  kept_.push_back(std::move(buffer));
+  for (; kept_bytes_ > room_for_reuse_ || kept_.size() > most_kept; kept_.pop_front()) {
+    kept_bytes_ -= kept_.front().size;
+  }
+}
+
+bool Buffers::release_kept() {
+  kept_.clear();
+  return std::exchange(kept_bytes_, 0) != 0;
 }
 
 Result<cl_mem> Buffers::view(const BufferArgument& argument) {

@@ -1,196 +1,323 @@
 #include "backends/opencl/driver_backend.hpp"
 
+#include <algorithm>
+#include <optional>
+#include <thread>
 #include <unordered_map>
 
 #include "backends/opencl/buffers.hpp"
-#include "backends/opencl/opencl.hpp"
+#include "backends/opencl/build_thread.hpp"
 #include "backends/opencl/program.hpp"
+#include "backends/opencl/quirks.hpp"
 #include "backends/opencl/tracker.hpp"
 #include "backends/opencl/transfers.hpp"
+#include "ipc/spin.hpp"
 #include "platform/capture.hpp"
-#include "support/log.hpp"
 
 namespace surefoot::driver {
 namespace {
 
-constexpr std::size_t most_printed = std::size_t{16} << 20;
-/// Pinning takes milliseconds. Only large transfers win that back, or many.
-constexpr std::uint64_t smallest_pinned_transfer = std::uint64_t{256} << 10;
-constexpr std::uint64_t most_unpinned_transfers = 200;
+using namespace std::chrono_literals;
 
-/// Only an event is sure to tell of a command's failure, or of how long it alone has run. NVIDIA's
-/// driver fails clFinish too, and there an event adds a third to the cost of a launch.
-Events events_for(const DeviceInfo& device, const Settings& settings) {
-  return device.platform_vendor.starts_with("NVIDIA") && !settings.timeout ? Events::sparingly
-                                                                           : Events::always;
+constexpr std::size_t most_printed = std::size_t{16} << 20;
+constexpr std::uint64_t most_kept_for_reuse = std::uint64_t{256} << 20;
+
+/// Whether a status can mean that a command asks for more than the device has.
+bool may_be_a_refusal(cl_int status) {
+  constexpr std::array statuses{
+      CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES,        CL_OUT_OF_HOST_MEMORY,
+      CL_INVALID_BUFFER_SIZE,           CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE,
+      CL_INVALID_GLOBAL_WORK_SIZE};
+  return std::ranges::count(statuses, status) != 0;
 }
 
 class DriverBackend : public Backend {
  public:
-  DriverBackend(VendorDevice device, OwnedContext context, std::span<std::byte> staging,
-                Events events)
+  DriverBackend(VendorDevice device, cl_context context, const Settings& settings,
+                Doorbell& doorbell)
       : device_(std::move(device)),
-        context_(std::move(context)),
-        buffers_(context_.get()),
-        unpinned_(staging),
-        tracker_(events) {}
-  ~DriverBackend() override { finish(); }
-
-  /// The commands on the old queue finish first, which keeps the stream in order.
-  Result<void> replace_queue(cl_command_queue_properties properties) {
-    SUREFOOT_TRY(check("clFinish", finish()));
-    auto queue = create<OwnedQueue, &Api::clCreateCommandQueue>(
-        "clCreateCommandQueue", context_.get(), device_.handle, properties);
-    SUREFOOT_TRY(queue);
-    queue_ = *std::move(queue);
-    profiling_ = (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
-    return {};
-  }
+        quirks_(quirks_of(device_.info)),
+        // Only an event tells how long one command has run.
+        events_(quirks_.costly_events && !settings.timeout ? Events::sparingly : Events::always),
+        spin_(spin_time(device_.info, {})),
+        context_(context),
+        doorbell_(doorbell),
+        buffers_(context, quirks_.costly_release ? room_for_reuse() : 0),
+        builds_(
+            [this](const ProgramSource& source) {
+              return build_program(context_, device_, source);
+            },
+            doorbell) {}
 
   [[nodiscard]] const DeviceInfo& device() const override { return device_.info; }
 
-  void submit(const Command& command, Timed timed) override {
+  void submit(const Command& command, const Submission& how) override {
     if (failure_) return;
-    if (const auto started = start(command, timed); !started) failure_ = started.error();
+    if (how.queue == QueueId::build) return builds_.start(std::get<Build>(command));
+    alone_ = how.alone;
+    if (const auto started = start(command, how); !started) failure_ = started.error();
   }
 
   Result<std::optional<Completion>> wait(Deadline deadline) override {
-    if (tracker_.is_empty()) {
-      if (failure_) return end_stream(*failure_);
-      return std::optional<Completion>();
+    std::optional<Deadline> idle_since;
+    for (bool has_polled = false;; has_polled = true) {
+      if (auto completion = take_ended()) return completion;
+      // The host kills this process when it hears of the error, which ends all transfers.
+      if (failure_ && (busy_.empty() || has_failed_to_wait_)) return *failure_;
+      if (busy_.empty() && !builds_.is_busy()) return std::nullopt;
+      const bool only_looks = deadline == no_waiting;
+      if (has_polled && (only_looks || doorbell_.has_input())) return std::nullopt;
+      if (only_looks) {
+        for_each_running([](Tracker& tracker) { return tracker.poll(false); });
+      } else if (may_block()) {
+        for_each_running([](Tracker& tracker) { return tracker.block(); });
+      } else {
+        const Deadline now = Clock::now();
+        if (now >= deadline) return std::nullopt;
+        if (idle_since) idle(now - *idle_since, deadline);
+        idle_since = idle_since.value_or(now);
+        for_each_running([](Tracker& tracker) -> Result<void> {
+          SUREFOOT_TRY(tracker.watch());
+          return tracker.poll(true);
+        });
+      }
     }
-    auto completion = tracker_.next(queue_.get(), deadline);
-    if (!completion) return end_stream(completion.error());
-    return completion;
   }
 
  private:
-  cl_int finish() { return queue_ ? call<&Api::clFinish>(queue_.get()) : CL_SUCCESS; }
-
-  Error end_stream(Error error) {
-    finish();  // Later transfers may still be using host memory.
-    tracker_.forget_all();
-    failure_ = error;
-    return error;
+  [[nodiscard]] std::uint64_t room_for_reuse() const {
+    return std::min(most_kept_for_reuse,
+                    device_.info.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE) / 16);
   }
 
-  Result<void> start(const Command& command, Timed timed) {
-    if (timed == Timed::yes && !profiling_) SUREFOOT_TRY(replace_queue(CL_QUEUE_PROFILING_ENABLE));
-    auto pending = tracker_.prepare(queue_.get(), command, timed);
+  Result<Tracker*> tracker_for(QueueId id, Timed timed) {
+    std::optional<Tracker>& tracker = trackers_[id];
+    if (tracker && (timed == Timed::no || is_profiling_[id])) return &*tracker;
+    is_profiling_[id] = timed == Timed::yes;
+    auto queue = create<OwnedQueue, &Api::clCreateCommandQueue>(
+        "clCreateCommandQueue", context_, device_.handle,
+        is_profiling_[id] ? CL_QUEUE_PROFILING_ENABLE : 0);
+    SUREFOOT_TRY(queue);
+    if (!tracker) return &tracker.emplace(*std::move(queue), events_, pace_);
+    SUREFOOT_TRY(tracker->replace_queue(*std::move(queue)));
+    return &*tracker;
+  }
+
+  Result<void> start(const Command& command, const Submission& how) {
+    const auto tracker = tracker_for(how.queue, how.timed);
+    SUREFOOT_TRY(tracker);
+    auto pending = (*tracker)->prepare(command, how);
     SUREFOOT_TRY(pending);
-    SUREFOOT_TRY(std::visit([&](const auto& which) { return start(which, *pending); }, command));
-    tracker_.add(*std::move(pending));
+    SUREFOOT_TRY(wait_on_device(**tracker, how.after));
+    const auto attempt = [&] {
+      return std::visit([&](const auto& which) { return start(which, how, **tracker, *pending); },
+                        command);
+    };
+    Result<void> outcome = attempt();
+    if (!outcome && may_be_a_refusal(outcome.error().code) && buffers_.release_kept()) {
+      outcome = attempt();
+    }
+    if (!outcome) {
+      Error error = outcome.error();
+      if (!how.refusable || !may_be_a_refusal(error.code)) return error;
+      error.fault = Fault::caller;
+      if (!is_alive()) return error;
+      pending->is_running = false;
+      pending->completion.error = std::move(error);
+    }
+    (*tracker)->add(*std::move(pending));
+    busy_.insert(how.queue);
     return {};
   }
 
-  Result<void> start(const Build& build, Pending& pending) {
-    SUREFOOT_TRY(tracker_.flush(queue_.get()));  // The device works on while the compiler does.
-    auto built = build_program(context_.get(), device_, *build.source);
+  /// Has later commands of the tracker's queue wait for other queues.
+  Result<void> wait_on_device(Tracker& tracker, const std::vector<Timepoint>& after) {
+    for (const auto& [queue, count] : after) {
+      if (!trackers_[queue]) continue;
+      auto event = trackers_[queue]->event_after(count);
+      SUREFOOT_TRY(event);
+      if (*event == nullptr) continue;
+      SUREFOOT_TRY(trackers_[queue]->flush());
+      // OpenCL 1.1 has no such barrier.
+      if (call<&Api::clEnqueueBarrierWithWaitList>(tracker.queue(), 1, &*event, nullptr) != 0) {
+        SUREFOOT_TRY(
+            check("clWaitForEvents", function_of<&Api::clWaitForEvents>(*event)(1, &*event)));
+      }
+    }
+    return {};
+  }
+
+  /// A driver whose device is lost gives the same statuses as one that refuses.
+  bool is_alive() {
+    const auto queue =
+        create<OwnedQueue, &Api::clCreateCommandQueue>("", context_, device_.handle, 0);
+    return queue && call<&Api::clFinish>(queue->get()) == CL_SUCCESS;
+  }
+
+  Result<void> start(const Build& build, const Submission& /*how*/, Tracker& tracker,
+                     Pending& pending) {
+    SUREFOOT_TRY(tracker.flush());  // The device works on while the compiler does.
+    builds_.finish();               // A build changes the working directory.
+    return keep({build.program, build_program(context_, device_, *build.source)},
+                pending.completion);
+  }
+
+  Result<void> keep(BuildThread::Outcome outcome, Completion& completion) {
+    auto& built = outcome.built;
     SUREFOOT_TRY(built);
-    pending.completion.build = std::make_shared<const BuildReport>(std::move(built->report));
-    if (built->program) programs_.emplace(build.program, *std::move(built->program));
+    completion.build = std::make_shared<const BuildReport>(std::move(built->report));
+    if (built->program) programs_.emplace(outcome.program, *std::move(built->program));
     return {};
   }
 
-  Result<void> start(const ReleaseProgram& release, Pending& /*pending*/) {
+  Result<void> start(const ReleaseProgram& release, const Submission& /*how*/, Tracker& /*tracker*/,
+                     Pending& /*pending*/) {
     programs_.erase(release.program);
     return {};
   }
 
-  Result<void> start(const Allocate& allocate, Pending& /*pending*/) {
+  Result<void> start(const Allocate& allocate, const Submission& /*how*/, Tracker& /*tracker*/,
+                     Pending& /*pending*/) {
     return buffers_.allocate(allocate.buffer, allocate.size);
   }
 
-  Result<void> start(const Free& free, Pending& /*pending*/) {
+  Result<void> start(const Free& free, const Submission& /*how*/, Tracker& /*tracker*/,
+                     Pending& /*pending*/) {
     buffers_.free(free.buffer);
     return {};
   }
 
   template <typename Transfer>
-  Result<void> start(const Transfer& transfer, Pending& pending) {
-    if constexpr (std::is_same_v<Transfer, Write> || std::is_same_v<Transfer, Read>) {
-      if (transfer.extent.bytes() >= smallest_pinned_transfer ||
-          ++small_transfers_ > most_unpinned_transfers) {
-        pin_staging();
-      }
-    }
-    return enqueue(queue_.get(), buffers_, transfer, pending.event);
+  Result<void> start(const Transfer& transfer, const Submission& /*how*/, Tracker& tracker,
+                     Pending& pending) {
+    return enqueue(tracker.queue(), buffers_, transfer, pending.event);
   }
 
-  Result<void> start(const Launch& launch, Pending& pending) {
+  Result<void> start(const Launch& launch, const Submission& how, Tracker& tracker,
+                     Pending& pending) {
     Program& program = programs_.at(launch.program);
     const auto enqueue = [&] {
-      return program.enqueue(queue_.get(), buffers_, launch,
+      return program.enqueue(tracker.queue(), buffers_, launch,
                              pending.is_running ? nullptr : &pending.event);
     };
-    if (!program.may_print(launch.kernel)) return enqueue();
+    if (!how.may_print || !program.may_print(launch.kernel)) return enqueue();
 
-    // Drivers print to the process's stdout. What arrives there while this launch runs alone is
-    // its.
+    // Drivers print to the process's stdout. No other launch that prints is running, so what
+    // arrives there meanwhile is this one's.
     if (!capture_) {
       auto capture = os::StdoutCapture::create();
       SUREFOOT_TRY(capture);
       capture_ = *std::move(capture);
     }
-    if (!tracker_.is_empty()) SUREFOOT_TRY(check("clFinish", finish()));
+    const auto finish = [&] { return check("clFinish", call<&Api::clFinish>(tracker.queue())); };
+    if (tracker.is_running()) SUREFOOT_TRY(finish());
     Result<void> outcome;
     pending.completion.printed = capture_->during(
         [&] {
           outcome = enqueue();
-          if (outcome) outcome = check("clFinish", finish());
+          if (outcome) outcome = finish();
         },
         most_printed);
     return outcome;
   }
 
-  /// Drivers pin the memory of a mapped host-pointer buffer, and then transfer from it without a
-  /// copy of their own. Failing costs speed only.
-  void pin_staging() {
-    const std::span<std::byte> staging = std::exchange(unpinned_, {});
-    if (staging.empty() || device_.info.get<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE) {
+  std::optional<Completion> take_ended() {
+    for (const QueueId id : busy_) {
+      Tracker& tracker = *trackers_[id];
+      const auto is_reported = [&](const Timepoint& point) {
+        return !trackers_[point.queue] || trackers_[point.queue]->taken() >= point.count;
+      };
+      if (tracker.oldest().is_running ||
+          !std::ranges::all_of(tracker.oldest().after, is_reported)) {
+        continue;
+      }
+      std::optional<Completion> completion = tracker.take_oldest();
+      completion->queue = id;
+      if (tracker.is_empty()) busy_.erase(id);
+      return completion;
+    }
+    if (auto outcome = builds_.take()) {
+      Completion completion{.queue = QueueId::build};
+      const auto kept = keep(*std::move(outcome), completion);
+      if (kept) return completion;
+      failure_ = kept.error();
+      has_failed_to_wait_ = true;
+    }
+    return std::nullopt;
+  }
+
+  void for_each_running(const auto& action) {
+    for (const QueueId id : busy_) {
+      Tracker& tracker = *trackers_[id];
+      if (!tracker.is_running()) continue;
+      const Result<void> outcome = action(tracker);
+      if (outcome) continue;
+      failure_ = outcome.error();
+      if (tracker.oldest().refusable && may_be_a_refusal(failure_->code)) {
+        failure_->fault = Fault::caller;
+      }
+      has_failed_to_wait_ = true;
       return;
     }
-    auto buffer = create<OwnedBuffer, &Api::clCreateBuffer>("clCreateBuffer", context_.get(),
-                                                            CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
-                                                            staging.size(), staging.data());
-    if (!buffer) return log(LogLevel::info, "staging is not pinned: {}", buffer.error().message);
-    pinned_ = *std::move(buffer);
-    // The staging memory is in use. Any other kind of map may copy stale bytes over it.
-    cl_int status = CL_SUCCESS;
-    call<&Api::clEnqueueMapBuffer>(queue_.get(), pinned_.get(), CL_TRUE,
-                                   CL_MAP_WRITE_INVALIDATE_REGION, 0, staging.size(), 0, nullptr,
-                                   nullptr, &status);
-    if (status != CL_SUCCESS) log(LogLevel::info, "staging is not pinned: status {}", status);
+  }
+
+  /// Blocking in the driver hears of an end soonest, but of no new command meanwhile.
+  [[nodiscard]] bool may_block() const {
+    if (!alone_ || builds_.is_busy() || busy_.has_other_than(*busy_.begin())) return false;
+    return trackers_[*busy_.begin()]->runs_only_brief_commands();
+  }
+
+  /// Lets a little time pass, after `so_far` has passed with no news.
+  void idle(Clock::duration so_far, Deadline deadline) {
+    if (!busy_.empty() && spin_ != 0us && (quirks_.spins || so_far < spin_)) {
+      if (so_far > spin_) std::this_thread::yield();
+      return;
+    }
+    for (const QueueId id : busy_) {
+      trackers_[id]->call_at_next_event(
+          [](cl_event, cl_int, void* doorbell) { static_cast<Doorbell*>(doorbell)->ring(); },
+          &doorbell_);
+    }
+    // A callback may come late or never.
+    const auto nap = std::clamp<Clock::duration>(so_far / 4, 200us, 20ms);
+    doorbell_.sleep_until(std::min(deadline, Clock::now() + nap));
   }
 
   VendorDevice device_;
-  OwnedContext context_;
-  OwnedQueue queue_;
+  Quirks quirks_;
+  Events events_;
+  std::chrono::microseconds spin_;
+  cl_context context_;
+  Doorbell& doorbell_;
   Buffers buffers_;
   std::unordered_map<ProgramId, Program> programs_;
-  std::span<std::byte> unpinned_;  ///< The staging memory, until pinning it has been tried.
-  OwnedBuffer pinned_;
-  std::uint64_t small_transfers_ = 0;
   std::optional<os::StdoutCapture> capture_;
-  Tracker tracker_;
-  std::optional<Error> failure_;  ///< Of the command that follows the pending ones.
-  bool profiling_ = false;
+  Pace pace_;
+  PerQueue<std::optional<Tracker>> trackers_;
+  PerQueue<bool> is_profiling_{};
+  QueueSet busy_;  ///< Those with a command that has not been reported.
+  bool alone_ = false;
+  /// Of a command that follows all pending ones, unless `has_failed_to_wait_`.
+  std::optional<Error> failure_;
+  bool has_failed_to_wait_ = false;
+  BuildThread builds_;
 };
 
 }  // namespace
 
-Result<std::unique_ptr<Backend>> open_backend(const VendorDevice& device, const Settings& settings,
-                                              std::span<std::byte> staging) {
+Result<OwnedContext> open_context(const VendorDevice& device) {
   const std::array<cl_context_properties, 3> properties{
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device.platform), 0};
   cl_int status = CL_SUCCESS;
   cl_context context = function_of<&Api::clCreateContext>(device.handle)(
       properties.data(), 1, &device.handle, nullptr, nullptr, &status);
   if (context == nullptr || status != CL_SUCCESS) return call_error("clCreateContext", status);
-  auto backend = std::make_unique<DriverBackend>(device, OwnedContext(context), staging,
-                                                 events_for(device.info, settings));
-  SUREFOOT_TRY(backend->replace_queue(0));
-  return backend;
+  return OwnedContext(context);
+}
+
+std::unique_ptr<Backend> make_backend(const VendorDevice& device, cl_context context,
+                                      const Settings& settings, Doorbell& doorbell) {
+  return std::make_unique<DriverBackend>(device, context, settings, doorbell);
 }
 
 }  // namespace surefoot::driver

@@ -3,9 +3,9 @@
 #include <CL/cl.h>
 
 #include <memory>
-#include <span>
 
 #include "hal/backend.hpp"
+#include "hal/doorbell.hpp"
 #include "support/settings.hpp"
 
 namespace surefoot::driver {
@@ -16,9 +16,12 @@ struct VendorDevice {
   DeviceInfo info;
 };
 
-/// A backend over one in-order OpenCL queue. It changes the process's working directory and
-/// borrows its stdout, so a process has only one. See DeviceSource::open for `staging`.
-Result<std::unique_ptr<Backend>> open_backend(const VendorDevice& device, const Settings& settings,
-                                              std::span<std::byte> staging);
+Result<OwnedContext> open_context(const VendorDevice& device);
+
+/// A backend with one of the driver's in-order queues for each of ours, for use inside a worker. It
+/// changes the process's working directory and borrows its stdout, so a process has only one.
+/// `context` must outlive it.
+[[nodiscard]] std::unique_ptr<Backend> make_backend(const VendorDevice& device, cl_context context,
+                                                    const Settings& settings, Doorbell& doorbell);
 
 }  // namespace surefoot::driver

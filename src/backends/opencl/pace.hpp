@@ -21,11 +21,14 @@ class Pace {
 
   [[nodiscard]] bool is_brief(Key key) const { return brief_.contains(key); }
 
+  [[nodiscard]] static bool counts_as_brief(std::uint64_t nanoseconds) {
+    return nanoseconds <= 200'000;
+  }
+
   void note(Key key, std::uint64_t nanoseconds) {
-    constexpr std::uint64_t longest_brief = 200'000;
     constexpr std::size_t most_remembered = 4096;
     if (brief_.size() == most_remembered) brief_.clear();
-    nanoseconds <= longest_brief ? void(brief_.insert(key)) : void(brief_.erase(key));
+    counts_as_brief(nanoseconds) ? void(brief_.insert(key)) : void(brief_.erase(key));
   }
 
  private:

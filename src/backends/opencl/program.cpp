@@ -9,20 +9,6 @@ namespace {
 
 constexpr cl_uint most_kernels = 1 << 16;
 
-bool same(const Argument& left, const Argument& right) {
-  return std::visit(
-      Overloaded{
-          [](const NullArgument&, const NullArgument&) { return true; },
-          [](const ValueArgument& a, const ValueArgument& b) { return a.bytes == b.bytes; },
-          [](const LocalArgument& a, const LocalArgument& b) { return a.size == b.size; },
-          [](const BufferArgument& a, const BufferArgument& b) {
-            return a.buffer == b.buffer && a.offset == b.offset && a.size == b.size;
-          },
-          [](const auto&, const auto&) { return false; },
-      },
-      left, right);
-}
-
 Result<void> set_argument(cl_kernel kernel, cl_uint index, const Argument& argument,
                           Buffers& buffers) {
   const auto set = [&](std::size_t size, const void* value) {
@@ -83,7 +69,7 @@ Result<void> Program::set_arguments(Kernel& kernel, Buffers& buffers, const Laun
   for (cl_uint index = 0; index < launch.arguments.size(); ++index) {
     const Argument& wanted = launch.arguments[index];
     std::optional<Argument>& held = kernel.arguments[index];
-    if (held && same(*held, wanted)) continue;
+    if (held == wanted) continue;
     const auto set = set_argument(kernel.handle.get(), index, wanted, buffers);
     if (!set) return set.error().during("argument {}", index);
     held = wanted;

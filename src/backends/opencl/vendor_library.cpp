@@ -3,7 +3,9 @@
 #include "backends/opencl/device_queries.hpp"
 #include "backends/opencl/driver_backend.hpp"
 #include "backends/opencl/opencl.hpp"
+#include "backends/opencl/quirks.hpp"
 #include "platform/library.hpp"
+#include "support/log.hpp"
 
 namespace surefoot::driver {
 namespace {
@@ -52,9 +54,22 @@ class VendorLibrary : public DeviceSource {
   }
 
   Result<std::unique_ptr<Backend>> open(std::size_t index, const Settings& settings,
-                                        std::span<std::byte> staging) override {
-    if (index < devices_.size()) return open_backend(devices_[index], settings, staging);
-    return make_error(Fault::device, CL_DEVICE_NOT_AVAILABLE, "the driver has no device {}", index);
+                                        Doorbell& doorbell) override {
+    auto context = open_context(devices_.at(index));
+    SUREFOOT_TRY(context);
+    context_ = *std::move(context);
+    pins_ = devices_[index].info.pins_host_memory;
+    return make_backend(devices_[index], context_.get(), settings, doorbell);
+  }
+
+  std::shared_ptr<void> pin(std::span<std::byte> memory) override {
+    if (!pins_) return {};
+    auto buffer = create<OwnedBuffer, &Api::clCreateBuffer>("clCreateBuffer", context_.get(),
+                                                            CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
+                                                            memory.size(), memory.data());
+    if (buffer) return *std::move(buffer);
+    log(LogLevel::info, "memory is not pinned: {}", buffer.error().message);
+    return {};
   }
 
  private:
@@ -64,7 +79,9 @@ class VendorLibrary : public DeviceSource {
     });
     SUREFOOT_TRY(devices);
     for (cl_device_id device : *devices) {
-      devices_.push_back({platform, device, query_device(platform, device)});
+      DeviceInfo info = query_device(platform, device);
+      info.pins_host_memory = quirks_of(info).pins_host_pointers;
+      devices_.push_back({platform, device, std::move(info)});
     }
     return {};
   }
@@ -72,13 +89,9 @@ class VendorLibrary : public DeviceSource {
   clIcdGetPlatformIDsKHR_fn list_platforms_;
   cl_int no_platform_;
   std::vector<VendorDevice> devices_;
+  OwnedContext context_;
+  bool pins_ = false;
 };
-
-/// Intel's GPU driver (seen in 22.43) claims to be out of memory on a machine with none of its
-/// GPUs.
-cl_int status_for_no_platform(const std::string& name) {
-  return name.ends_with("libigdrcl.so") ? CL_OUT_OF_HOST_MEMORY : CL_PLATFORM_NOT_FOUND_KHR;
-}
 
 Error refusal(const std::string& name, std::string_view reason) {
   return make_error(Fault::device, CL_DEVICE_NOT_AVAILABLE, "{} is {}", name, reason);
@@ -109,7 +122,9 @@ Result<std::unique_ptr<DeviceSource>> load_vendor_library(const std::string& nam
   const auto address = find_entry_point(*library, name);
   SUREFOOT_TRY(address);
   return std::make_unique<VendorLibrary>(reinterpret_cast<clIcdGetPlatformIDsKHR_fn>(*address),
-                                         status_for_no_platform(name));
+                                         quirks_of_library(name).absent_means_out_of_memory
+                                             ? CL_OUT_OF_HOST_MEMORY
+                                             : CL_PLATFORM_NOT_FOUND_KHR);
 }
 
 }  // namespace surefoot::driver

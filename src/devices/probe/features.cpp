@@ -136,15 +136,18 @@ class Prefaced final : public Backend {
         directives_(std::move(directives)) {}
 
   [[nodiscard]] const DeviceInfo& device() const override { return backend_->device(); }
+  [[nodiscard]] std::shared_ptr<PinnedAllocator> pinned_allocator() const override {
+    return backend_->pinned_allocator();
+  }
   Result<HostMemory> shareable_memory(std::uint64_t size) override {
     return backend_->shareable_memory(size);
   }
-  void submit(const Command& command, Timed timed) override {
+  void submit(const Command& command, const Submission& how) override {
     const auto* build = std::get_if<Build>(&command);
-    if (build == nullptr) return backend_->submit(command, timed);
+    if (build == nullptr) return backend_->submit(command, how);
     auto source = std::make_shared<ProgramSource>(*build->source);
     for (SourceUnit& unit : source->units) unit.text = prefaced(unit);
-    backend_->submit(Build{build->program, std::move(source)}, timed);
+    backend_->submit(Build{build->program, std::move(source)}, how);
   }
   Result<std::optional<Completion>> wait(Deadline deadline) override {
     return backend_->wait(deadline);

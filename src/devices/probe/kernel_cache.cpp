@@ -17,12 +17,13 @@ constexpr std::array<const char*, 7> cache_variables{
 
 }  // namespace
 
-Result<Worker> start_with_cache(const std::string& library, const std::string& directory) {
+Result<Worker> start_with_cache(const std::string& library, const std::string& directory,
+                                std::shared_ptr<PinnedHeap> pinned) {
   Worker::Variables variables;
   if (!directory.empty()) {
     for (const char* name : cache_variables) variables[name] = directory;
   }
-  return Worker::start_driver(library, std::move(variables));
+  return Worker::start_driver(library, std::move(variables), std::move(pinned));
 }
 
 bool a_usual_cache_is_unwritable() {

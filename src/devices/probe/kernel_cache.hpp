@@ -9,7 +9,8 @@
 namespace surefoot::registry {
 
 /// Starts a driver with its kernel cache in `directory`, or in its usual place if that is empty.
-Result<Worker> start_with_cache(const std::string& library, const std::string& directory);
+Result<Worker> start_with_cache(const std::string& library, const std::string& directory,
+                                std::shared_ptr<PinnedHeap> pinned = {});
 
 /// Whether one of the places where drivers keep their caches cannot be written to.
 [[nodiscard]] bool a_usual_cache_is_unwritable();

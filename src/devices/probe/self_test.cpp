@@ -83,7 +83,7 @@ Verdict SelfTest::check(const KnownAnswer& test) {
 Verdict SelfTest::step(const std::string& name, const std::vector<Command>& commands) {
   if (listener_) listener_(name);
   const Deadline deadline = deadline_in(step_timeout_);
-  for (const Command& command : commands) backend_.submit(command, Timed::no);
+  for (const Command& command : commands) backend_.submit(command, {});
   for (std::size_t done = 0; done < commands.size(); ++done) {
     const auto completion = backend_.wait(deadline);
     can_go_on_ = completion && *completion;

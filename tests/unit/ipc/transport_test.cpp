@@ -10,7 +10,7 @@
 #include "ipc/channel.hpp"
 #include "ipc/protocol.hpp"
 #include "ipc/shared_heap.hpp"
-#include "ipc/staging_ring.hpp"
+#include "ipc/staging_allocator.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
 
@@ -81,13 +81,13 @@ TEST(Protocol, ALaunchComesThroughWhole) {
   const Launch launch{ProgramId{7},
                       "scale",
                       {NullArgument{}, ValueArgument{bytes_of(1.5)},
-                       BufferArgument{BufferId{3}, 128, 64, true}, LocalArgument{32}},
+                       BufferArgument{BufferId{3}, 128, 64}, LocalArgument{32}},
                       {2, {1, 2, 0}, {8, 6, 1}, {{4, 3, 1}}}};
   Bytes bytes;
-  protocol::encode(protocol::Submit{launch, Timed::yes}, bytes);
+  protocol::encode(protocol::Submit{launch, {.timed = Timed::yes}}, bytes);
   const auto submit = std::get<protocol::Submit>(protocol::decode_request(bytes).value());
   const auto& copy = std::get<Launch>(submit.command);
-  EXPECT_EQ(submit.timed, Timed::yes);
+  EXPECT_EQ(submit.how.timed, Timed::yes);
   EXPECT_EQ(copy.kernel, "scale");
   EXPECT_EQ(std::get<ValueArgument>(copy.arguments.at(1)).bytes, bytes_of(1.5));
   EXPECT_EQ(std::get<BufferArgument>(copy.arguments.at(2)).offset, 128U);
@@ -147,23 +147,25 @@ TEST(Transfer, PiecesCoverABoxExactlyOnce) {
 TEST(Transfer, LoansNeverOverlap) {
   constexpr std::uint64_t capacity = 8192;
   std::mt19937 random(4);
-  StagingRing ring(capacity);
-  std::deque<std::pair<StagingRing::Loan, std::uint64_t>> out;
+  StagingAllocator staging(capacity);
+  std::vector<ByteRange> out;
   for (int round = 0; round < 5000; ++round) {
     const std::uint64_t size = 1 + random() % 3000;
-    const auto loan = ring.lend(size);
+    const auto loan = staging.allocate(size);
     if (!loan) {
       ASSERT_FALSE(out.empty());
-      ring.take_back(out.front().first);
-      out.pop_front();
+      std::swap(out[random() % out.size()], out.back());
+      staging.release(out.back());
+      out.pop_back();
       continue;
     }
-    ASSERT_LE(loan->offset + size, capacity);
-    for (const auto& [other, other_size] : out) {
-      ASSERT_TRUE(loan->offset >= other.offset + other_size || other.offset >= loan->offset + size);
-    }
-    out.emplace_back(*loan, size);
+    ASSERT_GE(loan->size(), size);
+    ASSERT_LE(loan->end, capacity);
+    for (const ByteRange other : out) ASSERT_FALSE(loan->overlaps(other));
+    out.push_back(*loan);
   }
+  for (const ByteRange loan : out) staging.release(loan);
+  EXPECT_TRUE(staging.allocate(capacity));
 }
 
 TEST(SharedHeap, ReusesBlocksWithFreshSlackAndRefusesTooMuch) {

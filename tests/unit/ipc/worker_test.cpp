@@ -113,7 +113,7 @@ TEST(Worker, AWaitKeepsItsDeadlineThroughSignals) {
   sigaction(SIGALRM, &interrupt, nullptr);
   const itimerval often{{0, 500}, {0, 500}};
   setitimer(ITIMER_REAL, &often, nullptr);
-  backend->submit(Allocate{BufferId{1}, 64}, Timed::no);
+  backend->submit(Allocate{BufferId{1}, 64}, {});
   const Deadline deadline = deadline_in(Seconds(0.05));
   EXPECT_FALSE(must(backend->wait(deadline)).has_value());
   EXPECT_GE(Clock::now(), deadline);
@@ -146,8 +146,8 @@ TEST(Worker, HoldsMoreBuffersThanAProcessMayHaveMappings) {
   const auto backend = open_engine();
   constexpr std::uint64_t count = 70'000;
   for (std::uint64_t id = 1; id <= count; ++id) {
-    backend->submit(Allocate{BufferId{id}, 8}, Timed::no);
-    backend->submit(Fill{BufferId{id}, 0, 8, bytes_of(id)}, Timed::no);
+    backend->submit(Allocate{BufferId{id}, 8}, {});
+    backend->submit(Fill{BufferId{id}, 0, 8, bytes_of(id)}, {});
   }
   while (must(backend->wait(generous_deadline()))) {
   }

@@ -219,7 +219,7 @@ TEST_F(Failover, RandomStreamsWithRandomFaultsMatchThePlainModel) {
     };
     for (int round = 0; round <= 80; ++round) {
       for (const Command& command : round < 80 ? author.next(false) : author.read_everything()) {
-        backend->submit(pending.emplace_back(command), Timed::no);
+        backend->submit(pending.emplace_back(command), {});
       }
       while (!pending.empty() && (round == 80 || author.below(2) == 0)) {
         ASSERT_NO_FATAL_FAILURE(complete_one());
@@ -307,8 +307,8 @@ TEST_F(Failover, ADeviceThatIsBlockedBehindALongKernelKeepsTheWork) {
   build_programs();
   const auto x = buffer_of_ones(1);
   const auto y = buffer_of_ones(2);
-  backend->submit(Copy{x.buffer, {}, y.buffer, {}, {1}}, Timed::no);
-  backend->submit(launch_of(plain, y, y, 5), Timed::no);
+  backend->submit(Copy{x.buffer, {}, y.buffer, {}, {1}}, {});
+  backend->submit(launch_of(plain, y, y, 5), {});
   while (must(backend->wait(no_deadline))) {
   }
   EXPECT_EQ(first_byte(y), 9);
@@ -319,7 +319,7 @@ TEST_F(Failover, ADeviceThatIsBlockedBehindALongKernelKeepsTheWork) {
 TEST_F(Failover, TimeSpentStoppedDoesNotCount) {
   settings.patience = Seconds(0.5);
   start({at_each<Allocate>(Mishap::hangs), healthy});
-  backend->submit(Allocate{BufferId{1}, 1}, Timed::no);
+  backend->submit(Allocate{BufferId{1}, 1}, {});
   std::this_thread::sleep_for(Seconds(0.6));
   EXPECT_FALSE(must(backend->wait(no_waiting)).has_value());
   EXPECT_EQ(opened, (std::vector{1, 0}));
@@ -328,7 +328,7 @@ TEST_F(Failover, TimeSpentStoppedDoesNotCount) {
 TEST_F(Failover, ThereIsNoRaceWithoutMemoryForIt) {
   settings.patience = Seconds(0.001);
   start({at_each<Allocate>(Mishap::hangs), healthy});
-  backend->submit(Allocate{BufferId{1}, std::uint64_t{1} << 50}, Timed::no);
+  backend->submit(Allocate{BufferId{1}, std::uint64_t{1} << 50}, {});
   EXPECT_FALSE(must(backend->wait(deadline_in(Seconds(0.05)))).has_value());
   EXPECT_EQ(opened, (std::vector{1, 0}));
 }

@@ -37,7 +37,9 @@ class ModelDevice final : public Backend {
   ModelDevice(DeviceInfo device, Fate fate) : device_(std::move(device)), fate_(std::move(fate)) {}
 
   [[nodiscard]] const DeviceInfo& device() const override { return device_; }
-  void submit(const Command& command, Timed /*timed*/) override { pending_.push_back(command); }
+  void submit(const Command& command, const Submission& /*how*/) override {
+    pending_.push_back(command);
+  }
   Result<std::optional<Completion>> wait(Deadline deadline) override;
 
  private:

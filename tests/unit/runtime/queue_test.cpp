@@ -10,6 +10,7 @@
 
 #include "fixtures/backends.hpp"
 #include "runtime/context.hpp"
+#include "runtime/hazards.hpp"
 
 namespace surefoot::testing {
 namespace {
@@ -38,7 +39,7 @@ class Queues : public ::testing::Test {
   }
 
   Worker worker = must(Worker::start_engine());
-  Context context{worker.open(0, engine_device({}), {})};
+  Context context{order_by_hazards(worker.open(0, engine_device({}), {}))};
   std::shared_ptr<Program> program =
       must(context.build(source_of("kernel void append(global long* n, long digit) { *n = digit ? "
                                    "*n * 10 + digit : *n + 1; }")));

@@ -48,7 +48,7 @@ TEST_F(OnPocl, ArgumentsStayRightWhenTheyRepeatAndWhenSubBuffersAreDropped) {
   for (std::size_t index = 1; index < parts; ++index) {
     const int amount = static_cast<int>(index / 3);
     backend_->submit(
-        Launch{program, "add", {part(index), part(0), ValueArgument{bytes_of(amount)}}}, Timed::no);
+        Launch{program, "add", {part(index), part(0), ValueArgument{bytes_of(amount)}}}, {});
     expected[index * stride] += amount;
     expected[0] += 1;
   }

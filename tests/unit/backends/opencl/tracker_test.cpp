@@ -25,31 +25,38 @@ class SparingTracker : public ::testing::Test {
     call<&Api::clGetDeviceIDs>(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr);
     context_.reset(
         function_of<&Api::clCreateContext>(device)(nullptr, 1, &device, nullptr, nullptr, nullptr));
-    queue_.reset(call<&Api::clCreateCommandQueue>(context_.get(), device, 0, nullptr));
+    tracker_.emplace(
+        OwnedQueue(call<&Api::clCreateCommandQueue>(context_.get(), device, 0, nullptr)),
+        Events::sparingly, pace_);
     gate_.reset(call<&Api::clCreateUserEvent>(context_.get(), nullptr));
   }
 
   /// Says whether the launch was given an event.
   bool launch(const std::string& kernel, cl_event until = nullptr, Timed timed = Timed::no) {
-    Pending pending = must(tracker_.prepare(queue_.get(), Launch{.kernel = kernel}, timed));
+    Pending pending = must(tracker_->prepare(Launch{.kernel = kernel}, {.timed = timed}));
     cl_event event = nullptr;
-    call<&Api::clEnqueueBarrierWithWaitList>(queue_.get(), until != nullptr ? 1 : 0,
+    call<&Api::clEnqueueBarrierWithWaitList>(tracker_->queue(), until != nullptr ? 1 : 0,
                                              until != nullptr ? &until : nullptr,
                                              pending.is_running ? nullptr : &event);
     pending.event.reset(event);
-    tracker_.add(std::move(pending));
+    tracker_->add(std::move(pending));
     return event != nullptr;
   }
 
   bool next_ends(Deadline deadline) {
-    return must(tracker_.next(queue_.get(), deadline)).has_value();
+    if (tracker_->oldest().is_running) {
+      must(deadline == no_waiting ? tracker_->poll(true) : tracker_->block());
+    }
+    if (tracker_->oldest().is_running) return false;
+    tracker_->take_oldest();
+    return true;
   }
   void open_gate() { call<&Api::clSetUserEventStatus>(gate_.get(), CL_COMPLETE); }
 
   OwnedContext context_;
-  OwnedQueue queue_;
   OwnedEvent gate_;
-  Tracker tracker_{Events::sparingly};
+  Pace pace_;
+  std::optional<Tracker> tracker_;
 };
 
 TEST_F(SparingTracker, ALaunchWithoutAnEventIsNotReportedEarly) {
@@ -57,7 +64,7 @@ TEST_F(SparingTracker, ALaunchWithoutAnEventIsNotReportedEarly) {
   EXPECT_FALSE(next_ends(no_waiting));
   open_gate();
   EXPECT_TRUE(next_ends(no_deadline));
-  EXPECT_TRUE(tracker_.is_empty());
+  EXPECT_TRUE(tracker_->is_empty());
 }
 
 TEST_F(SparingTracker, NorIsItHeldUpByALongOneAfterIt) {
@@ -67,6 +74,17 @@ TEST_F(SparingTracker, NorIsItHeldUpByALongOneAfterIt) {
   EXPECT_FALSE(next_ends(no_waiting));
   open_gate();
   EXPECT_TRUE(next_ends(no_deadline));
+}
+
+TEST_F(SparingTracker, AnotherQueueCanWaitForALaunchThatHasNoEvent) {
+  EXPECT_FALSE(launch("first", gate_.get()));
+  cl_event event = must(tracker_->event_after(1));
+  ASSERT_NE(event, nullptr);
+  EXPECT_FALSE(next_ends(no_waiting));
+  open_gate();
+  function_of<&Api::clWaitForEvents>(event)(1, &event);
+  EXPECT_TRUE(next_ends(no_waiting));
+  EXPECT_EQ(must(tracker_->event_after(1)), nullptr);
 }
 
 TEST_F(SparingTracker, ATimedLaunchHasAnEvent) {

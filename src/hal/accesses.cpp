@@ -1,0 +1,78 @@
+#include "hal/accesses.hpp"
+
+#include <limits>
+
+#include "hal/program_facts.hpp"
+#include "support/overloaded.hpp"
+
+namespace surefoot {
+namespace {
+
+AccessMode mode_of_writing(const Layout& layout, const Extent& extent) {
+  const bool has_gaps = range_of(layout, extent).size() != extent.bytes();
+  return has_gaps ? AccessMode::update : AccessMode::overwrite;
+}
+
+template <typename Transfer>
+ByteRange host_range(const Transfer& transfer) {
+  const auto base = reinterpret_cast<std::uintptr_t>(transfer.host.get());
+  const ByteRange range = range_of(transfer.in_host, transfer.extent);
+  return {base + range.begin, base + range.end};
+}
+
+void add_launch(const Launch& launch, const KernelFacts* facts, std::vector<Access>& found) {
+  const bool is_known = facts != nullptr && facts->parameters.size() == launch.arguments.size();
+  for (std::uint32_t index = 0; index < launch.arguments.size(); ++index) {
+    const auto* memory = std::get_if<BufferArgument>(&launch.arguments[index]);
+    if (memory == nullptr) continue;
+    const bool writes = !is_known || facts->parameters[index].may_write;
+    found.push_back({memory->buffer,
+                     {memory->offset, memory->offset + memory->size},
+                     writes ? AccessMode::update : AccessMode::read,
+                     index});
+  }
+}
+
+}  // namespace
+
+ByteRange range_of(const Layout& layout, const Extent& extent) {
+  return {layout.offset, end_of(layout, extent).value_or(layout.offset)};
+}
+
+void accesses(const Command& command, const KernelFacts* facts, std::vector<Access>& found) {
+  constexpr ByteRange whole{0, std::numeric_limits<std::uint64_t>::max()};
+  const auto reads = [&](BufferId buffer, const Layout& layout, const Extent& extent) {
+    found.push_back({buffer, range_of(layout, extent), AccessMode::read});
+  };
+  const auto writes = [&](BufferId buffer, const Layout& layout, const Extent& extent) {
+    found.push_back({buffer, range_of(layout, extent), mode_of_writing(layout, extent)});
+  };
+  found.clear();
+  std::visit(
+      Overloaded{
+          [&](const Allocate& c) { found.push_back({c.buffer, whole, AccessMode::lifetime}); },
+          [&](const Free& c) { found.push_back({c.buffer, whole, AccessMode::lifetime}); },
+          [&](const Write& c) { writes(c.buffer, c.in_buffer, c.extent); },
+          [&](const Read& c) { reads(c.buffer, c.in_buffer, c.extent); },
+          [&](const Copy& c) {
+            reads(c.source, c.in_source, c.extent);
+            writes(c.target, c.in_target, c.extent);
+          },
+          [&](const Fill& c) { writes(c.buffer, {c.offset}, {c.size}); },
+          [&](const Launch& c) { add_launch(c, facts, found); },
+          [](const auto& /*concerns programs only*/) {},
+      },
+      command);
+}
+
+std::optional<Access> host_access(const Command& command) {
+  if (const auto* write = std::get_if<Write>(&command)) {
+    return Access{{}, host_range(*write), AccessMode::read};
+  }
+  if (const auto* read = std::get_if<Read>(&command)) {
+    return Access{{}, host_range(*read), AccessMode::update};
+  }
+  return std::nullopt;
+}
+
+}  // namespace surefoot
