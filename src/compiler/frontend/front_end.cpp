@@ -9,7 +9,7 @@
 #include "compiler/frontend/arguments.hpp"
 #include "compiler/frontend/clang.hpp"
 #include "compiler/frontend/kernels.hpp"
-#include "compiler/instrument/judge.hpp"
+#include "compiler/instrument/instrument.hpp"
 #include "compiler/workgroup/work_item.hpp"
 #include "source/strict_build.hpp"
 

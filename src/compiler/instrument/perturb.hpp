@@ -2,7 +2,7 @@
 
 #include <llvm/IR/Function.h>
 
-#include "compiler/instrument/effects.hpp"
+#include "compiler/facts/effects.hpp"
 #include "hal/analysis.hpp"
 #include "support/error.hpp"
 

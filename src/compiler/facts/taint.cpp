@@ -1,4 +1,4 @@
-#include "compiler/instrument/influences.hpp"
+#include "compiler/facts/taint.hpp"
 
 #include <llvm/ADT/BitVector.h>
 #include <llvm/ADT/PostOrderIterator.h>

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "compiler/instrument/effects.hpp"
+#include "compiler/facts/effects.hpp"
 #include "hal/analysis.hpp"
 
 namespace surefoot::compiler::judge {

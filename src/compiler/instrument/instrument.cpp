@@ -1,4 +1,4 @@
-#include "compiler/instrument/judge.hpp"
+#include "compiler/instrument/instrument.hpp"
 
 #include <CL/cl.h>
 #include <llvm/IR/Module.h>
@@ -7,8 +7,8 @@
 
 #include "compiler/builtins/builtins.hpp"
 #include "compiler/codegen/target.hpp"
-#include "compiler/instrument/influences.hpp"
-#include "compiler/instrument/trials.hpp"
+#include "compiler/facts/taint.hpp"
+#include "compiler/instrument/perturb.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler::judge {

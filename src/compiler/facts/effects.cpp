@@ -1,4 +1,4 @@
-#include "compiler/instrument/effects.hpp"
+#include "compiler/facts/effects.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>

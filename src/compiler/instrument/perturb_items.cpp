@@ -6,7 +6,7 @@
 
 #include "compiler/frontend/arguments.hpp"
 #include "compiler/frontend/clang.hpp"
-#include "compiler/instrument/trials.hpp"
+#include "compiler/instrument/perturb.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler::judge {
