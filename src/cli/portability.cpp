@@ -3,7 +3,6 @@
 #include <CL/cl.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "cli/places.hpp"
 #include "devices/discovery/identity.hpp"
@@ -40,16 +39,6 @@ BuildReport build_on(const registry::Device& device, const SourceFile& input,
                       built ? "the build gave no report" : built.error().message)};
 }
 
-/// Takes the strict build's note out of its log.
-std::uint64_t take_constant_bytes(std::string& log) {
-  const std::size_t at = log.rfind(strict::constant_data_note);
-  if (at == std::string::npos) return 0;
-  const std::uint64_t bytes =
-      std::strtoull(&log[at + strict::constant_data_note.size()], nullptr, 10);
-  log.erase(at, log.find('\n', at) + 1 - at);
-  return bytes;
-}
-
 /// Drivers may build what they cannot launch. One line for each limit that a kernel passes.
 std::string limits_passed(const KernelInfo& kernel, const DeviceInfo& device,
                           const SourceFile& input) {
@@ -71,8 +60,7 @@ std::string limits_passed(const KernelInfo& kernel, const DeviceInfo& device,
 }
 
 BuildCheck check_on(const registry::Device& device, const SourceFile& input,
-                    const BuildReport& strictly, std::uint64_t constant_bytes,
-                    const Settings& settings) {
+                    const BuildReport& strictly, const Settings& settings) {
   BuildReport report = build_on(device, input, settings);
   std::string excess;
   // The engine's figures stand in where the driver gives none.
@@ -84,10 +72,10 @@ BuildCheck check_on(const registry::Device& device, const SourceFile& input,
     excess += limits_passed(kernel, device.info, input);
   }
   const auto constant_limit = device.info.get<cl_ulong>(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
-  if (constant_bytes > constant_limit) {
+  if (strictly.constant_bytes > constant_limit) {
     excess += fmt::format(
         "{}: error: the program needs {} bytes of constant memory, and this device has {}\n",
-        input.path, constant_bytes, constant_limit);
+        input.path, strictly.constant_bytes, constant_limit);
   }
   if (!report.log.empty() && !report.log.ends_with('\n')) report.log += '\n';
   return {fmt::format("{} ({})", device.info.name(), device.id),
@@ -125,8 +113,8 @@ std::vector<BuildCheck> check_everywhere(const SourceFile& input,
                                          const std::vector<registry::Device>& devices,
                                          const Settings& settings) {
   const registry::Device engine = registry::engine(settings);
-  BuildReport strictly = build_on(engine, input, settings, fmt::format(" {}", strict::option));
-  const std::uint64_t constant_bytes = take_constant_bytes(strictly.log);
+  const BuildReport strictly =
+      build_on(engine, input, settings, fmt::format(" {}", strict::option));
   std::vector<BuildCheck> results{
       {"strict OpenCL C 1.2", strictly.status == CL_SUCCESS, strictly.log}};
   if (strictly.status == CL_SUCCESS) {
@@ -137,7 +125,7 @@ std::vector<BuildCheck> check_everywhere(const SourceFile& input,
   const std::size_t first = results.size();
   results.resize(first + devices.size());
   registry::parallel_for(devices.size(), [&](std::size_t index) {
-    results[first + index] = check_on(devices[index], input, strictly, constant_bytes, settings);
+    results[first + index] = check_on(devices[index], input, strictly, settings);
   });
   return results;
 }

@@ -8,6 +8,7 @@
 #include "compiler/builtins/builtins.hpp"
 #include "compiler/frontend/front_end.hpp"
 #include "compiler/frontend/kernels.hpp"
+#include "compiler/instrument/instrument.hpp"
 #include "compiler/kernel_cache.hpp"
 
 namespace surefoot::compiler {
@@ -53,22 +54,32 @@ class ParsedProgram final : public CompiledProgram {
 
 Compiler::Compiler(Options options) : cache_(std::make_shared<KernelCache>(std::move(options))) {}
 
-BuildResult Compiler::build(const std::shared_ptr<const ProgramSource>& source) {
+BuildResult Compiler::build(const std::shared_ptr<const ProgramSource>& source,
+                            const AnalysisRequest* instrument) {
   const auto seen = std::ranges::find_if(
       recent_, [&](const Recent& recent) { return *recent.source == *source; });
-  if (seen != recent_.end()) {
+  if (seen != recent_.end() && instrument == nullptr) {
     std::rotate(seen, seen + 1, recent_.end());
     return recent_.back().built;
   }
 
-  Translation translation = translate(*source, cache_->options());
-  auto report = std::make_shared<BuildReport>(BuildReport{translation.status, translation.log, {}});
+  std::shared_ptr<const AnalysisResult> analysis;
+  Translation translation =
+      translate(*source, cache_->options(), [&](llvm::Module& module) -> Result<void> {
+        if (instrument == nullptr) return {};
+        auto result = instrument::instrument_launch(*instrument, module, cache_->options().target);
+        SUREFOOT_TRY(result);
+        analysis = std::make_shared<const AnalysisResult>(*std::move(result));
+        return {};
+      });
+  auto report = std::make_shared<BuildReport>(
+      BuildReport{translation.status, translation.log, {}, translation.constant_bytes, analysis});
   for (const Kernel& kernel : translation.kernels) report->kernels.push_back(kernel.info);
   if (translation.status != CL_SUCCESS) return {report, nullptr};
 
   const bool may_change = translation.read_files;
   BuildResult built{report, std::make_shared<ParsedProgram>(std::move(translation), cache_)};
-  if (!may_change) {
+  if (!may_change && instrument == nullptr) {
     if (recent_.size() == recent_programs) recent_.erase(recent_.begin());
     recent_.push_back({source, built});
   }

@@ -7,6 +7,7 @@
 
 #include "compiler/abi.hpp"
 #include "compiler/options.hpp"
+#include "hal/analysis.hpp"
 #include "hal/program.hpp"
 #include "support/error.hpp"
 
@@ -52,7 +53,8 @@ class Compiler {
   explicit Compiler(Options options);
 
   /// Runs the front end only, or nothing at all for a source that it has seen lately.
-  BuildResult build(const std::shared_ptr<const ProgramSource>& source);
+  BuildResult build(const std::shared_ptr<const ProgramSource>& source,
+                    const AnalysisRequest* instrument = nullptr);
 
  private:
   struct Recent {

@@ -1,5 +1,6 @@
-// A file is a checksum, a header, the summary and the object. The files are spread over a few
-// directories, the shards, so that keeping to the capacity lists only one of them.
+// A file is a checksum and a body: for a kernel, a header, the summary and the object. The files
+// are spread over a few directories, the shards, so that keeping to the capacity lists only one of
+// them.
 
 #include "compiler/disk_cache.hpp"
 
@@ -42,13 +43,19 @@ std::string DiskCache::path_of(const std::string& key) const {
   return fmt::format("{}/{}/{}", directory_, name.front(), name);
 }
 
-std::optional<ObjectCode> DiskCache::find(const std::string& key) const {
+std::optional<std::string> DiskCache::find_bytes(const std::string& key) const {
   if (directory_.empty()) return std::nullopt;
   const auto file = os::read_cache_file(path_of(key), shard_capacity_);
-  if (!file || file->size() < checksum_size + sizeof(Header)) return std::nullopt;
-  const std::string body = file->substr(checksum_size);
+  if (!file || file->size() < checksum_size) return std::nullopt;
+  std::string body = file->substr(checksum_size);
   if (!file->starts_with(digest(build_ + key + body))) return std::nullopt;
+  return body;
+}
+
+std::optional<ObjectCode> DiskCache::find(const std::string& key) const {
+  const std::string body = find_bytes(key).value_or("");
   Header header;
+  if (body.size() < sizeof header) return std::nullopt;
   std::memcpy(&header, body.data(), sizeof header);
   if (header.summary_size > body.size() - sizeof header) return std::nullopt;
   return ObjectCode{header.shape, body.substr(sizeof header, header.summary_size),
@@ -57,13 +64,16 @@ std::optional<ObjectCode> DiskCache::find(const std::string& key) const {
 
 void DiskCache::store(const std::string& key, const ObjectCode& object) const {
   const Header header{object.shape, object.summary.size()};
-  const std::string body = std::string(reinterpret_cast<const char*>(&header), sizeof header) +
-                           object.summary + object.elf;
+  store_bytes(key, std::string(reinterpret_cast<const char*>(&header), sizeof header) +
+                       object.summary + object.elf);
+}
+
+void DiskCache::store_bytes(const std::string& key, const std::string& body) const {
   if (directory_.empty() || checksum_size + body.size() > shard_capacity_) return;
   const std::string path = path_of(key);
   if (const auto written = os::write_cache_file(path, digest(build_ + key + body) + body);
       !written) {
-    log(LogLevel::debug, "kernel not cached: {}", written.error().message);
+    log(LogLevel::debug, "not cached: {}", written.error().message);
   }
   os::trim_cache_directory(path.substr(0, path.rfind('/')), shard_capacity_);
 }

@@ -23,6 +23,10 @@ class DiskCache {
   [[nodiscard]] std::optional<ObjectCode> find(const std::string& key) const;
   void store(const std::string& key, const ObjectCode& object) const;
 
+  /// The same for anything else that the compiler works out.
+  [[nodiscard]] std::optional<std::string> find_bytes(const std::string& key) const;
+  void store_bytes(const std::string& key, const std::string& body) const;
+
  private:
   [[nodiscard]] std::string path_of(const std::string& key) const;
 

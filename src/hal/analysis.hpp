@@ -1,77 +1,79 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "hal/program_facts.hpp"
 
-// How the verifier asks the engine's compiler whether two healthy devices could disagree on a
-// launch. The question travels as a build's link options, and the answer as its log.
+// How the verifier asks the engine's compiler whether two healthy devices could disagree on one
+// launch. What holds for every launch is in program_facts.hpp.
 namespace surefoot {
 
-/// A program that is built with an inquiry holds only the kernel in question, made for this launch
-/// alone. That kernel takes a `Trial`'s fields in order after its own arguments, and then a ledger.
+/// A `Build` with this request makes a program of one kernel, specialised for this launch and
+/// instrumented. After its own arguments that kernel takes the fields of a `Perturbation` in order,
+/// and then a buffer of shadow memory.
 struct AnalysisRequest {
   std::string kernel;
   bool flushes_denormals = false;  ///< Whether the device may take tiny floats for zero.
   /// For each argument: the first eight bytes of a value, the size of local memory, or for a buffer
   /// the index of the first argument that it shares memory with.
   std::vector<std::uint64_t> arguments;
-
-  [[nodiscard]] std::string as_options() const;
-  /// Nothing for any other options.
-  [[nodiscard]] static std::optional<AnalysisRequest> from_options(std::string_view options);
 };
 
-/// One way to run a kernel that a healthy device might choose.
-struct Trial {
+/// Choices that OpenCL leaves to a device, for one run of an instrumented kernel.
+struct Perturbation {
   std::uint32_t filler = 0;    ///< The byte of which unset memory and undefined results are made.
   std::uint32_t mirrored = 0;  ///< Whether items and groups run last to first.
-  std::uint32_t traced = 0;    ///< Whether races are noted in the ledger.
+  std::uint32_t traced = 0;    ///< Whether data races are detected.
   std::uint32_t seed = 0;
-  float noise = 0;  ///< The rounding error to add, in ulps. Its sign turns all errors round.
+  float noise = 0;  ///< The rounding error to add, in ulps. Its sign negates every error.
 };
 
-/// A ledger starts as zeros. Its first word becomes the `Taint` of the memory that items raced
-/// for, and the rest is two tables of past accesses.
-inline constexpr unsigned ledger_slot_bits = 20;
-inline constexpr std::uint64_t ledger_size = 8 + (std::uint64_t{16} << ledger_slot_bits);
+/// A set of buffers and local variables. Several may share a bit; argument `i` has bit `i % 64`.
+using MemorySet = std::uint64_t;
 
-/// A set of the things that a value may depend on.
-using Taint = std::uint64_t;
+/// The race detector's shadow memory starts as zeros. Its first word becomes the `MemorySet` that
+/// items raced for, and the rest holds the last write and the last read for each slot.
+inline constexpr unsigned shadow_slot_bits = 20;
+inline constexpr std::uint64_t shadow_size = 8 + (std::uint64_t{16} << shadow_slot_bits);
 
-namespace influence {
-inline constexpr Taint floats = 1 << 0;          ///< Any work on floating-point numbers.
-inline constexpr Taint rounding = 1 << 1;        ///< Rounding errors that it still carries.
-inline constexpr Taint decisions = 1 << 2;       ///< Integers or jumps that rounding decides.
-inline constexpr Taint approximations = 1 << 3;  ///< Functions of no fixed accuracy.
-inline constexpr Taint atomics = 1 << 4;         ///< The order of atomic operations.
-inline constexpr Taint untyped = 1 << 5;         ///< Data of another type than it seems.
-inline constexpr Taint addresses = 1 << 6;       ///< Where memory lies, or printf's result.
-inline constexpr Taint groups = 1 << 7;          ///< How items are grouped.
-inline constexpr Taint unknown = 1 << 8;         ///< The kernel is too large to follow.
+/// What a value may depend on.
+struct Taint {
+  enum Source : std::uint32_t {
+    floats = 1 << 0,           ///< Any work on floating-point numbers.
+    rounding = 1 << 1,         ///< Rounding errors that it still carries.
+    decisions = 1 << 2,        ///< Integers or branches that rounding errors decide.
+    approximations = 1 << 3,   ///< Functions of no fixed accuracy.
+    atomics = 1 << 4,          ///< The order of atomic operations.
+    untyped = 1 << 5,          ///< Data of another type than it seems.
+    addresses = 1 << 6,        ///< Where memory lies, or printf's result.
+    groups = 1 << 7,           ///< How items are grouped.
+    float_inputs = 1 << 8,     ///< Floats from memory, which earlier kernels may have rounded.
+    float_decisions = 1 << 9,  ///< Integers or branches that those, or rounding errors, decide.
+    atomic_sums = 1 << 10,     ///< Rounding errors that differ from one run to the next.
+    unknown = 1 << 11,         ///< Code that the analysis cannot follow.
+  };
 
-/// The contents of one buffer or local variable. Several may share a bit.
-constexpr Taint memory(std::uint64_t index) {
-  constexpr unsigned first = 9;
-  return Taint{1} << (first + index % (64 - first));
-}
-}  // namespace influence
+  std::uint32_t sources = 0;
+  MemorySet memory = 0;  ///< Whose contents it may depend on.
 
-struct ArgumentFacts {
+  [[nodiscard]] bool has(std::uint32_t any_of) const { return (sources & any_of) != 0; }
+  Taint operator|(const Taint& other) const {
+    return {sources | other.sources, memory | other.memory};
+  }
+  Taint& operator|=(const Taint& other) { return *this = *this | other; }
+  bool operator==(const Taint&) const = default;
+};
+
+struct ArgumentTaint {
   ElementType element;
-  Taint influences = 0;  ///< Of all that the kernel may write there.
+  Taint taint;  ///< Of all that the kernel may write there.
 };
 
 struct AnalysisResult {
   std::uint64_t digest = 0;  ///< Of the code that this launch can reach.
-  std::vector<ArgumentFacts> arguments;
-
-  [[nodiscard]] std::string as_log() const;
-  [[nodiscard]] static std::optional<AnalysisResult> from_log(std::string_view log);
+  std::vector<ArgumentTaint> arguments;
 };
 
 }  // namespace surefoot

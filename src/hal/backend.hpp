@@ -13,6 +13,8 @@
 
 namespace surefoot {
 
+struct ProgramFacts;
+
 struct Completion {
   std::uint64_t start_ns = 0;  ///< On the clock of `now_ns`. Both may be 0 if it was not timed.
   std::uint64_t end_ns = 0;
@@ -22,6 +24,7 @@ struct Completion {
   /// Set if this command alone failed, and the stream goes on. Either the device refused a
   /// `refusable` one, which then did nothing, or the engine was killed while it ran.
   std::optional<Error> error;
+  std::shared_ptr<const ProgramFacts> facts;  ///< For an Analyse, and only then.
 };
 
 /// Host memory that a device reaches with no copy in between. Safe from any thread.

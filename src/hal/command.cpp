@@ -8,6 +8,7 @@ std::string describe(const Command& command) {
   return std::visit<std::string>(
       Overloaded{
           [](const Build&) { return "building a program"; },
+          [](const Analyse&) { return "analysing a program"; },
           [](const ReleaseProgram&) { return "releasing a program"; },
           [](const Allocate& allocate) {
             return fmt::format("allocating {} bytes", allocate.size);

@@ -28,9 +28,18 @@ inline constexpr std::uint64_t engine_buffer_slack = 4096;
 /// which as a rule has cleared them.
 inline constexpr std::uint64_t largest_cleared_buffer = std::uint64_t{64} << 20;
 
+struct AnalysisRequest;
+
 /// Makes a program. Its completion carries the report; if that is a failure, no program is made.
 struct Build {
   ProgramId program{};
+  std::shared_ptr<const ProgramSource> source;
+  /// Null, or the launch to instrument it for. Only the engine heeds this.
+  std::shared_ptr<const AnalysisRequest> instrument;
+};
+
+/// Asks for a program's facts, and makes nothing. Only the engine can: it fails on a driver.
+struct Analyse {
   std::shared_ptr<const ProgramSource> source;
 };
 
@@ -127,7 +136,7 @@ struct Launch {
 };
 
 using Command =
-    std::variant<Build, ReleaseProgram, Allocate, Free, Write, Read, Copy, Fill, Launch>;
+    std::variant<Build, ReleaseProgram, Allocate, Free, Write, Read, Copy, Fill, Launch, Analyse>;
 
 /// What a command does, for messages: "launching scale".
 [[nodiscard]] std::string describe(const Command& command);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -67,6 +68,8 @@ struct KernelInfo {
   std::uint64_t private_memory = 0;
 };
 
+struct AnalysisResult;
+
 /// The outcome of a build. Source that does not compile is an ordinary outcome, not a fault.
 struct BuildReport {
   /// What the OpenCL call for the goal returns: CL_SUCCESS, or for a build
@@ -74,6 +77,9 @@ struct BuildReport {
   std::int32_t status = 0;
   std::string log;
   std::vector<KernelInfo> kernels;  ///< In the device's own order.
+  /// Of the program-scope `constant` data that its code names. Only the engine tells.
+  std::uint64_t constant_bytes = 0;
+  std::shared_ptr<const AnalysisResult> analysis;  ///< If it was instrumented.
 };
 
 }  // namespace surefoot

@@ -1,33 +1,43 @@
 #include "ipc/protocol.hpp"
 
+#include "hal/analysis.hpp"
 #include "ipc/codec.hpp"
 
 namespace surefoot::codec {
 
 // clang-format off
 template <> constexpr int field_count<Allocate> = 3;
+template <> constexpr int field_count<Analyse> = 1;
+template <> constexpr int field_count<AnalysisRequest> = 3;
+template <> constexpr int field_count<AnalysisResult> = 2;
+template <> constexpr int field_count<ArgumentTaint> = 2;
 template <> constexpr int field_count<BufferArgument> = 3;
-template <> constexpr int field_count<Build> = 2;
-template <> constexpr int field_count<BuildReport> = 3;
-template <> constexpr int field_count<Completion> = 6;
+template <> constexpr int field_count<Build> = 3;
+template <> constexpr int field_count<BuildReport> = 5;
+template <> constexpr int field_count<Completion> = 7;
 template <> constexpr int field_count<Copy> = 5;
 template <> constexpr int field_count<DeviceInfo> = 6;
+template <> constexpr int field_count<ElementType> = 3;
 template <> constexpr int field_count<Error> = 3;
 template <> constexpr int field_count<Extent> = 3;
 template <> constexpr int field_count<Fill> = 4;
 template <> constexpr int field_count<Free> = 1;
 template <> constexpr int field_count<Grid> = 4;
+template <> constexpr int field_count<KernelFacts> = 5;
 template <> constexpr int field_count<KernelInfo> = 8;
 template <> constexpr int field_count<Launch> = 4;
 template <> constexpr int field_count<Layout> = 3;
 template <> constexpr int field_count<LocalArgument> = 1;
 template <> constexpr int field_count<Parameter> = 7;
+template <> constexpr int field_count<ParameterFacts> = 4;
+template <> constexpr int field_count<ProgramFacts> = 4;
 template <> constexpr int field_count<ProgramSource> = 4;
 template <> constexpr int field_count<Read> = 5;
 template <> constexpr int field_count<ReleaseProgram> = 1;
 template <> constexpr int field_count<SourceUnit> = 3;
 template <> constexpr int field_count<StandIn> = 4;
 template <> constexpr int field_count<Submission> = 7;
+template <> constexpr int field_count<Taint> = 2;
 template <> constexpr int field_count<Timepoint> = 2;
 template <> constexpr int field_count<ValueArgument> = 1;
 template <> constexpr int field_count<Write> = 5;
@@ -42,6 +52,7 @@ template <> constexpr int field_count<protocol::Relaunch> = 4;
 template <> constexpr int field_count<protocol::Submit> = 4;
 
 template <> constexpr std::optional<BuildGoal> last_value<BuildGoal> = BuildGoal::link;
+template <> constexpr std::optional<ElementType::Kind> last_value<ElementType::Kind> = ElementType::real;
 template <> constexpr std::optional<Fault> last_value<Fault> = Fault::internal;
 template <> constexpr std::optional<LogLevel> last_value<LogLevel> = LogLevel::debug;
 template <> constexpr std::optional<ParameterKind> last_value<ParameterKind> = ParameterKind::unsupported;

@@ -319,6 +319,7 @@ Result<void> RemoteBackend::take_reply(Completion completion) {
   const Request request = queue.unanswered.front();
   Pending& pending = *request.pending;
   if (std::holds_alternative<Build>(pending.command) != (completion.build != nullptr) ||
+      std::holds_alternative<Analyse>(pending.command) != (completion.facts != nullptr) ||
       (completion.error && (!pending.how.refusable || completion.error->code >= 0))) {
     return connection_->reject("it answers another command");
   }

@@ -6,12 +6,10 @@
 namespace surefoot::strict {
 
 /// Refuses what OpenCL C 1.2 does not allow, though some vendors and otherwise the engine let it
-/// through. The log then ends with `constant_data_note` and a number.
+/// through.
 inline constexpr std::string_view option = "-surefoot-strict";
 
 /// Builds as a device would that has neither doubles nor 64-bit atomics.
 inline constexpr std::string_view bare_option = "-surefoot-bare";
-
-inline constexpr std::string_view constant_data_note = "note: bytes of constant data in use: ";
 
 }  // namespace surefoot::strict

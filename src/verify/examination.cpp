@@ -37,12 +37,16 @@ bool has_option(const ProgramSource& source, std::initializer_list<std::string_v
 /// can show what flushing them changes.
 ProgramSource source_for_engine(ProgramSource source, const DeviceInfo& device) {
   constexpr std::string_view flushing = "-cl-denorms-are-zero";
-  for (SourceUnit& unit : source.units) {
-    std::string& options = unit.options;
+  const auto keep_denormals = [&](std::string& options) {
     if (const auto at = options.find(flushing); at != std::string::npos) {
       options.erase(at, flushing.size());
     }
-    if (!device.has_extension("cl_khr_fp64")) options.insert(0, "-cl-single-precision-constant ");
+  };
+  keep_denormals(source.link_options);
+  for (SourceUnit& unit : source.units) {
+    keep_denormals(unit.options);
+    if (!device.has_extension("cl_khr_fp64"))
+      unit.options.insert(0, "-cl-single-precision-constant ");
   }
   return source;
 }
@@ -61,7 +65,7 @@ class Examination {
     SUREFOOT_TRY(run_reference());
     if (is_identical()) return Verdict{};
     SUREFOOT_TRY(find_suspects());
-    dismiss([&](const Suspect& suspect) { return excuse_in_code(suspect.influences); });
+    dismiss([&](const Suspect& suspect) { return excuse_in_code(suspect.taint); });
     SUREFOOT_TRY(rule_out_vendor_code());
     SUREFOOT_TRY(rule_out_undefined_values());
     SUREFOOT_TRY(
@@ -76,7 +80,7 @@ class Examination {
   struct Suspect {
     std::size_t index;
     BufferArgument buffer;
-    Taint influences;
+    Taint taint;
     Comparison comparison;
     Difference difference;
   };
@@ -105,7 +109,7 @@ class Examination {
 
   struct Answer {
     ProgramId program;
-    std::optional<AnalysisResult> findings;  ///< Nothing if the source does not build.
+    std::shared_ptr<const AnalysisResult> findings;  ///< Null if the source does not build.
     bool meets_error_directive = false;
   };
 
@@ -114,12 +118,12 @@ class Examination {
     inquiry.flushes_denormals =
         (device_.get<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM) == 0 ||
         has_option(*evidence_.source, {"denorms-are-zero"});
-    source.link_options = inquiry.as_options();
-    const auto program = rehearsal_.build(std::move(source));
+    const auto program =
+        rehearsal_.build(std::move(source), std::make_shared<AnalysisRequest>(inquiry));
     SUREFOOT_TRY(program);
-    const auto& [status, log, kernels] = *program->report;
-    if (status == CL_SUCCESS) return Answer{program->id, AnalysisResult::from_log(log)};
-    return Answer{program->id, std::nullopt, log.find("#error") != std::string::npos};
+    const BuildReport& report = *program->report;
+    if (report.status == CL_SUCCESS) return Answer{program->id, report.analysis};
+    return Answer{program->id, nullptr, report.log.find("#error") != std::string::npos};
   }
 
   Result<void> find_suspects() {
@@ -134,11 +138,10 @@ class Examination {
     for (std::size_t index = 0; index < arguments.size(); ++index) {
       const auto* buffer = std::get_if<BufferArgument>(&arguments[index]);
       if (buffer == nullptr) continue;
-      const auto& [element, influences] = answer->findings->arguments[index];
+      const auto& [element, taint] = answer->findings->arguments[index];
       Comparison comparison(rehearsal_.outcome(ReferenceRun::plain, *buffer), element, tolerances_);
       if (auto difference = comparison.first_difference(evidence_.outcome(*buffer))) {
-        suspects_.push_back(
-            {index, *buffer, influences, std::move(comparison), *std::move(difference)});
+        suspects_.push_back({index, *buffer, taint, std::move(comparison), *std::move(difference)});
       }
     }
     return {};
@@ -163,26 +166,25 @@ class Examination {
     dismiss([&](const Suspect&) { return excuse; });
   }
 
-  [[nodiscard]] Excuse excuse_in_code(Taint influences) const {
-    const auto has = [&](Taint influence) { return (influences & influence) != 0; };
-    if (has(influence::unknown)) return "the kernel is too large to analyse";
+  [[nodiscard]] Excuse excuse_in_code(Taint taint) const {
+    if (taint.has(Taint::unknown)) return "the kernel is too large to analyse";
     if (device_.get<cl_uint>(CL_DEVICE_ADDRESS_BITS) != 8 * sizeof(std::size_t)) {
       return "size_t has another width on the device";
     }
-    if (has(influence::atomics)) return "it depends on the order of atomic operations";
-    if (has(influence::approximations)) {
-      return "it depends on a function of no fixed accuracy, such as native_sin";
-    }
-    if (has(influence::floats) &&
+    if (taint.has(Taint::atomics)) return "it depends on the order of atomic operations";
+    if (taint.has(Taint::floats) &&
         has_option(*evidence_.source, {"fast", "unsafe", "finite-math", "signed-zero"})) {
       return "the program is built with options for fast math";
     }
-    if (has(influence::untyped)) return "it holds or depends on untyped data";
-    if (has(influence::decisions)) {
+    if (taint.has(Taint::approximations)) {
+      return "it depends on a function of no fixed accuracy, such as native_sin";
+    }
+    if (taint.has(Taint::untyped)) return "it holds or depends on untyped data";
+    if (taint.has(Taint::decisions)) {
       return "it depends on an integer or a branch that the rounding of floats decides";
     }
-    if (has(influence::addresses)) return "it depends on an address, or on what printf returns";
-    if (has(influence::groups) && !evidence_.launch.grid.local &&
+    if (taint.has(Taint::addresses)) return "it depends on an address, or on what printf returns";
+    if (taint.has(Taint::groups) && !evidence_.launch.grid.local &&
         kernel_.required_group_size[0] == 0) {
       return "it depends on the local size, which the device chose";
     }
@@ -221,13 +223,13 @@ class Examination {
   }
 
   /// Dismisses the suspects in which the engine no longer agrees with itself.
-  Result<void> try_choices(const Trial& choices, const char* excuse) {
+  Result<void> try_choices(const Perturbation& choices, const char* excuse) {
     if (suspects_.empty()) return {};
     const auto raced_for = rehearsal_.run_trial(trial_program_, choices);
     SUREFOOT_TRY(raced_for);
     if (rehearsal_.trial_overran(choices)) dismiss_all("the kernel writes outside its buffers");
     dismiss([&](const Suspect& suspect) -> Excuse {
-      if ((suspect.influences & *raced_for) != 0) return "it depends on a data race";
+      if ((suspect.taint.memory & *raced_for) != 0) return "it depends on a data race";
       if (suspect.comparison.first_difference(trial_outcome(suspect))) return excuse;
       return std::nullopt;
     });
@@ -244,13 +246,11 @@ class Examination {
   }
 
   Result<void> rule_out_rounding() {
-    const auto has_floats = [](const Suspect& s) {
-      return (s.influences & influence::floats) != 0;
-    };
+    const auto has_floats = [](const Suspect& s) { return s.taint.has(Taint::floats); };
     for (std::uint32_t seed = 0; seed < rounding_seeds; ++seed) {
       for (const float noise : {noise_in_ulps, -noise_in_ulps}) {
         if (!std::ranges::any_of(suspects_, has_floats)) return {};
-        const Trial choices{.seed = seed, .noise = noise};
+        const Perturbation choices{.seed = seed, .noise = noise};
         SUREFOOT_TRY(rehearsal_.run_trial(trial_program_, choices));
         if (rehearsal_.trial_overran(choices)) dismiss_all("the kernel writes outside its buffers");
         dismiss([&](Suspect& suspect) { return excuse_in_rounding(suspect); });

@@ -27,9 +27,11 @@ Result<Completion> ReferenceRun::execute(const Command& command) {
   return Error{Fault::timeout, CL_OUT_OF_RESOURCES, "it was cancelled"};
 }
 
-Result<ReferenceRun::Program> ReferenceRun::build(ProgramSource source) {
+Result<ReferenceRun::Program> ReferenceRun::build(
+    ProgramSource source, std::shared_ptr<const AnalysisRequest> instrument) {
   const ProgramId id{++last_id_};
-  const auto built = execute(Build{id, std::make_shared<ProgramSource>(std::move(source))});
+  const auto built =
+      execute(Build{id, std::make_shared<ProgramSource>(std::move(source)), std::move(instrument)});
   SUREFOOT_TRY(built);
   return Program{id, built->build};
 }
@@ -104,14 +106,14 @@ Result<void> ReferenceRun::run_plain(ProgramId program) {
   return {};
 }
 
-Result<Taint> ReferenceRun::run_trial(ProgramId program, const Trial& choices) {
-  if (!ledger_.storage) {
-    auto ledger = allocate(ledger_size);
-    SUREFOOT_TRY(ledger);
-    ledger_ = *std::move(ledger);
+Result<MemorySet> ReferenceRun::run_trial(ProgramId program, const Perturbation& choices) {
+  if (!shadow_.storage) {
+    auto shadow = allocate(shadow_size);
+    SUREFOOT_TRY(shadow);
+    shadow_ = *std::move(shadow);
   }
-  Taint raced_for = 0;
-  std::memset(ledger_.storage.get(), 0, choices.traced != 0 ? ledger_size : sizeof raced_for);
+  MemorySet raced_for = 0;
+  std::memset(shadow_.storage.get(), 0, choices.traced != 0 ? shadow_size : sizeof raced_for);
 
   auto launch = stage(trial, program, static_cast<std::byte>(choices.filler));
   SUREFOOT_TRY(launch);
@@ -120,9 +122,9 @@ Result<Taint> ReferenceRun::run_trial(ProgramId program, const Trial& choices) {
     launch->arguments.emplace_back(ValueArgument{bytes_of(field)});
   }
   launch->arguments.emplace_back(ValueArgument{bytes_of(choices.noise)});
-  launch->arguments.emplace_back(BufferArgument{ledger_.buffer, 0, ledger_size});
+  launch->arguments.emplace_back(BufferArgument{shadow_.buffer, 0, shadow_size});
   SUREFOOT_TRY(execute(*launch));
-  std::memcpy(&raced_for, ledger_.storage.get(), sizeof raced_for);
+  std::memcpy(&raced_for, shadow_.storage.get(), sizeof raced_for);
   return raced_for;
 }
 
@@ -131,7 +133,7 @@ std::span<const std::byte> ReferenceRun::outcome(Run run, const BufferArgument& 
   return {buffer.storage.get() + offset_of(argument), argument.size};
 }
 
-bool ReferenceRun::trial_overran(const Trial& choices) const {
+bool ReferenceRun::trial_overran(const Perturbation& choices) const {
   const auto is_changed = [&](std::byte byte) {
     return byte != static_cast<std::byte>(choices.filler);
   };

@@ -29,18 +29,19 @@ class ReferenceRun {
   ~ReferenceRun() { engine_->abandon(); }
 
   /// Source that does not build is no error here.
-  Result<Program> build(ProgramSource source);
+  Result<Program> build(ProgramSource source,
+                        std::shared_ptr<const AnalysisRequest> instrument = {});
   /// Fills in what the inquiry says of the launch.
   [[nodiscard]] AnalysisRequest inquiry() const;
 
   Result<void> run_plain(ProgramId program);
   /// `program` answers an inquiry. Gives the memory that items raced for, if the trial is traced.
-  Result<Taint> run_trial(ProgramId program, const Trial& choices);
+  Result<MemorySet> run_trial(ProgramId program, const Perturbation& choices);
 
   /// What the last such run left in an argument.
   [[nodiscard]] std::span<const std::byte> outcome(Run run, const BufferArgument& argument) const;
   /// Whether the last trial wrote just before or after one of its buffers.
-  [[nodiscard]] bool trial_overran(const Trial& choices) const;
+  [[nodiscard]] bool trial_overran(const Perturbation& choices) const;
 
  private:
   Result<Completion> execute(const Command& command);
@@ -53,7 +54,7 @@ class ReferenceRun {
   const std::atomic<bool>& cancelled_;
   std::uint64_t last_id_ = 0;
   std::array<std::vector<Allocate>, 2> buffers_;  ///< For each `Run`, one for each region.
-  Allocate ledger_;
+  Allocate shadow_;
 };
 
 }  // namespace surefoot::verify

@@ -5,6 +5,7 @@
 #include <deque>
 #include <unordered_map>
 
+#include "backends/cpu/facts_cache.hpp"
 #include "backends/cpu/info/engine_device.hpp"
 #include "backends/cpu/launcher.hpp"
 #include "backends/cpu/transfers.hpp"
@@ -19,6 +20,7 @@ class Engine final : public Backend {
   Engine(const Settings& settings, const os::Target& target)
       : device_(engine_device(settings)),
         compiler_({target, settings.lanes, settings.cache_dir, {}}),
+        facts_({target, settings.lanes, settings.cache_dir, {}}),
         pool_(device_.get<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS)) {}
 
   [[nodiscard]] const DeviceInfo& device() const override { return device_; }
@@ -66,9 +68,14 @@ class Engine final : public Backend {
   std::byte* address(BufferId buffer) const { return buffers_.at(buffer).get(); }
 
   Result<void> execute(const Build& build, Completion& completion) {
-    compiler::BuildResult built = compiler_.build(build.source);
+    compiler::BuildResult built = compiler_.build(build.source, build.instrument.get());
     completion.build = std::move(built.report);
     if (built.program) programs_[build.program] = {std::move(built.program), {}};
+    return {};
+  }
+
+  Result<void> execute(const Analyse& analyse, Completion& completion) {
+    completion.facts = facts_.get(*analyse.source);
     return {};
   }
 
@@ -158,6 +165,7 @@ class Engine final : public Backend {
 
   DeviceInfo device_;
   compiler::Compiler compiler_;
+  FactsCache facts_;
   ThreadPool pool_;
   Launcher launcher_{pool_};
   std::unordered_map<ProgramId, ProgramState> programs_;

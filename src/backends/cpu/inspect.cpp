@@ -6,6 +6,7 @@
 
 #include "backends/cpu/info/engine_device.hpp"
 #include "compiler/compiler.hpp"
+#include "compiler/facts/analyse.hpp"
 #include "compiler/pipeline.hpp"
 #include "platform/files.hpp"
 #include "platform/streams.hpp"
@@ -19,7 +20,9 @@ constexpr std::size_t largest_file = std::size_t{256} << 20;
 
 constexpr std::string_view usage = R"(usage: surefoot-cpu dump FILE.cl KERNEL [OPTION...]
        surefoot-cpu pass PASS FILE.ll [OPTION...]
+       surefoot-cpu facts FILE.cl [--options TEXT]
 
+facts prints what the compiler can prove about each kernel, for recovery.
 dump prints a kernel after each pass, and pass runs one on such a dump.
   --after STAGE   print one stage only: front-end, a pass, or assembly
   --local X,Y,Z   the local size to compile for
@@ -115,6 +118,54 @@ Result<void> run_one_pass(const Request& request) {
   return {};
 }
 
+std::string text_of(const ElementType& element) {
+  if (element.kind == ElementType::none) return "untyped";
+  const char kind = element.kind == ElementType::real             ? 'f'
+                    : element.kind == ElementType::signed_integer ? 'i'
+                                                                  : 'u';
+  return fmt::format("{}{}x{}", kind, 8 * element.size, +element.width);
+}
+
+std::string text_of(Variance bits) {
+  std::string text;
+  for (const auto& [bit, name] : {std::pair(variance::rounding, " rounding"),
+                                  {variance::device, " device"},
+                                  {variance::order, " order"},
+                                  {variance::groups, " groups"}}) {
+    if ((bits & bit) != 0) text += name;
+  }
+  return text.empty() ? "exact" : "varies by" + text;
+}
+
+std::string text_of(const KernelFacts& kernel) {
+  std::string text = fmt::format("kernel {}\n", kernel.name);
+  for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
+    const auto& [may_write, element, variance, inputs] = kernel.parameters[index];
+    if (!may_write) continue;
+    text += fmt::format("  writes {}: {}, {}, inputs", index, text_of(element), text_of(variance));
+    for (std::size_t input = 0; input < kernel.parameters.size(); ++input) {
+      if ((inputs >> input % 64 & 1) != 0) text += fmt::format(" {}", input);
+    }
+    text += inputs == 0 ? " none\n" : "\n";
+  }
+  if (kernel.may_print) text += fmt::format("  prints: {}\n", text_of(kernel.printed));
+  return kernel.uses_program_variables ? text + "  uses program-scope variables\n" : text;
+}
+
+Result<void> show_facts(const Request& request) {
+  const auto text = os::read_file(request.words[1], largest_file);
+  if (!text) return wrong_usage("{}", text.error().message);
+  const SourceUnit unit{*text, request.build_options, os::working_directory()};
+  const ProgramFacts facts =
+      compiler::facts::analyse({BuildGoal::build, {unit}}, request.options).facts;
+  if (!facts.why_not_on_engine.empty()) {
+    os::write_stdout("not on the engine: " + printable(facts.why_not_on_engine) + "\n");
+  }
+  for (const std::string& name : facts.extensions) os::write_stdout("uses " + name + "\n");
+  for (const KernelFacts& kernel : facts.kernels) os::write_stdout(text_of(kernel));
+  return {};
+}
+
 Result<void> run(const std::vector<std::string>& arguments) {
   Request request;
   for (std::size_t at = 0; at < arguments.size(); ++at) {
@@ -130,6 +181,7 @@ Result<void> run(const std::vector<std::string>& arguments) {
   std::string levels;
   for (std::size_t at = 0; at < os::targets().size(); ++at)
     levels += fmt::format(" {} ({})", at + 1, os::targets()[at].name);
+  if (request.words.size() == 2 && request.words[0] == "facts") return show_facts(request);
   std::string help = fmt::format(usage, levels);
   for (const std::string_view pass : compiler::pass_names()) help.append("\n  ") += pass;
   os::write_stderr(help + "\n");

@@ -5,7 +5,7 @@
 
 namespace surefoot::engine {
 
-/// The commands `surefoot-cpu dump` and `surefoot-cpu pass`. Returns the exit status.
+/// The commands `surefoot-cpu dump`, `pass` and `facts`. Returns the exit status.
 int inspect(const std::vector<std::string>& arguments);
 
 }  // namespace surefoot::engine

@@ -170,6 +170,11 @@ class DriverBackend : public Backend {
     return {};
   }
 
+  static Result<void> start(const Analyse& /*analyse*/, const Submission& /*how*/,
+                            Tracker& /*tracker*/, Pending& /*pending*/) {
+    return Error{Fault::caller, CL_INVALID_OPERATION, "only the CPU engine analyses programs"};
+  }
+
   Result<void> start(const ReleaseProgram& release, const Submission& /*how*/, Tracker& /*tracker*/,
                      Pending& /*pending*/) {
     programs_.erase(release.program);

@@ -1,19 +1,16 @@
 #include "compiler/facts/effects.hpp"
 
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/Module.h>
 
+#include "compiler/builtins/host_symbols.hpp"
+#include "compiler/facts/inlining.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
-namespace surefoot::compiler::judge {
+namespace surefoot::compiler::facts {
 
 using namespace llvm;
 
 namespace {
-
-constexpr unsigned private_space = 0;
-constexpr unsigned generic_space = 4;
 
 /// Their results are the same on every device, if their operands are.
 constexpr std::string_view exact_functions[] = {
@@ -36,10 +33,6 @@ bool is_real(const Value* value) {
   return value->getType()->isFPOrFPVectorTy();
 }
 
-unsigned space_of(const Value* pointer) {
-  return pointer->getType()->getPointerAddressSpace();
-}
-
 Arithmetic arithmetic_of_call(const Instruction& call) {
   const std::string_view name = called_name(call);
   const bool is_exact = is_contained(exact_functions, name) ||
@@ -52,35 +45,73 @@ Arithmetic arithmetic_of_call(const Instruction& call) {
                                  [&](std::string_view start) { return name.starts_with(start); })};
 }
 
-SmallVector<Access, 2> accesses_of_call(CallInst& call) {
+bool is_hint(const CallInst& call) {
+  const auto* intrinsic = dyn_cast<IntrinsicInst>(&call);
+  return (intrinsic != nullptr && intrinsic->isAssumeLikeIntrinsic()) ||
+         called_name(call) == "prefetch" || called_name(call) == "llvm.prefetch";
+}
+
+SmallVector<MemoryAccess, 2> accesses_of_call(CallInst& call) {
   Type* bytes = Type::getVoidTy(call.getContext());
   if (auto* copy = dyn_cast<MemTransferInst>(&call)) {
-    return {{copy->getRawSource(), true, false}, {copy->getRawDest(), false, true, bytes}};
+    return {{copy->getRawSource(), true, false, bytes}, {copy->getRawDest(), false, true, bytes}};
   }
   if (auto* fill = dyn_cast<MemSetInst>(&call)) return {{fill->getRawDest(), false, true, bytes}};
-  const std::string_view name = called_name(call);
-  if (name.starts_with("async_")) {
+  if (is_hint(call)) return {};
+  const bool is_builtin = call.getCalledFunction() && is_marked_builtin(*call.getCalledFunction());
+  if (is_builtin && called_name(call).starts_with("async_")) {
     return {{call.getArgOperand(1), true, false}, {call.getArgOperand(0), false, true}};
   }
-  if (!is_real(&call) || call.arg_empty()) return {};
   // Maths functions with a second result, such as sincos, take its address last.
-  Value* last = call.getArgOperand(call.arg_size() - 1);
-  if (!last->getType()->isPointerTy()) return {};
-  return {{last, false, true}};
+  const bool only_writes =
+      is_builtin && is_real(&call) && !call.arg_empty() && is_real(call.getArgOperand(0));
+  SmallVector<MemoryAccess, 2> accesses;
+  for (Value* argument : call.args()) {
+    if (!argument->getType()->isPointerTy()) continue;
+    accesses.push_back({argument, !only_writes, !calls_printf(call)});
+  }
+  return accesses;
 }
 
 }  // namespace
 
-std::string_view called_name(const Instruction& instruction) {
-  const auto* call = dyn_cast<CallInst>(&instruction);
-  if (call == nullptr) return {};
-  if (const auto id = call->getIntrinsicID(); id != Intrinsic::not_intrinsic) {
+std::string_view source_name(const Function& function) {
+  if (const auto id = function.getIntrinsicID(); id != Intrinsic::not_intrinsic) {
     return Intrinsic::getBaseName(id);
   }
-  StringRef name = call->getCalledOperand()->getName();
+  StringRef name = function.getName();
   std::size_t length = name.size();
   if (name.consume_front("_Z")) name.consumeInteger(10, length);
   return name.take_front(length);
+}
+
+std::string_view called_name(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  const Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
+  return callee != nullptr ? source_name(*callee) : std::string_view();
+}
+
+bool calls_barrier(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  return call != nullptr && is_barrier_name(call->getCalledOperand()->getName());
+}
+
+bool calls_printf(const Instruction& instruction) {
+  return called_name(instruction) == builtins::printf_symbol;
+}
+
+bool calls_unknown_code(const Instruction& instruction) {
+  if (!isa<CallBase>(instruction)) return false;
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  const Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
+  if (callee == nullptr) return true;
+  if (callee->isIntrinsic()) {
+    return callee->isTargetIntrinsic() ||
+           !(callee->doesNotAccessMemory() || isa<MemIntrinsic>(call) || is_hint(*call));
+  }
+  // No identifier of OpenCL C has a dot, so such a name is one of the engine's own.
+  return !is_marked_builtin(*callee) && work_item_function(callee->getName()) == nullptr &&
+         !calls_barrier(instruction) && !callee->getName().contains('.');
 }
 
 Arithmetic arithmetic_of(const Instruction& instruction) {
@@ -110,8 +141,10 @@ Arithmetic arithmetic_of(const Instruction& instruction) {
   }
 }
 
-SmallVector<Access, 2> accesses_of(Instruction& instruction) {
-  if (auto* load = dyn_cast<LoadInst>(&instruction)) return {{load->getPointerOperand(), true}};
+SmallVector<MemoryAccess, 2> accesses_of(Instruction& instruction) {
+  if (auto* load = dyn_cast<LoadInst>(&instruction)) {
+    return {{load->getPointerOperand(), true, false, load->getType()}};
+  }
   if (auto* store = dyn_cast<StoreInst>(&instruction)) {
     return {{store->getPointerOperand(), false, true, getLoadStoreType(store)}};
   }
@@ -122,53 +155,16 @@ SmallVector<Access, 2> accesses_of(Instruction& instruction) {
   return {};
 }
 
+bool is_only_copied(const Value& value) {
+  return isa<LoadInst>(value) && all_of(value.uses(), [](const Use& use) {
+           return isa<StoreInst>(use.getUser()) && use.getOperandNo() == 0;
+         });
+}
+
 bool is_buffer(const Argument& argument) {
-  return argument.getType()->isPointerTy() && space_of(&argument) != private_space &&
-         space_of(&argument) != local_space;
+  const Type* type = argument.getType();
+  return type->isPointerTy() && type->getPointerAddressSpace() != private_space &&
+         type->getPointerAddressSpace() != local_space;
 }
 
-Objects::Objects(Function& kernel, const AnalysisRequest& inquiry) {
-  for (const auto [argument, first] : zip(kernel.args(), inquiry.arguments)) {
-    if (is_buffer(argument) && first < argument.getArgNo()) {
-      const unsigned shared = indices_.lookup(kernel.getArg(first));
-      indices_[&argument] = shared;
-    } else if (argument.getType()->isPointerTy()) {
-      add(argument);
-    }
-  }
-  for (const GlobalVariable& variable : kernel.getParent()->globals()) add(variable);
-  for (const AllocaInst* variable : all_of_kind<AllocaInst>(kernel)) add(*variable);
-}
-
-void Objects::add(const Value& object) {
-  indices_[&object] = objects_.size();
-  objects_.push_back(&object);
-}
-
-Objects::List Objects::behind(const Value* pointer) const {
-  SmallVector<const Value*, 4> bases;
-  getUnderlyingObjects(pointer, bases, nullptr, /*MaxLookup=*/0);
-  List found;
-  for (const Value* base : bases) {
-    if (const auto known = indices_.find(base); known != indices_.end()) {
-      found.push_back(known->second);
-    } else if (!isa<ConstantData>(base)) {
-      for (unsigned object = 0; object < count(); ++object) {
-        if (space_of(base) == generic_space || space_of(base) == space_of(objects_[object])) {
-          found.push_back(object);
-        }
-      }
-    }
-  }
-  return found;
-}
-
-bool Objects::is_local(unsigned object) const {
-  return space_of(objects_[object]) == local_space;
-}
-
-Taint Objects::influence_of(unsigned object) const {
-  return space_of(objects_[object]) == private_space ? 0 : influence::memory(object);
-}
-
-}  // namespace surefoot::compiler::judge
+}  // namespace surefoot::compiler::facts

@@ -1,15 +1,24 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
-#include "compiler/facts/effects.hpp"
+#include "compiler/facts/ordering.hpp"
 #include "hal/analysis.hpp"
 
-namespace surefoot::compiler::judge {
+namespace surefoot::compiler::facts {
 
-/// For each object, all that may decide what the kernel writes to it: the values, the addresses
-/// and the branches that lead there. It errs only towards "may". Where items race, it takes a read
-/// to see only the writes that can precede it in one item; the trials find the races.
-[[nodiscard]] std::vector<Taint> trace_influences(llvm::Function& kernel, const Objects& objects);
+struct KernelTaints {
+  /// For each object of `PointsTo`, what may decide the kernel's writes to it: their values, their
+  /// addresses and the branches that lead to them. Nothing if it is never written.
+  std::vector<std::optional<Taint>> written;
+  std::vector<bool> is_read;
+  std::optional<Taint> printed;
+};
 
-}  // namespace surefoot::compiler::judge
+/// Follows data and control dependences to a fixed point. For a kernel without data races it errs
+/// only towards "may". `points_to` must be complete.
+[[nodiscard]] KernelTaints trace_taints(llvm::Function& kernel, const PointsTo& points_to,
+                                        PlainAccesses plain);
+
+}  // namespace surefoot::compiler::facts

@@ -36,19 +36,47 @@ std::string number_name(clang::QualType type) {
   return name + lanes;
 }
 
+/// The type of which an array of `type` is also an array. Empty if fields differ or leave gaps.
+std::string component_name(clang::QualType type, const clang::ASTContext& ast) {
+  constexpr std::int64_t largest_struct = 1 << 20;  // Which bounds the number of fields.
+  type = ast.getBaseElementType(type);
+  if (const auto* numbered = type->getAs<clang::EnumType>()) {
+    if (numbered->getDecl()->isComplete()) type = numbered->getDecl()->getIntegerType();
+  }
+  const clang::RecordType* record = type->getAsStructureType();
+  if (record == nullptr) return number_name(type);
+  const auto size = ast.getTypeSizeInCharsIfKnown(type);
+  if (!size || size->isZero() || size->getQuantity() > largest_struct) return {};
+  std::string common;
+  clang::CharUnits filled;
+  for (const clang::FieldDecl* field : record->getDecl()->fields()) {
+    std::string name = component_name(field->getType(), ast);
+    // Only vectors of three differ from arrays of their scalars.
+    if (!name.ends_with('3')) name = llvm::StringRef(name).rtrim("0123456789").str();
+    if (name.empty() || (!common.empty() && name != common)) return {};
+    common = name;
+    filled += ast.getTypeSizeInChars(field->getType());
+  }
+  return filled == *size ? common : "";
+}
+
 /// IR's pointers have no types, so these must come from the syntax tree.
 void describe_elements(const clang::FunctionDecl& declaration, llvm::Function& kernel) {
   llvm::LLVMContext& context = kernel.getContext();
   std::vector<llvm::Metadata*> names;
   std::vector<llvm::Metadata*> sizes;
+  std::vector<llvm::Metadata*> components;
   for (const clang::ParmVarDecl* parameter : declaration.parameters()) {
     clang::QualType type = parameter->getType();
     if (type->isPointerType()) type = type->getPointeeType();
     const auto size = declaration.getASTContext().getTypeSizeInCharsIfKnown(type);
     names.push_back(llvm::MDString::get(context, number_name(type)));
+    components.push_back(
+        llvm::MDString::get(context, component_name(type, declaration.getASTContext())));
     sizes.push_back(llvm::MDString::get(context, std::to_string(size ? size->getQuantity() : 0)));
   }
   kernel.setMetadata(element_types_metadata, llvm::MDNode::get(context, names));
+  kernel.setMetadata(component_types_metadata, llvm::MDNode::get(context, components));
   kernel.setMetadata(element_sizes_metadata, llvm::MDNode::get(context, sizes));
 }
 

@@ -22,6 +22,8 @@ struct ParsedUnit {
 /// Metadata of each kernel, with a string for each parameter: Parameter's fields of these names.
 inline constexpr const char* element_types_metadata = "surefoot.element_type";
 inline constexpr const char* element_sizes_metadata = "surefoot.element_size";
+/// Like the element types, but a struct that is all numbers of one type has that type.
+inline constexpr const char* component_types_metadata = "surefoot.component_type";
 
 /// Whether a pointer without an address space may point into any of them, as in OpenCL C 2.0.
 enum class GenericPointers : bool { no, yes };

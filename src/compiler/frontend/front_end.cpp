@@ -9,7 +9,6 @@
 #include "compiler/frontend/arguments.hpp"
 #include "compiler/frontend/clang.hpp"
 #include "compiler/frontend/kernels.hpp"
-#include "compiler/instrument/instrument.hpp"
 #include "compiler/workgroup/work_item.hpp"
 #include "source/strict_build.hpp"
 
@@ -89,9 +88,8 @@ Result<void> link_into(llvm::Module& program, std::unique_ptr<llvm::Module> unit
 }
 
 Result<void> translate_into(Translation& result, const ProgramSource& source,
-                            const Options& options) {
-  const auto inquiry = AnalysisRequest::from_options(source.link_options);
-  if (!inquiry) SUREFOOT_TRY(check_link_options(source.link_options));
+                            const Options& options, ModuleHook hook) {
+  SUREFOOT_TRY(check_link_options(source.link_options));
   for (const SourceUnit& unit : source.units) {
     const auto arguments = clang_arguments(unit.options);
     SUREFOOT_TRY(arguments);
@@ -107,11 +105,8 @@ Result<void> translate_into(Translation& result, const ProgramSource& source,
   }
   if (!result.module) return failure("there is no source to build");
   if (source.goal == BuildGoal::compile) return {};
-  if (is_strict(source.units.front())) {
-    result.log +=
-        fmt::format("{}{}\n", strict::constant_data_note, constant_bytes_in_use(*result.module));
-  }
-  if (inquiry) SUREFOOT_TRY(judge::answer(*inquiry, *result.module, options.target, result.log));
+  result.constant_bytes = constant_bytes_in_use(*result.module);
+  SUREFOOT_TRY(hook(*result.module));
 
   SUREFOOT_TRY(builtins::link_builtins(*result.module, options.target));
   auto kernels = describe_kernels(*result.module, options.target);
@@ -125,11 +120,11 @@ Result<void> translate_into(Translation& result, const ProgramSource& source,
 
 }  // namespace
 
-Translation translate(const ProgramSource& source, const Options& options) {
+Translation translate(const ProgramSource& source, const Options& options, ModuleHook hook) {
   Translation result;
   result.context = std::make_unique<llvm::LLVMContext>();
   result.context->setDiscardValueNames(!options.dump);
-  if (const auto done = translate_into(result, source, options); !done) {
+  if (const auto done = translate_into(result, source, options, hook); !done) {
     const Error& error = done.error();
     const Statuses statuses = statuses_of(source.goal);
     result.status =

@@ -12,11 +12,16 @@ struct Translation {
   std::int32_t status = 0;  ///< As in BuildReport.
   std::string log;
   bool read_files = false;  ///< Whether the result depends on more than the source.
+  std::uint64_t constant_bytes = 0;
   std::vector<Kernel> kernels;
   std::unique_ptr<llvm::LLVMContext> context;
   std::unique_ptr<llvm::Module> module;
 };
 
-Translation translate(const ProgramSource& source, const Options& options);
+/// Gets the whole program before its built-ins are linked, and may change it. Its error fails the
+/// build.
+using ModuleHook = llvm::function_ref<Result<void>(llvm::Module&)>;
+
+Translation translate(const ProgramSource& source, const Options& options, ModuleHook hook);
 
 }  // namespace surefoot::compiler

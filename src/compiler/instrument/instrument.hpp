@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "compiler/options.hpp"
 #include "hal/analysis.hpp"
 #include "support/error.hpp"
@@ -11,11 +9,11 @@ class Module;
 }
 
 // The compiler's part in verification.
-namespace surefoot::compiler::judge {
+namespace surefoot::compiler::instrument {
 
 /// Takes a program as Clang made it, before its built-ins are linked, and leaves the kernel that
-/// `AnalysisRequest` describes. The findings replace `log`.
-Result<void> answer(const AnalysisRequest& inquiry, llvm::Module& module, const Target& target,
-                    std::string& log);
+/// `AnalysisRequest` describes.
+Result<AnalysisResult> instrument_launch(const AnalysisRequest& request, llvm::Module& module,
+                                         const Target& target);
 
-}  // namespace surefoot::compiler::judge
+}  // namespace surefoot::compiler::instrument

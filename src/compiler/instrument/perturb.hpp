@@ -2,39 +2,39 @@
 
 #include <llvm/IR/Function.h>
 
-#include "compiler/facts/effects.hpp"
+#include "compiler/facts/points_to.hpp"
 #include "hal/analysis.hpp"
 #include "support/error.hpp"
 
-// Changes to a kernel that let a `Trial` choose what OpenCL leaves to the device.
-namespace surefoot::compiler::judge {
+// Changes to a kernel that let a `Perturbation` choose what OpenCL leaves to the device.
+namespace surefoot::compiler::instrument {
 
-/// A kernel that has the parameters of a trial.
-struct Subject {
-  llvm::Function& kernel;
+/// A kernel, and the parameters that it has gained.
+struct InstrumentedKernel {
+  llvm::Function& function;
   llvm::Value* filler;
   llvm::Value* mirrored;
   llvm::Value* traced;
   llvm::Value* seed;
   llvm::Value* noise;
-  llvm::Value* ledger;
+  llvm::Value* shadow;
 };
 
 /// Replaces a kernel that nothing calls.
-[[nodiscard]] Subject add_trial_parameters(llvm::Function& kernel);
+[[nodiscard]] InstrumentedKernel add_perturbation_parameters(llvm::Function& kernel);
 
 /// Makes unset private memory and the undefined results of instructions out of the filler, and
 /// lets signed integers wrap. It must precede any optimiser, which would pick values of its own.
-void define_instructions(const Subject& subject);
+void define_instructions(const InstrumentedKernel& instrumented);
 
 /// The same for built-ins, such as `clamp` to an empty range.
-void define_calls(const Subject& subject);
+void define_calls(const InstrumentedKernel& instrumented);
 
 /// Adds the noise to every operation that rounds.
-void disturb_rounding(const Subject& subject, bool flushes_denormals);
+void perturb_rounding(const InstrumentedKernel& instrumented, bool flushes_denormals);
 
-/// Fills local memory, mirrors the ids and traces accesses to shared memory.
-Result<void> vary_items(const Subject& subject, const Objects& objects,
-                        const AnalysisRequest& inquiry);
+/// Fills local memory, mirrors the ids and adds the race detector.
+Result<void> perturb_items(const InstrumentedKernel& instrumented, const facts::PointsTo& points_to,
+                           const AnalysisRequest& request);
 
-}  // namespace surefoot::compiler::judge
+}  // namespace surefoot::compiler::instrument

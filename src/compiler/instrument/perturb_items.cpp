@@ -1,4 +1,4 @@
-// The parts of a trial that concern how items share memory.
+// Perturbs how work-items share memory, and detects their data races.
 
 #include <CL/cl.h>
 #include <llvm/IR/Module.h>
@@ -9,13 +9,14 @@
 #include "compiler/instrument/perturb.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
-namespace surefoot::compiler::judge {
+namespace surefoot::compiler::instrument {
 
 using namespace llvm;
+using namespace facts;
 
 namespace {
 
-// The ledger remembers the last write and the last read of an address in one word each: the
+// Shadow memory holds the last write and the last read of an address in one word each: the
 // address's high bits, the group, the number of barriers passed, and the item. Addresses that share
 // a slot push each other out, which can only hide a race.
 constexpr const char* support_source = R"(
@@ -40,7 +41,7 @@ static bool is_race(ulong earlier, ulong now, bool is_local) {
   return !(changed & EPOCH_MASK) && (changed & ITEM_MASK);
 }
 
-void __sf_trace(global ulong* ledger, uint traced, ulong address, uint epoch, ulong influences,
+void __sf_trace(global ulong* shadow, uint traced, ulong address, uint epoch, ulong memory,
                 uint writes, uint is_atomic, uint is_local) {
   if (!traced) return;
   ulong group = (get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) +
@@ -48,12 +49,12 @@ void __sf_trace(global ulong* ledger, uint traced, ulong address, uint epoch, ul
   ulong high = address >> SLOT_BITS;
   ulong now = high << ADDRESS_SHIFT | (group % 2039) << 26 | ((ulong)epoch << 14 & EPOCH_MASK) |
               (is_atomic ? ANY_ATOMIC : item_in_group());
-  global ulong* last_write = ledger + 1 + 2 * ((address + high * 0x9E3779B1) & (SLOTS - 1));
+  global ulong* last_write = shadow + 1 + 2 * ((address + high * 0x9E3779B1) & (SLOTS - 1));
   ulong last_read = last_write[1];
   bool meets_read = is_race(last_read, now, is_local);
   if (!writes) last_write[1] = meets_read ? (now & ~ITEM_MASK) | MANY_ITEMS : now;
   ulong written = writes ? atom_xchg(last_write, now) : *last_write;
-  if (is_race(written, now, is_local) || (writes && meets_read)) atom_or(ledger, influences);
+  if (is_race(written, now, is_local) || (writes && meets_read)) atom_or(shadow, memory);
 }
 
 void __sf_fill(local uchar* memory, ulong size, uint filler) {
@@ -76,7 +77,7 @@ size_t __sf_get_group_id(uint axis, uint mirrored) {
 })";
 
 Result<void> link_support(Module& module) {
-  const SourceUnit unit{support_source, fmt::format("-w -DSLOT_BITS={}", ledger_slot_bits), ""};
+  const SourceUnit unit{support_source, fmt::format("-w -DSLOT_BITS={}", shadow_slot_bits), ""};
   const auto arguments = clang_arguments(unit.options);
   SUREFOOT_TRY(arguments);
   ParsedUnit parsed = run_clang(unit, *arguments, GenericPointers::no, module.getContext());
@@ -84,7 +85,7 @@ Result<void> link_support(Module& module) {
   if (NamedMDNode* flags = module.getModuleFlagsMetadata()) module.eraseNamedMetadata(flags);
   if (parsed.module && !Linker::linkModules(module, std::move(parsed.module))) return {};
   return make_error(Fault::internal, CL_BUILD_PROGRAM_FAILURE,
-                    "the functions for trials do not build: {}", parsed.log);
+                    "the instrumentation does not build: {}", parsed.log);
 }
 
 CallInst* call_support(IRBuilder<>& builder, std::string_view name, ArrayRef<Value*> arguments) {
@@ -95,27 +96,27 @@ CallInst* call_support(IRBuilder<>& builder, std::string_view name, ArrayRef<Val
   return call;
 }
 
-void mirror_ids(const Subject& subject) {
-  for (CallInst* call : all_of_kind<CallInst>(subject.kernel)) {
+void mirror_ids(const InstrumentedKernel& instrumented) {
+  for (CallInst* call : all_of_kind<CallInst>(instrumented.function)) {
     const std::string_view name = called_name(*call);
     if (name != "get_global_id" && name != "get_local_id" && name != "get_group_id") continue;
     IRBuilder<> builder(call);
     call->replaceAllUsesWith(
-        call_support(builder, name, {call->getArgOperand(0), subject.mirrored}));
+        call_support(builder, name, {call->getArgOperand(0), instrumented.mirrored}));
     call->eraseFromParent();
   }
 }
 
-void fill_local_memory(const Subject& subject, const AnalysisRequest& inquiry) {
-  IRBuilder<> builder(&*subject.kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+void fill_local_memory(const InstrumentedKernel& instrumented, const AnalysisRequest& request) {
+  IRBuilder<> builder(&*instrumented.function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   const auto fill = [&](Value& memory, std::uint64_t size) {
     if (memory.getType() != builder.getPtrTy(local_space)) return;
-    call_support(builder, "fill", {&memory, builder.getInt64(size), subject.filler});
+    call_support(builder, "fill", {&memory, builder.getInt64(size), instrumented.filler});
   };
-  for (const auto [argument, size] : zip(subject.kernel.args(), inquiry.arguments)) {
+  for (const auto [argument, size] : zip(instrumented.function.args(), request.arguments)) {
     fill(argument, size);
   }
-  Module& module = *subject.kernel.getParent();
+  Module& module = *instrumented.function.getParent();
   for (GlobalVariable& variable : module.globals()) {
     fill(variable, module.getDataLayout().getTypeAllocSize(variable.getValueType()));
   }
@@ -127,7 +128,7 @@ AllocaInst* count_barriers(Function& kernel) {
   AllocaInst* epoch = builder.CreateAlloca(builder.getInt32Ty());
   builder.CreateStore(builder.getInt32(0), epoch);
   for (CallInst* call : all_of_kind<CallInst>(kernel)) {
-    if (!is_barrier_name(call->getCalledOperand()->getName())) continue;
+    if (!calls_barrier(*call)) continue;
     builder.SetInsertPoint(call);
     Value* passed = builder.CreateLoad(builder.getInt32Ty(), epoch);
     builder.CreateStore(builder.CreateAdd(passed, builder.getInt32(1)), epoch);
@@ -135,35 +136,35 @@ AllocaInst* count_barriers(Function& kernel) {
   return epoch;
 }
 
-void trace_accesses(const Subject& subject, const Objects& objects) {
-  struct Shared {
+void trace_accesses(const InstrumentedKernel& instrumented, const PointsTo& points_to) {
+  struct Traced {
     Instruction* instruction;
-    Access access;
-    Taint influences = 0;
+    MemoryAccess access;
+    MemorySet memory = 0;
     bool is_local = false;
   };
-  std::vector<Shared> accesses;
-  Taint written = 0;
-  for (Instruction& instruction : instructions(subject.kernel)) {
-    for (const Access& access : accesses_of(instruction)) {
-      Shared& shared = accesses.emplace_back(Shared{&instruction, access});
-      for (const unsigned object : objects.behind(access.pointer)) {
-        shared.influences |= objects.influence_of(object);
-        shared.is_local |= objects.is_local(object);
+  std::vector<Traced> accesses;
+  MemorySet written = 0;
+  for (Instruction& instruction : instructions(instrumented.function)) {
+    for (const MemoryAccess& access : accesses_of(instruction)) {
+      Traced& traced = accesses.emplace_back(Traced{&instruction, access});
+      for (const unsigned object : points_to.targets(access.pointer)) {
+        traced.memory |= points_to.bit_of(object);
+        traced.is_local |= points_to.space_of(object) == local_space;
       }
-      if (access.writes) written |= shared.influences;
+      if (access.writes) written |= traced.memory;
     }
   }
 
-  AllocaInst* epoch = count_barriers(subject.kernel);
-  for (const auto& [instruction, access, influences, is_local] : accesses) {
+  AllocaInst* epoch = count_barriers(instrumented.function);
+  for (const auto& [instruction, access, memory, is_local] : accesses) {
     // All items of a group ask for an asynchronous copy, but it happens once.
-    if ((influences & written) == 0 || called_name(*instruction).starts_with("async_")) continue;
+    if ((memory & written) == 0 || called_name(*instruction).starts_with("async_")) continue;
     IRBuilder<> builder(instruction);
     call_support(builder, "trace",
-                 {subject.ledger, subject.traced,
+                 {instrumented.shadow, instrumented.traced,
                   builder.Insert(new PtrToIntInst(access.pointer, builder.getInt64Ty())),
-                  builder.CreateLoad(builder.getInt32Ty(), epoch), builder.getInt64(influences),
+                  builder.CreateLoad(builder.getInt32Ty(), epoch), builder.getInt64(memory),
                   builder.getInt32(access.writes), builder.getInt32(instruction->isAtomic()),
                   builder.getInt32(is_local)});
   }
@@ -171,13 +172,13 @@ void trace_accesses(const Subject& subject, const Objects& objects) {
 
 }  // namespace
 
-Result<void> vary_items(const Subject& subject, const Objects& objects,
-                        const AnalysisRequest& inquiry) {
-  SUREFOOT_TRY(link_support(*subject.kernel.getParent()));
-  mirror_ids(subject);
-  trace_accesses(subject, objects);
-  fill_local_memory(subject, inquiry);
+Result<void> perturb_items(const InstrumentedKernel& instrumented, const PointsTo& points_to,
+                           const AnalysisRequest& request) {
+  SUREFOOT_TRY(link_support(*instrumented.function.getParent()));
+  trace_accesses(instrumented, points_to);
+  mirror_ids(instrumented);
+  fill_local_memory(instrumented, request);
   return {};
 }
 
-}  // namespace surefoot::compiler::judge
+}  // namespace surefoot::compiler::instrument

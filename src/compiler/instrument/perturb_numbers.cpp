@@ -1,4 +1,4 @@
-// The parts of a trial that concern one item's own numbers.
+// Perturbs one work-item's own numbers: undefined values and rounding.
 
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
@@ -7,13 +7,15 @@
 #include <limits>
 
 #include "compiler/builtins/signature.hpp"
+#include "compiler/facts/effects.hpp"
 #include "compiler/frontend/clang.hpp"
 #include "compiler/instrument/perturb.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
-namespace surefoot::compiler::judge {
+namespace surefoot::compiler::instrument {
 
 using namespace llvm;
+using namespace facts;
 
 namespace {
 
@@ -31,10 +33,11 @@ void change_result(Instruction& instruction, function_ref<Value*(IRBuilder<>&)> 
   for (Use* use : uses) use->set(changed);
 }
 
-void replace_with_filler(const Subject& subject, Instruction& instruction, Value* is_undefined) {
+void replace_with_filler(const InstrumentedKernel& instrumented, Instruction& instruction,
+                         Value* is_undefined) {
   change_result(instruction, [&](IRBuilder<>& builder) {
     Type* type = instruction.getType();
-    Value* word = builder.CreateMul(builder.CreateZExt(subject.filler, builder.getInt64Ty()),
+    Value* word = builder.CreateMul(builder.CreateZExt(instrumented.filler, builder.getInt64Ty()),
                                     builder.getInt64(0x0101010101010101));
     Value* bits = builder.CreateTrunc(word, builder.getIntNTy(type->getScalarSizeInBits()));
     Value* filler = splat_like(builder, builder.CreateBitCast(bits, type->getScalarType()), type);
@@ -54,7 +57,7 @@ Value* is_out_of_range(IRBuilder<>& builder, Value* real, const Type* integer, b
   return builder.CreateOr(low, high);
 }
 
-void define_division(const Subject& subject, Instruction& division) {
+void define_division(const InstrumentedKernel& instrumented, Instruction& division) {
   IRBuilder<> builder(&division);
   Type* type = division.getType();
   Value* divisor = division.getOperand(1);
@@ -67,14 +70,15 @@ void define_division(const Subject& subject, Instruction& division) {
     is_undefined = builder.CreateOr(is_undefined, overflows);
   }
   division.setOperand(1, builder.CreateSelect(is_undefined, ConstantInt::get(type, 1), divisor));
-  replace_with_filler(subject, division, is_undefined);
+  replace_with_filler(instrumented, division, is_undefined);
 }
 
-void fill_variable(const Subject& subject, AllocaInst& variable, Instruction& after) {
+void fill_variable(const InstrumentedKernel& instrumented, AllocaInst& variable,
+                   Instruction& after) {
   const Type* type = variable.getAllocatedType();
   if (type->isPointerTy() || type->isTargetExtTy()) return;
   IRBuilder<> builder(after.getNextNode());
-  builder.CreateMemSet(&variable, builder.CreateTrunc(subject.filler, builder.getInt8Ty()),
+  builder.CreateMemSet(&variable, builder.CreateTrunc(instrumented.filler, builder.getInt8Ty()),
                        size_of(variable), variable.getAlign());
 }
 
@@ -124,13 +128,13 @@ Value* undefined_case(CallInst& call) {
   return nullptr;
 }
 
-class Disturber {
+class NoiseInjector {
  public:
-  explicit Disturber(const Subject& subject) : subject_(subject) {}
+  explicit NoiseInjector(const InstrumentedKernel& instrumented) : instrumented_(instrumented) {}
 
   /// The error depends only on the place in the code and on a number's leading bits. So opposite
   /// noise gives opposite errors, and a number that changes slowly meets a steady bias.
-  Value* disturb(IRBuilder<>& builder, Value* value) {
+  Value* add_noise(IRBuilder<>& builder, Value* value) {
     Type* type = value->getType();
     const unsigned bits = type->getScalarSizeInBits();
     if (bits < 32) return value;
@@ -141,7 +145,7 @@ class Disturber {
     Value* hash = builder.CreateBitCast(value, type->getWithNewType(builder.getIntNTy(bits)));
     hash = builder.CreateTrunc(builder.CreateLShr(hash, bits - leading_bits), words);
     Value* salt =
-        builder.CreateMul(builder.CreateAdd(subject_.seed, builder.getInt32(++place_ << 8)),
+        builder.CreateMul(builder.CreateAdd(instrumented_.seed, builder.getInt32(++place_ << 8)),
                           builder.getInt32(0x85EBCA6B));
     hash = builder.CreateMul(builder.CreateXor(hash, splat_like(builder, salt, type)),
                              word(0x9E3779B1));
@@ -154,7 +158,7 @@ class Disturber {
 
     const double ulp = std::ldexp(1, 1 - type->getScalarType()->getFPMantissaWidth());
     Value* noise =
-        splat_like(builder, builder.CreateFPCast(subject_.noise, type->getScalarType()), type);
+        splat_like(builder, builder.CreateFPCast(instrumented_.noise, type->getScalarType()), type);
     Value* error = builder.CreateFMul(builder.CreateSIToFP(hash, type),
                                       builder.CreateFMul(noise, real(std::ldexp(ulp, -31))));
     return builder.CreateFMul(value, builder.CreateFAdd(real(1), error));
@@ -164,7 +168,7 @@ class Disturber {
     Type* type = value->getType();
     if (!type->getScalarType()->isFloatTy()) return value;
     Value* is_noisy =
-        builder.CreateFCmpONE(subject_.noise, ConstantFP::get(builder.getFloatTy(), 0));
+        builder.CreateFCmpONE(instrumented_.noise, ConstantFP::get(builder.getFloatTy(), 0));
     Value* is_tiny =
         builder.CreateFCmpOLT(builder.CreateUnaryIntrinsic(Intrinsic::fabs, value),
                               ConstantFP::get(type, std::numeric_limits<float>::min()));
@@ -175,13 +179,13 @@ class Disturber {
  private:
   static constexpr unsigned leading_bits = 22;
 
-  const Subject& subject_;
+  const InstrumentedKernel& instrumented_;
   std::uint32_t place_ = 0;
 };
 
 }  // namespace
 
-Subject add_trial_parameters(Function& kernel) {
+InstrumentedKernel add_perturbation_parameters(Function& kernel) {
   LLVMContext& context = kernel.getContext();
   Type* word = Type::getInt32Ty(context);
   Type* const types[] = {
@@ -203,22 +207,22 @@ Subject add_trial_parameters(Function& kernel) {
   return {longer, added, added + 1, added + 2, added + 3, added + 4, added + 5};
 }
 
-void define_instructions(const Subject& subject) {
-  for (Instruction* instruction : all_of_kind<Instruction>(subject.kernel)) {
+void define_instructions(const InstrumentedKernel& instrumented) {
+  for (Instruction* instruction : all_of_kind<Instruction>(instrumented.function)) {
     if (auto* variable = dyn_cast<AllocaInst>(instruction)) {
-      fill_variable(subject, *variable, *variable);
+      fill_variable(instrumented, *variable, *variable);
     } else if (instruction->isLifetimeStartOrEnd()) {
       auto* scoped = dyn_cast<AllocaInst>(instruction->getOperand(1));
       if (scoped != nullptr && called_name(*instruction) == "llvm.lifetime.start") {
-        fill_variable(subject, *scoped, *instruction);
+        fill_variable(instrumented, *scoped, *instruction);
       }
       instruction->eraseFromParent();
     } else if (instruction->isIntDivRem()) {
-      define_division(subject, *instruction);
+      define_division(instrumented, *instruction);
     } else if (isa<FPToSIInst, FPToUIInst>(instruction)) {
       IRBuilder<> builder(instruction);
       replace_with_filler(
-          subject, *instruction,
+          instrumented, *instruction,
           is_out_of_range(builder, instruction->getOperand(0), instruction->getType(),
                           isa<FPToSIInst>(instruction), true));
     } else if (isa<BinaryOperator>(instruction)) {
@@ -227,28 +231,28 @@ void define_instructions(const Subject& subject) {
   }
 }
 
-void define_calls(const Subject& subject) {
-  for (CallInst* call : all_of_kind<CallInst>(subject.kernel)) {
+void define_calls(const InstrumentedKernel& instrumented) {
+  for (CallInst* call : all_of_kind<CallInst>(instrumented.function)) {
     if (Value* is_undefined = undefined_case(*call))
-      replace_with_filler(subject, *call, is_undefined);
+      replace_with_filler(instrumented, *call, is_undefined);
   }
 }
 
-void disturb_rounding(const Subject& subject, bool flushes_denormals) {
-  Disturber disturber(subject);
-  for (Instruction* instruction : all_of_kind<Instruction>(subject.kernel)) {
+void perturb_rounding(const InstrumentedKernel& instrumented, bool flushes_denormals) {
+  NoiseInjector injector(instrumented);
+  for (Instruction* instruction : all_of_kind<Instruction>(instrumented.function)) {
     const Arithmetic arithmetic = arithmetic_of(*instruction);
     if (!arithmetic.computes) continue;
     IRBuilder<> before(instruction);
     for (Use& operand : instruction->operands()) {
       if (!operand->getType()->isFPOrFPVectorTy()) continue;
-      if (arithmetic.cancels) operand = disturber.disturb(before, operand);
-      if (flushes_denormals) operand = disturber.flush(before, operand);
+      if (arithmetic.cancels) operand = injector.add_noise(before, operand);
+      if (flushes_denormals) operand = injector.flush(before, operand);
     }
     if (!arithmetic.rounds || arithmetic.cancels) continue;
     change_result(*instruction,
-                  [&](IRBuilder<>& after) { return disturber.disturb(after, instruction); });
+                  [&](IRBuilder<>& after) { return injector.add_noise(after, instruction); });
   }
 }
 
-}  // namespace surefoot::compiler::judge
+}  // namespace surefoot::compiler::instrument

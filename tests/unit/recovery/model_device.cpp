@@ -17,6 +17,7 @@ Completion Model::run(const Command& command, unsigned whim) {
             programs_.insert(c.program);
             completion.build = std::make_shared<const BuildReport>();
           },
+          [](const Analyse&) {},
           [&](const ReleaseProgram& c) { programs_.erase(c.program); },
           [&](const Allocate& c) { buffers_[c.buffer] = Bytes(c.size, std::byte(whim | 1)); },
           [&](const Free& c) { buffers_.erase(c.buffer); },
