@@ -61,6 +61,7 @@ def make_parser(subjects: dict[str, Subject]) -> argparse.ArgumentParser:
     add("--against", type=path, metavar="BUILD", help="another build of Surefoot, as a contender")
     add("--rounds", type=count, help="turns for each contender")
     add("--seconds", type=positive, help="the least time of an ordinary turn")
+    add("--patience", type=positive, default=300, help="seconds until a silent job has failed")
     add("--scale", type=positive, default=1, help="times the work and the data")
     add("--threads", type=counts, help="thread counts, such as 1,16: a column for each")
     add("--cpu-time", action="store_true", help="show processor time too")
@@ -140,7 +141,9 @@ def compare(
     python, entries, skipped = prepare_python(entries, folder, not options.no_install)
     plan = Plan(
         rounds=options.kill or options.rounds or subject.rounds,
+        long_rounds=options.kill or options.rounds or 1,
         seconds=options.seconds or subject.seconds,
+        patience=options.patience,
         scale=options.scale,
         seed=options.seed,
         cpu_time=options.cpu_time,
@@ -149,6 +152,8 @@ def compare(
     )
     figure = "longest pause" if options.kill else subject.statistic
     method = f"Scale {plan.scale:g}; the {figure} of {plan.rounds} turns of {plan.seconds:g} s."
+    if long := [each.job.name for each in entries if each.job.once]:
+        method += f" `{'`, `'.join(long)}`: {plan.long_rounds} of their own, longer turns."
     table = Table(contenders, subject.statistic, options.cpu_time)
     print_paragraph([f"- {label}: {device}" for label, device in devices.items()] + skipped)
     print_paragraph([method, "", table.heading()])

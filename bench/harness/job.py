@@ -89,6 +89,7 @@ class Job:
     needs: tuple[str, ...] = ()  # Python modules. harness/peers.py says what installs each.
     unit: str = "ms"  # Or "µs", or "MB".
     turn: float = 1  # How long its turns are, in the subject's.
+    once: bool = False  # Its turns are long, so it gets only one unless --rounds says otherwise.
     fresh: bool = False  # A new process for each turn, and only one at a time.
     optional: bool = False  # It runs only if --jobs asks for it.
     in_mean: bool = True  # It counts in the geometric mean and the worst case.

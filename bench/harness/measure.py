@@ -39,7 +39,9 @@ class Row:
 @dataclasses.dataclass(frozen=True)
 class Plan:
     rounds: int
+    long_rounds: int  # For the jobs marked `once`.
     seconds: float
+    patience: float  # The seconds that a process gets for each answer.
     scale: float
     seed: int
     cpu_time: bool
@@ -68,12 +70,13 @@ class _Race:
         self._moments = {each: random.Random(seed) for each in self._running}
 
     def run(self) -> Row:
+        rounds = self._plan.long_rounds if self._job.once else self._plan.rounds
         if self._job.fresh:
-            for _ in range(self._plan.rounds):
+            for _ in range(rounds):
                 for contender in list(self._running):
                     self._heat([contender], rounds=1)
         else:
-            self._heat(list(self._running), self._plan.rounds)
+            self._heat(list(self._running), rounds)
         return self._row
 
     def _heat(self, contenders: list[Contender], rounds: int) -> None:
@@ -96,7 +99,8 @@ class _Race:
 
     def _start(self, contender: Contender) -> Session:
         command = self._plan.command(self._entry, contender)
-        return Session(contender, command, self._plan.scratch, kills=self._job.kill is not None)
+        kills = self._job.kill is not None
+        return Session(contender, command, self._plan.scratch, self._plan.patience, kills)
 
     @contextmanager
     def _dropping(self, contender: Contender) -> Iterator[None]:
@@ -130,17 +134,26 @@ class _Race:
 
     @staticmethod
     def _take_turn_with_kill(cell: Cell, session: Session, seconds: float, moment: float) -> None:
-        struck: list[bool] = []
-        killer = threading.Timer(moment, lambda: struck.append(session.kill_driver_workers()))
+        struck, over = threading.Event(), threading.Event()
+
+        def strike() -> None:
+            # A program that makes a context for each step has no worker in between.
+            while not session.kill_driver_workers():
+                if over.wait(REST_SECONDS):
+                    return
+            struck.set()
+
+        killer = threading.Timer(moment, strike)
         killer.start()
         try:
             pause = session.turn(seconds)["pause"]
         finally:
+            over.set()
             killer.join()
         # The blow may have come after the turn's last command.
         pause = max(pause, session.turn(0)["pause"])
         cell.longest_step = max(cell.longest_step, pause)
-        if any(struck):
+        if struck.is_set():
             cell.kills += 1
             cell.figures.append(pause)
         else:

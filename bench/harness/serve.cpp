@@ -50,9 +50,9 @@ void take_turn(const Work& work, double seconds) {
 void list_jobs() {
   for (const Job& job : all_jobs()) {
     std::printf(
-        "=\tname=%s\ttitle=%s\tunit=%s\tturn=%g\tfresh=%d\toptional=%d\tin_mean=%d\t"
-        "protected_only=%d\tkill_at=%g\n",
-        job.name, job.title, job.unit, job.turn, job.fresh, job.optional, job.in_mean,
+        "=\tname=%s\ttitle=%s\tunit=%s\tturn=%g\tonce=%d\tfresh=%d\toptional=%d\t"
+        "in_mean=%d\tprotected_only=%d\tkill_at=%g\n",
+        job.name, job.title, job.unit, job.turn, job.once, job.fresh, job.optional, job.in_mean,
         job.protected_only, job.kill_at);
   }
 }

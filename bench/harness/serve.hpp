@@ -16,6 +16,7 @@ struct Job {
   std::function<void(double scale)> run;
   const char* unit = "ms";
   double turn = 1;
+  bool once = false;
   bool fresh = false;
   bool optional = false;
   bool in_mean = true;

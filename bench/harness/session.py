@@ -14,7 +14,6 @@ from harness import protocol
 from harness.contenders import Contender
 from harness.job import Unavailable
 
-PATIENCE_SECONDS = 300
 # Every process that a session starts inherits it, whoever its parent becomes.
 MARK_VARIABLE = "BENCH_SESSION"
 
@@ -24,7 +23,9 @@ class Failure(Exception):
 
 
 class Session:
-    def __init__(self, contender: Contender, command: list[str], scratch: Path, kills: bool):
+    def __init__(
+        self, contender: Contender, command: list[str], scratch: Path, patience: float, kills: bool
+    ):
         """With `kills`, the faults that Surefoot remembers stay in a copy of its cache."""
         folder = Path(tempfile.mkdtemp(dir=scratch))
         environment = contender.environment | {MARK_VARIABLE: str(folder), "TMPDIR": str(folder)}
@@ -32,6 +33,7 @@ class Session:
             copy = shutil.copytree(environment["SUREFOOT_CACHE_DIR"], folder / "cache")
             environment["SUREFOOT_CACHE_DIR"] = str(copy)
         self._mark = os.fsencode(f"{MARK_VARIABLE}={folder}")
+        self._patience = patience
         self._log = folder / "stderr"
         with self._log.open("ab") as log:
             self._process = subprocess.Popen(
@@ -55,7 +57,8 @@ class Session:
         self._output.close()
 
     def _answer(self) -> dict[str, str]:
-        watchdog = threading.Timer(PATIENCE_SECONDS, lambda: self._kill(self._family()))
+        deadline = time.monotonic() + self._patience
+        watchdog = threading.Timer(self._patience, lambda: self._kill(self._family()))
         watchdog.start()
         try:
             for line in self._output:
@@ -64,6 +67,8 @@ class Session:
         finally:
             watchdog.cancel()
         ending = f"it ended with status {self._process.wait()}"
+        if time.monotonic() >= deadline:
+            ending = f"it gave no answer in {self._patience:g} s; --patience allows more"
         raise Failure("\n    ".join([ending, *self._stderr()[-12:]]))
 
     def wait_until_ready(self) -> None:

@@ -72,6 +72,7 @@ def _compiled_job(fields: dict[str, str]) -> Job:
         {OPENCL: _compiled_side},
         unit=fields["unit"],
         turn=float(fields["turn"]),
+        once=fields["once"] == "1",
         fresh=fields["fresh"] == "1",
         optional=fields["optional"] == "1",
         in_mean=fields["in_mean"] == "1",

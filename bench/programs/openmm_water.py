@@ -11,6 +11,7 @@ from harness.job import OPENCL, Job, Setting, Work, lazy, require
 np, mm, app = lazy("numpy"), lazy("openmm"), lazy("openmm.app")
 
 SMALLEST_BOX = 1.9  # Twice the cutoff, in nm, and a little more.
+SETTLING_STEPS = 10  # Molecules that clash at the box's faces add energy as they part.
 FORCE_TOLERANCE = 2e-3  # Of the norm of all forces.
 ENERGY_TOLERANCE = 0.01  # Of the kinetic energy.
 
@@ -45,6 +46,7 @@ def water(box: float, steps: int, setting: Setting) -> Work:
     context = start("OpenCL", model.positions, Precision="mixed")
     context.applyConstraints(1e-6)
     context.setVelocitiesToTemperature(300, 1)
+    context.getIntegrator().step(SETTLING_STEPS)
     history = []
 
     def step() -> None:

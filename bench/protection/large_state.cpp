@@ -49,26 +49,31 @@ void steps_on_16g(double scale) {
   serve_steps(8, words_in(2048, scale));
 }
 
-Job pause_job(const char* name, const char* title, void (*run)(double), double turn, double at) {
-  return {.name = name,
-          .title = title,
-          .run = run,
-          .turn = turn,
-          .fresh = true,
-          .in_mean = false,
-          .protected_only = true,
-          .kill_at = at};
-}
-
 const Registration large_state_jobs[] = {
     Job{.name = "steps-16g",
         .title = "a step on 16 GiB",
         .run = steps_on_16g,
-        .turn = 8,
+        .turn = 16,
+        .once = true,
         .fresh = true},
-    pause_job("pause-256m", "the pause after a kill, with 256 MB of state", steps_on_256m, 2.5,
-              0.2),
-    pause_job("pause-16g", "the same with 16 GiB, after 12 s", steps_on_16g, 13, 0.9),
+    Job{.name = "pause-16g",
+        .title = "the pause after a kill, with 16 GiB of state",
+        .run = steps_on_16g,
+        .turn = 26,
+        .once = true,
+        .fresh = true,
+        .in_mean = false,
+        .protected_only = true,
+        .kill_at = 0.9},
+    Job{.name = "pause-256m",
+        .title = "the pause after a kill, with 256 MB of state",
+        .run = steps_on_256m,
+        .turn = 5,
+        .fresh = true,
+        .optional = true,
+        .in_mean = false,
+        .protected_only = true,
+        .kill_at = 0.2},
 };
 
 }  // namespace

@@ -23,7 +23,7 @@ Job launch_job(const char* name, const char* title, Wait wait) {
            .check = [&] { bench.expect(state, steps); },
            .batch = 50'000});
   };
-  return {.name = name, .title = title, .run = run, .unit = "µs"};
+  return {.name = name, .title = title, .run = run, .unit = "µs", .optional = wait == Wait::read};
 }
 
 const Registration launch_jobs[] = {

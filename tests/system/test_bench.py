@@ -68,6 +68,16 @@ def test_a_job_on_a_driver_notices_a_wrong_word(machine, job, kernel):
     assert cells_by_row(result.stdout) == {job: ["failed"]}
 
 
+def test_a_hung_job_fails_and_the_next_one_runs(machine):
+    machine.add_driver("gpu", "hang launch 1000")
+    options = ["--jobs", "queued-launch,pinned-down", "--contenders", "driver", "--patience", "5"]
+    result = bench(machine, "protection", *options, *TINY, "--seconds", "1")
+    assert "it gave no answer in 5 s" in result.stderr
+    rows = cells_by_row(result.stdout)
+    assert rows["queued-launch"] == ["failed"]
+    assert float(rows["pinned-down"][0]) > 0
+
+
 def test_a_kill_is_survived_and_reported(machine):
     machine.add_driver("gpu")
     result = bench(machine, "protection", "--jobs", "temporaries", "--kill", "1", *TINY)
