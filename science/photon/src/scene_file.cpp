@@ -1,6 +1,7 @@
 // Scenes in TOML. docs/photon.md describes the format.
 
 #include "common/files.hpp"
+#include "common/text.hpp"
 #include "photon/src/checks.hpp"
 #include "photon/src/mci.hpp"
 #include "photon/src/section.hpp"
@@ -20,7 +21,9 @@ Section::Names with_material_keys(Section::Names keys) {
 class SceneReader {
  public:
   explicit SceneReader(const std::filesystem::path& path)
-      : path_(path), tree_(parse_toml(read_text(path, 1 << 20), path.string())) {}
+      : path_(path),
+        tree_(parse_toml(science::decoded_text(path, science::read_file(path, 1 << 20)),
+                         path.string())) {}
 
   Run read() {
     const std::uint64_t version = top_.count("version", scene_format_version);
@@ -215,8 +218,7 @@ class SceneReader {
 }  // namespace
 
 std::vector<Run> read_runs(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  for (char& letter : extension) letter |= 32;
+  const std::string extension = lower_case(path.extension().native());
   if (extension == ".mci") return read_mci(path);
   if (extension == ".obj")
     science::reject_file(path, "this is a mesh; name it in a scene's [[solid]]");

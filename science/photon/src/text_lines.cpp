@@ -5,53 +5,13 @@
 #include "common/files.hpp"
 #include "common/numbers.hpp"
 #include "common/suggest.hpp"
+#include "common/text.hpp"
 #include "photon/src/checks.hpp"
 
 namespace surefoot::photon {
-namespace {
-
-std::string from_utf16(std::string_view bytes) {
-  const bool is_big_endian = bytes[0] == '\xFE';
-  const auto unit_at = [&](std::size_t at) {
-    const auto byte = [&](std::size_t index) {
-      return index < bytes.size() ? static_cast<unsigned char>(bytes[index]) : 0U;
-    };
-    return is_big_endian ? byte(at) << 8 | byte(at + 1) : byte(at + 1) << 8 | byte(at);
-  };
-  std::string text;
-  for (std::size_t at = 2; at < bytes.size(); at += 2) {
-    unsigned code = unit_at(at);
-    if (code >> 10 == 0x36) code = 0x10000 + ((code & 0x3FF) << 10 | (unit_at(at += 2) & 0x3FF));
-    const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    text += static_cast<char>(more == 0 ? code : (0xFF80U >> more) | code >> 6 * more);
-    for (int part = more - 1; part >= 0; --part)
-      text += static_cast<char>(0x80 | (code >> 6 * part & 0x3F));
-  }
-  return text;
-}
-
-}  // namespace
-
-std::string read_text(const std::filesystem::path& path, std::uint64_t limit) {
-  std::string text = science::read_file(path, limit);
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) text = from_utf16(text);
-  if (text.find('\0') != std::string::npos) science::reject_file(path, "this is not a text file");
-  std::size_t kept = 0;
-  for (std::size_t at = text.starts_with("\xEF\xBB\xBF") ? 3 : 0; at < text.size(); ++at) {
-    if (text[at] == '\r' && text[at + 1] == '\n') continue;
-    text[kept++] = text[at] == '\r' ? '\n' : text[at];
-  }
-  text.resize(kept);
-  if (text.ends_with('\x1A')) text.pop_back();  // DOS's end of file.
-  return text;
-}
 
 WordLines::WordLines(const std::filesystem::path& path, std::uint64_t limit)
-    : name_(path.string()), text_(read_text(path, limit)) {
-  // Text pasted from a manual or a web page may have no-break spaces.
-  for (std::size_t at = 0; (at = text_.find("\xC2\xA0", at)) != std::string::npos;)
-    text_.replace(at, 2, "  ");
-}
+    : name_(path.string()), text_(science::plain_text(name_, science::read_file(path, limit))) {}
 
 bool WordLines::next() {
   constexpr std::string_view blanks = " \t\v\f";

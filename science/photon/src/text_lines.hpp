@@ -8,10 +8,6 @@
 
 namespace surefoot::photon {
 
-/// A text file as UTF-8 with \n for line ends, whether it was saved with a byte order mark, as
-/// UTF-16, or with the line ends of Windows or old Macs.
-[[nodiscard]] std::string read_text(const std::filesystem::path& path, std::uint64_t limit);
-
 /// A file of words between blanks, a line at a time. # starts a comment, and a backslash at a
 /// line's end joins the next.
 class WordLines {
