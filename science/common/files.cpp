@@ -55,6 +55,10 @@ void InputFile::read_at(std::uint64_t offset, std::span<std::byte> target) const
     reject_file(path_, fmt::format("truncated: {} bytes should follow byte {}, but the file has {}",
                                    target.size(), offset, size_));
   }
+  if (!descriptor_) {
+    contents_.copy(reinterpret_cast<char*>(target.data()), target.size(), offset);
+    return;
+  }
   if (value_or_throw(os::read_at(descriptor_, offset, target), path_, Fault::caller) <
       target.size())
     reject_file(path_, "truncated while it was being read");
@@ -122,6 +126,13 @@ OutputFile::~OutputFile() {
 
 void OutputFile::write(std::string_view bytes) {
   value_or_throw(os::append_to_file(descriptor_, bytes), name_, Fault::internal);
+}
+
+void OutputFile::reserve(std::uint64_t size) {
+  if (!owns_draft_ || size <= reserved_) return;
+  value_or_throw(os::allocate_space(descriptor_, reserved_, size - reserved_), name_,
+                 Fault::internal);
+  reserved_ = size;
 }
 
 void OutputFile::commit() {

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "platform/descriptor.hpp"
 
@@ -20,6 +21,9 @@ namespace surefoot::science {
 class InputFile {
  public:
   explicit InputFile(std::filesystem::path path);
+  /// One whose contents are at hand, as when it has been unpacked.
+  InputFile(std::filesystem::path path, std::string contents)
+      : path_(std::move(path)), size_(contents.size()), contents_(std::move(contents)) {}
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   /// As it was when the file was opened.
@@ -34,6 +38,7 @@ class InputFile {
   std::filesystem::path path_;
   os::Descriptor descriptor_;
   std::uint64_t size_ = 0;
+  std::string contents_;  // If there is no descriptor.
 };
 
 /// All of a regular file. One of more than `limit` bytes is refused unread.
@@ -60,6 +65,9 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view bytes);
+  /// Makes the draft `size` bytes long, if it is shorter, so that writing within them cannot fail
+  /// for want of space.
+  void reserve(std::uint64_t size);
   /// Where the bytes lie until `commit`, for a library that opens files by name.
   [[nodiscard]] const std::filesystem::path& draft_path() const { return draft_; }
   /// With Overwrite::no, a file that has appeared meanwhile is still not replaced. The draft then
@@ -72,6 +80,7 @@ class OutputFile {
   std::filesystem::path draft_;
   Overwrite overwrite_;
   os::Descriptor descriptor_;
+  std::uint64_t reserved_ = 0;
   bool owns_draft_ = false;
 };
 

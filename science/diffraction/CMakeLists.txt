@@ -1,5 +1,6 @@
 find_package(TIFF 4.5 QUIET)
 find_package(ZLIB QUIET)
+find_package(BZip2 QUIET)
 find_package(PNG QUIET)
 find_package(nlohmann_json QUIET)
 find_package(PkgConfig QUIET)
@@ -7,7 +8,7 @@ if(PkgConfig_FOUND)
   pkg_search_module(DIFFRACTION_HDF5 QUIET IMPORTED_TARGET hdf5-serial>=1.10.7 hdf5>=1.10.7)
   pkg_check_modules(DIFFRACTION_MD QUIET IMPORTED_TARGET libmd)
 endif()
-foreach(dependency TIFF ZLIB PNG nlohmann_json DIFFRACTION_HDF5 DIFFRACTION_MD)
+foreach(dependency TIFF ZLIB BZIP2 PNG nlohmann_json DIFFRACTION_HDF5 DIFFRACTION_MD)
   if(NOT ${dependency}_FOUND)
     message(STATUS "${dependency} was not found, so Surefoot::diffraction is left out")
     return()
@@ -16,11 +17,12 @@ endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp src/formats/*.cpp)
 surefoot_science_library(diffraction SOURCES ${sources}
-  USES surefoot_science_hdf5 TIFF::TIFF ZLIB::ZLIB nlohmann_json::nlohmann_json
+  USES surefoot_science_hdf5 TIFF::TIFF ZLIB::ZLIB BZip2::BZip2 nlohmann_json::nlohmann_json
        PkgConfig::DIFFRACTION_HDF5 PkgConfig::DIFFRACTION_MD Threads::Threads)
 surefoot_embed_kernels(surefoot-diffraction FILES kernels/integrate.cl
   NAMESPACE surefoot::diffraction::kernels
-  DEFINES PIXEL=int LANES=32 HAS_PAIRS=1 HAS_DARK=1 IS_POISSON=1 CORRELATES=1 READS_AHEAD=1 TEAM=64)
+  DEFINES PIXEL=int MARK=INT_MAX LANES=32 HAS_PAIRS=1 HAS_DARK=1 IS_POISSON=1 CORRELATES=1
+          READS_AHEAD=1 TEAM=64)
 # Lets square roots be instructions. No result changes.
 target_compile_options(surefoot-diffraction PRIVATE -fno-math-errno)
 # Its time goes to compiling the JSON parser, and it runs for microseconds.

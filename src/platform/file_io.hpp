@@ -37,6 +37,9 @@ Result<CreatedFile> create_unique_file(const std::string& prefix, std::string_vi
 
 Result<void> append_to_file(const Descriptor& file, std::string_view bytes);
 
+/// Takes disk space for these bytes of the file, lengthening it if need be.
+Result<void> allocate_space(const Descriptor& file, std::uint64_t offset, std::uint64_t count);
+
 /// Returns once the contents are on the disk.
 Result<void> sync_to_disk(const Descriptor& file);
 

@@ -1,12 +1,11 @@
 #include "destination.hpp"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <set>
 
-#include "../src/text.hpp"
 #include "common/program.hpp"
+#include "platform/file_identity.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::diffraction::cli {
 namespace {
@@ -28,8 +27,14 @@ std::string padded_number(std::size_t number, std::size_t count) {
   return std::string(width - digits.size(), '0') + digits;
 }
 
+/// "scan" for both scan.edf and scan.edf.gz.
+std::string stem_of(const std::string& name) {
+  const std::filesystem::path path = file_part(name);
+  return is_among(extension_of(path), {".gz", ".bz2"}) ? path.stem().stem() : path.stem();
+}
+
 std::string text_stem(const Origin& origin) {
-  std::string stem = file_part(origin.file).stem();
+  std::string stem = stem_of(origin.file);
   if (origin.frames_in_file == 1) return stem;
   return stem + "_" + padded_number(origin.index, origin.frames_in_file);
 }
@@ -39,8 +44,7 @@ bool stems_collide(const Series& series) {
   std::set<std::string> singles;
   std::set<std::string> stacks;
   for (const Series::File& file : series.files()) {
-    if (!(file.frames == 1 ? singles : stacks).insert(file_part(file.name).stem()).second)
-      return true;
+    if (!(file.frames == 1 ? singles : stacks).insert(stem_of(file.name)).second) return true;
   }
   return std::ranges::any_of(singles, [&](const std::string& stem) {
     return stem.find('_') != std::string::npos && stacks.contains(stem.substr(0, stem.rfind('_')));
@@ -58,27 +62,19 @@ class OutputCheck {
   }
 
   void operator()(const std::filesystem::path& path) const {
-    if (const auto id = identity(path); id && inputs_.contains(*id)) {
+    if (const auto id = os::file_identity(path); id && inputs_.contains(*id)) {
       science::reject_file(path, "it is one of the inputs, which are never replaced");
     }
     science::check_output(path, overwrite_);
   }
 
  private:
-  using Identity = std::pair<dev_t, ino_t>;
-
-  static std::optional<Identity> identity(const std::filesystem::path& path) {
-    struct stat status{};
-    if (::stat(path.c_str(), &status) != 0) return std::nullopt;
-    return Identity{status.st_dev, status.st_ino};
-  }
-
   void add_input(const std::string& name) {
-    if (const auto id = identity(file_part(name))) inputs_.insert(*id);
+    if (const auto id = os::file_identity(file_part(name))) inputs_.insert(*id);
   }
 
   science::Overwrite overwrite_;
-  std::set<Identity> inputs_;
+  std::set<os::FileIdentity> inputs_;
 };
 
 }  // namespace

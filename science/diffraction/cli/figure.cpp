@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "../src/text.hpp"
 #include "common/picture.hpp"
 #include "destination.hpp"
 

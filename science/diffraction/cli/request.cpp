@@ -46,7 +46,8 @@ Options options_from(const Request& request) {
                   .solid_angle = !request.no_solid_angle,
                   .polarization = request.polarization,
                   .error_model = choice_named(request.error_model, ErrorModel::azimuthal),
-                  .correlations = !request.no_correlations};
+                  .correlations = !request.no_correlations,
+                  .keep_marked = request.keep_marked};
   if (request.dummy) options.dummy = {*request.dummy, request.delta_dummy};
   return options;
 }
@@ -66,7 +67,7 @@ Series::File typical_file(const Series& series, std::optional<Shape> detector) {
 }  // namespace
 
 void declare_options(science::Command& command, Request& request) {
-  command.option("FRAME", request.frames, "TIFF, HDF5, EDF, CBF or .npy files of one frame or many")
+  command.option("FRAME", request.frames, "TIFF, HDF5, EDF, CBF or .npy files, also as .gz or .bz2")
       .required();
   command.option("--poni", request.poni, "The geometry, as pyFAI calibrates it")
       .value_name("FILE")
@@ -92,9 +93,16 @@ void declare_options(science::Command& command, Request& request) {
   command.option("--dark", request.dark, "Subtract this frame").value_name("FILE");
   command.option("--flat", request.flat, "The pixels' sensitivities").value_name("FILE");
   const auto dummy = command.option("--dummy", request.dummy,
-                                    "Leave out pixels of this value (default: the detector's)");
+                                    "Leave out pixels of this value (default: the file's marks)");
   command.option("--delta-dummy", request.delta_dummy, "Also those within this much of it")
       .needs(dummy);
+  command.flag("--keep-marked", request.keep_marked,
+               "Count gaps and dead pixels too, unless --mask or --dummy names them");
+  command
+      .option("--binning", request.binning,
+              "How many of the PONI file's pixels make one of a frame")
+      .value_name("ROWS COLUMNS")
+      .words(2);
   command.flag("--no-solid-angle", request.no_solid_angle, "Do not correct for solid angle");
   command
       .option("--polarization", request.polarization,
@@ -138,8 +146,12 @@ Job::Job(const Request& request, const Series& series)
     science::reject_file(file, what + " is " + to_string(other) + " pixels, but " + example.name +
                                    " is " + to_string(shape));
   };
-  if (const Detector& detector = geometry.detector; detector.shape) {
-    compare(request.poni, "its detector, " + detector.name + ",", *detector.shape);
+  std::optional<Shape> binning;
+  if (request.binning.size() >= 2) binning = {request.binning.end()[-2], request.binning.back()};
+  try {
+    geometry.detector = geometry.detector.for_frames(shape, binning);
+  } catch (const Error& error) {
+    science::reject_file(request.poni, error.what());
   }
   notes.emplace_back("poni", request.poni);
   const auto read = [&](const std::string& role, const std::optional<std::string>& name) {

@@ -26,6 +26,8 @@ struct Request {
   std::optional<std::string> flat;
   std::optional<double> dummy;
   double delta_dummy = 0;
+  bool keep_marked = false;
+  std::vector<std::size_t> binning;
   bool no_solid_angle = false;
   std::optional<double> polarization;
   double normalization = 1;

@@ -42,13 +42,21 @@ class Recorder {
     progress_->update(++done_);
   }
 
+  /// `finish` for a run that is failing, whose first error is the one to report.
+  void finish_after_failure() {
+    try {
+      finish();
+    } catch (const Error& error) {
+      science::print_note(error.what());
+    }
+  }
+
   /// Keeps what there is, even if that is not all. Returns whether no frame failed.
   bool finish() {
     progress_.reset();
     const std::string of_all = " of " + std::to_string(series_.size()) + " frames";
     const std::size_t good = done_ - failed_;
     if (good > 0) destination_.commit();
-    if (figure_) figure_->write(axes_);
     const std::string kept = good == 0 ? "nothing is written"
                                        : "the results of " + std::to_string(good) + " are written";
     if (done_ < series_.size()) {
@@ -56,6 +64,7 @@ class Recorder {
     } else if (failed_ > 0 && series_.size() > 1) {
       science::print_note(std::to_string(failed_) + of_all + " could not be read; " + kept);
     }
+    if (figure_) figure_->write(axes_);
     return failed_ == 0;
   }
 
@@ -75,6 +84,7 @@ class Worker {
  public:
   Worker(const Request& request, const Job& job, const Series& series, const science::Ranks& ranks)
       : normalization_(request.normalization),
+        uses_marks_(!request.keep_marked),
         stream_(series, job.shape, ranks.rank(), ranks.size()) {
     // A lone frame that is bad should not have to wait for the set-up to say so.
     if (series.size() == 1 && !stream_.done()) waiting_ = &stream_.next();
@@ -92,11 +102,15 @@ class Worker {
     } catch (const Error& error) {
       return Outcome{.pattern = {}, .error = error.what()};
     }
+    if (uses_marks_ && !frame->marks.problem.empty()) {
+      return Outcome{.pattern = {}, .error = frame->marks.problem};
+    }
     return Outcome{.pattern = integrator_->integrate(*frame, normalization_), .error = {}};
   }
 
  private:
   double normalization_;
+  bool uses_marks_;
   FrameStream stream_;
   const Frame* waiting_ = nullptr;
   std::optional<Integrator> integrator_;
@@ -121,20 +135,20 @@ int run(const Request& request, const science::Ranks& ranks) {
   for (std::size_t first = 0; first < series.size(); first += width) {
     stop_status = largest_of_all(ranks, os::interrupted_status());
     if (stop_status != 0) break;
-    std::optional<Outcome> mine;
     try {
+      std::optional<Outcome> mine;
       ranks.together([&] { mine = worker->next(); });
+      if (!recorder) {
+        if (mine) send_outcome(ranks, *mine);
+        continue;
+      }
+      recorder->add(*mine);
+      for (std::size_t rank = 1; rank < std::min(width, series.size() - first); ++rank) {
+        recorder->add(receive_outcome(ranks, static_cast<int>(rank)));
+      }
     } catch (...) {
-      if (recorder) recorder->finish();
+      if (recorder) recorder->finish_after_failure();
       throw;
-    }
-    if (!recorder) {
-      if (mine) send_outcome(ranks, *mine);
-      continue;
-    }
-    recorder->add(*mine);
-    for (std::size_t rank = 1; rank < std::min(width, series.size() - first); ++rank) {
-      recorder->add(receive_outcome(ranks, static_cast<int>(rank)));
     }
   }
   const bool all_were_read = !recorder || recorder->finish();

@@ -1,7 +1,8 @@
 // Multiplies a frame by the sparse matrix that src/matrix.hpp describes.
 //
-// Defines: PIXEL, the frame's type; LANES, the segments in a slice; HAS_PAIRS, HAS_DARK, IS_POISSON,
-// CORRELATES and READS_AHEAD, 0 or 1; and TEAM, the items that sum one bin, a power of two.
+// Defines: PIXEL, the frame's type, and MARK, its largest value; LANES, the segments in a slice;
+// HAS_PAIRS, HAS_DARK, IS_POISSON, CORRELATES and READS_AHEAD, 0 or 1; and TEAM, the items that sum
+// one bin, a power of two.
 //
 // A segment's or a bin's sums are a float4: x is the signal, y the response, z the variance and w
 // the count of pixels.
@@ -18,12 +19,21 @@ typedef struct {
   global const Slice *slices, uint slice_count, global const ushort *pixels,                   \
       global const float *weights, global const float *next_weights,                           \
       global const float *responses, global const float *darks, global const uint *slots,      \
-      global const uint *next_slots, uint slot_count, global const PIXEL *frame, float dummy,  \
-      float tolerance
+      global const uint *next_slots, uint slot_count, global const PIXEL *frame, float4 marks
 
-// Without a dummy the tolerance is negative.
-bool is_measured(float raw, float dummy, float tolerance) {
-  return fabs(raw - dummy) > tolerance && fabs(raw) <= FLT_MAX;
+// `marks` is the MeasuredValues of src/marks.hpp.
+bool is_measured(float raw, float4 marks) {
+  const bool is_float = (PIXEL)0.5f != 0;
+  return fabs(raw - marks.x) > marks.y && raw < marks.w &&
+         (raw > marks.z || (is_float && raw != trunc(raw)));
+}
+
+// One item for each run of pixels, whose x is the first and y the count. Gives them a value that is
+// never taken for a measurement.
+kernel void mark_pixels(global const uint2* runs, uint run_count, global PIXEL* frame) {
+  if (get_global_id(0) >= run_count) return;
+  const uint2 run = runs[get_global_id(0)];
+  for (uint pixel = run.x; pixel < run.x + run.y; ++pixel) frame[pixel] = MARK;
 }
 
 // A CPU that meets pixels in the order of their bins waits for memory at every cache line. Reading
@@ -62,7 +72,7 @@ kernel void sum_segments(MATRIX_AND_FRAME, global float4* sums, global float* cr
     const float raw = (float)band[pixels[entry]];
     const float signal = HAS_DARK ? raw - darks[entry] : raw;
     const float4 measured = (float4)(signal, responses[entry], pixel_variance(raw), 1.0f);
-    const float4 terms = is_measured(raw, dummy, tolerance) ? measured : (float4)(0.0f);
+    const float4 terms = is_measured(raw, marks) ? measured : (float4)(0.0f);
     sum += weighted(terms, weights[entry]);
     if (HAS_PAIRS) next_sum += weighted(terms, next_weights[entry]);
     if (HAS_PAIRS && CORRELATES) cross += terms.z * weights[entry] * next_weights[entry];
@@ -87,7 +97,7 @@ kernel void sum_overlaps(MATRIX_AND_FRAME, global float* sums) {
   for (int step = 0; step < slice.length; ++step) {
     const int entry = slice.first_entry + step * LANES + lane;
     const float raw = (float)band[pixels[entry]];
-    const float variance = is_measured(raw, dummy, tolerance) ? pixel_variance(raw) : 0.0f;
+    const float variance = is_measured(raw, marks) ? pixel_variance(raw) : 0.0f;
     sum += variance * weights[entry];
     next_sum += variance * next_weights[entry];
   }
@@ -179,7 +189,7 @@ kernel void scatter_of_segments(MATRIX_AND_FRAME, global const float2* earlier,
     const float signal = HAS_DARK ? raw - darks[entry] : raw;
     const float weight = weights[entry] * responses[entry];
     const float deviation = weight * (signal / responses[entry] - mean);
-    const bool counts = is_measured(raw, dummy, tolerance) && weight >= FLT_MIN;
+    const bool counts = is_measured(raw, marks) && weight >= FLT_MIN;
     const float shift = counts ? deviation : 0.0f;
     const float before = total;
     total += counts ? weight : 0.0f;

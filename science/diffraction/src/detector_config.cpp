@@ -4,14 +4,21 @@
 
 #include "checks.hpp"
 #include "common/suggest.hpp"
-#include "text.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::diffraction {
 
-void refuse_spline(std::string_view file) {
-  refuse("the distortion spline " + science::in_quotes(file) +
-         " is not supported: correct the frames first, and calibrate without it");
+namespace {
+
+Shape two_sizes(const std::string& key, const nlohmann::json& value) {
+  if (!value.is_array() || value.size() != 2 || !value[0].is_number_unsigned() ||
+      !value[1].is_number_unsigned()) {
+    refuse(key + " is not a list of two sizes");
+  }
+  return {value[0].get<std::size_t>(), value[1].get<std::size_t>()};
 }
+
+}  // namespace
 
 DetectorConfig parse_detector_config(std::string_view json) {
   const auto fields = nlohmann::json::parse(json, nullptr, /*allow_exceptions=*/false);
@@ -28,22 +35,22 @@ DetectorConfig parse_detector_config(std::string_view json) {
       if (!value.is_number()) refuse(key + " is not a number");
       (key == "pixel1" ? config.pixel1 : config.pixel2) = value.get<double>();
     } else if (key == "max_shape") {
-      if (!value.is_array() || value.size() != 2 || !value[0].is_number_unsigned() ||
-          !value[1].is_number_unsigned()) {
-        refuse("max_shape is not a list of two sizes");
-      }
-      config.shape = {value[0].get<std::size_t>(), value[1].get<std::size_t>()};
+      config.shape = two_sizes(key, value);
+    } else if (key == "module_size") {
+      config.module_size = two_sizes(key, value);
+    } else if (key == "binning") {
+      config.binning = two_sizes(key, value.is_number() ? nlohmann::json{value, value} : value);
     } else if (key == "orientation") {
       if (!value.is_number_unsigned() || value.get<std::size_t>() > 4) {
         refuse("the orientation is not 1, 2, 3 or 4");
       }
       // 0 stands for "unspecified".
       if (value.get<int>() != 0) config.orientation = static_cast<Orientation>(value.get<int>());
-    } else if (key == "splinefile" && lower_case(text) != "none") {
-      refuse_spline(text);
+    } else if (key == "splinefile" && !text.empty() && lower_case(text) != "none") {
+      config.spline_file = text;
     } else if (key == "x_offset_file" || key == "y_offset_file" || key == "filename") {
       refuse("the pixel positions in " + science::in_quotes(text) +
-             " are not supported: only regular grids are");
+             " are not supported: only named detectors, regular grids and splines are");
     }
   }
   return config;

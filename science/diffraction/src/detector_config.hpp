@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "surefoot/diffraction/geometry.hpp"
@@ -12,12 +13,13 @@ struct DetectorConfig {
   std::optional<double> pixel1;
   std::optional<double> pixel2;
   std::optional<Shape> shape;
+  std::optional<Shape> module_size;
+  std::optional<Shape> binning;
+  std::optional<std::string> spline_file;
   Orientation orientation = Orientation::unflipped;
 };
 
-/// Reads the JSON of a Detector_config line. It refuses whatever would distort the grid.
+/// Reads the JSON of a Detector_config line. It refuses files of pixel positions.
 [[nodiscard]] DetectorConfig parse_detector_config(std::string_view json);
-
-[[noreturn]] void refuse_spline(std::string_view file);
 
 }  // namespace surefoot::diffraction

@@ -1,3 +1,4 @@
+// Fits a detector to the frames that it took: their binning, and the pixels that cannot be used.
 #include "detectors.hpp"
 
 #include <algorithm>
@@ -5,149 +6,68 @@
 
 #include "checks.hpp"
 #include "common/numbers.hpp"
-#include "common/suggest.hpp"
-#include "surefoot/diffraction/geometry.hpp"
-#include "text.hpp"
+#include "parallel.hpp"
 
 namespace surefoot::diffraction {
 namespace {
 
-struct DetectorFamily {
-  double pixel;
-  Modules modules;
-  bool has_dummy = true;
-};
+/// Beyond this, a frame that divides a detector evenly is more likely a part of it.
+constexpr std::size_t largest_guessed_binning = 10;
 
-constexpr DetectorFamily pilatus{172e-6, {{195, 487}, {17, 7}}};
-constexpr DetectorFamily pilatus_cdte{172e-6, {{195, 487}, {17, 7}, 3}};
-constexpr DetectorFamily pilatus4{150e-6, {{255, 513}, {20, 7}}};
-constexpr DetectorFamily pilatus4_cdte{150e-6, {{255, 513}, {20, 7}, 1}};
-constexpr DetectorFamily eiger{75e-6, {{514, 1030}, {37, 10}}};
-constexpr DetectorFamily eiger2{75e-6, {{512, 1028}, {38, 12}}};
-constexpr DetectorFamily eiger2_half{75e-6, {{512, 512}, {38, 12}}};
-constexpr DetectorFamily eiger2_cdte{75e-6, {{512, 1028}, {38, 12}, 2}};
-constexpr DetectorFamily maxipix{55e-6, {{256, 256}, {4, 4}}, false};
+bool has_outline(const Detector& detector, DetectorModel::Outline outline) {
+  return detector.model && detector.model->outline == outline;
+}
 
-/// DECTRIS writes -1 in gaps and -2 in bad pixels.
-constexpr Dummy dectris_dummy{-2, 1.5};
+/// How many unbinned pixels make one of this size, or 0. Makers quote them to about 1%.
+std::size_t whole_ratio(double pixel, double unbinned) {
+  const double ratio = std::round(pixel / unbinned);
+  const bool fits = ratio >= 1 && ratio <= 64 && std::abs(pixel / unbinned / ratio - 1) < 0.02;
+  return fits ? static_cast<std::size_t>(ratio) : 0;
+}
 
-struct DetectorModel {
-  std::string_view name;
-  const DetectorFamily& family;
-  std::size_t modules_down;
-  std::size_t modules_across;
-};
+/// Whether the pixel sizes are those of its model at its binning, and not the user's own.
+bool has_known_binning(const Detector& detector) {
+  return detector.model &&
+         detector.binning == Shape{whole_ratio(detector.pixel1, detector.model->pixel1),
+                                   whole_ratio(detector.pixel2, detector.model->pixel2)};
+}
 
-// The names and layouts are those that pyFAI 2026.5 reports.
-constexpr DetectorModel detector_models[] = {
-    {"Pilatus100k", pilatus, 1, 1},
-    {"Pilatus200k", pilatus, 2, 1},
-    {"Pilatus300k", pilatus, 3, 1},
-    {"Pilatus300kw", pilatus, 1, 3},
-    {"Pilatus900k", pilatus, 3, 3},
-    {"Pilatus1M", pilatus, 5, 2},
-    {"Pilatus2M", pilatus, 8, 3},
-    {"Pilatus6M", pilatus, 12, 5},
-    {"PilatusCdTe300k", pilatus_cdte, 3, 1},
-    {"PilatusCdTe300kw", pilatus_cdte, 1, 3},
-    {"PilatusCdTe900kw", pilatus_cdte, 1, 9},
-    {"PilatusCdTe1M", pilatus_cdte, 5, 2},
-    {"PilatusCdTe2M", pilatus_cdte, 8, 3},
-    {"Pilatus4_260k", pilatus4, 2, 1},
-    {"Pilatus4_260kw", pilatus4, 1, 2},
-    {"Pilatus4_1M", pilatus4, 4, 2},
-    {"Pilatus4_2M", pilatus4, 6, 3},
-    {"Pilatus4_4M", pilatus4, 8, 4},
-    {"Pilatus4_CdTe_260k", pilatus4_cdte, 2, 1},
-    {"Pilatus4_CdTe_260kw", pilatus4_cdte, 1, 2},
-    {"Pilatus4_CdTe_1M", pilatus4_cdte, 4, 2},
-    {"Pilatus4_CdTe_2M", pilatus4_cdte, 6, 3},
-    {"Pilatus4_CdTe_4M", pilatus4_cdte, 8, 4},
-    {"Eiger500k", eiger, 1, 1},
-    {"Eiger1M", eiger, 2, 1},
-    {"Eiger4M", eiger, 4, 2},
-    {"Eiger9M", eiger, 6, 3},
-    {"Eiger16M", eiger, 8, 4},
-    {"Eiger2_250k", eiger2_half, 1, 1},
-    {"Eiger2_500k", eiger2, 1, 1},
-    {"Eiger2_1M", eiger2, 2, 1},
-    {"Eiger2_1MW", eiger2, 1, 2},
-    {"Eiger2_2MW", eiger2, 1, 4},
-    {"Eiger2_4M", eiger2, 4, 2},
-    {"Eiger2_9M", eiger2, 6, 3},
-    {"Eiger2_16M", eiger2, 8, 4},
-    {"Eiger2CdTe_500k", eiger2_cdte, 1, 1},
-    {"Eiger2CdTe_1M", eiger2_cdte, 2, 1},
-    {"Eiger2CdTe_1MW", eiger2_cdte, 1, 2},
-    {"Eiger2CdTe_2MW", eiger2_cdte, 1, 4},
-    {"Eiger2CdTe_4M", eiger2_cdte, 4, 2},
-    {"Eiger2CdTe_9M", eiger2_cdte, 6, 3},
-    {"Eiger2CdTe_16M", eiger2_cdte, 8, 4},
-    {"Maxipix", maxipix, 1, 1},
-    {"Maxipix2x2", maxipix, 2, 2},
-    {"Maxipix5x1", maxipix, 1, 5},
-};
+Detector rebinned(Detector detector, Shape frame, Shape binning) {
+  const auto ratio = [](std::size_t to, std::size_t from) {
+    return static_cast<double>(to) / static_cast<double>(from);
+  };
+  detector.pixel1 *= ratio(binning.rows, detector.binning.rows);
+  detector.pixel2 *= ratio(binning.columns, detector.binning.columns);
+  detector.binning = binning;
+  detector.shape = frame;
+  return detector;
+}
 
-/// One spelling for all of a model's aliases.
-std::string model_key(std::string_view name) {
-  std::string key = lower_case(name);
-  std::erase_if(key, [](char letter) { return letter == ' ' || letter == '_' || letter == '-'; });
-  if (const std::size_t sensor = key.find("cdte"); sensor != std::string::npos) {
-    key.erase(sensor, 4) += "cdte";
+std::optional<double> mar345_pixel(Shape frame) {
+  constexpr std::size_t fine[] = {1800, 2400, 3000, 3450};
+  constexpr std::size_t coarse[] = {1200, 1600, 2000, 2300};
+  if (frame.rows != frame.columns) return std::nullopt;
+  if (std::ranges::count(fine, frame.rows) > 0) return 100e-6;
+  if (std::ranges::count(coarse, frame.rows) > 0) return 150e-6;
+  return std::nullopt;
+}
+
+/// The binning that turns `whole` into `frame`, if there is a likely one.
+std::optional<Shape> binning_between(Shape whole, Shape frame) {
+  const Shape binning{whole.rows / frame.rows, whole.columns / frame.columns};
+  const auto fits = [](std::size_t all, std::size_t by, std::size_t binned) {
+    return by >= 1 && by <= largest_guessed_binning && all / by == binned;
+  };
+  if (fits(whole.rows, binning.rows, frame.rows) &&
+      fits(whole.columns, binning.columns, frame.columns)) {
+    return binning;
   }
-  return key == "maxipix1x1" ? "maxipix" : key;
+  return std::nullopt;
 }
 
-void check_length(const char* what, double metres, double longest) {
-  if (!(metres > 0 && metres <= longest)) {
-    refuse(std::string(what) + " is " + science::shortest(metres) +
-           ", but must be in metres, above 0 and at most " + science::shortest(longest));
-  }
-}
-
-}  // namespace
-
-bool is_plain_detector(std::string_view name) {
-  const std::string key = model_key(name);
-  if (key == "rayonixsx165") return false;  // It is round.
-  for (const std::string_view family :
-       {"adsc", "apex", "basler", "dexela", "fairchild", "hf", "mar555", "perkin", "pixium",
-        "raspberrypi", "rayonixlx", "rayonixmx", "rayonixsx", "titan"}) {
-    if (key.starts_with(family)) return true;
-  }
-  return key == "detector";
-}
-
-std::vector<std::string> detector_names() {
-  std::vector<std::string> names;
-  for (const DetectorModel& model : detector_models) names.emplace_back(model.name);
-  return names;
-}
-
-Detector named_detector(std::string_view name) {
-  const std::string key = model_key(name);
-  for (const auto& [model, family, down, across] : detector_models) {
-    if (model_key(model) != key) continue;
-    const auto [size, gap, dead_columns] = family.modules;
-    return {.name = std::string(model),
-            .pixel1 = family.pixel,
-            .pixel2 = family.pixel,
-            .shape = Shape{down * (size.rows + gap.rows) - gap.rows,
-                           across * (size.columns + gap.columns) - gap.columns},
-            .modules = family.modules,
-            .dummy = family.has_dummy ? std::optional(dectris_dummy) : std::nullopt};
-  }
-  const auto nearest = science::nearest_name(name, detector_names());
-  refuse("unknown detector " + science::in_quotes(name) +
-         (nearest ? " (did you mean " + *nearest + "?)" : "") +
-         "; any flat, regular grid works as 'Detector' with its pixel sizes");
-}
-
-std::vector<std::uint8_t> Detector::gaps(Shape frame) const {
-  if (const auto problem = shape_problem(frame)) refuse(*problem);
+std::vector<std::uint8_t> module_gaps(const Modules& modules, Shape frame) {
   std::vector<std::uint8_t> mask(frame.pixels());
-  if (!modules) return mask;
-  const auto [size, gap, dead_columns] = *modules;
+  const auto [size, gap, dead_columns] = modules;
   if (shape_problem(size) || gap.rows > longest_side || gap.columns > longest_side ||
       dead_columns > size.columns) {
     refuse("the detector's modules are empty or too large");
@@ -167,6 +87,138 @@ std::vector<std::uint8_t> Detector::gaps(Shape frame) const {
       std::ranges::copy(across, line);
     }
   }
+  return mask;
+}
+
+/// A binned pixel is masked if any of its parts is.
+std::vector<std::uint8_t> binned_mask(const std::vector<std::uint8_t>& mask, Shape frame,
+                                      Shape binning) {
+  std::vector<std::uint8_t> binned(frame.pixels());
+  const std::size_t width = frame.columns * binning.columns;
+  for (std::size_t at = 0; at < mask.size(); ++at) {
+    if (mask[at] == 0) continue;
+    binned[at / width / binning.rows * frame.columns + at % width / binning.columns] = 1;
+  }
+  return binned;
+}
+
+void mask_outside_disc(Shape frame, std::span<std::uint8_t> mask) {
+  const double radius = std::floor(static_cast<double>(frame.rows) / 2);
+  const double middle = std::floor(static_cast<double>(frame.columns) / 2);
+  for (std::size_t row = 0; row < frame.rows; ++row) {
+    const double down = static_cast<double>(row) + 0.5 - radius;
+    for (std::size_t column = 0; column < frame.columns; ++column) {
+      const double across = static_cast<double>(column) + 0.5 - middle;
+      if (down * down + across * across > radius * radius) mask[row * frame.columns + column] = 1;
+    }
+  }
+}
+
+void mask_outside_spline(Detector detector, Shape frame, std::span<std::uint8_t> mask) {
+  detector.shape = frame;
+  const auto rows = static_cast<double>(detector.model->shape.rows);
+  const auto columns = static_cast<double>(detector.model->shape.columns);
+  share_tasks(frame.rows, [&](Tasks& tasks) {
+    FacePixels pixels(detector);
+    for (std::size_t row = 0; tasks.take(row);) {
+      pixels.go_to(row);
+      for (std::size_t column = 0; column < frame.columns; ++column) {
+        const FacePoint at = pixels[column].centre;
+        if (at.row < 0 || at.row > rows || at.column < 0 || at.column > columns) {
+          mask[row * frame.columns + column] = 1;
+        }
+      }
+    }
+  });
+}
+
+void check_length(const char* what, double metres, double longest) {
+  if (!(metres > 0 && metres <= longest)) {
+    refuse(std::string(what) + " is " + science::shortest(metres) +
+           ", but must be in metres, above 0 and at most " + science::shortest(longest));
+  }
+}
+
+void check_binning(Shape binning) {
+  if (binning.rows < 1 || binning.columns < 1 || binning.rows > 4096 || binning.columns > 4096) {
+    refuse("the binning " + to_string(binning) + " is not from 1 to 4096");
+  }
+}
+
+}  // namespace
+
+Detector detector_of(std::string name, DetectorModel model) {
+  return {.name = std::move(name),
+          .pixel1 = model.pixel1,
+          .pixel2 = model.pixel2,
+          .shape = model.shape,
+          .model = std::make_shared<const DetectorModel>(std::move(model))};
+}
+
+void set_calibrated_pixels(Detector& detector, double pixel1, double pixel2) {
+  detector.pixel1 = pixel1;
+  detector.pixel2 = pixel2;
+  const DetectorModel& model = *detector.model;
+  const Shape binning{whole_ratio(pixel1, model.pixel1), whole_ratio(pixel2, model.pixel2)};
+  if (has_outline(detector, DetectorModel::Outline::mar345_plate) && pixel1 == 150e-6) {
+    detector.shape = {2300, 2300};
+  } else if (binning.pixels() > 0 && binning.rows <= model.shape.rows &&
+             binning.columns <= model.shape.columns) {
+    detector.binning = binning;
+    detector.shape = {model.shape.rows / binning.rows, model.shape.columns / binning.columns};
+  }
+}
+
+Detector Detector::for_frames(Shape frame, std::optional<Shape> further_binning) const {
+  if (const auto problem = shape_problem(frame)) refuse(*problem);
+  check_binning(binning);
+  const std::string mismatch = "its detector, " + name + ", is " +
+                               to_string(shape.value_or(frame)) + " pixels, but the frames are " +
+                               to_string(frame);
+  if (further_binning) {
+    const Shape by = *further_binning;
+    check_binning(by);
+    if (shape &&
+        (frame.rows * by.rows > shape->rows || frame.columns * by.columns > shape->columns)) {
+      refuse(mismatch + ", too many for a binning of " + to_string(by));
+    }
+    return rebinned(*this, frame, {binning.rows * by.rows, binning.columns * by.columns});
+  }
+  if (!shape || shape == frame) return rebinned(*this, frame, binning);
+
+  if (const auto pixel = mar345_pixel(frame);
+      pixel && has_outline(*this, DetectorModel::Outline::mar345_plate)) {
+    Detector plate = rebinned(*this, frame, {1, 1});
+    plate.pixel1 = plate.pixel2 = *pixel;
+    return plate;
+  }
+  const bool is_known = has_known_binning(*this);
+  const auto guess = binning_between(is_known ? model->shape : *shape, frame);
+  if (guess && is_known && guess->rows == guess->columns) return rebinned(*this, frame, *guess);
+  if (has_outline(*this, DetectorModel::Outline::any_window) && !(guess && is_known)) {
+    return rebinned(*this, frame, binning);
+  }
+  const auto relative = binning_between(*shape, frame);
+  if (!relative) refuse(mismatch);
+  refuse(mismatch + "; give --binning " + std::to_string(relative->rows) + " " +
+         std::to_string(relative->columns) +
+         " if they are binned, or --binning 1 1 if their pixels are of the size that it gives");
+}
+
+std::vector<std::uint8_t> Detector::gaps(Shape frame) const {
+  if (const auto problem = shape_problem(frame)) refuse(*problem);
+  check_binning(binning);
+  std::vector<std::uint8_t> mask(frame.pixels());
+  if (modules || (model && model->mask != nullptr)) {
+    const Shape unbinned{frame.rows * binning.rows, frame.columns * binning.columns};
+    if (const auto problem = shape_problem(unbinned)) refuse("unbinned, " + *problem);
+    mask = modules ? module_gaps(*modules, unbinned) : std::vector<std::uint8_t>(unbinned.pixels());
+    if (model && model->mask != nullptr) model->mask(unbinned, mask);
+    if (unbinned != frame) mask = binned_mask(mask, frame, binning);
+  }
+  using enum DetectorModel::Outline;
+  if (has_outline(*this, disc) || has_outline(*this, mar345_plate)) mask_outside_disc(frame, mask);
+  if (has_outline(*this, spline_region)) mask_outside_spline(*this, frame, mask);
   return mask;
 }
 

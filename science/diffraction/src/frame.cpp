@@ -8,6 +8,8 @@
 namespace surefoot::diffraction {
 namespace {
 
+const Marks no_marks;
+
 template <typename Visitor>
 void with_pixel_type(PixelType type, const Visitor& visit) {
   const auto any_of = [&](auto... zeros) {
@@ -31,8 +33,9 @@ std::size_t size_of(PixelType type) {
   return size;
 }
 
-FrameView::FrameView(Shape shape, PixelType type, std::span<const std::byte> bytes)
-    : shape_(shape), type_(type), bytes_(bytes) {
+FrameView::FrameView(Shape shape, PixelType type, std::span<const std::byte> bytes,
+                     const Marks* marks)
+    : shape_(shape), type_(type), bytes_(bytes), marks_(marks != nullptr ? marks : &no_marks) {
   if (const auto problem = shape_problem(shape)) refuse(*problem);
   if (const std::size_t needed = shape.pixels() * size_of(type); bytes.size() != needed) {
     refuse("a frame of " + to_string(shape) + " needs " + std::to_string(needed) + " bytes, not " +
@@ -62,7 +65,8 @@ void FrameView::to_floats(std::size_t first, std::span<float> target) const {
 }
 
 Frame::Frame(FrameView pixels)
-    : shape_(pixels.shape()),
+    : marks(pixels.marks()),
+      shape_(pixels.shape()),
       type_(pixels.type()),
       bytes_(pixels.bytes().begin(), pixels.bytes().end()) {}
 
@@ -71,6 +75,7 @@ std::span<std::byte> Frame::reset(Shape shape, PixelType type) {
   bytes_.resize(shape.pixels() * size_of(type));
   shape_ = shape;
   type_ = type;
+  marks = {};
   return bytes_;
 }
 

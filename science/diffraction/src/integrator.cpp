@@ -7,9 +7,11 @@
 #include "common/numbers.hpp"
 #include "covariance.hpp"
 #include "integrate.cl.hpp"
+#include "marks.hpp"
 #include "matrix.hpp"
 #include "notes.hpp"
 #include "parallel.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::diffraction {
 namespace {
@@ -22,11 +24,31 @@ std::size_t team_for(const Device& device, std::size_t slots, std::size_t bins) 
   return helps && device.max_group_size >= team_size ? team_size : 1;
 }
 
+struct DevicePixel {
+  const char* type;
+  const char* largest;
+};
+
 /// Doubles become floats on the host, since not every device has them.
-const char* device_type_name(PixelType type) {
-  constexpr const char* names[] = {"uchar", "ushort", "uint", "ulong", "char",
-                                   "short", "int",    "long", "float", "float"};
-  return names[static_cast<std::size_t>(type)];
+DevicePixel device_pixel(PixelType type) {
+  constexpr DevicePixel pixels[] = {
+      {"uchar", "UCHAR_MAX"}, {"ushort", "USHRT_MAX"}, {"uint", "UINT_MAX"}, {"ulong", "ULONG_MAX"},
+      {"char", "CHAR_MAX"},   {"short", "SHRT_MAX"},   {"int", "INT_MAX"},   {"long", "LONG_MAX"},
+      {"float", "INFINITY"},  {"float", "INFINITY"}};
+  return pixels[static_cast<std::size_t>(type)];
+}
+
+/// Cuts long runs up, so that no work-item has much more to do than another.
+std::vector<PixelRun> short_runs(const std::vector<PixelRun>& runs, Shape shape) {
+  constexpr std::uint32_t longest = 64;
+  std::vector<PixelRun> pieces;
+  for (const auto& [first, count] : runs) {
+    if (std::size_t{first} + count > shape.pixels()) refuse("a frame's marks lie outside it");
+    for (std::uint32_t done = 0; done < count; done += longest) {
+      pieces.push_back({first + done, std::min(longest, count - done)});
+    }
+  }
+  return pieces;
 }
 
 }  // namespace
@@ -39,8 +61,7 @@ struct Integrator::State {
         axes(layout.axes()),
         notes(notes_on(geometry, shape, options)),
         error_model(options.error_model),
-        dummy(options.dummy ? options.dummy : geometry.detector.dummy),
-        dummy_wraps(!options.dummy),
+        mark_rules{options.dummy, geometry.detector.dummy, options.keep_marked},
         matrices(context, layout),
         team(team_for(context.device(), matrix.slot_count, axes.bins())),
         largest_group(context.device().max_group_size),
@@ -63,7 +84,8 @@ struct Integrator::State {
         shape.pixels() * (type == PixelType::float64 ? sizeof(float) : size_of(type)));
     program = context.build(
         kernels::integrate,
-        {.defines = {{"PIXEL", device_type_name(type)},
+        {.defines = {{"PIXEL", device_pixel(type).type},
+                     {"MARK", device_pixel(type).largest},
                      {"LANES", slice_lanes},
                      {"HAS_PAIRS", matrix.next_weights.empty() ? 0 : 1},
                      {"HAS_DARK", matrix.darks.empty() ? 0 : 1},
@@ -85,11 +107,15 @@ struct Integrator::State {
     });
   }
 
-  [[nodiscard]] Dummy dummy_in(PixelType type) const {
-    if (!dummy) return {0, -1};
-    const bool wraps = dummy_wraps && dummy->value < 0 && type <= PixelType::uint64;
-    const double turn = wraps ? std::ldexp(1.0, static_cast<int>(8 * size_of(type))) : 0;
-    return {dummy->value + turn, dummy->tolerance};
+  void mark(const std::vector<PixelRun>& runs) {
+    if (runs.empty()) return;
+    if (runs != uploaded_runs) {
+      masked_runs = context.buffer(short_runs(runs, shape));
+      uploaded_runs = runs;
+    }
+    (*program)["mark_pixels"](
+        Range(masked_runs.size()).padded_to(std::min(team_size, largest_group)), masked_runs,
+        static_cast<std::uint32_t>(masked_runs.size()), frame);
   }
 
   /// Launches a kernel that has an item for each segment.
@@ -97,12 +123,10 @@ struct Integrator::State {
   void over_segments(const Matrix& of, const char* kernel, const More&... more) const {
     const std::size_t width = std::min(slice_lanes, std::bit_floor(largest_group));
     const std::size_t height = largest_group >= 4 * slice_lanes ? 4 : 1;
-    const auto [value, tolerance] = dummy_in(prepared_type);
     (*program)[kernel](Range(slice_lanes, of.slices.size()).padded_to(width, height), of.slices,
                        static_cast<std::uint32_t>(of.slices.size()), of.pixels, of.weights,
                        of.next_weights, of.responses, of.darks, of.slots, of.next_slots,
-                       of.slot_count, frame, static_cast<float>(value),
-                       static_cast<float>(tolerance), more...);
+                       of.slot_count, frame, std::bit_cast<Vector<float, 4>>(measured), more...);
   }
 
   void launch(float normalization) const {
@@ -131,8 +155,7 @@ struct Integrator::State {
   Axes axes;
   Notes notes;
   ErrorModel error_model;
-  std::optional<Dummy> dummy;
-  bool dummy_wraps;
+  MarkRules mark_rules;
   Matrices matrices;
   const Matrix& matrix = matrices.shares;
   std::size_t team;
@@ -146,12 +169,22 @@ struct Integrator::State {
   PixelType prepared_type = PixelType::uint8;
   std::optional<Program> program;
   Buffer<std::byte> frame;
+  MeasuredValues measured;
+  std::vector<PixelRun> uploaded_runs;
+  Buffer<PixelRun> masked_runs;
 };
 
 Integrator::Integrator(const Context& context, const Geometry& geometry, Shape shape,
-                       const Options& options)
-    : state_(
-          std::make_unique<State>(context, Layout(geometry, shape, options), geometry, options)) {}
+                       const Options& options) {
+  geometry.check();
+  Geometry fitted = geometry;
+  try {
+    fitted.detector = geometry.detector.for_frames(shape);
+  } catch (const Error& error) {
+    refuse("the geometry does not fit: " + printable(error.what()));
+  }
+  state_ = std::make_unique<State>(context, Layout(fitted, options), fitted, options);
+}
 
 Integrator::Integrator(Integrator&&) noexcept = default;
 Integrator& Integrator::operator=(Integrator&&) noexcept = default;
@@ -178,8 +211,12 @@ Pattern Integrator::integrate(FrameView frame, double normalization) {
     refuse("the normalization " + science::shortest(normalization) +
            " is not a positive number that a float can hold");
   }
+  const bool uses_marks = !state_->mark_rules.keep_marked;
+  if (uses_marks && !frame.marks().problem.empty()) refuse(frame.marks().problem);
   state_->prepare_for(frame.type());
+  state_->measured = state_->mark_rules.for_frame(frame);
   state_->upload(frame);
+  if (uses_marks) state_->mark(frame.marks().masked);
   state_->launch(divisor);
   const std::size_t bins = axes().bins();
   const auto all = state_->results.map_for_reading();

@@ -6,8 +6,8 @@
 
 #include "checks.hpp"
 #include "common/numbers.hpp"
+#include "marks.hpp"
 #include "parallel.hpp"
-#include "surefoot/log.hpp"
 
 namespace surefoot::diffraction {
 namespace {
@@ -47,17 +47,13 @@ void check_options(const Options& options) {
 }
 
 /// Returns `frame` if it fits everything else.
-Shape checked_shape(const Geometry& geometry, Shape frame, const Options& options) {
-  geometry.check();
+Shape checked_shape(Shape frame, const Options& options) {
   check_options(options);
-  if (const auto problem = shape_problem(frame)) refuse(*problem);
   const auto compare = [&](const std::string& what, Shape other) {
     if (other == frame) return;
     refuse("the frames are " + to_string(frame) + " pixels, but " + what + " is " +
            to_string(other));
   };
-  const Detector& detector = geometry.detector;
-  if (detector.shape) compare("the detector " + escaped(detector.name), *detector.shape);
   if (options.mask) compare("the mask", options.mask->shape());
   if (options.dark) compare("the dark", options.dark->shape());
   if (options.flat) compare("the flat", options.flat->shape());
@@ -93,12 +89,15 @@ std::optional<double> middle_if_needed(const Binning& binning) {
   return binning.middle_chi;
 }
 
-std::vector<std::uint8_t> masked_pixels(const Frame& mask) {
-  std::vector<std::uint8_t> masked(mask.shape().pixels());
-  std::vector<float> line(mask.shape().columns);
-  for (std::size_t first = 0; first < masked.size(); first += line.size()) {
-    mask.view().to_floats(first, line);
-    std::ranges::transform(line, &masked[first], [](float value) { return value != 0; });
+std::vector<std::uint8_t> masked_pixels(const Detector& detector, const Options& options) {
+  const Shape shape = detector.shape.value();
+  auto masked =
+      options.keep_marked ? std::vector<std::uint8_t>(shape.pixels()) : detector.gaps(shape);
+  std::vector<float> line(shape.columns);
+  for (std::size_t first = 0; options.mask && first < masked.size(); first += line.size()) {
+    options.mask->view().to_floats(first, line);
+    std::ranges::transform(line, std::span(masked).subspan(first), &masked[first],
+                           [](float value, std::uint8_t gap) { return value != 0 || gap != 0; });
   }
   return masked;
 }
@@ -151,6 +150,13 @@ void find_response(Layout& layout, const Options& options) {
   const Shape shape = layout.shape;
   layout.response.resize(shape.pixels(), 1);
   if (options.dark) layout.dark.resize(shape.pixels());
+  // A pixel that is marked in the dark or the flat cannot be corrected.
+  const MarkRules rules{.keep_marked = options.keep_marked};
+  const auto measured_in = [&](const std::optional<Frame>& frame) {
+    return frame ? rules.for_frame(*frame) : MeasuredValues{};
+  };
+  const MeasuredValues measured_flat = measured_in(options.flat);
+  const MeasuredValues measured_dark = measured_in(options.dark);
   for_each_task(shape.rows, [&](std::size_t row) {
     const std::size_t first = row * shape.columns;
     const auto response = std::span(layout.response).subspan(first, shape.columns);
@@ -158,13 +164,16 @@ void find_response(Layout& layout, const Options& options) {
         options.dark ? std::span(layout.dark).subspan(first, shape.columns) : std::span<float>();
     if (options.flat) options.flat->view().to_floats(first, response);
     if (options.dark) options.dark->view().to_floats(first, dark);
-    if (options.solid_angle) layout.placement.apply_solid_angle(row, response);
+    for (std::size_t column = 0; options.flat && column < shape.columns; ++column) {
+      if (!measured_flat.contains(response[column])) response[column] = 0;
+    }
+    if (options.solid_angle) layout.placement.apply_solid_angle(row, options.exact, response);
     if (options.polarization) {
       layout.placement.apply_polarization(row, *options.polarization, response);
     }
     for (std::size_t column = 0; column < shape.columns; ++column) {
       if (std::isnormal(response[column]) && response[column] > 0 &&
-          (dark.empty() || std::isfinite(dark[column]))) {
+          (dark.empty() || measured_dark.contains(dark[column]))) {
         continue;
       }
       layout.left_out[first + column] = 1;
@@ -176,14 +185,14 @@ void find_response(Layout& layout, const Options& options) {
 
 }  // namespace
 
-Layout::Layout(const Geometry& geometry, Shape frame, const Options& options)
-    : shape(checked_shape(geometry, frame, options)),
+Layout::Layout(const Geometry& geometry, const Options& options)
+    : shape(checked_shape(geometry.detector.shape.value(), options)),
       unit(options.unit),
       is_cake(options.azimuth_points > 0),
       correlates(options.correlations && !is_cake && options.split != Split::no),
       binning(binning_rules(options)),
-      placement(geometry, shape, unit, middle_if_needed(binning)),
-      left_out(options.mask ? masked_pixels(*options.mask) : geometry.detector.gaps(shape)) {
+      placement(geometry, unit, middle_if_needed(binning)),
+      left_out(masked_pixels(geometry.detector, options)) {
   if (std::ranges::find(left_out, 0) == left_out.end()) {
     refuse("the mask leaves no pixel: those that are to count must be zero in it");
   }
@@ -193,7 +202,7 @@ Layout::Layout(const Geometry& geometry, Shape frame, const Options& options)
   if (finds_sector) {
     covered = covered_extent(*this, placement, true);
   } else if (!options.radial_range) {
-    covered.radial = covered_extent(*this, Placement(geometry, shape, unit, {}), false).radial;
+    covered.radial = covered_extent(*this, Placement(geometry, unit, {}), false).radial;
   }
   binning.radial = axis_over(options.radial_range.value_or(covered.radial), options.points);
   binning.chi = axis_over(sector.value_or(covered.chi), is_cake ? options.azimuth_points : 1);

@@ -9,8 +9,9 @@ namespace surefoot::diffraction {
 
 /// All that an integration needs to know about the pixels, apart from their values.
 struct Layout {
-  /// Checks its arguments, and finds the ranges that the options leave open.
-  Layout(const Geometry& geometry, Shape frame, const Options& options);
+  /// Checks the options, and finds the ranges that they leave open. The detector must have the
+  /// frames' shape.
+  Layout(const Geometry& geometry, const Options& options);
 
   [[nodiscard]] Axes axes() const;
 

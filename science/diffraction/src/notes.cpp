@@ -2,6 +2,7 @@
 
 #include "checks.hpp"
 #include "common/numbers.hpp"
+#include "detectors.hpp"
 
 namespace surefoot::diffraction {
 namespace {
@@ -42,6 +43,10 @@ Notes notes_on(const Geometry& geometry, Shape shape, const Options& options) {
   note("detector", detector.name);
   note("shape", to_string(shape));
   note_numbers("pixel_m", {detector.pixel1, detector.pixel2});
+  if (detector.binning != Shape{1, 1}) note("binning", to_string(detector.binning));
+  if (detector.model && !detector.model->spline_file.empty()) {
+    note("spline", detector.model->spline_file);
+  }
   note("orientation", std::to_string(static_cast<int>(detector.orientation)));
   note_numbers("distance_m", {geometry.distance});
   note_numbers("poni_m", {geometry.poni1, geometry.poni2});
@@ -56,7 +61,8 @@ Notes notes_on(const Geometry& geometry, Shape shape, const Options& options) {
     note_numbers("azimuth_range_deg", {range->low, range->high});
   }
   if (options.exact) note("exact", "yes");
-  if (const auto dummy = options.dummy ? options.dummy : detector.dummy) {
+  note("marked_pixels", options.keep_marked ? "kept" : "left out");
+  if (const auto dummy = options.dummy || options.keep_marked ? options.dummy : detector.dummy) {
     note_numbers("dummy_and_tolerance", {dummy->value, dummy->tolerance});
   }
   note("solid_angle", options.solid_angle ? "yes" : "no");

@@ -34,25 +34,49 @@ def integrate(program, folder, frame, flags):
         return {**found, "radial": data[data.attrs["axes"][-1]][:]}
 
 
+def pixel_centres(detector):
+    if detector.CORNERS == 6:  # pyFAI's own centres come from four of the six corners.
+        return np.moveaxis(detector.get_pixel_corners().mean(axis=2)[..., 1:], -1, 0)
+    return detector.calc_cartesian_positions()[:2]
+
+
+def is_wrong(program, folder, name, detector):
+    """Whether the pixels that count, or their distances from a corner, differ from pyFAI's."""
+    mask = detector.mask if detector.mask is not None else np.zeros(detector.shape, np.int8)
+    down, across = pixel_centres(detector)
+    radii = 1e3 * np.hypot(down, across, dtype=float)[mask == 0]
+    place = {"Distance": 1, "Poni1": 0, "Poni2": 0, "Rot1": 0, "Rot2": 0, "Rot3": 0}
+    (folder / "a.poni").write_text(poni_text(name, detector.get_config(), **place))
+    flags = ["--npt", 16, "--split", "no", "--unit", "r_mm", "--no-solid-angle"]
+    found = integrate(program, folder, (1 + mask).astype(np.int8), flags)
+    counts, edges = np.histogram(radii, 16)
+    return not (
+        np.allclose(found["intensity"][counts > 0], 1)
+        and found["count"].sum(dtype=float) == radii.size
+        and np.allclose(found["count"], counts, rtol=1e-4, atol=2)
+        and np.allclose(found["radial"], (edges[1:] + edges[:-1]) / 2, rtol=1e-5)
+    )
+
+
 def wrong_detectors(program, folder):
-    """Masking by name must leave exactly the pixels that pyFAI leaves."""
     for kind in dict.fromkeys(ALL_DETECTORS.values()):
-        name = kind.__name__
-        if not name.startswith(("Pilatus", "Eiger", "Maxipix")) or not hasattr(kind, "MAX_SHAPE"):
+        if not kind.IS_FLAT or not hasattr(kind, "MAX_SHAPE"):
             continue
-        place = {"Distance": 1, "Poni1": 0, "Poni2": 0, "Rot1": 0, "Rot2": 0, "Rot3": 0}
-        (folder / "a.poni").write_text(poni_text(name, {"orientation": 3}, **place))
         detector = kind()
-        flags = ["--npt", 1, "--split", "no", "--unit", "r_mm", "--no-solid-angle"]
-        found = integrate(program, folder, detector.mask.astype(np.int8), flags)
-        farthest = 1e3 * detector.pixel1 * np.hypot(*(np.array(detector.shape) - 0.5))
-        middle = (farthest + 1e3 * detector.pixel1 * np.hypot(0.5, 0.5)) / 2
-        if (
-            found["intensity"][0] != 0
-            or found["count"][0] != np.float32((detector.mask == 0).sum())
-            or abs(found["radial"][0] / middle - 1) > 1e-6
-        ):
-            yield name
+        if kind.__name__.startswith(("ADSC", "Rayonix")):  # Binned, they are quicker too.
+            detector.binning = (8, 8) if kind.__name__ != "ADSC_Q270" else (4, 4)
+        if is_wrong(program, folder, kind.__name__, detector):
+            yield kind.__name__
+    # Frames that are too large bring a message with the name that an alias stands for.
+    for alias, kind in ALL_DETECTORS.items():
+        if kind.IS_FLAT and hasattr(kind, "MAX_SHAPE"):
+            place = {"Distance": 1, "Poni1": 0, "Poni2": 0, "Rot1": 0, "Rot2": 0, "Rot3": 0}
+            (folder / "a.poni").write_text(poni_text(alias, {}, **place))
+            np.save(folder / "frame.npy", np.zeros((9, 9), np.int8))
+            words = ["frame.npy", "--poni", "a.poni", "--unit", "r_mm", "--binning", "4096", "4096"]
+            refusal = subprocess.run([program, *words], cwd=folder, capture_output=True, text=True)
+            if f"its detector, {kind.__name__}," not in refusal.stderr:
+                yield f"the alias {alias}"
 
 
 def random_case(random, folder):

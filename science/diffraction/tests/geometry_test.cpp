@@ -25,6 +25,16 @@ TEST(Poni, VersionOneNeedsNoVersionAndTheLastCalibrationWins) {
   EXPECT_FALSE(geometry.detector.shape);
 }
 
+TEST(Poni, MayBeSavedAsUtf16) {
+  std::string wide = "\xFF\xFE";
+  for (const char letter : placement + "Detector: Maxipix\r\nRot1: ") wide += {letter, '\0'};
+  EXPECT_EQ(parse_poni(wide + std::string("\x12\x22"
+                                          "1\0",
+                                          4))
+                .rot1,
+            -1);  // A typeset minus.
+}
+
 TEST(Poni, ANameBringsShapePixelsAndDummy) {
   const Detector detector = with_detector("Eiger2CdTe_4M", R"({"orientation": 2})").detector;
   EXPECT_EQ(detector.shape, (Shape{2162, 2068}));
@@ -40,7 +50,7 @@ TEST(Poni, RefusalsNameTheFileAndTheCause) {
   EXPECT_REFUSED(parse_poni(placement + "SplineFile: old.spline"), "spline 'old.spline'");
   EXPECT_REFUSED(with_detector("Pilatus6M", R"({"x_offset_file": "x.cbf"})"), "'x.cbf'");
   EXPECT_REFUSED(with_detector("Pilatos1M", "{}"), "did you mean Pilatus1M");
-  EXPECT_REFUSED(with_detector("Jungfrau", R"({"pixel1": 1e-4, "pixel2": 1e-4})"),
+  EXPECT_REFUSED(with_detector("Pinhole", R"({"pixel1": 1e-4, "pixel2": 1e-4})"),
                  "unknown detector");
   EXPECT_REFUSED(with_detector("Detector", "{}"), "lacks the pixel sizes");
   EXPECT_REFUSED(with_detector("Detector", R"({"pixel1": 172, "pixel2": 172})"), "in metres");

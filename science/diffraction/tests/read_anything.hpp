@@ -6,8 +6,8 @@
 
 namespace surefoot::testing {
 
-/// Reads a file as a geometry and as frames. Returns how many of those succeeded. Anything but a
-/// refusal that names the file is a bug, and is thrown.
+/// Reads a file as a geometry, as a spline and as frames. Returns how many of those succeeded.
+/// Anything but a refusal that names the file is a bug, and is thrown.
 inline int read_anything(const std::string& path) {
   int successes = 0;
   const auto attempt = [&](const auto& action) {
@@ -21,6 +21,10 @@ inline int read_anything(const std::string& path) {
   };
   attempt([&] {
     (void)diffraction::read_poni(path);
+    ++successes;
+  });
+  attempt([&] {
+    (void)diffraction::read_spline(path);
     ++successes;
   });
   attempt([&] {

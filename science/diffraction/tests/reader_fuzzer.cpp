@@ -1,5 +1,4 @@
-// libFuzzer's entry point for the readers of PONI, EDF, CBF, .npy and TIFF files: ./dev
-// fuzz-readers
+// libFuzzer's entry point for the readers of every format but HDF5: ./dev fuzz-readers
 #include <sys/mman.h>
 #include <unistd.h>
 

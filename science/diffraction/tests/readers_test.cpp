@@ -3,20 +3,16 @@
 #include "common/files.hpp"
 #include "common/npy.hpp"
 #include "read_anything.hpp"
-#include "unit/api/support.hpp"
+#include "setup.hpp"
 
 namespace surefoot::diffraction {
 namespace {
 
-std::filesystem::path samples() {
-  const char* moved = std::getenv("SUREFOOT_TEST_SAMPLES");
-  return moved != nullptr ? moved : SAMPLES;
-}
-
 TEST(Readers, GiveThePixelsOfEverySample) {
   int seen = 0;
   for (const auto& entry : std::filesystem::directory_iterator(samples())) {
-    if (entry.path().extension() == ".poni") continue;
+    const auto extension = entry.path().extension();
+    if (extension == ".poni" || extension == ".spline" || extension == ".msk") continue;
     const FrameFile file(entry.path());
     Frame frame;
     for (std::size_t index = 0; index < file.size(); ++index, ++seen) {
@@ -30,7 +26,14 @@ TEST(Readers, GiveThePixelsOfEverySample) {
     }
     EXPECT_REFUSED(file.shape(file.size()), "none is number");
   }
-  EXPECT_EQ(seen, 11);
+  EXPECT_EQ(seen, 14);
+}
+
+TEST(Readers, GiveTheBitsOfAFit2dMask) {
+  const Frame mask = read_frame(samples() / "thirds.msk");
+  ASSERT_EQ(mask.shape(), (Shape{5, 37}));
+  const auto values = mask.view().to_floats();
+  for (std::size_t at = 0; at < values.size(); ++at) EXPECT_EQ(values[at], at % 3 == 0 ? 1 : 0);
 }
 
 TEST(Readers, RefuseOrReadWhatIsMutated) {
@@ -68,7 +71,8 @@ TEST(Readers, RefuseOrReadWhatIsMutated) {
 
 TEST(Readers, NoticeEveryTruncation) {
   const testing::Scratch scratch;
-  for (const char* name : {"deflated.edf", "fortran.npy", "tiled.tif"}) {
+  for (const char* name : {"deflated.edf", "fortran.npy", "tiled.tif", "frame.cbf.bz2",
+                           "stack.tif.gz", "thirds.msk"}) {
     const std::string sample = science::read_file(samples() / name, 1 << 20);
     for (std::size_t size = 0; size < sample.size(); ++size) {
       scratch.write("cut", sample.substr(0, size));

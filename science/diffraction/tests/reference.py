@@ -37,6 +37,8 @@ def arguments(case, folder, frame):
     for key, flag in VALUE_FLAGS.items():
         if key in case:
             words += [flag, *np.ravel(case[key])]
+    if counts_gaps(case):
+        words.append("--keep-marked")
     if not case["correctSolidAngle"]:
         words.append("--no-solid-angle")
     return [str(word) for word in words]

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <filesystem>
 #include <numbers>
 #include <numeric>
 #include <random>
@@ -11,6 +12,11 @@
 namespace surefoot::diffraction {
 
 inline constexpr double pi = std::numbers::pi;
+
+inline std::filesystem::path samples() {
+  const char* moved = std::getenv("SUREFOOT_TEST_SAMPLES");
+  return moved != nullptr ? moved : SAMPLES;
+}
 
 /// An untilted detector with the beam inside a pixel, so that the tests' own formulas stay short.
 inline Geometry facing(Shape shape) {

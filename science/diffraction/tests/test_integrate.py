@@ -1,6 +1,7 @@
 """surefoot integrate, on files that other programs wrote, and against pyFAI's results."""
 
 import base64
+import bz2
 import gzip
 import importlib.util
 import io
@@ -191,6 +192,77 @@ def test_edf_and_cbf_files(integrate):
     assert_read(integrate, files)
 
 
+def test_files_that_are_packed_whole(integrate):
+    stack = frames(2)
+    np.save("a.npy", stack)
+    tifffile.imwrite("b.tif", stack, photometric="minisblack", compression="zlib")
+    EdfImage(data=stack[0]).write("c.edf")
+    CbfImage(data=stack[1]).write("d.cbf")
+    files = {}
+    for name, held in {
+        "a.npy": stack,
+        "b.tif": stack,
+        "c.edf": stack[0],
+        "d.cbf": stack[1],
+    }.items():
+        plain = Path(name).read_bytes()
+        for ending, pack in {".gz": gzip.compress, ".bz2": bz2.compress}.items():
+            Path(name + ending).write_bytes(pack(plain[:999]) + pack(plain[999:]))
+            files[name + ending] = held
+    assert_read(integrate, files)
+    integrate("c.edf.gz", "d.cbf.bz2", "--npt", 5, "-o", "texts")
+    assert sorted(os.listdir("texts")) == ["c.dat", "d.dat"]
+    damaged = bytearray(Path("c.edf.gz").read_bytes())
+    damaged[-6] ^= 1
+    Path("c.edf.gz").write_bytes(damaged)
+    assert "compressed data is damaged" in integrate("c.edf.gz", status=2).stderr
+
+
+def counted(integrate, *words, status=0):
+    """For each frame, its mean and the number of pixels left out of it."""
+    whole = ["--npt", 1, "--split", "no", "--no-solid-angle", "-o", "out.h5", "--force"]
+    integrate(*words, *whole, status=status)
+    found = results()
+    return list(zip(found["intensity"][:, 0], np.prod(SHAPE) - found["count"][:, 0], strict=True))
+
+
+def test_an_edf_headers_dummy_is_left_out(integrate):
+    frame = np.full(SHAPE, 10, "f4")
+    frame[3], frame[4] = 0, 500.5
+    image = EdfImage(data=frame, header={"Dummy": "500", "DDummy": "1"})
+    image.append_frame(data=frame, header={"Dummy": "0"})
+    image.write("a.edf")
+    assert counted(integrate, "a.edf") == [(9.5, 37), (pytest.approx(frame.mean()), 0)]
+    assert [lost for _, lost in counted(integrate, "a.edf", "--keep-marked")] == [0, 0]
+
+
+def test_a_nexus_pixel_mask_is_left_out(integrate):
+    stack = np.full((2, *SHAPE), 10, "u2")
+    stack[:, 5, 5:8] = 999
+    mask = np.where(stack[0] == 999, 16, 2**31).astype("u4")  # Bit 31 only describes a pixel.
+    with h5py.File("eiger.h5", "w") as file:
+        file["entry/data/data_000001"] = stack
+        file["entry/instrument/detector/detectorSpecific/pixel_mask"] = mask
+    with h5py.File("two.nxs", "w") as file:
+        for name, its_mask in {"saxs": mask[::-1], "waxs": mask}.items():
+            file[f"entry/instrument/{name}/data"] = stack
+            file[f"entry/instrument/{name}/pixel_mask"] = its_mask
+        file["entry/data/data"] = file["entry/instrument/waxs/data"]
+    with h5py.File("layers.nxs", "w") as file:
+        file["entry/instrument/detector/data"] = stack
+        file["entry/instrument/detector/pixel_mask"] = mask[None]
+        file["entry/instrument/detector/pixel_mask_2"] = (
+            np.arange(stack.size).reshape(stack.shape) < 4
+        )
+    found = counted(integrate, "eiger.h5", "two.nxs", "layers.nxs")
+    assert found == [(10, 3)] * 4 + [(10, 7), (10, 3)]
+
+    with h5py.File("eiger.h5", "r+") as file:
+        file["entry/instrument/other/pixel_mask"] = mask
+    assert "several detectors" in integrate("eiger.h5", "-o", "no.h5", status=2).stderr
+    assert counted(integrate, "eiger.h5", "--keep-marked")[0][1] == 0
+
+
 def test_hdf5_files(integrate):
     files = {}
     with h5py.File("many.h5", "w", userblock_size=1024) as file:
@@ -365,7 +437,7 @@ def test_inputs_that_disagree_are_named(integrate):
         (["--dark", "darks.npy"], "darks.npy: it holds 3 frames"),
         (["--poni", "pilatus.poni"], "pilatus.poni: its detector, Pilatus100k, is 195 x 487"),
         (["--poni", "old.poni"], "old.poni: it has no wavelength"),
-        (["--poni", "frame.npy"], "frame.npy: not a PONI file"),
+        (["--poni", "frame.npy"], "frame.npy: it is a binary file, not text"),
         (["--unit", "q_nm"], "did you mean 'q_nm^-1'"),
         (["--npt-azim", 0], "--npt-azim"),
         (["--plot", "a.png"], "name a .svg file"),
@@ -481,9 +553,9 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_keeps_the_results(machine, inte
     assert_pixels(stack[:kept])
 
 
-def test_a_full_disk_is_reported_and_leaves_nothing(machine, integrate):
-    np.save("stack.npy", frames(100))
-    before = set(os.listdir())
+def test_a_full_disk_is_reported_and_keeps_the_frames_before_it(machine, integrate):
+    stack = frames(100)
+    np.save("stack.npy", stack)
     script = 'trap "" XFSZ; exec "$@"'
     words = [PROGRAM, "stack.npy", "--poni", "a.poni", *PIXEL_BY_PIXEL, "-o", "out.h5"]
     machine.add_driver("gpu", f"await launch file={machine.root}/go")
@@ -492,12 +564,18 @@ def test_a_full_disk_is_reported_and_leaves_nothing(machine, integrate):
         while not list(Path().glob(".out.h5*")) and process.poll() is None:
             time.sleep(0.01)
         # Only now, since the workers' shared memory counts as files too.
-        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (2 << 20, 2 << 20))
         Path("go").touch()
         message = process.communicate()[1]
     assert process.returncode == 1
-    assert message == "surefoot integrate: out.h5: cannot write: File too large\n"
-    assert not [name for name in set(os.listdir()) - before if "out.h5" in name]
+    kept = len(results()["error"])
+    assert kept >= 6
+    assert message.splitlines() == [
+        f"surefoot integrate: stopped after {kept} of 100 frames; the results of {kept} are written",
+        "surefoot integrate: out.h5: cannot write: File too large",
+    ]
+    assert_pixels(stack[:kept])
+    assert [name for name in os.listdir() if "out.h5" in name] == ["out.h5"]
 
 
 def test_the_number_of_threads_changes_no_bit(integrate):

@@ -61,6 +61,15 @@ Result<void> append_to_file(const Descriptor& file, std::string_view bytes) {
   return {};
 }
 
+Result<void> allocate_space(const Descriptor& file, std::uint64_t offset, std::uint64_t count) {
+  do {
+    errno = posix_fallocate(file.get(), static_cast<off_t>(offset), static_cast<off_t>(count));
+  } while (errno == EINTR);
+  // Some file systems cannot reserve, and the writes themselves will tell.
+  if (errno == 0 || errno == EOPNOTSUPP || errno == EINVAL) return {};
+  return system_error("cannot write");
+}
+
 Result<void> sync_to_disk(const Descriptor& file) {
   if (fsync(file.get()) != 0 && errno != EINVAL) return system_error("cannot write");
   return {};

@@ -1,6 +1,7 @@
 // The ESRF Data Format: blocks of a text header in braces, then pixels.
 #include <zlib.h>
 
+#include <cmath>
 #include <exception>
 #include <limits>
 
@@ -31,9 +32,19 @@ PixelType edf_pixel_type(const HeaderFields& fields) {
   fields.reject("DataType", "is not a known type of pixel");
 }
 
+/// By the ESRF's convention, a dummy that could not be told from 0 means that there is none.
+std::optional<Dummy> edf_dummy(const HeaderFields& fields) {
+  const double value = fields.number("Dummy").value_or(0);
+  const double tolerance =
+      std::abs(fields.number("DDummy").value_or(std::max(0.1, std::abs(value) * 1e-4)));
+  if (std::abs(value) <= tolerance || !std::isfinite(static_cast<float>(value))) return {};
+  return Dummy{value, tolerance};
+}
+
 struct EdfFrame {
   StoredFrame stored;
   std::optional<std::uint64_t> deflated_size;
+  std::optional<Dummy> dummy;
 };
 
 class EdfReader : public FrameReader {
@@ -51,7 +62,13 @@ class EdfReader : public FrameReader {
   [[nodiscard]] Shape shape(std::size_t index) const override { return frame(index).stored.shape; }
 
   void read(std::size_t index, Frame& target) const override {
-    const auto& [stored, deflated_size] = frame(index);
+    read_pixels(frame(index), target);
+    target.marks.dummy = frame(index).dummy;
+  }
+
+ private:
+  void read_pixels(const EdfFrame& block, Frame& target) const {
+    const auto& [stored, deflated_size, dummy] = block;
     if (!deflated_size) return stored.read(*file_, target);
     require_bytes(*file_, stored.offset, *deflated_size);
     constexpr std::size_t best_deflate_ratio = 1032;
@@ -64,7 +81,6 @@ class EdfReader : public FrameReader {
     if (stored.big_endian) swap_byte_order(pixels, size_of(stored.type));
   }
 
- private:
   [[noreturn]] void reject(const std::string& cause) const {
     science::reject_file(file_->path(), cause);
   }
@@ -78,8 +94,8 @@ class EdfReader : public FrameReader {
   [[nodiscard]] std::string header_at(std::uint64_t at) const {
     for (std::size_t size = 1024; size <= longest_edf_header; size *= 4) {
       const std::string text = file_->read_some(at, size);
-      const std::string_view content = trimmed(text, std::string_view(" \t\r\n\0", 5));
-      if (!content.empty() && !content.starts_with('{')) {
+      const std::size_t start = text.find_first_not_of(std::string_view(" \t\r\n\0", 5));
+      if (start != std::string::npos && text[start] != '{') {
         reject("there is no EDF header at byte " + std::to_string(at));
       }
       for (std::size_t end = text.find('}'); end != std::string::npos;
@@ -88,7 +104,7 @@ class EdfReader : public FrameReader {
         if (text.compare(end, 3, "}\r\n") == 0) return text.substr(0, end + 3);
       }
       if (text.size() == size) continue;
-      if (content.empty()) return {};
+      if (start == std::string::npos) return {};
       reject("truncated: it ends within an EDF header");
     }
     reject("its EDF header does not end within 1 MiB");
@@ -132,10 +148,11 @@ class EdfReader : public FrameReader {
       reject("it has a block of no frames, or over a million in all");
     }
 
+    const auto dummy = edf_dummy(fields);
     const std::string compression = fields.text("Compression").value_or("none");
     if (compression.starts_with("gz") || compression.starts_with("z")) {
       if (!size || layers != 1) fields.reject("Compression", "needs a Size, and one frame a block");
-      frames_.push_back({stored, size});
+      frames_.push_back({stored, size, dummy});
       return *size;
     }
     if (!compression.starts_with("no") && compression != "uncompressed") {
@@ -152,7 +169,7 @@ class EdfReader : public FrameReader {
              to_string(stored.shape) + " and a type that need " + std::to_string(needed));
     }
     for (std::uint64_t layer = 0; layer < layers && stored.offset <= file_->size(); ++layer) {
-      frames_.push_back({stored, {}});
+      frames_.push_back({stored, {}, dummy});
       stored.offset += stored.bytes();
     }
     return size.value_or(needed);

@@ -1,8 +1,8 @@
 #include <filesystem>
 
-#include "../text.hpp"
 #include "common/npy.hpp"
 #include "reader.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::diffraction {
 namespace {
@@ -19,6 +19,9 @@ bool has_hdf5_signature(const science::InputFile& file) {
 
 std::unique_ptr<FrameReader> open_by_contents(const std::string& path, const std::string& dataset) {
   auto file = std::make_unique<const science::InputFile>(path);
+  OpenFile contents = unpacked(*file);
+  const bool was_packed = contents != nullptr;
+  if (was_packed) file = std::move(contents);
   const std::string start = file->read_some(0, 4096);
   const auto starts_with = [&](auto... marks) { return (start.starts_with(marks) || ...); };
   if (start.empty()) science::reject_file(path, "the file is empty");
@@ -26,14 +29,19 @@ std::unique_ptr<FrameReader> open_by_contents(const std::string& path, const std
     if (science::is_npy(start)) return open_npy(std::move(file));
     if (starts_with("II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv)) return open_tiff(std::move(file));
     if (lower_case(start.substr(0, 6)) == "###cbf") return open_cbf(std::move(file));
+    if (starts_with("M\0\0\0A\0\0\0S\0\0\0K"sv)) return open_fit2d_mask(std::move(file));
   }
-  if (has_hdf5_signature(*file)) return open_hdf5_guarded(path, dataset);
+  if (has_hdf5_signature(*file)) {
+    if (was_packed) science::reject_file(path, "an HDF5 file must be unpacked first");
+    return open_hdf5_guarded(path, dataset);
+  }
   if (!dataset.empty()) science::reject_file(path, "only an HDF5 file has datasets to name");
   if (trimmed(start).starts_with('{')) return open_edf(std::move(file));
   if (starts_with("\x1f\x8b", "BZh", "\xfd\x37zXZ", "PK\3\4")) {
-    science::reject_file(path, "it is a compressed file or an archive; unpack it first");
+    science::reject_file(
+        path, "it is an archive, or packed other than once by gzip or bzip2; unpack it first");
   }
-  science::reject_file(path, "not a TIFF, HDF5, EDF, CBF or .npy file");
+  science::reject_file(path, "not a TIFF, HDF5, EDF, CBF, .npy or Fit2D mask file");
 }
 
 }  // namespace

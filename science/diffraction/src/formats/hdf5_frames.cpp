@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <exception>
 
 #include "hdf5_presence.hpp"
@@ -39,7 +40,8 @@ class Hdf5Stack {
     presence_.emplace(dataset_.get());
   }
 
-  void read(std::size_t index, Frame& target) const {
+  /// A mask that was never written is all zeros, but such a frame is lost.
+  void read(std::size_t index, Frame& target, bool must_be_written = true) const {
     std::vector<hsize_t> start(sizes_.size());
     std::vector<hsize_t> count = sizes_;
     for (std::size_t axis = sizes_.size() - 2; axis-- > 0;) {
@@ -47,7 +49,9 @@ class Hdf5Stack {
       index /= sizes_[axis];
       count[axis] = 1;
     }
-    if (const auto problem = presence_->problem_at(start)) reject(*problem);
+    if (const auto problem = must_be_written ? presence_->problem_at(start) : std::nullopt) {
+      reject(*problem);
+    }
     const Hdf5Id stored(H5Dget_space(dataset_.get()));
     const Hdf5Id wanted(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
     H5Sselect_hyperslab(stored.get(), H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr);
@@ -57,14 +61,14 @@ class Hdf5Stack {
     }
   }
 
-  Shape shape;
-  std::size_t frames = 1;
-
- private:
   [[noreturn]] void reject(const std::string& cause) const {
     science::reject_file(file_name_, "the dataset " + path_.substr(0, 200) + " " + cause);
   }
 
+  Shape shape;
+  std::size_t frames = 1;
+
+ private:
   void find_type() {
     Hdf5Id stored(H5Dget_type(dataset_.get()));
     if (H5Tget_class(stored.get()) == H5T_ENUM) stored = Hdf5Id(H5Tget_super(stored.get()));
@@ -116,6 +120,72 @@ class Hdf5Stack {
   PixelType type_ = PixelType::uint8;
 };
 
+/// The pixel masks of one dataset of frames. Each is for all the frames, or has a layer for each.
+class PixelMasks {
+ public:
+  PixelMasks(hid_t file, const std::string& file_name, const std::string& dataset, Shape shape) {
+    keeping_problems([&] {
+      for (const std::string& path : find_pixel_masks(file, file_name, dataset, shape)) {
+        masks_.emplace_back(file, file_name, path);
+      }
+    });
+    vary_ = std::ranges::any_of(masks_, [](const Hdf5Stack& mask) { return mask.frames != 1; });
+    if (!vary_ && marks_.problem.empty()) keeping_problems([&] { read(0); });
+  }
+
+  const Marks& for_frame(std::size_t index) {
+    if (vary_) {
+      marks_ = {};
+      keeping_problems([&] { read(index); });
+    }
+    return marks_;
+  }
+
+ private:
+  template <typename Action>
+  void keeping_problems(const Action& action) {
+    try {
+      action();
+    } catch (const Error& error) {
+      marks_.problem = std::string(error.what()) + "; --keep-marked does without the pixel mask";
+    }
+  }
+
+  void read(std::size_t index) {
+    std::vector<bool> masked;
+    Frame layer;
+    for (const Hdf5Stack& mask : masks_) {
+      if (mask.frames != 1 && index >= mask.frames) mask.reject("has no layer for this frame");
+      mask.read(mask.frames == 1 ? 0 : index, layer, /*must_be_written=*/false);
+      masked.resize(layer.shape().pixels());
+      add_rejected(layer, masked);
+    }
+    for (std::uint32_t pixel = 0; pixel < masked.size(); ++pixel) {
+      if (!masked[pixel]) continue;
+      if (pixel == 0 || !masked[pixel - 1]) marks_.masked.push_back({pixel, 0});
+      ++marks_.masked.back().count;
+    }
+  }
+
+  /// In NeXus the low 16 bits reject a pixel, and the others only describe it.
+  static void add_rejected(const Frame& mask, std::vector<bool>& masked) {
+    const std::size_t width = size_of(mask.type());
+    const auto bytes = mask.view().bytes();
+    const auto floats =
+        mask.type() >= PixelType::float32 ? mask.view().to_floats() : std::vector<float>();
+    for (std::size_t pixel = 0; pixel < masked.size(); ++pixel) {
+      const std::byte* const low = &bytes[pixel * width];
+      if (floats.empty() ? (low[0] | low[width > 1 ? 1 : 0]) != std::byte{0} : floats[pixel] != 0) {
+        masked[pixel] = true;
+      }
+    }
+  }
+
+  std::deque<Hdf5Stack> masks_;
+  bool vary_ = false;
+  Marks marks_;
+};
+
 /// Keeps only one of its datasets open, since a master file may link to thousands of files.
 class Hdf5Reader : public FrameReader {
  public:
@@ -153,6 +223,11 @@ class Hdf5Reader : public FrameReader {
       open_part_ = &part;
     }
     open_->read(index - part.first, target);
+    if (!masks_ || masks_shape_ != part.shape) {
+      masks_.emplace(file_.get(), name_, part.path, part.shape);
+      masks_shape_ = part.shape;
+    }
+    target.marks = masks_->for_frame(index);
   }
 
  private:
@@ -175,6 +250,8 @@ class Hdf5Reader : public FrameReader {
   std::size_t size_ = 0;
   mutable const Part* open_part_ = nullptr;
   mutable std::optional<Hdf5Stack> open_;
+  mutable std::optional<PixelMasks> masks_;  // The parts lie in one group, and so share them.
+  mutable Shape masks_shape_;
 };
 
 }  // namespace

@@ -30,12 +30,14 @@ struct Question {
   std::size_t dataset_length;
 };
 
-/// An error's text or the pixels follow it.
+/// An error's text follows it, or else the pixels, the masked runs and the marks' problem.
 struct Answer {
   std::size_t error_length = 0;
   std::size_t frames = 0;
   Shape shape;
   std::size_t type = 0;
+  std::size_t masked_runs = 0;
+  std::size_t problem_length = 0;
 };
 
 template <typename T>
@@ -60,6 +62,7 @@ void serve_hdf5(Channel parent) {
     Answer answer;
     std::string error;
     std::span<const std::byte> pixels;
+    Marks marks;
     try {
       os::limit_cpu_time(seconds_to_open);
       if (std::exchange(opening, question.opening) != question.opening) file.reset();
@@ -75,12 +78,17 @@ void serve_hdf5(Channel parent) {
         answer.shape = frame.shape();
         answer.type = static_cast<std::size_t>(frame.type());
         pixels = frame.view().bytes();
+        marks = std::move(frame.marks);
+        answer.masked_runs = marks.masked.size();
+        answer.problem_length = marks.problem.size();
       }
     } catch (const Error& failure) {
       error = failure.what();
     }
     answer.error_length = error.size();
-    if (!parent.send(bytes_of(answer)) || !parent.send(bytes_of(error)) || !parent.send(pixels)) {
+    if (!parent.send(bytes_of(answer)) || !parent.send(bytes_of(error)) || !parent.send(pixels) ||
+        !parent.send(std::as_bytes(std::span(marks.masked))) ||
+        !parent.send(bytes_of(marks.problem))) {
       return;
     }
   }
@@ -165,14 +173,22 @@ class GuardedHdf5Reader : public FrameReader {
     std::string names = path_ + dataset_;
     Answer answer;
     if (!channel.send(bytes_of(question)) || !channel.send(bytes_of(names)) ||
-        !channel.receive(bytes_of(answer)) || answer.error_length > 1 << 20) {
+        !channel.receive(bytes_of(answer)) || answer.error_length > 1 << 20 ||
+        answer.problem_length > 1 << 20 || answer.masked_runs > most_pixels) {
       return std::nullopt;
     }
     error.resize(answer.error_length);
     const auto rest = error.empty() && target != nullptr
                           ? target->reset(answer.shape, static_cast<PixelType>(answer.type))
                           : bytes_of(error);
-    return channel.receive(rest) ? std::optional(answer) : std::nullopt;
+    if (!channel.receive(rest)) return std::nullopt;
+    if (!error.empty() || target == nullptr) return answer;
+    Marks& marks = target->marks;
+    marks.masked.resize(answer.masked_runs);
+    marks.problem.resize(answer.problem_length);
+    const bool is_whole = channel.receive(std::as_writable_bytes(std::span(marks.masked))) &&
+                          channel.receive(bytes_of(marks.problem));
+    return is_whole ? std::optional(answer) : std::nullopt;
   }
 
   std::string path_;

@@ -1,5 +1,7 @@
-// Finds the frames in an HDF5 file: by NeXus's conventions, by DECTRIS's, or as its only images.
+// Finds the frames in an HDF5 file, and their masks: by NeXus's conventions, by DECTRIS's, or as
+// its only images.
 #include <algorithm>
+#include <cstring>
 
 #include "common/files.hpp"
 #include "common/suggest.hpp"
@@ -101,7 +103,94 @@ std::string listing(const std::vector<std::string>& paths) {
   return paths.size() > most_shown ? text + " and others" : text;
 }
 
+herr_t keep_any_link(hid_t /*group*/, const char* name, const H5L_info_t* /*link*/, void* kept) {
+  auto& names = *static_cast<std::vector<std::string>*>(kept);
+  names.emplace_back(name);
+  return names.size() < most_links ? 0 : 1;
+}
+
+std::vector<std::string> member_names(hid_t file, const std::string& group) {
+  std::vector<std::string> names;
+  H5Literate_by_name(file, group.c_str(), H5_INDEX_NAME, H5_ITER_INC, nullptr, keep_any_link,
+                     &names, H5P_DEFAULT);
+  return names;
+}
+
+/// A detector's pixel_mask, pixel_mask_2 and so on, or an Eiger's.
+std::vector<std::string> masks_in(hid_t file, const std::string& group, Shape shape) {
+  std::vector<std::string> paths;
+  std::vector<std::string> names = member_names(file, group);
+  names.emplace_back("detectorSpecific/pixel_mask");
+  for (const std::string& name : names) {
+    if (!name.ends_with("pixel_mask") && !name.starts_with("pixel_mask_")) continue;
+    const std::string path = child_path(group, name);
+    if (numeric_rank(file, path) < 2) continue;
+    const auto sizes = hdf5_sizes(Hdf5Id(H5Dopen2(file, path.c_str(), H5P_DEFAULT)).get());
+    if (Shape{sizes.end()[-2], sizes.back()} == shape) paths.push_back(path);
+  }
+  return paths;
+}
+
+bool are_one_dataset(hid_t file, const std::string& first, const std::string& second) {
+  // While both are open, links to another file lead to one opening of it.
+  const Hdf5Id one(H5Dopen2(file, first.c_str(), H5P_DEFAULT));
+  const Hdf5Id other(H5Dopen2(file, second.c_str(), H5P_DEFAULT));
+  H5O_info_t a{};
+  H5O_info_t b{};
+#if H5_VERSION_GE(1, 12, 0)
+  return H5Oget_info(one.get(), &a, H5O_INFO_BASIC) >= 0 &&
+         H5Oget_info(other.get(), &b, H5O_INFO_BASIC) >= 0 && a.fileno == b.fileno &&
+         std::memcmp(&a.token, &b.token, sizeof a.token) == 0;
+#else
+  return H5Oget_info2(one.get(), &a, H5O_INFO_BASIC) >= 0 &&
+         H5Oget_info2(other.get(), &b, H5O_INFO_BASIC) >= 0 && a.fileno == b.fileno &&
+         a.addr == b.addr;
+#endif
+}
+
+/// The groups in an entry and in its instrument that may describe a detector.
+std::vector<std::string> detector_groups(hid_t file, const std::string& entry) {
+  std::vector<std::string> groups;
+  for (const std::string& name : member_names(file, entry)) {
+    const std::string part = child_path(entry, name);
+    const std::string kind = text_attribute(file, part, "NX_class");
+    if (kind == "NXdetector") groups.push_back(part);
+    if (name != "instrument" && kind != "NXinstrument") continue;
+    for (const std::string& member : member_names(file, part)) {
+      groups.push_back(child_path(part, member));
+    }
+  }
+  return groups;
+}
+
 }  // namespace
+
+std::vector<std::string> find_pixel_masks(hid_t file, const std::string& file_name,
+                                          const std::string& dataset, Shape shape) {
+  const std::string path = child_path("/", dataset);
+  const std::string parent = path.substr(0, path.rfind('/') + 1);
+  if (auto beside = masks_in(file, parent, shape); !beside.empty()) return beside;
+
+  std::vector<std::vector<std::string>> unclaimed;  // Of detectors that name no frames.
+  std::vector<std::vector<std::string>> others;
+  for (const std::string& group : detector_groups(file, path.substr(0, path.find('/', 1)))) {
+    auto masks = masks_in(file, group, shape);
+    const std::string data = child_path(group, "data");
+    const std::string name = group.substr(group.rfind('/'));
+    const bool has_frames = numeric_rank(file, data) >= 2;
+    if ((has_frames && are_one_dataset(file, data, path)) || parent.ends_with(name + "/") ||
+        path.ends_with(name)) {
+      return masks;
+    }
+    if (has_frames || !masks.empty()) (has_frames ? others : unclaimed).push_back(std::move(masks));
+  }
+  if (unclaimed.size() > 1) {
+    science::reject_file(
+        file_name, "several detectors have a pixel mask that may be for " + path.substr(0, 200));
+  }
+  if (!unclaimed.empty()) return unclaimed[0];
+  return others.size() == 1 ? others[0] : std::vector<std::string>();
+}
 
 std::vector<std::string> find_frame_datasets(hid_t file, const std::string& file_name,
                                              const std::string& named) {

@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "../text.hpp"
 #include "common/numbers.hpp"
 #include "common/suggest.hpp"
+#include "common/text.hpp"
 #include "reader.hpp"
 
 namespace surefoot::diffraction {
@@ -17,9 +17,12 @@ class HeaderFields {
                std::string_view equals)
       : path_(std::move(path)) {
     while (!text.empty()) {
-      std::string_view field = take_until(text, ends);
-      const std::string key = lower_case(trimmed(take_until(field, equals)));
-      fields_[key] = lower_case(trimmed(field, " \t\r\n\""));
+      std::string_view field = science::take_until(text, ends);
+      const std::string key = lower_case(trimmed(science::take_until(field, equals)));
+      field = trimmed(field);
+      if (field.starts_with('"')) field.remove_prefix(1);
+      if (field.ends_with('"')) field.remove_suffix(1);
+      fields_[key] = lower_case(trimmed(field));
     }
   }
 
@@ -38,6 +41,11 @@ class HeaderFields {
     const auto number = value ? science::parse_unsigned(*value) : std::nullopt;
     if (value && !number) reject(key, "is not a size");
     return number;
+  }
+
+  [[nodiscard]] std::optional<double> number(std::string_view key) const {
+    const auto value = text(key);
+    return value ? science::parse_number(*value) : std::nullopt;
   }
 
   [[nodiscard]] std::uint64_t required_count(std::string_view key) const {

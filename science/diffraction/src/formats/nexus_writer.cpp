@@ -39,6 +39,8 @@ class NexusWriter::State {
     check(H5Tset_cset(text_type_.get(), H5T_CSET_UTF8));
     const Hdf5Id options = owned(H5Pcreate(H5P_FILE_ACCESS));
     check(H5Pset_file_locking(options.get(), false, true));
+    // With no cache of chunks, the file's size counts every row that it has been given.
+    check(H5Pset_cache(options.get(), 0, 0, 0, 0));
     file_ = owned(H5Fcreate(output_.draft_path().c_str(), H5F_ACC_TRUNC,
                             timeless(H5P_FILE_CREATE).get(), options.get()));
     set_text(file_, "format", "surefoot-integrate");
@@ -69,6 +71,9 @@ class NexusWriter::State {
     if (pattern.correlations.size() != bins_ * lags_) {
       refuse("a pattern's correlations do not fit the file's axes");
     }
+    if (is_damaged_) refuse("the NeXus file could not be written");
+    reserve_frame(origin.file.size() + error.size());
+    is_damaged_ = true;
     if (lags_ > 0) append(correlations_, H5T_NATIVE_FLOAT, pattern.correlations.data());
     append(intensity_, H5T_NATIVE_FLOAT, pattern.intensity.data());
     append(sigma_, H5T_NATIVE_FLOAT, pattern.sigma.data());
@@ -77,18 +82,27 @@ class NexusWriter::State {
     const std::uint64_t index = origin.index;
     append(indices_, H5T_NATIVE_UINT64, &index);
     append_text(errors_, error);
+    is_damaged_ = false;
     ++frames_;
   }
 
   void commit() {
     const Hdf5Access access;
     if (!file_.is_valid()) refuse("the NeXus file is already closed");
+    if (is_damaged_)
+      throw Error(Fault::internal, escaped(path_) + ": a frame was only partly written");
     check(H5Fflush(file_.get(), H5F_SCOPE_LOCAL));
+    const hsize_t size = file_size();
     for (Hdf5Id* dataset : {&intensity_, &sigma_, &count_, &files_, &indices_, &errors_}) {
       check(H5Dclose(dataset->release()));
     }
     if (lags_ > 0) check(H5Dclose(correlations_.release()));
     check(H5Fclose(file_.release()));
+    // What was reserved and not used. It does no harm if it must stay.
+    std::error_code ignored;
+    if (std::filesystem::file_size(output_.draft_path(), ignored) > size) {
+      std::filesystem::resize_file(output_.draft_path(), size, ignored);
+    }
     output_.commit();
   }
 
@@ -97,11 +111,27 @@ class NexusWriter::State {
 
  private:
   using Sizes = std::vector<hsize_t>;
+  static constexpr hsize_t values_in_a_chunk = 8192;
 
   void check(hid_t status) const {
     if (status >= 0) return;
     const std::string cause = hdf5_error();
     throw Error(Fault::internal, escaped(path_) + ": cannot write: " + escaped(cause));
+  }
+
+  [[nodiscard]] hsize_t file_size() const {
+    hsize_t size = 0;
+    check(H5Fget_filesize(file_.get(), &size));
+    return size;
+  }
+
+  /// libhdf5 cannot close a file after a write has failed. So the space for a frame is taken
+  /// beforehand: a new chunk for each dataset, the texts with their escapes, and the indices.
+  void reserve_frame(std::size_t text_length) {
+    constexpr hsize_t for_indices = 96 * 1024;
+    const hsize_t values = 3 * std::max<hsize_t>(bins_, values_in_a_chunk) +
+                           std::max<hsize_t>(bins_ * lags_, values_in_a_chunk);
+    output_.reserve(file_size() + values * sizeof(float) + 8 * text_length + for_indices);
   }
 
   [[nodiscard]] Hdf5Id owned(hid_t id) const {
@@ -155,7 +185,6 @@ class NexusWriter::State {
   /// A dataset that gains a row of this shape for each frame.
   [[nodiscard]] Hdf5Id growing(const Hdf5Id& parent, const char* name, hid_t type,
                                Sizes sizes) const {
-    constexpr hsize_t values_in_a_chunk = 8192;
     const hsize_t row = std::reduce(sizes.begin(), sizes.end(), hsize_t{1}, std::multiplies());
     sizes.insert(sizes.begin(),
                  sizes.empty() ? 256 : std::max<hsize_t>(1, values_in_a_chunk / row));
@@ -214,6 +243,7 @@ class NexusWriter::State {
   std::size_t bins_;
   std::size_t lags_;
   hsize_t frames_ = 0;
+  bool is_damaged_ = false;
   Hdf5Id text_type_;
   Hdf5Id file_;
   Hdf5Id intensity_;

@@ -30,6 +30,7 @@ using OpenFile = std::unique_ptr<const science::InputFile>;
 
 [[nodiscard]] std::unique_ptr<FrameReader> open_cbf(OpenFile file);
 [[nodiscard]] std::unique_ptr<FrameReader> open_edf(OpenFile file);
+[[nodiscard]] std::unique_ptr<FrameReader> open_fit2d_mask(OpenFile file);
 [[nodiscard]] std::unique_ptr<FrameReader> open_npy(OpenFile file);
 [[nodiscard]] std::unique_ptr<FrameReader> open_tiff(OpenFile file);
 /// An empty `dataset` leaves it to be found.
@@ -38,6 +39,9 @@ using OpenFile = std::unique_ptr<const science::InputFile>;
 /// The same in another process, if `guard_against_hdf5` was called and one can be started.
 [[nodiscard]] std::unique_ptr<FrameReader> open_hdf5_guarded(const std::string& path,
                                                              const std::string& dataset);
+
+/// The contents of a gzip or bzip2 file, in memory, under the same name. Null if it is neither.
+[[nodiscard]] OpenFile unpacked(const science::InputFile& file);
 
 /// Returns `shape`, or throws the file's name and what is wrong with it.
 inline Shape possible_shape(const std::filesystem::path& path, Shape shape) {

@@ -12,6 +12,38 @@
 namespace surefoot::diffraction {
 namespace {
 
+/// Lets libtiff read an InputFile, which may have been unpacked into memory.
+struct TiffCursor {
+  static TiffCursor& of(thandle_t handle) { return *static_cast<TiffCursor*>(handle); }
+
+  static tmsize_t read(thandle_t handle, void* target, tmsize_t wanted) {
+    auto& [file, position] = of(handle);
+    if (position >= file.size()) return 0;
+    const auto count = std::min<std::uint64_t>(wanted, file.size() - position);
+    try {
+      file.read_at(position, {static_cast<std::byte*>(target), count});
+    } catch (const Error&) {
+      return -1;
+    }
+    position += count;
+    return static_cast<tmsize_t>(count);
+  }
+
+  static toff_t seek(thandle_t handle, toff_t offset, int origin) {
+    auto& [file, position] = of(handle);
+    return position = offset + (origin == SEEK_CUR   ? position
+                                : origin == SEEK_END ? file.size()
+                                                     : 0);
+  }
+
+  static tmsize_t write(thandle_t /*handle*/, void* /*bytes*/, tmsize_t /*count*/) { return -1; }
+  static int close(thandle_t /*handle*/) { return 0; }
+  static toff_t size(thandle_t handle) { return of(handle).file.size(); }
+
+  const science::InputFile& file;
+  std::uint64_t position = 0;
+};
+
 /// Each page is a frame, apart from previews. Pixels are taken as stored: the orientation tag is
 /// ignored, as it is by the programs that calibrate detectors.
 class TiffReader : public FrameReader {
@@ -23,7 +55,9 @@ class TiffReader : public FrameReader {
     TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_message, &error_);
     TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keep_message, nullptr);
     // Not mapped, since a file that shrinks would then kill the process. Strips are not chopped.
-    tiff_.reset(TIFFOpenExt(file_->path().c_str(), "rmc", options.get()));
+    tiff_.reset(TIFFClientOpenExt(file_->path().c_str(), "rmc", &cursor_, TiffCursor::read,
+                                  TiffCursor::write, TiffCursor::seek, TiffCursor::close,
+                                  TiffCursor::size, nullptr, nullptr, options.get()));
     if (!tiff_) reject("damaged or truncated TIFF: " + error_);
     list_pages();
   }
@@ -191,6 +225,7 @@ class TiffReader : public FrameReader {
   }
 
   OpenFile file_;
+  TiffCursor cursor_{*file_};
   mutable std::mutex mutex_;
   mutable std::string error_;  // libtiff's first complaint.
   mutable bool is_on_a_page_ = true;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <ranges>
 #include <span>
 #include <string>
@@ -37,11 +38,34 @@ template <Pixel T>
 inline constexpr PixelType pixel_type_of = static_cast<PixelType>(
     std::countr_zero(sizeof(T)) + (std::is_floating_point_v<T> ? 6 : 4 * std::is_signed_v<T>));
 
+/// Pixels within `tolerance` of `value` hold no measurement.
+struct Dummy {
+  double value = 0;
+  double tolerance = 0;
+};
+
+/// Pixels that follow each other, counted row after row.
+struct PixelRun {
+  std::uint32_t first = 0;
+  std::uint32_t count = 0;
+
+  bool operator==(const PixelRun&) const = default;
+};
+
+/// What a frame's file says about the pixels that hold no measurement.
+struct Marks {
+  std::optional<Dummy> dummy = {};    ///< From an EDF header.
+  std::vector<PixelRun> masked = {};  ///< From a NeXus pixel mask.
+  std::string problem = {};           ///< If the file has marks that could not be read: why.
+};
+
 /// Pixels that lie elsewhere: row after row, in this machine's byte order.
 class FrameView {
  public:
-  /// Throws unless the pixels fill the shape exactly.
-  FrameView(Shape shape, PixelType type, std::span<const std::byte> bytes);
+  /// Throws unless the pixels fill the shape exactly. Any `marks` must outlive it, as the pixels
+  /// must.
+  FrameView(Shape shape, PixelType type, std::span<const std::byte> bytes,
+            const Marks* marks = nullptr);
   template <std::ranges::contiguous_range Pixels>
     requires Pixel<std::ranges::range_value_t<Pixels>>
   FrameView(Shape shape, const Pixels& pixels)
@@ -51,6 +75,7 @@ class FrameView {
   [[nodiscard]] Shape shape() const { return shape_; }
   [[nodiscard]] PixelType type() const { return type_; }
   [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
+  [[nodiscard]] const Marks& marks() const { return *marks_; }
 
   [[nodiscard]] std::vector<float> to_floats() const;
   /// Fills `target` with the pixels from `first` on.
@@ -60,6 +85,7 @@ class FrameView {
   Shape shape_;
   PixelType type_;
   std::span<const std::byte> bytes_;
+  const Marks* marks_;
 };
 
 /// An image that owns its pixels.
@@ -68,13 +94,16 @@ class Frame {
   Frame() = default;
   explicit Frame(FrameView pixels);
 
-  /// Gives it another shape and type, keeping its memory, and returns the bytes to fill in.
+  /// Gives it another shape and type and no marks, keeping its memory, and returns the bytes to
+  /// fill in.
   std::span<std::byte> reset(Shape shape, PixelType type);
 
   [[nodiscard]] Shape shape() const { return shape_; }
   [[nodiscard]] PixelType type() const { return type_; }
-  [[nodiscard]] FrameView view() const { return {shape_, type_, bytes_}; }
+  [[nodiscard]] FrameView view() const { return {shape_, type_, bytes_, &marks}; }
   operator FrameView() const { return view(); }
+
+  Marks marks;
 
  private:
   Shape shape_;
@@ -84,8 +113,9 @@ class Frame {
 
 class FrameReader;
 
-/// A TIFF, HDF5, EDF, CBF or .npy file of one frame or many, told by its contents. Opening it
-/// reads only headers. Errors name the file. It is safe from any thread, and copies share the file.
+/// A TIFF, HDF5, EDF, CBF, .npy or Fit2D mask file of one frame or many, told by its contents.
+/// Opening it reads only headers, unless it is packed with gzip or bzip2. Errors name the file. It
+/// is safe from any thread, and copies share the file.
 class FrameFile {
  public:
   /// "run.h5::/entry/data/data" names a dataset in an HDF5 file.

@@ -47,14 +47,14 @@ struct Options {
   /// In degrees. It may cross the seam, as {170, -170} or {170, 190}.
   std::optional<Interval> azimuth_range = {};
   /// Gives each bin exactly what lies inside it. Without it the results are pyFAI's, whose edge
-  /// bins take more, and whose areas in a cake are approximate.
+  /// bins take more, and whose areas in a cake and of irregular pixels are approximate.
   bool exact = false;
 
-  /// Pixels that are not zero here are left out. It replaces the detector's gaps.
+  /// Pixels that are not zero here are left out, as well as the detector's gaps.
   std::optional<Frame> mask = {};
   std::optional<Frame> dark = {};
   std::optional<Frame> flat = {};
-  /// It replaces the detector's.
+  /// It replaces the detector's and the file's, and then other negative values count.
   std::optional<Dummy> dummy = {};
   bool solid_angle = true;
   /// From -1 to 1. 0 is an unpolarised beam, which is corrected for too.
@@ -63,6 +63,9 @@ struct Options {
   /// Whether a 1D pattern of split pixels has `Pattern::correlations`. They cost next to nothing
   /// unless the bins are finer than the pixels.
   bool correlations = true;
+  /// Leaves out only what `mask` and `dummy` name. Otherwise so are the detector's gaps, a frame's
+  /// `Marks`, the largest values of its type, and negative values unless they are noise.
+  bool keep_marked = false;
 };
 
 /// The centres of the bins.
@@ -93,8 +96,8 @@ struct Pattern {
 /// Names and values that say how a result was made.
 using Notes = std::vector<std::pair<std::string, std::string>>;
 
-/// Integrates frames of one shape. Making it costs some tens of frames' time, so keep it. One
-/// thread at a time may use it. On one device, a frame always gives the same bits.
+/// Integrates frames of one shape, which may be binned. Making it costs some tens of frames' time,
+/// so keep it. One thread at a time may use it. On one device, a frame always gives the same bits.
 class Integrator {
  public:
   Integrator(const Context& context, const Geometry& geometry, Shape shape,

@@ -25,6 +25,7 @@ class NexusWriter {
   NexusWriter& operator=(const NexusWriter&) = delete;
   ~NexusWriter();
 
+  /// If it throws because the disk is full, `commit` still keeps the frames before.
   void add(const Origin& origin, const Pattern& pattern);
   /// Keeps a frame's place, with NaN for its values.
   void add_failure(const Origin& origin, const std::string& error);
