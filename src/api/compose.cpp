@@ -7,7 +7,7 @@
 
 #include "api/errors.hpp"
 #include "platform/files.hpp"
-#include "source/source_text.hpp"
+#include "source/tokenizer.hpp"
 
 namespace surefoot::v1 {
 namespace {
@@ -50,10 +50,8 @@ std::string define_line(const Define& define) {
   if (end == 0 || letters.find(name[0]) < 10 || (end != name.size() && !is_function)) {
     detail::refuse(CL_INVALID_BUILD_OPTIONS, "'{}' cannot be the name of a macro", name);
   }
-  // A // comment would swallow the lines that are joined to it.
-  std::string value = without_comments(define.value);
-  std::ranges::replace_if(value, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
-  return fmt::format("#define {} {}\n\n", name, value);
+  // On one line, and so without comments: a // would swallow the lines that are joined to it.
+  return fmt::format("#define {} {}\n\n", name, spelled(tokenize(define.value)));
 }
 
 std::string option_word(std::string_view text) {

@@ -6,8 +6,8 @@
 #include "api/errors.hpp"
 #include "api/state.hpp"
 #include "api/type_names.hpp"
+#include "source/stand_in.hpp"
 #include "support/text.hpp"
-#include "verify/vendor_code.hpp"
 
 namespace surefoot::v1 {
 namespace detail {
@@ -15,9 +15,12 @@ namespace {
 
 /// The kernels as the engine sees them. None if it cannot build them, or may see other code.
 std::vector<KernelInfo> kernels_on_engine(const ContextState& context,
-                                          const std::shared_ptr<const ProgramSource>& source) {
+                                          const BuiltProgram& program) {
   const DeviceInfo& device = context.chain[context.failovers->current_device].info;
-  if (verify::VendorConditionals(*source, device).count() != 0) return {};
+  DriverMacros macros;
+  macros.learn(program.core->report());
+  if (macros.unknown_in(device, *program.source)) return {};
+  const auto source = as_written_for(device, macros, *program.source);
   const auto engine = registry::open(context.chain.back(), context.settings);
   if (!engine) return {};
   const auto built =
@@ -43,7 +46,7 @@ std::vector<std::vector<Type>> parameter_types(const ContextState& context,
     if (told.kind != Type::other || parameter.element_size != 0 || parameter.type_name == "void*") {
       return told;
     }
-    if (!second_opinion) second_opinion = kernels_on_engine(context, program.source);
+    if (!second_opinion) second_opinion = kernels_on_engine(context, program);
     const auto twin = std::ranges::find(*second_opinion, kernel.name, &KernelInfo::name);
     const bool matches =
         twin != second_opinion->end() && twin->parameters.size() == kernel.parameters.size();

@@ -4,45 +4,18 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <vector>
 
-#include "source/source_text.hpp"
+#include "source/line_map.hpp"
 #include "support/text.hpp"
 
 namespace surefoot::cli {
 namespace {
 
-class LineMap {
- public:
-  explicit LineMap(const std::string& source) {
-    std::string file;
-    for (const Directive& directive : find_directives(source)) {
-      if (directive.name != "line") continue;
-      const std::string& operand = directive.operand;
-      if (const std::size_t quote = operand.find('"'); quote != std::string::npos) {
-        file = operand.substr(quote + 1, operand.size() - quote - 2);
-      }
-      stretches_.push_back({static_cast<long>(directive.next_line), file,
-                            std::strtol(operand.c_str(), nullptr, 10)});
-    }
-  }
-
-  /// Empty for a line before the first directive.
-  [[nodiscard]] std::string place_of(long line) const {
-    const auto next = std::ranges::upper_bound(stretches_, line, {}, &Stretch::start);
-    if (next == stretches_.begin()) return {};
-    const Stretch& stretch = *(next - 1);
-    return fmt::format("{}:{}", stretch.file, stretch.line + (line - stretch.start));
-  }
-
- private:
-  struct Stretch {
-    long start;
-    std::string file;
-    long line;
-  };
-  std::vector<Stretch> stretches_;
-};
+/// Empty for a line before the first #line.
+std::string stated_place(const LineMap& lines, long line) {
+  const auto place = lines.place_of(std::max(line, 0L));
+  return place ? fmt::format("{}:{}", place->file, place->line) : "";
+}
 
 /// The number that is at `at`, and where it ends. It is 0 if there is none.
 std::pair<long, std::size_t> number_at(const std::string& text, std::size_t at) {
@@ -59,7 +32,7 @@ std::string location_of_kernel(const std::string& kernel, const std::string& sou
   for (std::size_t at = 0; (at = text.find(kernel, at)) != std::string::npos; ++at) {
     if (trimmed(text.substr(0, at)).ends_with("void") &&
         trimmed(text.substr(at + kernel.size())).starts_with('(')) {
-      return LineMap(source).place_of(1 + std::ranges::count(text.substr(0, at), '\n'));
+      return stated_place(LineMap(source), 1 + std::ranges::count(text.substr(0, at), '\n'));
     }
   }
   return {};
@@ -88,7 +61,7 @@ std::string with_source_locations(const std::string& log, const std::string& sou
   std::size_t copied = 0;
   for (std::size_t at = 0; (at = log.find(name, at)) != std::string::npos; ++at) {
     const auto [line, end] = number_at(log, at + name.size());
-    const std::string place = line == 0 || at < copied ? "" : map.place_of(line - shift);
+    const std::string place = line == 0 || at < copied ? "" : stated_place(map, line - shift);
     if (place.empty()) continue;
     result.append(log, copied, at - copied).append(place);
     copied = end;

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -68,6 +69,14 @@ struct KernelInfo {
   std::uint64_t private_memory = 0;
 };
 
+/// What a driver's compiler makes of a name before the source begins.
+struct PredefinedMacro {
+  std::string name;      ///< Or a test that compilers answer, such as "__has_builtin(x)".
+  std::string switches;  ///< The options under which that holds, apart from -D, -U and -I.
+  bool defined = false;
+  std::optional<std::string> value;  ///< Fully expanded. Asked only if the source depends on it.
+};
+
 struct AnalysisResult;
 
 /// The outcome of a build. Source that does not compile is an ordinary outcome, not a fault.
@@ -80,6 +89,8 @@ struct BuildReport {
   /// Of the program-scope `constant` data that its code names. Only the engine tells.
   std::uint64_t constant_bytes = 0;
   std::shared_ptr<const AnalysisResult> analysis;  ///< If it was instrumented.
+  /// Of a driver's executable: the names in its source that a compiler could have predefined.
+  std::vector<PredefinedMacro> macros;
 };
 
 }  // namespace surefoot

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-#include "backends/cpu/info/engine_device.hpp"
+#include "hal/features.hpp"
 
 namespace surefoot::icd {
 namespace {
@@ -120,19 +120,13 @@ void describe_versions(DeviceInfo& offered, const DeviceInfo& device) {
 }
 
 void describe_extensions(DeviceInfo& offered, const DeviceInfo& device) {
-  std::string names;
-  const auto list = [&](std::string_view name) {
-    names.append(names.empty() ? "" : " ").append(name);
-  };
-  for (const std::string_view name : engine_extensions) {
-    if (device.has_extension(name)) list(name);
-  }
+  std::string names = Features::of(device).extension_list();
   for (const QueryExtension& extension : query_extensions) {
     const auto first = device.answers.lower_bound(extension.first);
     const auto end = device.answers.upper_bound(extension.last);
     if (first == end || !device.has_extension(extension.name)) continue;
     offered.answers.insert(first, end);
-    list(extension.name);
+    names.append(names.empty() ? "" : " ").append(extension.name);
   }
   offered.set_text(CL_DEVICE_EXTENSIONS, names);
 }

@@ -1,6 +1,7 @@
 #include "icd/program.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -18,8 +19,9 @@ cl_program create_from_source(cl_context context_handle, cl_uint count, const ch
   for (cl_uint index = 0; index < count; ++index) {
     require(pieces[index] != nullptr, CL_INVALID_VALUE, "string {} is null", index);
     const bool counted = lengths != nullptr && lengths[index] != 0;
-    text += counted ? std::string_view(pieces[index], lengths[index]) : pieces[index];
-    while (text.ends_with('\0')) text.pop_back();  // Lengths often come from sizeof.
+    // A length may come from sizeof, or from a file's size before its line ends were converted.
+    text += counted ? std::string_view(pieces[index], strnlen(pieces[index], lengths[index]))
+                    : pieces[index];
   }
   return create<Program>(std::move(context), Program::Origin::source, std::move(text), BuildState())
       ->handle();

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "backends/cpu/info/engine_device.hpp"
+#include "hal/features.hpp"
 #include "recovery/failover_backend.hpp"
 #include "recovery/time_limit.hpp"
 #include "runtime/hazards.hpp"
@@ -18,9 +18,7 @@ namespace {
 bool can_stand_in(const DeviceInfo& substitute, const DeviceInfo& original) {
   return substitute.get<cl_uint>(CL_DEVICE_ADDRESS_BITS) ==
              original.get<cl_uint>(CL_DEVICE_ADDRESS_BITS) &&
-         std::ranges::all_of(engine_extensions, [&](std::string_view extension) {
-           return substitute.has_extension(extension) || !original.has_extension(extension);
-         });
+         Features::of(substitute).includes(Features::of(original));
 }
 
 /// Has `wrap` applied to each backend that the link opens.

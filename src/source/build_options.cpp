@@ -1,5 +1,7 @@
 #include "source/build_options.hpp"
 
+#include <algorithm>
+
 namespace surefoot {
 namespace {
 
@@ -13,6 +15,17 @@ std::size_t character_constant_length(std::string_view text) {
   const std::size_t end =
       text.starts_with("'\\") ? text.find_first_not_of("0123456789abcdefABCDEF", 3) : 2;
   return end < text.size() && text[end] == '\'' ? end + 1 : 1;
+}
+
+ParsedOptions::Macro macro_option(std::string_view flag, std::string value) {
+  value.resize(std::min(value.find_first_of("\r\n"), value.size()));
+  std::string name = value.substr(0, value.find_first_of("=( \t"));
+  if (flag == "-U") return {std::move(name), "#undef " + value + "\n"};
+  const std::size_t equals = value.find('=');
+  if (equals == std::string::npos) return {std::move(name), "#define " + value + " 1\n"};
+  value[equals] = ' ';
+  // The empty line ends the directive even if the value ends with a backslash.
+  return {std::move(name), "#define " + value + "\n\n"};
 }
 
 }  // namespace
@@ -47,6 +60,34 @@ std::vector<std::string> split_options(std::string_view options) {
     }
   }
   return words;
+}
+
+ParsedOptions::ParsedOptions(std::string_view options) {
+  const std::vector<std::string> words = split_options(options);
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const std::string flag = words[at].substr(0, 2);
+    if (flag != "-D" && flag != "-U" && flag != "-I") {
+      if (flag != "-w" && flag != "-W") switches += words[at] + ' ';
+      continue;
+    }
+    const bool is_apart = words[at] == flag && at + 1 < words.size();
+    std::string value = is_apart ? words[++at] : words[at].substr(2);
+    if (flag == "-I") {
+      directories.push_back(std::move(value));
+    } else {
+      macros.push_back(macro_option(flag, std::move(value)));
+    }
+  }
+}
+
+bool ParsedOptions::sets_macro(std::string_view name) const {
+  return std::ranges::find(macros, name, &Macro::name) != macros.end();
+}
+
+std::string ParsedOptions::macro_directives() const {
+  std::string text;
+  for (const Macro& macro : macros) text += macro.directive;
+  return text;
 }
 
 }  // namespace surefoot

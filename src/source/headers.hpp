@@ -11,10 +11,11 @@ namespace surefoot {
 
 /// Makes a unit that builds the same on any device, from any directory, at any later time, by
 /// pasting in the headers that `text` includes. They are sought in `named_headers` (those of
-/// clCompileProgram), beside the including file, in the working directory and in the -I directories
-/// of `options`. An #include that is not found, or whose macro has several definitions, is left to
-/// the compiler. Nesting past 200 levels or a result over 64 MiB is an error, with
-/// CL_BUILD_PROGRAM_FAILURE.
+/// clCompileProgram), beside the including file, in the -I directories of `options` and in the
+/// working directory. An #include that is not found is left to the compiler. So are all of them if
+/// they are on disk and only the compiler can tell which are needed, as when a header includes
+/// itself on a test of a compiler's macro. Nesting past 200 headers or 1,000 conditionals, or a
+/// result over 64 MiB, is an error, with CL_BUILD_PROGRAM_FAILURE.
 Result<SourceUnit> capture_unit(const std::string& text, const std::string& options,
                                 const std::map<std::string, std::string>& named_headers = {});
 
@@ -24,6 +25,7 @@ struct CapturedFile {
 };
 
 /// The same for the text of a file, whose `name` messages then show, with `prelude` put before it.
+/// Every header that is found is pasted.
 Result<CapturedFile> capture_file(const std::string& name, const std::string& prelude,
                                   const std::string& text, const std::string& options,
                                   const std::map<std::string, std::string>& named_headers);

@@ -1,39 +1,28 @@
 #include "source/prelude.hpp"
 
+#include <fmt/core.h>
+
 #include <map>
-#include <string_view>
 
 #include "source/build_options.hpp"
+#include "source/tokenizer.hpp"
 
 namespace surefoot::driver {
 namespace {
 
-/// What follows #define for the value of a -D option.
-std::string definition_of(const std::string& value) {
-  std::string definition = value.substr(0, value.find_first_of("\r\n"));
-  const std::size_t equals = definition.find('=');
-  return equals == std::string::npos ? definition + " 1" : definition.replace(equals, 1, " ");
-}
-
-/// By name. An empty definition leaves the macro undefined.
+/// The directive that gives each macro its meaning once it is undefined, by name.
 std::map<std::string, std::string> definitions_under(const std::string& options,
-                                                     const DeviceInfo& device) {
-  std::map<std::string, std::string> definitions{{"__OPENCL_VERSION__", "__OPENCL_VERSION__ 120"},
-                                                 {"__IMAGE_SUPPORT__", ""},
-                                                 {"cl_khr_fp16", ""}};
-  for (const std::string name :
-       {"cl_khr_fp64", "cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"}) {
-    if (device.has_extension(name)) definitions[name] = name + " 1";
+                                                     Features features) {
+  std::map<std::string, std::string> definitions{
+      {"__OPENCL_VERSION__", "#define __OPENCL_VERSION__ 120\n"}};
+  for (const FeatureRow& row : feature_table) {
+    if (!row.supported) definitions.emplace(row.macro, "");
+    if (!row.self_test.empty() && features.has(row.feature)) {
+      definitions.emplace(row.macro, fmt::format("#define {} 1\n", row.macro));
+    }
   }
-  const std::vector<std::string> words = split_options(options);
-  for (std::size_t at = 0; at < words.size(); ++at) {
-    const std::string flag = words[at].substr(0, 2);
-    if (flag != "-D" && flag != "-U" && flag != "-I") continue;
-    const bool is_apart = words[at] == flag && at + 1 < words.size();
-    const std::string value = is_apart ? words[++at] : words[at].substr(2);
-    const auto macro = definitions.find(value.substr(0, value.find_first_of("=(")));
-    if (flag == "-I" || macro == definitions.end()) continue;
-    macro->second = flag == "-D" ? definition_of(value) : "";
+  for (const auto& [name, directive] : ParsedOptions(options).macros) {
+    if (definitions.contains(name)) definitions[name] = directive;
   }
   return definitions;
 }
@@ -41,15 +30,14 @@ std::map<std::string, std::string> definitions_under(const std::string& options,
 }  // namespace
 
 // Options would not do: compilers warn of redefinitions, and OpenCL has no -U.
-std::string with_prelude(const SourceUnit& unit, const DeviceInfo& device) {
+std::string with_prelude(const SourceUnit& unit, Features features, std::string_view extra) {
   std::string text;
-  for (const auto& [name, definition] : definitions_under(unit.options, device)) {
-    text.append("#undef ").append(name).append("\n");
-    if (!definition.empty()) text.append("#define ").append(definition).append("\n\n");
+  for (const auto& [name, definition] : definitions_under(unit.options, features)) {
+    text += fmt::format("#undef {}\n{}", name, definition);
   }
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  const std::size_t start = unit.text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
-  return text.append("#line 1 \"<source>\"\n").append(unit.text, start);
+  return text.append(extra)
+      .append("#line 1 \"<source>\"\n")
+      .append(without_byte_order_mark(unit.text));
 }
 
 }  // namespace surefoot::driver

@@ -1,10 +1,9 @@
 #include "source/source_traits.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "source/build_options.hpp"
-#include "source/source_text.hpp"
+#include "source/tokenizer.hpp"
 
 namespace surefoot {
 namespace {
@@ -29,34 +28,19 @@ bool tells_of_groups(std::string_view word) {
          word.starts_with("get_num_") || word == "local" || word == "__local" || word == "barrier";
 }
 
-/// The -D options, as #define lines.
-std::string defines_in(const std::string& options) {
-  std::string lines;
-  bool follows_flag = false;
-  for (std::string word : split_options(options)) {
-    const bool is_definition = std::exchange(follows_flag, word == "-D");
-    if (!is_definition && !word.starts_with("-D")) continue;
-    if (const auto equals = word.find('='); equals != std::string::npos) word[equals] = ' ';
-    lines += "#define " + word.substr(is_definition ? 0 : 2) + "\n";
-  }
-  return lines;
-}
-
-bool includes_by_macro(const std::string& text) {
-  return text.find("include") != std::string::npos &&
-         std::ranges::any_of(find_directives(text), [](const Directive& directive) {
-           return directive.name == "include" && !directive.operand.starts_with('"') &&
-                  !directive.operand.starts_with('<');
-         });
-}
-
 }  // namespace
 
 SourceTraits traits_of(const ProgramSource& source) {
   std::string code;
   for (const SourceUnit& unit : source.units) {
-    if (includes_by_macro(unit.text)) return {{.all = true}, {.all = true}, {.all = true}};
-    code += defines_in(unit.options) + without_comments(unit.text) + "\n";
+    const std::string text = ParsedOptions(unit.options).macro_directives() + unit.text;
+    for (Tokenizer tokenizer(text); const Line* line = tokenizer.next_line();) {
+      if (line->directive() == "include" && !line->operands().empty() &&
+          line->operands()[0].kind != Token::literal) {
+        return {{.all = true}, {.all = true}, {.all = true}};
+      }
+      code += spelled(line->tokens) + "\n";
+    }
   }
   const SourceOutline outline(code);
   const auto reaching = [&](auto is_sought, std::initializer_list<std::string_view> names) {

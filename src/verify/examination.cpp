@@ -7,7 +7,6 @@
 
 #include "source/build_options.hpp"
 #include "verify/reference_run.hpp"
-#include "verify/vendor_code.hpp"
 
 namespace surefoot::verify {
 namespace {
@@ -16,7 +15,6 @@ namespace {
 constexpr std::uint32_t fillers[] = {0x00, 0xFF, 0x7F, 0xC3};
 constexpr std::uint32_t rounding_seeds = 3;
 constexpr float noise_in_ulps = 8;
-constexpr std::size_t most_vendor_conditionals = 32;
 
 /// Why a difference in one argument proves nothing, if it does not.
 using Excuse = std::optional<std::string>;
@@ -66,7 +64,6 @@ class Examination {
     if (is_identical()) return Verdict{};
     SUREFOOT_TRY(find_suspects());
     dismiss([&](const Suspect& suspect) { return excuse_in_code(suspect.taint); });
-    SUREFOOT_TRY(rule_out_vendor_code());
     SUREFOOT_TRY(rule_out_undefined_values());
     SUREFOOT_TRY(
         try_choices({.mirrored = 1, .traced = 1}, "it depends on the order of work-items"));
@@ -110,7 +107,6 @@ class Examination {
   struct Answer {
     ProgramId program;
     std::shared_ptr<const AnalysisResult> findings;  ///< Null if the source does not build.
-    bool meets_error_directive = false;
   };
 
   Result<Answer> inquire(ProgramSource source) {
@@ -121,9 +117,7 @@ class Examination {
     const auto program =
         rehearsal_.build(std::move(source), std::make_shared<AnalysisRequest>(inquiry));
     SUREFOOT_TRY(program);
-    const BuildReport& report = *program->report;
-    if (report.status == CL_SUCCESS) return Answer{program->id, report.analysis};
-    return Answer{program->id, nullptr, report.log.find("#error") != std::string::npos};
+    return Answer{program->id, program->report->analysis};
   }
 
   Result<void> find_suspects() {
@@ -134,7 +128,6 @@ class Examination {
       return Error{Fault::internal, CL_BUILD_PROGRAM_FAILURE, "it cannot analyse the kernel"};
     }
     trial_program_ = answer->program;
-    digest_ = answer->findings->digest;
     for (std::size_t index = 0; index < arguments.size(); ++index) {
       const auto* buffer = std::get_if<BufferArgument>(&arguments[index]);
       if (buffer == nullptr) continue;
@@ -189,33 +182,6 @@ class Examination {
       return "it depends on the local size, which the device chose";
     }
     return std::nullopt;
-  }
-
-  /// Decides each conditional either way, and then all together for those that nest, to see whether
-  /// any of them changes this kernel.
-  Result<void> rule_out_vendor_code() {
-    const VendorConditionals conditionals(source_, device_);
-    const std::size_t count = conditionals.count();
-    const auto blame = [&](std::size_t index) {
-      dismiss_all(fmt::format("the program may select other code for this device, by the macro {}",
-                              conditionals.macro(index)));
-    };
-    const auto check = [&](std::size_t first, std::size_t last) -> Result<void> {
-      for (const bool taken : {true, false}) {
-        if (suspects_.empty()) break;
-        const auto answer = inquire(conditionals.decided(first, last, taken));
-        SUREFOOT_TRY(answer);
-        if (answer->meets_error_directive) continue;  // The device built it, so it went elsewhere.
-        if (!answer->findings || answer->findings->digest != digest_) blame(first);
-      }
-      return {};
-    };
-    if (const auto& macro = conditionals.macro_in_code()) {
-      dismiss_all(fmt::format("the program uses the value of {}", *macro));
-    }
-    if (count > most_vendor_conditionals) blame(0);
-    for (std::size_t index = 0; index < count; ++index) SUREFOOT_TRY(check(index, index + 1));
-    return count > 1 ? check(0, count) : Result<void>();
   }
 
   [[nodiscard]] Comparison::Contents trial_outcome(const Suspect& suspect) const {
@@ -276,7 +242,6 @@ class Examination {
   ProgramSource source_;
   KernelInfo kernel_;
   ProgramId trial_program_{};
-  std::uint64_t digest_ = 0;
   std::vector<Suspect> suspects_;
   Excuse excused_;  ///< The first dismissal.
 };

@@ -77,6 +77,7 @@ Result<std::optional<Completion>> Verifier::wait(Deadline deadline) {
     if (!*completion) return std::nullopt;
     const Purpose purpose = in_flight_.front();
     in_flight_.pop_front();
+    if ((*completion)->build) macros_.learn(*(*completion)->build);
     if (purpose == Purpose::command) return completion;
     if (purpose == Purpose::checked_launch) check_->completion = std::move(**completion);
     if (in_flight_.empty()) start_examination();
@@ -92,10 +93,18 @@ void Verifier::start_examination() {
   check_->verdict = promise->get_future();
   check_->clock.lap();
   try {
-    os::start_thread("surefoot-verify", [promise, evidence = check_->evidence, device = device(),
-                                         engine = engine_, tolerances = tolerances_,
-                                         cancelled = check_->cancelled] {
-      promise->set_value(examine(*evidence, device, engine, tolerances, *cancelled));
+    os::start_thread("surefoot-verify", [promise, evidence = *check_->evidence, device = device(),
+                                         macros = macros_, engine = engine_,
+                                         tolerances = tolerances_,
+                                         cancelled = check_->cancelled]() mutable {
+      const auto unknown = macros.unknown_in(device, *evidence.source);
+      evidence.source = as_written_for(device, macros, *evidence.source);
+      Verdict verdict = examine(evidence, device, engine, tolerances, *cancelled);
+      if (verdict.kind == Verdict::wrong && unknown) {
+        verdict = {Verdict::not_judged,
+                   fmt::format("{}, but the driver's {} is not known", verdict.detail, *unknown)};
+      }
+      promise->set_value(std::move(verdict));
     }).detach();
   } catch (const std::system_error& error) {
     promise->set_value({Verdict::not_judged, fmt::format("no thread starts: {}", error.what())});

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "recovery/candidate.hpp"
+#include "source/stand_in.hpp"
 #include "support/running_time.hpp"
 #include "support/settings.hpp"
 #include "verify/examination.hpp"
@@ -66,6 +67,7 @@ class Verifier final : public Backend {
   Tolerances tolerances_;
   Seconds patience_;
   std::map<ProgramId, Program> programs_;
+  DriverMacros macros_;
   std::deque<Purpose> in_flight_;
   std::optional<Check> check_;
   std::deque<std::pair<Command, Submission>>

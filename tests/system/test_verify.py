@@ -49,11 +49,11 @@ def test_a_healthy_device_that_rounds_differently_is_never_left(machine):
     machine.add_pocl()
     # PoCL takes a second or more to compile each case.
     names = ["maths", "doubles", "long-sum", "rounded-branch", "large-angle", "near-pole"]
-    names += ["chosen-local-size", "vendor-macro", "lock-step"]
+    names += ["chosen-local-size", "vendor-macro", "version-value", "lock-step"]
     cases = run_cases(machine, *names, flags=["--device", "portable", "--no-fallback"])
     assert [name for name, excuse, lines in cases if lines and not excuse] == []
     differing = {name for name, _, lines in cases if any("was not judged" in x for x in lines)}
-    assert differing >= {"vendor-macro", "lock-step"}
+    assert "lock-step" in differing
 
 
 @pytest.mark.parametrize("job", ["pipeline", "overlapping"])

@@ -1,10 +1,14 @@
+#include <algorithm>
 #include <filesystem>
+#include <map>
+#include <mutex>
 
 #include "backends/opencl/build_log.hpp"
 #include "backends/opencl/empty_kernels.hpp"
+#include "backends/opencl/macro_probe.hpp"
 #include "backends/opencl/program.hpp"
 #include "source/prelude.hpp"
-#include "source/source_traits.hpp"
+#include "source/printing.hpp"
 #include "support/text.hpp"
 
 namespace surefoot::driver {
@@ -24,25 +28,36 @@ Rejections rejections_for(BuildGoal goal) {
 /// Takes one source to its goal. Each step gives a null program if the source was rejected.
 class Builder {
  public:
-  Builder(cl_context context, const VendorDevice& device, BuildGoal goal)
-      : context_(context), device_(device), goal_(goal) {}
+  /// `probes` has one for each unit, or is empty.
+  Builder(cl_context context, const VendorDevice& device, const ProgramSource& source,
+          std::span<const MacroProbe> probes = {})
+      : context_(context), device_(device), source_(source), probes_(probes) {}
 
-  Result<OwnedProgram> translate(const SourceUnit& unit) {
+  Result<OwnedProgram> build() { return source_.goal == BuildGoal::link ? link() : translate(0); }
+
+  BuildReport take_report() { return std::move(report_); }
+
+ private:
+  Result<OwnedProgram> translate(std::size_t index) {
+    const SourceUnit& unit = source_.units.at(index);
     std::error_code gone;
     std::filesystem::current_path(unit.directory, gone);
     if (gone) std::filesystem::current_path("/", gone);  // Not that of an earlier unit.
 
-    const std::string source = with_prelude(unit, device_.info);
+    const std::string source = with_prelude(unit, Features::of(device_.info),
+                                            probes_.empty() ? "" : probes_[index].kernel_text());
     const char* text = source.c_str();
     const std::size_t length = source.size();
     auto program = create<OwnedProgram, &Api::clCreateProgramWithSource>(
         "clCreateProgramWithSource", context_, 1, &text, &length);
     SUREFOOT_TRY(program);
-    // Ours goes first, so that an option of the caller's that lacks its value cannot take it.
-    const std::string options =
-        (knows_argument_info() ? "-cl-kernel-arg-info " : "") + unit.options;
+    // Ours go first, so that an option of the caller's that lacks its value cannot take them.
+    const std::string options = fmt::format(
+        "{}{}{}", knows_argument_info() ? "-cl-kernel-arg-info " : "",
+        source_.stand_in.single_precision_constants ? "-cl-single-precision-constant " : "",
+        unit.options);
     cl_program handle = program->get();
-    if (goal_ == BuildGoal::build) {
+    if (source_.goal == BuildGoal::build) {
       return judge(
           "clBuildProgram", *std::move(program),
           call<&Api::clBuildProgram>(handle, 1, &device_.handle, options.c_str(), nullptr, nullptr),
@@ -54,24 +69,23 @@ class Builder {
                  source);
   }
 
-  Result<OwnedProgram> link(const ProgramSource& source) {
+  Result<OwnedProgram> link() {
     std::vector<OwnedProgram> objects;
     std::vector<cl_program> handles;
-    for (const SourceUnit& unit : source.units) {
-      auto object = translate(unit);
+    for (std::size_t index = 0; index < source_.units.size(); ++index) {
+      auto object = translate(index);
       if (!object || !*object) return object;
       handles.push_back(objects.emplace_back(*std::move(object)).get());
     }
+    // Given any options, even empty ones, PoCL forgets the names of the parameters.
+    const char* options = source_.link_options.empty() ? nullptr : source_.link_options.c_str();
     cl_int status = CL_SUCCESS;
-    OwnedProgram linked(call<&Api::clLinkProgram>(context_, 1, &device_.handle,
-                                                  source.link_options.c_str(), handles.size(),
-                                                  handles.data(), nullptr, nullptr, &status));
+    OwnedProgram linked(call<&Api::clLinkProgram>(context_, 1, &device_.handle, options,
+                                                  handles.size(), handles.data(), nullptr, nullptr,
+                                                  &status));
     return judge("clLinkProgram", std::move(linked), status, {});
   }
 
-  BuildReport take_report() { return std::move(report_); }
-
- private:
   [[nodiscard]] bool knows_argument_info() const {
     const std::string version = device_.info.text(CL_DEVICE_VERSION);
     return !version.starts_with("OpenCL 1.0") && !version.starts_with("OpenCL 1.1");
@@ -90,14 +104,14 @@ class Builder {
       case CL_COMPILE_PROGRAM_FAILURE:
       case CL_LINK_PROGRAM_FAILURE:
       case CL_INVALID_BINARY:  // From a back end that rejects what the front end let through.
-        report_.status = rejections_for(goal_).of_source;
+        report_.status = rejections_for(source_.goal).of_source;
         if (report_.log.empty())
           report_.log = fmt::format("{} failed, and the driver gave no log\n", function);
         return OwnedProgram();
       case CL_INVALID_BUILD_OPTIONS:
       case CL_INVALID_COMPILER_OPTIONS:
       case CL_INVALID_LINKER_OPTIONS:
-        report_.status = rejections_for(goal_).of_options;
+        report_.status = rejections_for(source_.goal).of_options;
         return OwnedProgram();
       default:
         if (status != CL_SUCCESS || !program) return call_error(function, status);
@@ -107,35 +121,63 @@ class Builder {
 
   cl_context context_;
   const VendorDevice& device_;
-  BuildGoal goal_;
+  const ProgramSource& source_;
+  std::span<const MacroProbe> probes_;
   BuildReport report_;
 };
+
+/// None if there is nothing to ask. A unit that is only compiled is asked when it is linked.
+std::vector<MacroProbe> probes_for(const ProgramSource& source) {
+  std::vector<MacroProbe> probes;
+  if (source.goal == BuildGoal::compile) return probes;
+  for (const SourceUnit& unit : source.units) probes.emplace_back(unit, probes.size());
+  if (std::ranges::all_of(probes, &MacroProbe::is_empty)) probes.clear();
+  return probes;
+}
+
+void report_macros(cl_context context, const VendorDevice& device,
+                   std::span<const MacroProbe> probes, BuildReport& report) {
+  static std::mutex mutex;
+  static std::map<cl_device_id, MacroProbe::LoggedAnswers> logged;
+  const auto build_log_of = [&](const SourceUnit& unit) {
+    const ProgramSource source{.units = {unit}};
+    Builder builder(context, device, source);
+    return builder.build() ? builder.take_report().log : std::string();
+  };
+  const std::scoped_lock lock(mutex);
+  for (const MacroProbe& probe : probes)
+    probe.complete(report, build_log_of, logged[device.handle]);
+}
 
 }  // namespace
 
 Result<BuiltProgram> build_program(cl_context context, const VendorDevice& device,
                                    const ProgramSource& source) {
   BuiltProgram built;
-  const auto attempt = [&](const ProgramSource& tried) {
-    Builder builder(context, device, tried.goal);
-    auto handle =
-        tried.goal == BuildGoal::link ? builder.link(tried) : builder.translate(tried.units.at(0));
+  const auto attempt = [&](const ProgramSource& tried, std::span<const MacroProbe> probes) {
+    Builder builder(context, device, tried, probes);
+    auto handle = builder.build();
     built.report = builder.take_report();
     return handle;
   };
-  auto handle = attempt(source);
+  const std::vector<MacroProbe> probes = probes_for(source);
+  auto handle = attempt(source, probes);
+  // Our questions must neither fail a build nor show in its log.
+  if (handle && !probes.empty() && !MacroProbe::did_not_disturb(built.report))
+    handle = attempt(source, {});
   if (handle && !*handle && is_empty_kernel_fault(built.report.log)) {
     ProgramSource mended = source;
     for (SourceUnit& unit : mended.units) unit.text = with_spare_parameters(unit.text);
-    handle = attempt(mended);
+    handle = attempt(mended, {});
   }
   SUREFOOT_TRY(handle);
   if (!*handle || source.goal == BuildGoal::compile) return built;
 
-  built.program.emplace(*std::move(handle), traits_of(source).prints);
+  built.program.emplace(*std::move(handle), may_print(source));
   auto kernels = built.program->load_kernels(device.handle);
   SUREFOOT_TRY(kernels);
   built.report.kernels = *std::move(kernels);
+  report_macros(context, device, probes, built.report);
   return built;
 }
 

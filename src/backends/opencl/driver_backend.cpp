@@ -205,7 +205,7 @@ class DriverBackend : public Backend {
       return program.enqueue(tracker.queue(), buffers_, launch,
                              pending.is_running ? nullptr : &pending.event);
     };
-    if (!how.may_print || !program.may_print(launch.kernel)) return enqueue();
+    if (!how.may_print || !program.may_print()) return enqueue();
 
     // Drivers print to the process's stdout. No other launch that prints is running, so what
     // arrives there meanwhile is this one's.

@@ -1,20 +1,18 @@
 #include "backends/opencl/empty_kernels.hpp"
 
-#include <algorithm>
+#include <vector>
 
-#include "source/source_text.hpp"
+#include "source/tokenizer.hpp"
 
 namespace surefoot::driver {
 namespace {
 
-constexpr std::string_view white_space = " \t\r\n";
-
-/// The offset of the last character of the literal or directive that starts at `at`.
-std::size_t end_of_text(const std::string& code, std::size_t at) {
-  const char closer = code[at] == '#' ? '\n' : code[at];
-  while (++at < code.size() && code[at] != closer && code[at] != '\n')
-    at += code[at] == '\\' ? 1 : 0;
-  return at;
+std::vector<Token> tokens_outside_directives(std::string_view source) {
+  std::vector<Token> code;
+  for (Tokenizer tokenizer(source); const Line* line = tokenizer.next_line();) {
+    if (!line->is_directive()) code.insert(code.end(), line->tokens.begin(), line->tokens.end());
+  }
+  return code;
 }
 
 }  // namespace
@@ -24,26 +22,26 @@ bool is_empty_kernel_fault(std::string_view log) {
 }
 
 std::string with_spare_parameters(std::string_view source) {
-  std::string code = without_comments(source);
+  const std::vector<Token> code = tokens_outside_directives(source);
+  std::string result;
+  std::size_t copied = 0;
   int depth = 0;
   bool is_kernel = false;
-  for (std::size_t at = 0; at < code.size(); ++at) {
-    const char letter = code[at];
-    if (letter == '#' || letter == '"' || letter == '\'') at = end_of_text(code, at);
-    depth += letter == '{' ? 1 : letter == '}' ? -1 : 0;
-    if (letter == ';' || letter == '{' || letter == '}') is_kernel = false;
-    if (depth != 0 || at >= code.size()) continue;
-    const std::string_view rest = std::string_view(code).substr(at);
-    is_kernel = is_kernel || rest.starts_with("kernel ") || rest.starts_with("kernel\n") ||
-                rest.starts_with("KERNEL ");
-    if (letter != '(' || !is_kernel) continue;
-    const std::size_t first = std::min(code.find_first_not_of(white_space, at + 1), code.size());
-    const std::size_t length = code.compare(first, 4, "void") == 0 ? 4 : 0;
-    const std::size_t close = code.find_first_not_of(white_space, first + length);
-    if (close == std::string::npos || code[close] != ')') continue;
-    code.replace(first, length, "int " + std::string(spare_parameter));
+  for (std::size_t at = 0; at + 1 < code.size(); ++at) {
+    const Token& token = code[at];
+    depth += token == "{" ? 1 : token == "}" ? -1 : 0;
+    if (token == ";" || token == "{" || token == "}") is_kernel = false;
+    const bool names_function = code[at + 1] == "(";
+    is_kernel = is_kernel || (!names_function && (token.spelling.ends_with("kernel") ||
+                                                  token.spelling.ends_with("KERNEL")));
+    if (depth != 0 || !is_kernel || token != "(") continue;
+    const Token& first = code[at + 1];
+    const bool says_void = first == "void" && at + 2 < code.size() && code[at + 2] == ")";
+    if (!says_void && first != ")") continue;
+    result.append(source, copied, first.begin - copied).append("int ").append(spare_parameter);
+    copied = says_void ? first.end : first.begin;
   }
-  return code;
+  return result.append(source, copied);
 }
 
 }  // namespace surefoot::driver

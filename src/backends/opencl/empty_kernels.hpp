@@ -13,8 +13,8 @@ namespace surefoot::driver {
 /// The name of the `int` parameter that `with_spare_parameters` adds.
 inline constexpr std::string_view spare_parameter = "surefoot_spare";
 
-/// `source` for a second try: without comments, and with a parameter for each kernel that plainly
-/// has none. A kernel that is also called then fails to build.
+/// `source` for a second try: with a parameter for each kernel that plainly has none. A kernel
+/// that is also called then fails to build.
 [[nodiscard]] std::string with_spare_parameters(std::string_view source);
 
 }  // namespace surefoot::driver

@@ -9,20 +9,19 @@
 #include "backends/opencl/driver_backend.hpp"
 #include "backends/opencl/opencl.hpp"
 #include "hal/command.hpp"
-#include "source/source_outline.hpp"
 
 namespace surefoot::driver {
 
 /// An executable and its kernels.
 class Program {
  public:
-  Program(OwnedProgram handle, FunctionSet printing)
-      : handle_(std::move(handle)), printing_(std::move(printing)) {}
+  Program(OwnedProgram handle, bool may_print)
+      : handle_(std::move(handle)), may_print_(may_print) {}
 
   /// Creates the kernels, and describes them.
   Result<std::vector<KernelInfo>> load_kernels(cl_device_id device);
 
-  [[nodiscard]] bool may_print(std::string_view kernel) const { return printing_.has(kernel); }
+  [[nodiscard]] bool may_print() const { return may_print_; }
 
   /// `event` is null if none is wanted.
   Result<void> enqueue(cl_command_queue queue, Buffers& buffers, const Launch& launch,
@@ -40,7 +39,7 @@ class Program {
 
   OwnedProgram handle_;
   std::unordered_map<std::string, Kernel> kernels_;
-  FunctionSet printing_;
+  bool may_print_;
 };
 
 struct BuiltProgram {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "backends/cpu/info/engine_device.hpp"
+#include "hal/features.hpp"
 #include "source/build_options.hpp"
 #include "source/strict_build.hpp"
 
@@ -61,7 +61,8 @@ bool is_ignored(const std::vector<std::string>& words, std::size_t at) {
 
 std::vector<std::string> fixed_arguments() {
   std::string extensions = "-cl-ext=-all,+__opencl_c_fp64,+__opencl_c_int64";
-  for (const std::string_view extension : engine_extensions) extensions.append(",+") += extension;
+  for (const std::string_view extension : Features::of_engine().extensions())
+    extensions.append(",+") += extension;
   // spir64 keeps address spaces and passes vectors as they are, which x86's own triple does not.
   return {"-triple", "spir64-unknown-unknown", "-x", "cl", "-cl-std=CL1.2", extensions,
           "-finclude-default-header", "-fdeclare-opencl-builtins", "-cl-kernel-arg-info", "-O2",

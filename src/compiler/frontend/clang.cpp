@@ -118,11 +118,14 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system(const std::string& d
   auto embedded = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   embedded->addFile(std::string(header_directory) + "/opencl-c-base.h", 0,
                     llvm::MemoryBuffer::getMemBuffer(surefoot_base_header));
-  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(
-      llvm::vfs::createPhysicalFileSystem().release());
+  auto disk = llvm::vfs::createPhysicalFileSystem();
+  // An overlay needs a working directory, and the worker's own may be gone as well as the unit's.
+  // Clang then reports each header that it cannot find.
+  if (disk->setCurrentWorkingDirectory(directory.empty() ? "." : directory)) {
+    std::ignore = disk->setCurrentWorkingDirectory("/");
+  }
+  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(disk.release());
   files->pushOverlay(embedded);
-  // If the directory is gone, Clang reports each header that it cannot find.
-  if (!directory.empty()) std::ignore = files->setCurrentWorkingDirectory(directory);
   return files;
 }
 

@@ -176,10 +176,10 @@ std::vector<Suite> suites_for(const DeviceInfo& device) {
                               {"barriers", barriers},
                               {"atomics", atomics},
                               {"structs", structs}}}};
-  if (device.has_extension("cl_khr_fp64")) {
+  if (Features::of(device).has(Feature::doubles)) {
     suites.push_back({doubles_test, true, double_source, {{doubles_test, doubles}}});
   }
-  if (device.has_extension("cl_khr_int64_base_atomics")) {
+  if (Features::of(device).has(Feature::int64_base_atomics)) {
     suites.push_back(
         {int64_atomics_test, true, int64_atomics_source, {{int64_atomics_test, int64_atomics}}});
   }

@@ -83,13 +83,14 @@ const Case all[] = {
     {"denormals", ill, "float", "out[i] = x[i] * 1e-39f * (1e38f + n[i]);", "",
      "-cl-denorms-are-zero"},
     {"chosen-local-size", "local size", "int", "out[i] = get_local_id(0);", "", "", false},
-    {"vendor-macro", "__NV_CL_C_VERSION", "int", "out[i] = WARP;",
+    {"vendor-macro", none, "int", "out[i] = WARP;",
      "#if defined __NV_CL_C_VERSION || defined POCL_DEVICE_ADDRESS_BITS\n#define WARP 32\n#else\n"
      "#define WARP 1\n#endif"},
-    {"vendor-version", "__NV_CL_C_VERSION", "int", "out[i] = WARP;",
+    {"vendor-version", none, "int", "out[i] = WARP;",
      "#ifdef __NV_CL_C_VERSION\n#if __NV_CL_C_VERSION < 110\n#error old\n#endif\n#define WARP 32\n"
      "#else\n#define WARP 1\n#endif"},
-    {"version-value", "__OPENCL_VERSION__", "int", "out[i] = __OPENCL_VERSION__;"},
+    {"version-value", none, "int", "out[i] = __OPENCL_VERSION__ + __clang_major__;"},
+    {"time-of-build", "__TIME__", "int", "out[i] = __TIME__[7];"},
     {"address", "an address", "ulong", "out[i] = (ulong)(x + i);"},
     {"unset-local", undefined, "int",
      "local int s[128]; int l = get_local_id(0); s[l] = l; barrier(CLK_LOCAL_MEM_FENCE);"

@@ -72,9 +72,9 @@ constexpr const char* caller = "int f(int); kernel void k(global int* a) { *a = 
 constexpr const char* callee = "int f(int x) { return x * STEP; }";
 
 TEST_F(Programs, SourceIsJoinedFromItsPieces) {
-  const char* pieces[] = {"kernel void k(global int* a) {IGNORED", " *a = 5; }\0",
+  const char* pieces[] = {"kernel void k(global int* a) {IGNORED", " *a = 5; }\0\xcd\xcd",
                           "kernel void j() {}"};
-  const size_t lengths[] = {30, 11, 0};
+  const size_t lengths[] = {30, 13, 0};
   cl_program joined =
       own(made(clCreateProgramWithSource, context, 3, pieces, lengths), clReleaseProgram);
   EXPECT_EQ(text_info(clGetProgramInfo, joined, CL_PROGRAM_SOURCE),

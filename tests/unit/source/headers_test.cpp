@@ -4,31 +4,16 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <functional>
 #include <random>
 
-#include "fixtures/results.hpp"
-#include "fixtures/scratch.hpp"
-#include "platform/files.hpp"
-#include "support/text.hpp"
+#include "preprocessor.hpp"
 
 namespace surefoot::testing {
 namespace {
 
 class Includes : public ::testing::Test {
  protected:
-  /// The words that the system's C preprocessor makes of `text`.
-  static std::vector<std::string> preprocessed(const std::string& text,
-                                               const std::string& options) {
-    const Scratch elsewhere;
-    elsewhere.write("in.c", text);
-    const auto command =
-        fmt::format("cd '{}' && " PREPROCESSOR " -w {} in.c >out", elsewhere.path(), options);
-    EXPECT_EQ(std::system(command.c_str()), 0) << text;
-    std::string output = must(os::read_file(elsewhere.path() + "/out", 1 << 24));
-    std::ranges::replace(output, '\n', ' ');
-    return split(output, ' ');
-  }
-
   [[nodiscard]] std::string search_path() const { return "-I '" + headers.path() + "' "; }
 
   /// The captured unit must mean, without the headers, what the original means with them.
@@ -36,6 +21,19 @@ class Includes : public ::testing::Test {
     const SourceUnit unit = must(capture_unit(text, search_path() + defines));
     EXPECT_EQ(preprocessed(unit.text, defines), preprocessed(text, search_path() + defines))
         << unit.text;
+  }
+
+  /// The same on compilers that predefine each of these. Gives the captured text.
+  std::string expect_same_meaning_with(const std::string& text, const std::string& defines,
+                                       std::initializer_list<std::string> predefined) {
+    const SourceUnit unit = must(capture_unit(text, search_path() + defines));
+    for (const std::string& own : predefined) {
+      EXPECT_EQ(preprocessed(unit.text, own + " " + defines),
+                preprocessed(text, own + " " + search_path() + defines))
+          << own << "\n"
+          << unit.text.substr(0, 10000);
+    }
+    return unit.text;
   }
 
   Scratch headers;
@@ -112,6 +110,151 @@ TEST_F(Includes, RandomGraphsOfGuardedHeadersKeepTheirMeaning) {
     }
     expect_same_meaning(body(count));
   }
+}
+
+/// Ways to keep a header's {1} from being read twice, with the macro G{0}.
+constexpr std::string_view guard_styles[] = {
+    "#ifndef G{0}\n#define G{0}\n{1}#endif\n",
+    "/* A licence. */\n#pragma other\n#ifndef G{0}\n#define G{0}\n{1}#endif\nafter{0}\n",
+    "#ifdef G{0}\n#else\n#define G{0} 1\n{1}#endif\n",
+    "#if G{0} != 1\n#undef G{0}\n#define G{0} 1\n{1}#endif\n",
+    "#if !defined(G{0}) && !defined(SKIP{0})\n#define G{0}\n{1}#endif",
+    "#ifndef __G{0}_H__\r\n#define __G{0}_H__\r\n{1}#endif\r\n",
+    "// First.\n#pragma once\n{1}",
+    "_Pragma(\"once\")\n{1}",
+};
+
+TEST_F(Includes, TextGrowsNoFasterThanTheHeadersWithAnyGuard) {
+  constexpr std::string_view include_styles[] = {
+      "#include \"{0}.h\"\n",
+      "#ifndef G{0}\n#include \"{0}.h\"\n#endif\n",
+      "#ifndef WITHOUT_{0}\n#include \"{0}.h\"\n#endif\n",
+      "#if __STDC_VERSION__ > 1\n#include \"{0}.h\"\n#endif\n",
+  };
+  for (const std::string_view guard : guard_styles) {
+    for (const std::string_view style : include_styles) {
+      SCOPED_TRACE(fmt::format("{}{}", guard, style));
+      std::string includes;
+      std::size_t bytes = 0;
+      for (int number = 0; number < 30; ++number) {
+        const std::string body = fmt::format("{}x{} __LINE__{:4000}\n", includes, number, "");
+        const std::string text = fmt::format(fmt::runtime(guard), number, body);
+        headers.write(fmt::format("{}.h", number), text);
+        bytes += text.size();
+        includes.insert(0, fmt::format(fmt::runtime(style), number));
+      }
+      const std::string top = fmt::format(fmt::runtime(style), 29);
+      EXPECT_LT(expect_same_meaning_with(top, "", {""}).size(), 3 * bytes);
+    }
+  }
+}
+
+TEST_F(Includes, RandomTreesKeepTheirMeaningOnEveryCompiler) {
+  constexpr unsigned count = 5;
+  const auto range = split(os::environment("SUREFOOT_TEST_SEEDS").value_or("0,40"), ',');
+  const std::size_t first = std::stoul(range.at(0));
+  for (std::size_t seed = first; seed < first + std::stoul(range.at(1)); ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    const auto pick = [&](std::initializer_list<const char*> choices) {
+      return fmt::format(fmt::runtime(choices.begin()[random() % choices.size()]),
+                         random() % count);
+    };
+    // A header includes only those with higher numbers, so any may lack a guard.
+    const std::function<std::string(unsigned, int)> body = [&](unsigned lowest, int depth) {
+      std::string text;
+      for (int line = 0; line < 3; ++line) {
+        const std::size_t target = lowest + random() % (count + 1 - lowest);
+        const std::size_t kind = random() % (depth == 0 ? 4 : 6);
+        if (kind == 0) {
+          text +=
+              pick({"#define M\n", "#undef M\n", "#undef G{}\n", "#undef G{0}\n#define G{0} 1\n",
+                    "#undef NAME\n#define NAME {}\n", "/* a\n comment */ "});
+        } else if (kind == 1) {
+          text += fmt::format("#include \"{}.h\"\n", target);
+        } else if (kind == 2) {
+          text += "#include LEAF(NAME)\n";
+        } else if (kind == 3) {
+          text += fmt::format("at{} __LINE__\n", lowest);
+        } else {
+          const auto test = [&] {
+            return pick({"defined M", "!defined(G{})", "__V__ > 1", "defined __V__ && OPTION",
+                         "NAME == {}", "defined VENDOR || defined M", "0"});
+          };
+          text += "#if " + test() + "\n";
+          text += body(lowest, depth - 1);
+          if (random() % 3 == 0) text += "#elif " + test() + "\n" + "elif __LINE__\n";
+          if (random() % 2 == 0) text += "#else\n" + body(lowest, depth - 1);
+          text += "#endif\n";
+        }
+      }
+      return text + "__LINE__\n";
+    };
+    for (unsigned own = 0; own < count; ++own) {
+      const std::size_t style = random() % (std::size(guard_styles) + 1);
+      const std::string text = body(own + 1, 1);
+      headers.write(fmt::format("sub/{}.h", own),
+                    style == std::size(guard_styles)
+                        ? text
+                        : fmt::format(fmt::runtime(guard_styles[style]), own, text));
+      headers.write(fmt::format("sub/leaf/{}.h", own), fmt::format("leaf{}\n", own));
+    }
+    headers.write(fmt::format("sub/{}.h", count), "last\n");
+    headers.write("sub/top.h", body(0, 2));
+    expect_same_meaning_with(
+        "#define QUOTE(x) #x\n#define PATH(x) QUOTE(x)\n#define LEAF(n) PATH(leaf/n.h)\n"
+        "#include \"sub/top.h\"\n__LINE__\n",
+        fmt::format("-DNAME=0 -DOPTION={}", seed % 2),
+        {"", "-D__V__=2 -DG1=1", "-D__V__=1 -DVENDOR"});
+  }
+}
+
+TEST_F(Includes, AHeaderThatAMacroChoosesIsSoughtBesideItsIncluder) {
+  headers.write(
+      "model/select.h",
+      "#ifdef __V__\n#define TABLE \"other.h\"\n#elif !defined TABLE\n#define TABLE \"table.h\"\n"
+      "#endif\n#include TABLE\n__LINE__\n");
+  headers.write("model/table.h", "beside");
+  headers.write("model/other.h", "other");
+  headers.write("table.h", "wrong");
+  const std::string text =
+      expect_same_meaning_with("#include \"model/select.h\"\n", "", {"", "-D__V__"});
+  EXPECT_EQ(text.find("#include"), std::string::npos);
+}
+
+TEST_F(Includes, OneThatASharedGuardSkippedIsPastedAgain) {
+  headers.write("fast.h", "#ifndef MATHS\n#define MATHS\n#endif\n");
+  headers.write("exact.h", "#ifndef MATHS\n#define MATHS\n#include \"config.h\"\n#endif\n");
+  headers.write("config.h", "#ifndef CONFIG\n#define CONFIG\nconfig\n#endif\n");
+  expect_same_meaning_with(
+      "#ifndef EXACT\n#include \"fast.h\"\n#endif\n#include \"exact.h\"\n#include \"config.h\"\n",
+      "", {"", "-DEXACT"});
+}
+
+TEST_F(Includes, NextAndRecursiveOnesAreFollowed) {
+  headers.write("a.h", "first\n#include_next <a.h>\n");
+  headers.write("later/a.h",
+                "#if !defined A\n#define A\n#include \"a.h\"\nouter\n#else\ninner\n#endif\n");
+  const std::string text = "#include <a.h>\n";
+  const std::string options = search_path() + "-I '" + headers.path() + "/later'";
+  EXPECT_EQ(preprocessed(must(capture_unit(text, options)).text, ""), preprocessed(text, options));
+}
+
+TEST_F(Includes, ThatOnlyTheCompilerCanCountAreLeftToIt) {
+  headers.write("a.h", "a\n#if __COUNTER__ < 3\n#include \"a.h\"\n#endif\n");
+  const std::string text = "#include \"a.h\"\n";
+  EXPECT_EQ(must(capture_unit(text, search_path())).text, text);
+}
+
+TEST_F(Includes, AWrongAssumptionAboutTheCompilerIsAnErrorAndNoOtherProgram) {
+  std::string includes;
+  for (int number = 0; number < 30; ++number) {
+    headers.write(fmt::format("{}.h", number),
+                  fmt::format("#ifndef G{0}\n#define G{0}\n{1}x{0}\n#endif\n", number, includes));
+    includes.insert(0, fmt::format("#include \"{}.h\"\n", number));
+  }
+  const std::string text = expect_same_meaning_with(includes, "", {""});
+  EXPECT_EQ(try_preprocess(text, "-DG29"), std::vector<std::string>{"failed"});
 }
 
 TEST_F(Includes, NamedHeadersComeBeforeFiles) {

@@ -3,7 +3,9 @@
 #include <CL/cl.h>
 
 #include <algorithm>
+#include <array>
 
+#include "hal/features.hpp"
 #include "platform/machine.hpp"
 #include "platform/target.hpp"
 
@@ -23,11 +25,7 @@ void describe_identity(DeviceInfo& device, const os::Processor& processor, bool 
   device.set_text(CL_DEVICE_VERSION, "OpenCL 1.2 Surefoot");
   device.set_text(CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.2 Surefoot");
   device.set_text(CL_DEVICE_BUILT_IN_KERNELS, "");
-  std::string extensions;
-  for (const std::string_view extension : engine_extensions) {
-    extensions.append(extensions.empty() ? "" : " ").append(extension);
-  }
-  device.set_text(CL_DEVICE_EXTENSIONS, extensions);
+  device.set_text(CL_DEVICE_EXTENSIONS, Features::of_engine().extension_list());
   for (const auto query :
        {CL_DEVICE_AVAILABLE, CL_DEVICE_COMPILER_AVAILABLE, CL_DEVICE_LINKER_AVAILABLE,
         CL_DEVICE_ENDIAN_LITTLE, CL_DEVICE_PREFERRED_INTEROP_USER_SYNC}) {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <string_view>
 
 #include "hal/device_info.hpp"
 #include "support/settings.hpp"
@@ -14,13 +12,6 @@ namespace surefoot {
 /// At least those of any GPU, so that the engine can take over from it.
 inline constexpr std::uint64_t engine_max_group_size = 8192;
 inline constexpr std::uint64_t engine_local_memory = std::uint64_t{512} << 10;
-
-inline constexpr std::array<std::string_view, 8> engine_extensions{
-    "cl_khr_byte_addressable_store",    "cl_khr_fp64",
-    "cl_khr_global_int32_base_atomics", "cl_khr_global_int32_extended_atomics",
-    "cl_khr_local_int32_base_atomics",  "cl_khr_local_int32_extended_atomics",
-    "cl_khr_int64_base_atomics",        "cl_khr_int64_extended_atomics",
-};
 
 /// Answers the device queries of OpenCL 1.2, but for those on handles, images, partitions and
 /// queues, which the ICD answers alike for every device.

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "fixtures/backends.hpp"
-#include "source/source_traits.hpp"
 
 namespace surefoot::testing {
 namespace {
@@ -105,18 +104,6 @@ TEST_F(OnPocl, KernelsSeeTheEnginesMacrosUnlessOptionsDefineThem) {
             (std::vector{110, 1, 1, 0}));
   const auto failed = must_run(Build{ProgramId{3}, source_of("\n\n#error here")}).build;
   EXPECT_NE(failed->log.find(":3:2: "), std::string::npos) << failed->log;
-}
-
-TEST(MayPrint, SeesPrintfOnlyWhereItCouldRun) {
-  for (const char* text : {"printf(\"\");", "/* a */ printf", "// a\nprintf", "\"//\" printf",
-                           "'\"' printf", "\"\\\"/*\" printf", "#  include HEADER"}) {
-    EXPECT_TRUE(traits_of({.units = {{text}}}).prints.has_any()) << text;
-  }
-  for (const char* text : {"", "// printf", "/*/ printf */", "/* printf", "\"\\",
-                           "my_printf printf2", "#include <math.h>"}) {
-    EXPECT_FALSE(traits_of({.units = {{text}}}).prints.has_any()) << text;
-  }
-  EXPECT_TRUE(traits_of({.units = {{"LOG(1);", "-DLOG=printf"}}}).prints.has_any());
 }
 
 }  // namespace

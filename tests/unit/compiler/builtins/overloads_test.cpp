@@ -3,8 +3,8 @@
 
 #include <sstream>
 
-#include "backends/cpu/info/engine_device.hpp"
 #include "compiler/builtins/builtins.hpp"
+#include "hal/features.hpp"
 #include "unit/compiler/builtins/program.hpp"
 
 namespace surefoot::testing {
@@ -12,7 +12,7 @@ namespace {
 
 std::string extensions() {
   std::string option = "-cl-ext=-all";
-  for (const std::string_view extension : engine_extensions)
+  for (const std::string_view extension : Features::of_engine().extensions())
     option += fmt::format(",+{}", extension);
   return option;
 }

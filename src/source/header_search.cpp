@@ -1,0 +1,100 @@
+#include "source/header_search.hpp"
+
+#include <CL/cl.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "platform/files.hpp"
+
+namespace surefoot {
+
+namespace fs = std::filesystem;
+
+std::optional<std::string> header_name(Tokens tokens) {
+  if (tokens.empty()) return std::nullopt;
+  std::string name = tokens[0].spelling;
+  if (name == "<") {
+    const auto close = std::ranges::find(tokens, ">", &Token::spelling);
+    if (close == tokens.end()) return std::nullopt;
+    name = spelled({tokens.begin(), close + 1});
+  }
+  const bool is_closed = (name.starts_with('"') && name.ends_with('"')) ||
+                         (name.starts_with('<') && name.ends_with('>'));
+  if (name.size() < 3 || !is_closed) return std::nullopt;
+  return name;
+}
+
+Result<const SourceFile*> HeaderSearch::find(const std::string& name, const SourceFile& includer,
+                                             bool is_next) {
+  const std::tuple key{&includer, name, is_next};
+  if (const auto known = found_.find(key); known != found_.end()) return known->second;
+  const auto header = search(name, includer, is_next);
+  if (header) found_.emplace(key, *header);
+  return header;
+}
+
+Result<const SourceFile*> HeaderSearch::search(const std::string& name, const SourceFile& includer,
+                                               bool is_next) {
+  const fs::path relative = name.substr(1, name.size() - 2);
+  const fs::path beside = fs::path(includer.name).parent_path() / relative;
+  for (const fs::path& key : {relative, beside.lexically_normal()}) {
+    const auto named = named_headers_.find(key);
+    if (is_next || named == named_headers_.end()) continue;
+    found_named_header_ = true;
+    return &add(key, key, key, named->second);
+  }
+  if (name.starts_with('"') && !is_next) {
+    if (auto header = read(beside, 0); !header || *header != nullptr) return header;
+  }
+  for (std::size_t at = is_next ? includer.next_directory : 0; at < directories_.size(); ++at) {
+    auto header = read(directories_[at] / relative, at + 1);
+    if (!header || *header != nullptr) return header;
+  }
+  return read(relative, directories_.size());
+}
+
+Result<const SourceFile*> HeaderSearch::read(const std::string& path, std::size_t next_directory) {
+  std::error_code missing;
+  const std::string real_path = fs::canonical(path, missing);
+  if (missing || fs::is_directory(real_path, missing)) return nullptr;
+  // A link to a header has other neighbours than the header itself.
+  const std::string key =
+      fs::canonical(fs::absolute(path, missing).parent_path(), missing) / fs::path(path).filename();
+  if (const auto known = files_.find(key); known != files_.end()) return &known->second;
+  const auto text = os::read_file(real_path, largest_unit);
+  if (!text) return Error{Fault::caller, CL_BUILD_PROGRAM_FAILURE, text.error().message};
+  if (!identities_.contains(real_path)) paths_read_.push_back(real_path);
+  SourceFile& file = add(key, real_path, path, *text);
+  file.next_directory = next_directory;
+  return &file;
+}
+
+SourceFile& HeaderSearch::add(const std::string& key, const std::string& identity,
+                              const std::string& name, const std::string& text) {
+  if (const auto known = files_.find(key); known != files_.end()) return known->second;
+  const std::size_t number = identities_.try_emplace(identity, identities_.size()).first->second;
+  SourceFile& file =
+      files_.try_emplace(key, name, text, fmt::format("SUREFOOT_ONCE_{}", number)).first->second;
+  guards_.insert(file.guards.begin(), file.guards.end());
+  bytes_read_ += text.size();
+  return file;
+}
+
+void HeaderSearch::read_ahead(const SourceFile& file) {
+  std::set<const SourceFile*> seen{&file};
+  for (std::vector<const SourceFile*> waiting{&file};
+       !waiting.empty() && bytes_read_ <= largest_unit;) {
+    const SourceFile& includer = *waiting.back();
+    waiting.pop_back();
+    for (const SourceFile::Directive& directive : includer.directives) {
+      if (directive.line.directive() != "include") continue;
+      const auto name = header_name(directive.line.operands());
+      // A header that cannot be read is an error only where it is needed.
+      const auto header = name ? find(*name, includer) : nullptr;
+      if (header && *header != nullptr && seen.insert(*header).second) waiting.push_back(*header);
+    }
+  }
+}
+
+}  // namespace surefoot

@@ -1,0 +1,168 @@
+#include "source/macro_expansion.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace surefoot {
+namespace {
+
+constexpr std::size_t most_expanded_tokens = 100'000;
+constexpr std::size_t deepest_arguments = 100;
+
+class MacroExpander {
+ public:
+  struct Item {
+    Token token;
+    bool is_final = false;  ///< It was met inside its own expansion, and so is never replaced.
+    const MacroDefinition* ends = nullptr;  ///< If set, this is no token, but where a body ends.
+  };
+  using Items = std::vector<Item>;
+
+  explicit MacroExpander(const MacroLookup& lookup) : lookup_(lookup) {}
+
+  std::optional<Items> expand(const Items& input, std::size_t depth) {
+    if (depth > deepest_arguments) return std::nullopt;
+    Items pending(input.rbegin(), input.rend());
+    Items output;
+    while (has_next(pending)) {
+      Item item = take(pending);
+      if (item.token.kind != Token::identifier || item.is_final || follows_defined(output)) {
+        output.push_back(std::move(item));
+        continue;
+      }
+      const auto found = lookup_(item.token.spelling);
+      if (!found && depth != 0) return std::nullopt;
+      const MacroDefinition* macro = found.value_or(nullptr);
+      item.is_final = active_.contains(macro);
+      if (macro == nullptr || item.is_final ||
+          (macro->is_function_like && !(has_next(pending) && pending.back().token == "("))) {
+        output.push_back(std::move(item));
+      } else if (!replace(*macro, item.token, pending, depth)) {
+        return std::nullopt;
+      }
+    }
+    return output;
+  }
+
+ private:
+  static bool follows_defined(const Items& output) {
+    const std::size_t back = !output.empty() && output.back().token == "(" ? 2 : 1;
+    return output.size() >= back && output[output.size() - back].token == "defined";
+  }
+
+  bool has_next(Items& pending) {
+    for (; !pending.empty() && pending.back().ends != nullptr; pending.pop_back()) {
+      active_.erase(pending.back().ends);
+    }
+    return !pending.empty();
+  }
+
+  static Item take(Items& pending) {
+    Item item = std::move(pending.back());
+    pending.pop_back();
+    return item;
+  }
+
+  std::optional<std::vector<Items>> take_arguments(const MacroDefinition& macro, Items& pending) {
+    const std::size_t count = macro.parameters.size();
+    std::vector<Items> arguments(1);
+    take(pending);
+    for (std::size_t depth = 0; has_next(pending);) {
+      Item item = take(pending);
+      if (item.token == ")" && depth == 0) {
+        if (macro.is_variadic && arguments.size() + 1 == count) arguments.emplace_back();
+        if (arguments.size() != std::max<std::size_t>(count, 1)) break;
+        return arguments;
+      }
+      if (item.token == "(") ++depth;
+      if (item.token == ")") --depth;
+      if (item.token == "," && depth == 0 && !(macro.is_variadic && arguments.size() == count)) {
+        arguments.emplace_back();
+      } else {
+        arguments.back().push_back(std::move(item));
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// Its callers read header names, which have no escapes.
+  static Item stringified(const Items& argument) {
+    std::vector<Token> tokens;
+    for (const Item& item : argument) tokens.push_back(item.token);
+    return {{Token::literal, '"' + spelled(tokens) + '"'}};
+  }
+
+  /// What the body's token at `at` stands for. Moves `at` on to the operand of a #.
+  std::optional<Items> operand(const MacroDefinition& macro, const std::vector<Items>& arguments,
+                               std::size_t& at, std::size_t depth) {
+    const std::vector<Token>& body = macro.body;
+    const bool has_next = at + 1 < body.size();
+    if (body[at] == "#" && has_next) {
+      if (const auto index = macro.parameter_index(body[at + 1])) {
+        ++at;
+        return Items{stringified(arguments[*index])};
+      }
+    }
+    const auto index = macro.parameter_index(body[at]);
+    if (!index) return Items{{body[at]}};
+    const bool is_pasted = (at > 0 && body[at - 1] == "##") || (has_next && body[at + 1] == "##");
+    return is_pasted ? arguments[*index] : expand(arguments[*index], depth + 1);
+  }
+
+  std::optional<Items> substitute(const MacroDefinition& macro, const std::vector<Items>& arguments,
+                                  std::size_t depth) {
+    Items result;
+    bool has_left_operand = false;
+    for (std::size_t at = 0; at < macro.body.size(); ++at) {
+      if (macro.body[at] == "##") continue;
+      const bool pastes = at > 0 && macro.body[at - 1] == "##" && has_left_operand;
+      const bool follows_space = macro.body[at].follows_space;
+      auto items = operand(macro, arguments, at, depth);
+      if (!items || (produced_ += 1 + items->size()) > most_expanded_tokens) return std::nullopt;
+      has_left_operand = pastes || !items->empty();
+      if (items->empty()) continue;
+      Token& first = items->front().token;
+      first.follows_space = pastes ? result.back().token.follows_space : follows_space;
+      if (pastes) {
+        const auto joined = tokenize(take(result).token.spelling + first.spelling);
+        if (joined.size() != 1 || (produced_ += joined[0].end) > most_expanded_tokens) {
+          return std::nullopt;
+        }
+        items->front() = {{joined[0].kind, joined[0].spelling, first.follows_space}};
+      }
+      result.insert(result.end(), items->begin(), items->end());
+    }
+    return result;
+  }
+
+  /// Puts the macro's body in place of the call, to be read again.
+  bool replace(const MacroDefinition& macro, const Token& name, Items& pending, std::size_t depth) {
+    const auto arguments =
+        macro.is_function_like ? take_arguments(macro, pending) : std::vector<Items>();
+    auto body = arguments ? substitute(macro, *arguments, depth) : std::nullopt;
+    if (!body) return false;
+    if (!body->empty()) body->front().token.follows_space = name.follows_space;
+    active_.insert(&macro);
+    pending.push_back({.ends = &macro});
+    pending.insert(pending.end(), body->rbegin(), body->rend());
+    return true;
+  }
+
+  const MacroLookup& lookup_;
+  std::unordered_set<const MacroDefinition*> active_;
+  std::size_t produced_ = 0;
+};
+
+}  // namespace
+
+std::optional<std::vector<Token>> expand_macros(Tokens tokens, const MacroLookup& lookup) {
+  MacroExpander::Items input;
+  for (const Token& token : tokens) input.push_back({token});
+  auto items = MacroExpander(lookup).expand(input, 0);
+  if (!items) return std::nullopt;
+  std::vector<Token> output;
+  for (auto& item : *items) output.push_back(std::move(item.token));
+  return output;
+}
+
+}  // namespace surefoot

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "source/macro_definition.hpp"
+
+namespace surefoot {
+
+/// A name's definition, null if it is no macro, or nothing if that is not known.
+using MacroLookup = std::function<std::optional<const MacroDefinition*>(const std::string& name)>;
+
+/// The operands of an #if or an #include with their macros replaced. The operand of `defined`
+/// stays, and so does a name that is not known. Nothing if such a name is in a macro's argument,
+/// where # or ## may act on its value, if a call is malformed, or past 100,000 tokens or 100 nested
+/// calls.
+[[nodiscard]] std::optional<std::vector<Token>> expand_macros(Tokens tokens,
+                                                              const MacroLookup& lookup);
+
+}  // namespace surefoot

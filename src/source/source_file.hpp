@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "source/macro_definition.hpp"
+
+namespace surefoot {
+
+/// A file of source, with its directives found and its conditionals matched up.
+struct SourceFile {
+  struct Directive {
+    Line line;
+    std::optional<MacroDefinition> definition;
+    bool follows_code = false;  ///< Whether there is any between it and the directive before.
+    /// Of an #if, #elif or #else, the index of the directive that ends its branch. It is 0 for
+    /// other directives, and for all in a file whose conditionals do not match.
+    std::size_t branch_end = 0;
+    bool selects_headers = false;  ///< Of an #if: whether an #include is in any of its branches.
+    bool is_guard = false;  ///< Of an #if: it spans most of the file, and defines what it tests.
+  };
+
+  /// If `once_macro` is given and the text has a `#pragma once`, which pasting would disable, that
+  /// becomes a guard on this macro.
+  SourceFile(std::string file_name, std::string_view contents, const std::string& once_macro = {});
+
+  std::string name;  ///< As messages show it.
+  std::string text;  ///< It ends with a line break.
+  std::vector<Directive> directives;
+  bool ends_with_code = false;      ///< Whether there is any after the last directive.
+  std::string once_guard;           ///< The `once_macro`, if it is used.
+  std::vector<std::string> guards;  ///< The macros that its guards test and define.
+  std::size_t next_directory = 0;   ///< The -I directory at which its #include_next starts.
+};
+
+}  // namespace surefoot
