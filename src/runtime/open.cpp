@@ -29,8 +29,9 @@ class AsFirstDevice final : public BackendDecorator {
     const auto* build = std::get_if<Build>(&command);
     if (build == nullptr || is_first_) return inner_->submit(command, how);
     const std::scoped_lock lock(first_->mutex);
-    inner_->submit(
-        Build{build->program, as_written_for(first_->info, first_->macros, *build->source)}, how);
+    Build adapted = *build;
+    adapted.source = as_written_for(first_->info, first_->macros, *build->source);
+    inner_->submit(adapted, how);
   }
   Result<std::optional<Completion>> wait(Deadline deadline) override {
     auto completion = inner_->wait(deadline);

@@ -53,7 +53,7 @@ class Prefaced final : public BackendDecorator {
     if (build == nullptr) return inner_->submit(command, how);
     auto source = std::make_shared<ProgramSource>(*build->source);
     for (SourceUnit& unit : source->units) unit.text = prefaced(unit);
-    inner_->submit(Build{build->program, std::move(source)}, how);
+    inner_->submit(Build{build->program, std::move(source), build->instrument}, how);
   }
 
  private:

@@ -96,11 +96,14 @@ def small_error(session):
 
 
 def only_on_pocl(session, elsewhere):
+    """The engine cannot imitate a macro whose name is pasted together in the code."""
     suspect = session.kernel(f"""
+        #define GLUE(a, b) a##b
+        #define BITS GLUE(POCL_DEVICE_, ADDRESS_BITS)
+        #define QUOTE(x) #x
+        #define LENGTH(x) sizeof QUOTE(x)
         kernel void suspect(volatile global int* a) {{
-        #ifndef POCL_DEVICE_ADDRESS_BITS
-          {elsewhere}
-        #endif
+          if (LENGTH(BITS) != sizeof "64") {{ {elsewhere} }}
           a[get_global_id(0)] = 1;
         }}""")
     a = session.upload(np.zeros(COUNT, np.int32))
