@@ -1,14 +1,17 @@
-find_package(Ceres 2.0 QUIET)
+find_package(Eigen3 3.3 QUIET NO_MODULE)
+find_package(EXPAT 2.4 QUIET)
 find_package(PNG QUIET)
-if(NOT Ceres_FOUND OR NOT PNG_FOUND)
-  message(STATUS "Ceres or libpng is missing, so science/scattering is left out")
+if(NOT Eigen3_FOUND OR NOT EXPAT_FOUND OR NOT PNG_FOUND OR NOT TARGET surefoot_science_hdf5)
+  message(STATUS "Eigen, Expat, libpng or libhdf5 is missing, so science/scattering is left out")
   return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
-surefoot_science_library(scattering SOURCES ${sources} USES surefoot_science_common Ceres::ceres)
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp src/formats/*.cpp src/smearing/*.cpp)
+surefoot_science_library(scattering SOURCES ${sources}
+  USES surefoot_science_hdf5 Eigen3::Eigen EXPAT::EXPAT)
+target_include_directories(surefoot-scattering PRIVATE src)
 # Its time goes to compiling Eigen, for matrices of a few rows.
-set_source_files_properties(src/least_squares.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(src/eigenpairs.cpp PROPERTIES COMPILE_OPTIONS "-O0;-DEIGEN_MPL2_ONLY")
 
 # These build only together, and with a model's table. The tests build them with every model.
 file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cl)

@@ -58,6 +58,12 @@ int list_command(const Arguments& arguments) {
   return 0;
 }
 
+int data_command(const Arguments& arguments) {
+  const Data data = data_for(arguments);
+  science::print(arguments.json ? data_json(data) : data_text(data));
+  return 0;
+}
+
 int eval_command(const Arguments& arguments) {
   Job job = prepare_job(arguments);
   const std::vector<double> intensity = job.calculator(job.parameters);
@@ -84,10 +90,9 @@ int fit_command(const Arguments& arguments) {
   FitOptions options{.max_iterations = arguments.max_iterations};
   for (const std::string& word : arguments.free) options.free.push_back(free_from(word));
   Job job = prepare_job(arguments);
-  const FitResult result =
-      fit(job.calculator, job.data.intensity, job.data.error, job.parameters, options);
+  const FitResult result = fit(job.calculator, job.data, job.parameters, options);
   science::print(arguments.json ? fit_json(job, result) : fit_text(job, result));
-  if (arguments.plot) save_plot(arguments, fit_plot(job, result));
+  if (arguments.plot) save_plot(arguments, fit_plot(job, result, *arguments.plot));
   check_own_diameter(arguments, job, result.parameters);
   if (result.converged) return 0;
   science::print_note("the fit has not converged after " + std::to_string(result.iterations) +

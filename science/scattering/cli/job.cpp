@@ -69,34 +69,18 @@ Data data_from(const std::string& path, const ReadOptions& options) {
   return parse_data(is_stdin ? "stdin" : path, bytes, options);
 }
 
-Data data_for(const Arguments& arguments) {
-  if (!arguments.q_range.empty() + !!arguments.q_file + !!arguments.qxy_file +
-          !!arguments.data_file !=
-      1) {
-    throw Error(Fault::caller, "give exactly one of --q, --qxy, --data and --q-range");
-  }
-  ReadOptions options = arguments.reading;
-  if (!arguments.q_range.empty()) {
-    if (arguments.q_unit || !options.columns.empty() || options.skip_lines > 0 ||
-        options.q_min != 0 || options.q_max != unbounded) {
-      throw Error(
-          Fault::caller,
-          "--q-unit, --q-min, --q-max, --columns and --skip-lines are for files, not --q-range");
-    }
-    return {points_in_range(arguments)};
-  }
-  if (arguments.q_unit)
-    options.unit = arguments.q_unit == "1/nm" ? QUnit::per_nanometre : QUnit::per_angstrom;
-  options.layout = arguments.q_file         ? Layout::q
-                   : arguments.qxy_file     ? Layout::qxy
-                   : arguments.free.empty() ? Layout::resolution
-                                            : Layout::measurement;
-  const std::string path =
-      arguments.q_file.value_or(arguments.qxy_file.value_or(arguments.data_file.value_or("")));
-  Data data = data_from(path, options);
-  for (const std::string& note : data.notes) science::print_note(path + ": " + note);
-  if (arguments.no_smearing) data.points.dq.clear();
-  return data;
+QUnit unit_named(const std::string& name) {
+  if (name == "2th_deg") return QUnit::two_theta_degrees;
+  if (name == "2th_rad") return QUnit::two_theta_radians;
+  return name == "1/nm" ? QUnit::per_nanometre : QUnit::per_angstrom;
+}
+
+/// --no-smearing, --slit-length and --slit-width replace the file's resolution.
+void override_resolution(const Arguments& arguments, Points& points) {
+  if (!arguments.no_smearing && !arguments.slit_length && !arguments.slit_width) return;
+  points = {std::move(points.q), std::move(points.qy)};
+  if (arguments.slit_length) points.slit_length.assign(points.q.size(), *arguments.slit_length);
+  if (arguments.slit_width) points.slit_width.assign(points.q.size(), *arguments.slit_width);
 }
 
 Calculator calculator_for(const Model& model, const Points& points, const Arguments& arguments) {
@@ -115,11 +99,41 @@ Calculator calculator_for(const Model& model, const Points& points, const Argume
 
 }  // namespace
 
+Data data_for(const Arguments& arguments) {
+  if (!arguments.q_range.empty() + !!arguments.q_file + !!arguments.qxy_file +
+          !!arguments.data_file !=
+      1) {
+    throw Error(Fault::caller, "give exactly one of --q, --qxy, --data and --q-range");
+  }
+  ReadOptions options = arguments.reading;
+  if (!arguments.q_range.empty()) {
+    if (arguments.q_unit || !options.columns.empty() || options.skip_lines > 0 ||
+        options.q_min != 0 || options.q_max != unbounded) {
+      throw Error(
+          Fault::caller,
+          "--q-unit, --q-min, --q-max, --columns and --skip-lines are for files, not --q-range");
+    }
+    Data data{points_in_range(arguments)};
+    override_resolution(arguments, data.points);
+    return data;
+  }
+  if (arguments.q_unit) options.unit = unit_named(*arguments.q_unit);
+  options.layout = arguments.q_file     ? Layout::q
+                   : arguments.qxy_file ? Layout::qxy
+                                        : arguments.layout;
+  const std::string path =
+      arguments.q_file.value_or(arguments.qxy_file.value_or(arguments.data_file.value_or("")));
+  Data data = data_from(path, options);
+  for (const std::string& note : data.notes) science::print_note(path + ": " + note);
+  override_resolution(arguments, data.points);
+  return data;
+}
+
 Job prepare_job(const Arguments& arguments) {
   const Model model(arguments.model);
   Parameters parameters = parameters_from(model, arguments.settings);
-  if (arguments.plot) check_plot(arguments);
   Data data = data_for(arguments);
+  if (arguments.plot) check_plot(arguments, data.points);
   Calculator calculator = calculator_for(model, data.points, arguments);
   for (const std::string& setting : arguments.settings) {
     const std::string name = setting.substr(0, setting.find('='));

@@ -35,7 +35,7 @@ Json job_document(const std::string& command, const Job& job, const Parameters& 
 void add_points(Json& json, const Points& points, const std::vector<double>& intensity) {
   json[points.qy.empty() ? "q" : "qx"] = points.q;
   if (!points.qy.empty()) json["qy"] = points.qy;
-  if (!points.dq.empty()) json["dq"] = points.dq;
+  for (const auto& [name, column] : resolution_of(points)) json[name] = *column;
   json["I"] = intensity;
 }
 
@@ -64,6 +64,16 @@ std::string list_json(const std::vector<Model>& models) {
   return dumped(json);
 }
 
+std::string data_json(const Data& data) {
+  Json json = document("data");
+  json["notes"] = data.notes;
+  json["intensity_unit"] = data.intensity_unit;
+  add_points(json, data.points, data.intensity);
+  if (!data.error.empty()) json["dI"] = data.error;
+  if (!data.correlations.empty()) json["correlations"] = data.correlations;
+  return dumped(json);
+}
+
 std::string eval_json(const Job& job, const std::vector<double>& intensity) {
   Json json = job_document("eval", job, job.parameters);
   add_points(json, job.data.points, intensity);
@@ -83,6 +93,7 @@ std::string fit_json(const Job& job, const FitResult& result) {
   json["reduced_chi_squared"] = result.reduced_chi_squared;
   json["degrees_of_freedom"] = result.degrees_of_freedom;
   json["weighted"] = !job.data.error.empty();
+  json["correlated"] = !job.data.correlations.empty();
   json["converged"] = result.converged;
   json["iterations"] = result.iterations;
   json["evaluations"] = result.evaluations;

@@ -10,6 +10,7 @@ namespace {
 
 using science::Command;
 
+constexpr const char* data_help = "A table of text, canSAS XML or NeXus; - is stdin";
 constexpr const char* settings_help =
     "A setting is NAME=VALUE. A size or angle X also has X_pd (its width), X_pd_n, X_pd_nsigma "
     "and\n"
@@ -20,8 +21,31 @@ void declare_model(Command& command, Arguments& arguments) {
   command.option("model", arguments.model, "A built-in model, a model file, or P@S").required();
 }
 
-void declare_shared(Command& command, Arguments& arguments) {
+void declare_reading(Command& command, Arguments& arguments) {
   ReadOptions& reading = arguments.reading;
+  command.option("--data-set", reading.data_set, "Which of the file's data sets, if it has several")
+      .value_name("NUMBER|NAME");
+  command.flag("--2d", reading.two_dimensional,
+               "The table's columns are qx, qy, I, dI, dq and dq_across");
+  command
+      .option("--columns", reading.columns,
+              "The file's columns for q, I, dI and dq, from 1; 0 is none")
+      .comma_separated()
+      .value_name("N,N");
+  command.option("--skip-lines", reading.skip_lines, "Pass over the file's first lines")
+      .value_name("N");
+  command
+      .option("--q-unit", arguments.q_unit, "The file's unit of q, if it gives none or a wrong one")
+      .choices({"1/Ang", "1/nm", "2th_deg", "2th_rad"});
+  command.option("--wavelength", reading.wavelength, "In Ang, for a file that is against an angle")
+      .value_name("LENGTH");
+  command.option("--q-min", reading.q_min, "Leave out rows below this q, in 1/Ang").value_name("Q");
+  command.option("--q-max", reading.q_max, "Leave out rows above this q").value_name("Q");
+  command.flag("--drop-invalid", reading.drop_invalid,
+               "Leave out rows with a NaN, or with a dI of 0 or less");
+}
+
+void declare_shared(Command& command, Arguments& arguments) {
   command.option("settings", arguments.settings, "Values, such as radius=20 radius_pd=0.1");
   command
       .option("--cutoff", arguments.calculating.cutoff,
@@ -35,22 +59,17 @@ void declare_shared(Command& command, Arguments& arguments) {
   command.option("--plot", arguments.plot, "Draw the result in an SVG file").value_name("FILE");
   command.flag("--force", arguments.force,
                "Let the plot replace a file that is not an earlier SVG plot");
-  command.flag("--no-smearing", arguments.no_smearing, "Ignore the data's dq column");
+  const auto sharp =
+      command.flag("--no-smearing", arguments.no_smearing, "Ignore the data's resolution");
   command
-      .option("--columns", reading.columns,
-              "The file's columns for q, I, dI and dq, from 1; 0 is none")
-      .comma_separated()
-      .value_name("N,N");
-  command.option("--skip-lines", reading.skip_lines, "Pass over the file's first lines")
-      .value_name("N");
-  command
-      .option("--q-unit", arguments.q_unit,
-              "The file's unit of q (default: 1/Ang, unless its header says 1/nm)")
-      .choices({"1/Ang", "1/nm"});
-  command.option("--q-min", reading.q_min, "Leave out rows below this q, in 1/Ang").value_name("Q");
-  command.option("--q-max", reading.q_max, "Leave out rows above this q").value_name("Q");
-  command.flag("--drop-invalid", reading.drop_invalid,
-               "Leave out rows with a NaN, or with a dI of 0 or less");
+      .option("--slit-length", arguments.slit_length,
+              "Smear by a slit that reaches this far across q, in 1/Ang")
+      .value_name("Q")
+      .excludes(sharp);
+  command.option("--slit-width", arguments.slit_width, "And this far along q")
+      .value_name("Q")
+      .excludes(sharp);
+  declare_reading(command, arguments);
   command.footer(settings_help);
 }
 
@@ -64,6 +83,12 @@ void declare_commands(Command& program, Arguments& arguments) {
       .excludes(json);
   list.action([&] { return list_command(arguments); });
 
+  Command& data = program.subcommand("data", "Print a measurement as a fit would read it");
+  data.option("data", arguments.data_file, data_help).required();
+  data.flag("--json", arguments.json, "Print JSON");
+  declare_reading(data, arguments);
+  data.action([&] { return data_command(arguments); });
+
   Command& eval = program.subcommand("eval", "Compute a model's intensity");
   declare_model(eval, arguments);
   eval.option("--q", arguments.q_file, "One column of q, in 1/Ang; - is stdin").value_name("FILE");
@@ -76,12 +101,14 @@ void declare_commands(Command& program, Arguments& arguments) {
           .value_name("MIN:MAX[:COUNT]");
   eval.flag("--linear", arguments.linear, "Make the range's steps equal").needs(range);
   declare_shared(eval, arguments);
-  eval.action([&] { return eval_command(arguments); });
+  eval.action([&] {
+    arguments.layout = Layout::resolution;
+    return eval_command(arguments);
+  });
 
   Command& fit = program.subcommand("fit", "Fit a model to a measurement");
   declare_model(fit, arguments);
-  fit.option("data", arguments.data_file, "Columns of q and I, then perhaps dI and dq; - is stdin")
-      .required();
+  fit.option("data", arguments.data_file, data_help).required();
   fit.option("--free", arguments.free, "The parameters to vary, such as scale,radius=10:50")
       .required()
       .comma_separated()
@@ -110,6 +137,7 @@ std::vector<std::string> with_range_joined(std::span<char*> given) {
 
 int main(int argc, char** argv) {
   namespace cli = surefoot::scattering::cli;
+  surefoot::scattering::guard_against_hdf5(argc, argv);
   std::vector<std::string> joined = cli::with_range_joined({argv, argv + argc});
   std::vector<char*> words(joined.size());
   std::ranges::transform(joined, words.begin(), [](std::string& word) { return word.data(); });

@@ -36,9 +36,9 @@ science::Overwrite may_replace_plot(const Arguments& arguments) {
 
 }  // namespace
 
-void check_plot(const Arguments& arguments) {
+void check_plot(const Arguments& arguments, const Points& points) {
   const std::string& path = *arguments.plot;
-  if (names_png(path) && !arguments.qxy_file)
+  if (names_png(path) && points.qy.empty())
     science::reject_file(path, "curves are drawn as SVG, not PNG");
   const std::string& model = arguments.model;
   const std::size_t at = model.rfind('@');

@@ -55,27 +55,29 @@ struct Raster {
   double from;
 };
 
-std::string map_png(const Job& job, const Values& intensity) {
+std::string map_plot(const Job& job, const Values& values, const std::string& title, double decades,
+                     const std::string& path) {
   const Points& points = job.data.points;
   const Raster across(points.q);
   const Raster down(points.qy);
   science::ColourMap map{.rows = down.count,
                          .columns = across.count,
                          .values = Values(down.count * across.count),
-                         .title = job.parameters.model().name() + ": I (1/cm)",
+                         .title = job.parameters.model().name() + ": " + title,
                          .across = {"qx (1/Ang)", across.from, across.to()},
                          .down = {"qy (1/Ang)", down.to(), down.from},
-                         .decades = 8,
+                         .decades = decades,
                          .to_scale = true};
   Values counts(map.values.size());
-  for (std::size_t i = 0; i < intensity.size(); ++i) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
     const std::size_t cell =
         (down.count - 1 - down.cell(points.qy[i])) * across.count + across.cell(points.q[i]);
-    map.values[cell] += intensity[i];
+    map.values[cell] += values[i];
     ++counts[cell];
   }
   std::ranges::transform(map.values, counts, map.values.begin(), std::divides());
-  return to_png(map);
+  const std::string png = to_png(map);
+  return names_png(path) ? png : science::png_in_svg(png);
 }
 
 }  // namespace
@@ -86,10 +88,7 @@ bool names_png(const std::string& path) {
 
 std::string eval_plot(const Job& job, const Values& intensity, const std::string& path) {
   const Data& data = job.data;
-  if (!data.points.qy.empty()) {
-    const std::string png = map_png(job, intensity);
-    return names_png(path) ? png : science::png_in_svg(png);
-  }
+  if (!data.points.qy.empty()) return map_plot(job, intensity, "I (1/cm)", 8, path);
   const ModelTable& model = job.parameters.model().table();
   science::PlotPanel panel{model.shape == Shape::structure ? science::PlotAxis{"S"}
                                                            : intensity_axis};
@@ -102,8 +101,12 @@ std::string eval_plot(const Job& job, const Values& intensity, const std::string
   return to_svg(science::Plot{model.name, q_axis, {panel}});
 }
 
-std::string fit_plot(const Job& job, const FitResult& result) {
+std::string fit_plot(const Job& job, const FitResult& result, const std::string& path) {
   const Data& data = job.data;
+  if (!data.points.qy.empty()) {
+    return map_plot(job, result.residuals, data.error.empty() ? "data - fit" : "(data - fit) / dI",
+                    0, path);
+  }
   const Values& q = data.points.q;
   const science::PlotPanel curves{
       intensity_axis,

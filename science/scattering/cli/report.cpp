@@ -30,13 +30,19 @@ std::string aligned(Rows rows) {
   return text;
 }
 
+std::string smearing_of(const Points& points) {
+  const bool has_slit = !points.slit_length.empty() || !points.slit_width.empty();
+  if (points.dq.empty()) return has_slit ? "slit" : "none";
+  return has_slit ? "pinhole and slit" : "pinhole";
+}
+
 std::string job_comments(const Job& job, const Parameters& parameters) {
   std::string text = "# model: " + escaped(parameters.model().name()) + "\n# settings:";
   for (const auto& [name, value] : settings_of(parameters)) text += " " + name + "=" + value;
   return text + "\n# device: " + escaped(job.calculator.device()->name) +
          "\n# precision: " + name_of(job.calculator.precision()) +
-         "\n# cutoff: " + shortest(job.cutoff) +
-         "\n# smearing: " + (job.data.points.dq.empty() ? "none" : "pinhole") + "\n";
+         "\n# cutoff: " + shortest(job.cutoff) + "\n# smearing: " + smearing_of(job.data.points) +
+         "\n";
 }
 
 }  // namespace
@@ -82,6 +88,40 @@ std::string model_text(const Model& model) {
   return text;
 }
 
+std::vector<std::pair<std::string, const std::vector<double>*>> resolution_of(
+    const Points& points) {
+  std::vector<std::pair<std::string, const std::vector<double>*>> columns{
+      {"dq", &points.dq},
+      {"dq_across", &points.dq_across},
+      {"slit_length", &points.slit_length},
+      {"slit_width", &points.slit_width}};
+  std::erase_if(columns, [](const auto& column) { return column.second->empty(); });
+  return columns;
+}
+
+std::string data_text(const Data& data) {
+  const Points& points = data.points;
+  auto columns = resolution_of(points);
+  columns.insert(columns.begin(),
+                 {{points.qy.empty() ? "q(1/Ang)" : "qx(1/Ang)", &points.q},
+                  {"qy(1/Ang)", &points.qy},
+                  {data.intensity_unit == "1/cm" ? "I(1/cm)" : "I", &data.intensity},
+                  {"dI", &data.error}});
+  std::erase_if(columns, [](const auto& column) { return column.second->empty(); });
+  const std::size_t lags = data.correlations.size() / points.q.size();
+  std::string text = "#";
+  for (const auto& [name, column] : columns) text += " " + name;
+  for (std::size_t lag = 1; lag <= lags; ++lag) text += " corr" + std::to_string(lag);
+  text += '\n';
+  for (std::size_t row = 0; row < points.q.size(); ++row) {
+    for (const auto& [name, column] : columns) text += shortest((*column)[row]) + " ";
+    for (std::size_t lag = 0; lag < lags; ++lag)
+      text += shortest(data.correlations[row * lags + lag]) + " ";
+    text.back() = '\n';
+  }
+  return text;
+}
+
 std::string eval_text(const Job& job, const std::vector<double>& intensity) {
   const Points& points = job.data.points;
   std::string text =
@@ -108,6 +148,8 @@ std::string fit_text(const Job& job, const FitResult& result) {
                      "\nreduced chi-squared: " + rounded(result.reduced_chi_squared) + " (" +
                      std::to_string(result.residuals.size()) + " points, " +
                      std::to_string(result.degrees_of_freedom) + " degrees of freedom)\n";
+  if (!job.data.correlations.empty())
+    text += "The errors of neighbouring points are correlated, and the fit allows for that.\n";
   if (job.data.error.empty())
     text +=
         "The data has no errors: all points weigh 1, and the uncertainties are from their "

@@ -6,7 +6,7 @@
 #include "common/numbers.hpp"
 #include "evaluator.hpp"
 #include "reject.hpp"
-#include "resolution.hpp"
+#include "smearing/smearing.hpp"
 #include "surefoot/log.hpp"
 
 namespace surefoot::scattering {
@@ -42,7 +42,19 @@ void check_points(const Points& points) {
   check_column("q", points.q, count, points.qy.empty() ? 0 : -largest_q);
   check_column("qy", points.qy, count, -largest_q);
   check_column("dq", points.dq, count, 0);
-  if (!points.qy.empty() && !points.dq.empty()) reject("smearing is for I(q), not I(qx, qy)");
+  check_column("dq_across", points.dq_across, count, 0);
+  check_column("slit_length", points.slit_length, count, 0);
+  check_column("slit_width", points.slit_width, count, 0);
+  if (points.dq_across.empty() != (points.qy.empty() || points.dq.empty())) {
+    reject("smearing I(qx, qy) takes both dq and dq_across, and I(q) has no dq_across");
+  }
+  for (const std::vector<double>* slit : {&points.slit_length, &points.slit_width}) {
+    if (!slit->empty() && !points.qy.empty()) reject("slit smearing is for I(q), not I(qx, qy)");
+    for (std::size_t i = 0; i < std::min(slit->size(), points.dq.size()); ++i) {
+      if ((*slit)[i] > 0 && points.dq[i] > 0)
+        reject("point " + std::to_string(i + 1) + " has both a pinhole's dq and a slit");
+    }
+  }
 }
 
 void check_owner(const Parameters& parameters, const Model& model) {
@@ -110,10 +122,30 @@ struct Calculator::State {
     }
   }
 
+  void set_points(const Points& at) const {
+    const ModelState& parts = model.state();
+    form->set_points(points_for(*parts.form, at));
+    if (structure) structure->set_points(points_for(*parts.structure, at));
+  }
+
+  /// At the points that were last set, without the background.
+  [[nodiscard]] std::vector<double> intensity(const Mesh& mesh,
+                                              const std::vector<double>& values) const {
+    const ModelState& parts = model.state();
+    const SumRequest request{
+        .amplitude = parts.beta_mode && values[*parts.beta_mode] == 1,
+        .radius_mode = parts.radius_mode ? static_cast<int>(values[*parts.radius_mode]) : 0};
+    Sums sums = form->sum(mesh, request);
+    if (structure) apply_structure(values, request, sums);
+    const double scale = values[ModelState::scale] / (sums.volume != 0 ? sums.volume : sums.weight);
+    for (double& value : sums.intensity) value *= scale;
+    return std::move(sums.intensity);
+  }
+
   Model model;
   Points points;
   CalculatorOptions options;
-  std::optional<Pinhole> pinhole = {};
+  std::unique_ptr<Smearing> smearing = {};
   std::unique_ptr<Evaluator> form = {};
   std::unique_ptr<Evaluator> structure = {};
 };
@@ -124,24 +156,28 @@ Calculator::Calculator(const Model& model, const Points& points, const Calculato
   if (!(options.cutoff >= 0 && options.cutoff < 1)) {
     reject("the cutoff must be at least 0 and below 1, not " + science::shortest(options.cutoff));
   }
-  if (!points.dq.empty()) state_->pinhole.emplace(points.q, points.dq);
-  const Points grid = state_->pinhole ? Points{state_->pinhole->grid()} : points;
-
   const ModelState& parts = model.state();
+  const bool is_map = !points.qy.empty();
+  if (points.is_smeared()) {
+    state_->smearing = is_map ? make_map_smearing(points, parts.form->angle_count() == 0)
+                              : make_curve_smearing(points, options.precision);
+  }
+
   const bool doubles = options.precision == Precision::float64 || parts.form->needs_doubles ||
                        (parts.structure && parts.structure->needs_doubles);
   std::optional<Context> context;
   const auto evaluator_of = [&](const Component& component) {
-    if (component.is_on_host()) return make_host_evaluator(component, points_for(component, grid));
+    if (component.is_on_host()) return make_host_evaluator(component);
     if (!context) {
       context = options.context ? *options.context : Context(options.device, {.doubles = doubles});
     }
-    return make_device_evaluator(*context, component, points_for(component, grid),
+    return make_device_evaluator(*context, component, is_map && component.angle_count() > 0,
                                  options.precision);
   };
   state_->form = evaluator_of(*parts.form);
   if (parts.structure) state_->structure = evaluator_of(*parts.structure);
   state_->options.context = context;
+  if (!state_->smearing) state_->set_points(points);
 }
 
 Calculator::Calculator(Calculator&&) noexcept = default;
@@ -160,17 +196,15 @@ std::vector<double> Calculator::operator()(const Parameters& parameters) {
   };
   const Mesh mesh(of_form(declared), of_form(values), of_form(parameters.dispersities()), angles,
                   state_->options.cutoff);
-  const SumRequest request{
-      .amplitude = parts.beta_mode && values[*parts.beta_mode] == 1,
-      .radius_mode = parts.radius_mode ? static_cast<int>(values[*parts.radius_mode]) : 0};
-  Sums sums = state_->form->sum(mesh, request);
-  if (state_->structure) state_->apply_structure(values, request, sums);
-
-  std::vector<double> intensity =
-      state_->pinhole ? state_->pinhole->smear(sums.intensity) : std::move(sums.intensity);
-  const double scale = values[ModelState::scale] / (sums.volume != 0 ? sums.volume : sums.weight);
   const double background = values[ModelState::background];
-  for (double& value : intensity) value = scale * value + background;
+  const auto unsmeared = [&](const Points& at) {
+    state_->set_points(at);
+    return state_->intensity(mesh, values);
+  };
+  std::vector<double> intensity = state_->smearing
+                                      ? state_->smearing->integrate(unsmeared, background)
+                                      : state_->intensity(mesh, values);
+  for (double& value : intensity) value += background;
   return intensity;
 }
 
@@ -181,6 +215,7 @@ double Calculator::averaging_error(const Parameters& parameters) {
   const std::vector<Parameter>& own = form.table.parameters;
   const Mesh mesh(
       own, std::span(parameters.values()).subspan(ModelState::first_of_form, own.size()), {}, 0, 0);
+  if (state_->smearing) state_->set_points(state_->points);
   const std::vector<double> usual = state_->form->sum(mesh, {}).intensity;
   std::vector<double> finer;
   try {

@@ -1,196 +1,321 @@
+// Finds a file's format, and turns what its reader gives into checked data in our units.
 #include "surefoot/scattering/data.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <numbers>
 
 #include "common/files.hpp"
 #include "common/numbers.hpp"
-#include "common/suggest.hpp"
-#include "headings.hpp"
+#include "common/text.hpp"
+#include "formats/data_set.hpp"
+#include "formats/table.hpp"
 #include "reject.hpp"
-#include "table.hpp"
 
 namespace surefoot::scattering {
 namespace {
 
-using Column = std::vector<double>;
+constexpr std::array resolution_roles{Role::dq, Role::dq_across, Role::slit_length,
+                                      Role::slit_width};
 
-struct Expected {
-  std::vector<Role> roles;
-  std::size_t fewest;
-  std::string description;
-};
-
-Expected expected_of(Layout layout) {
-  if (layout == Layout::q) return {{Role::q}, 1, "one, q"};
-  if (layout == Layout::qxy) return {{Role::qx, Role::qy}, 2, "two, qx and qy"};
-  return {{Role::q, Role::intensity, Role::error, Role::resolution}, 2, "2 to 4: q, I, dI and dq"};
+AxisUnit axis_unit_of(QUnit unit) {
+  using Quantity = AxisUnit::Quantity;
+  if (unit == QUnit::two_theta_degrees) return {Quantity::two_theta, std::numbers::pi / 180};
+  if (unit == QUnit::two_theta_radians) return {Quantity::two_theta, 1};
+  return {Quantity::q, unit == QUnit::per_nanometre ? 0.1 : 1};
 }
 
-class DataReader {
+/// Multiplies by a power of ten as exactly as can be: 0.1 is not a double, but 10 is.
+void scale_by(Column& column, double factor) {
+  const double divisor = std::round(1 / factor);
+  for (double& value : column) value = factor < 1 ? value / divisor : value * std::round(factor);
+}
+
+class DataChecker {
  public:
-  DataReader(const std::string& name, std::string_view bytes, const ReadOptions& options)
-      : name_(name), options_(options), expected_(expected_of(options.layout)) {
-    const std::vector<std::size_t>& chosen = options.columns;
-    if (!chosen.empty() &&
-        (chosen.size() < expected_.fewest || chosen.size() > expected_.roles.size() ||
-         std::ranges::count(std::span(chosen).first(expected_.fewest), 0) > 0)) {
-      reject("the columns to choose are " + expected_.description);
-    }
-    if (!(options.q_min <= options.q_max)) reject("the range of q to keep is empty");
-    if (bytes.size() > largest_data_file)
-      science::reject_file(name, "it is larger than the limit of 256 MiB");
-    table_ = read_table(name, bytes,
-                        {expected_.fewest, expected_.roles.size(), chosen, options.skip_lines});
-    data_.notes = std::move(table_.notes);
-  }
+  DataChecker(const std::string& name, DataSet set, const ReadOptions& options)
+      : name_(name),
+        set_(std::move(set)),
+        options_(options),
+        is_map_(!set_[Role::qy].empty()),
+        is_measured_(options.layout == Layout::measurement),
+        rows_(set_[Role::q].size()) {}
 
-  Data read() {
-    std::vector<Column>& columns = table_.columns;
-    if (options_.columns.empty()) {
-      columns.erase(columns.begin(), std::ranges::find_if_not(columns, &Column::empty));
+  Data finish() {
+    if (rows_ == 0) science::reject_file(name_, "it has no points");
+    convert_q(options_.unit ? axis_unit_of(*options_.unit)
+              : set_.unit   ? *set_.unit
+                            : assumed_unit());
+    convert_intensity();
+    tidy_resolution();
+    if (is_all_zero(set_[Role::error])) {
+      set_.notes.emplace_back("every dI is 0, so there are no errors");
+      set_[Role::error].clear();
+      set_.correlations.clear();
     }
-    const Headings headings = read_headings(table_, columns.size());
-    if (options_.columns.empty()) arrange(headings.roles);
-    columns.resize(4);
-    for (std::size_t i = 0; i < expected_.fewest; ++i) {
-      if (columns[i].empty())
-        science::reject_file(name_, "a column that is needed is missing or empty");
-    }
-
-    data_.points.q = std::move(columns[0]);
-    (options_.layout == Layout::qxy ? data_.points.qy : data_.intensity) = std::move(columns[1]);
-    data_.error = std::move(columns[2]);
-    data_.points.dq = std::move(columns[3]);
-    for (Column* column : {&data_.error, &data_.points.dq}) {
-      if (column->empty() || std::ranges::any_of(*column, [](double x) { return x != 0; }))
-        continue;
-      data_.notes.emplace_back(column == &data_.error ? "every dI is 0, so there are no errors"
-                                                      : "every dq is 0, so there is no smearing");
-      column->clear();
-    }
-
-    if (!options_.unit && headings.says_nanometres)
-      data_.notes.emplace_back("the header gives q in 1/nm; it is converted to 1/Ang");
-    if (const auto mention = std::ranges::find_if(table_.headings, mentions_per_nanometre);
-        !options_.unit && !headings.says_nanometres && mention != table_.headings.end()) {
-      data_.notes.push_back("q is taken in 1/Ang, though the header has " +
-                            science::in_quotes(*mention) + "; --q-unit settles it");
-    }
-    if (options_.unit ? *options_.unit == QUnit::per_nanometre : headings.says_nanometres) {
-      for (Column* column : {&data_.points.q, &data_.points.qy, &data_.points.dq}) {
-        for (double& value : *column) value /= 10;
-      }
-    }
-    select_rows();
-    return std::move(data_);
+    keep_rows(selected_rows());
+    const auto take = [&](Role role) { return std::move(set_[role]); };
+    return {{take(Role::q), take(Role::qy), take(Role::dq), take(Role::dq_across),
+             take(Role::slit_length), take(Role::slit_width)},
+            take(Role::intensity),
+            take(Role::error),
+            std::move(set_.notes),
+            std::move(set_.correlations),
+            std::move(set_.intensity_unit)};
   }
 
  private:
-  /// Puts the columns in the expected order.
-  void arrange(const std::vector<Role>& named) {
-    std::vector<Column>& columns = table_.columns;
-    if (columns.size() < expected_.fewest || columns.size() > expected_.roles.size()) {
-      science::reject_file(
-          name_, "it has " + std::to_string(columns.size()) +
-                     (columns.size() == 1 ? " column" : " columns") + ", but should have " +
-                     expected_.description +
-                     (columns.size() < expected_.fewest ? "" : "; choose with --columns"));
+  static bool is_all_zero(const Column& column) {
+    return !column.empty() && std::ranges::all_of(column, [](double value) { return value == 0; });
+  }
+
+  double length_of_q(std::size_t row) {
+    return is_map_ ? std::hypot(set_[Role::q][row], set_[Role::qy][row])
+                   : std::abs(set_[Role::q][row]);
+  }
+
+  /// 1/Å, unless the header or the range suggests otherwise. In 1/Å small-angle data starts near
+  /// 0.01 and ends by 1, and in 1/nm it reaches ten times as far.
+  AxisUnit assumed_unit() {
+    double lowest = unbounded;
+    double highest = 0;
+    for (std::size_t row = 0; row < rows_; ++row) {
+      if (const double q = length_of_q(row); q > 0) {
+        lowest = std::min(lowest, q);
+        highest = std::max(highest, q);
+      }
     }
-    const auto is_expected = [&](Role role) {
-      return std::ranges::count(expected_.roles, role) > 0;
-    };
-    bool in_order = true;
-    bool all_named = true;
-    for (std::size_t i = 0; i < named.size(); ++i) {
-      in_order &= named[i] == expected_.roles[i] || named[i] == Role::unknown;
-      all_named &= is_expected(named[i]) && std::ranges::count(named, named[i]) == 1;
+    const bool is_list = options_.layout == Layout::q || options_.layout == Layout::qxy;
+    if (set_.doubt.empty() && !is_list && (highest > 1 || (highest > 0.7 && lowest >= 0.02))) {
+      set_.doubt = fmt::format("q has no unit, and from {:.3g} to {:.3g} it may be in 1/nm", lowest,
+                               highest);
     }
-    if (in_order || named.size() == 1) return;
-    if (!all_named) {
-      science::reject_file(name_, "its header suggests other columns than " +
-                                      expected_.description + "; choose with --columns");
+    if (set_.doubt.empty()) return {};
+    reject(printable(name_) + ": " + set_.doubt + "; give the unit with --q-unit");
+  }
+
+  void convert_q(AxisUnit unit) {
+    if (unit.quantity != AxisUnit::Quantity::q) return convert_angles(unit);
+    if (unit.factor == 1) return;
+    scale_by(set_[Role::q], unit.factor);
+    scale_by(set_[Role::qy], unit.factor);
+    for (const Role role : resolution_roles) scale_by(set_[role], unit.factor);
+    if (!options_.unit) {
+      set_.notes.push_back(fmt::format("the file gives q in {}; it is converted to 1/Ang",
+                                       unit.factor == 0.1 ? "1/nm" : "another unit"));
     }
-    std::vector<Column> arranged(expected_.roles.size());
-    for (std::size_t i = 0; i < named.size(); ++i) {
-      arranged[std::ranges::find(expected_.roles, named[i]) - expected_.roles.begin()] =
-          std::move(columns[i]);
+  }
+
+  void convert_angles(AxisUnit unit) {
+    const bool is_radius = unit.quantity == AxisUnit::Quantity::radius;
+    const auto [stored_wavelength, distance, tilt] = set_.calibration;
+    const double wavelength = options_.wavelength.value_or(stored_wavelength);
+    if (is_map_) science::reject_file(name_, "2D data must be in qx and qy, not in angles");
+    if (is_radius && distance == 0)
+      science::reject_file(name_,
+                           "it is against a radius on the detector, whose distance it lacks");
+    if (wavelength == 0)
+      science::reject_file(name_, "its angles need a wavelength to become q; give --wavelength");
+    for (std::size_t row = 0; row < rows_; ++row) {
+      const double x = set_[Role::q][row] * unit.factor;
+      if (is_radius && x / distance * tilt > 2e-3) {
+        science::reject_file(name_,
+                             "on a tilted detector one radius has many q; integrate it in q");
+      }
+      const double angle = is_radius ? std::atan(x * std::cos(tilt) / distance) : x;
+      const double largest = 4 * std::numbers::pi / wavelength;
+      set_[Role::q][row] = largest * std::sin(angle / 2);
+      const double slope = largest * std::cos(angle / 2) / 2 * unit.factor *
+                           (is_radius ? std::pow(std::cos(angle), 2) / distance : 1);
+      for (const Role role : resolution_roles) {
+        if (!set_[role].empty()) set_[role][row] *= slope;
+      }
     }
-    columns = std::move(arranged);
-    data_.notes.emplace_back("the columns are taken by their names, not their order");
+    set_.notes.push_back(fmt::format("{} are converted to q, at a wavelength of {:.6g} Ang",
+                                     is_radius ? "radii" : "angles", wavelength));
+  }
+
+  void convert_intensity() {
+    const auto per_angstrom = inverse_length_unit(set_.intensity_unit);
+    if (!per_angstrom) return;
+    set_.intensity_unit = "1/cm";
+    const double factor = *per_angstrom * 1e8;
+    if (std::abs(factor - 1) < 1e-9) return;
+    scale_by(set_[Role::intensity], factor);
+    scale_by(set_[Role::error], factor);
+    set_.notes.push_back(fmt::format("I is multiplied by {:g}, to be in 1/cm", factor));
+  }
+
+  void tidy_resolution() {
+    Column& dq = set_[Role::dq];
+    Column& length = set_[Role::slit_length];
+    Column& width = set_[Role::slit_width];
+    const bool had_dq = !dq.empty();
+    for (std::size_t row = 0; row < dq.size() && !is_map_; ++row) {
+      if (dq[row] < 0) {  // NIST's way to give a slit's length.
+        length.resize(rows_);
+        length[row] = -dq[row];
+      }
+      if ((!length.empty() && length[row] > 0) || (!width.empty() && width[row] > 0)) dq[row] = 0;
+    }
+    if (is_map_ && (!length.empty() || !width.empty()))
+      science::reject_file(name_, "2D data cannot have a slit");
+    if (dq.empty() != set_[Role::dq_across].empty() && (is_map_ || dq.empty()))
+      science::reject_file(name_, "2D data needs its resolution both along q and across it");
+    if (!is_map_) set_[Role::dq_across].clear();
+
+    const bool keeps_pair = is_map_ && !(is_all_zero(dq) && is_all_zero(set_[Role::dq_across]));
+    for (const Role role : resolution_roles) {
+      if (!keeps_pair && is_all_zero(set_[role])) set_[role].clear();
+    }
+    if (had_dq && dq.empty() && length.empty() && width.empty())
+      set_.notes.emplace_back("every dq is 0, so there is no smearing");
+  }
+
+  /// NaN if the column is absent.
+  double at(Role role, std::size_t row) {
+    return set_[role].empty() ? std::nan("") : set_[role][row];
   }
 
   /// Empty if the row is fine.
-  [[nodiscard]] std::string problem_in(std::size_t row) const {
-    const bool measured = options_.layout == Layout::measurement;
-    const Points& points = data_.points;
-    const auto is_missing = [&](const Column& column) {
-      return !column.empty() && std::isnan(column[row]);
+  std::string problem_in(std::size_t row) {
+    const auto is_missing = [&](Role role) {
+      return !set_[role].empty() && !std::isfinite(set_[role][row]);
     };
-    if (is_missing(points.q) || is_missing(points.qy)) return "q is not a finite number";
-    if (is_missing(points.dq)) return "dq is not a finite number";
-    if (measured && is_missing(data_.intensity)) return "I is not a finite number";
-    if (measured && is_missing(data_.error)) return "dI is not a finite number";
-    if (points.qy.empty() && points.q[row] < 0)
-      return "q is negative: " + science::shortest(points.q[row]);
-    if (!points.dq.empty() && points.dq[row] < 0)
-      return "dq is negative, which stands for slit smearing, but only pinhole smearing is offered";
-    if (measured && !data_.error.empty() && data_.error[row] <= 0)
-      return "dI must be above 0, not " + science::shortest(data_.error[row]);
+    if (is_missing(Role::q) || is_missing(Role::qy)) return "q is not a finite number";
+    if (std::ranges::any_of(resolution_roles, is_missing)) return "dq is not a finite number";
+    if (is_measured_ && is_missing(Role::intensity)) return "I is not a finite number";
+    if (is_measured_ && is_missing(Role::error)) return "dI is not a finite number";
+    if (!is_map_ && at(Role::q, row) < 0)
+      return "q is negative: " + science::shortest(at(Role::q, row));
+    if (std::ranges::any_of(resolution_roles, [&](Role role) { return at(role, row) < 0; }))
+      return "the resolution is negative";
+    if (is_measured_ && at(Role::error, row) <= 0)
+      return "dI must be above 0, not " + science::shortest(at(Role::error, row));
+    const std::size_t lags = set_.correlations.size() / rows_;
+    for (const double coefficient : std::span(set_.correlations).subspan(row * lags, lags)) {
+      if (is_measured_ && !(std::abs(coefficient) <= 1.001))
+        return "a correlation is not from -1 to 1";
+    }
     return {};
   }
 
-  void select_rows() {
-    Points& points = data_.points;
-    const std::array all{&points.q, &points.qy, &points.dq, &data_.intensity, &data_.error};
-    std::size_t kept = 0;
+  /// Whether the file marks the row as one without a measurement, in any of the usual ways.
+  bool is_marked_empty(std::size_t row) {
+    if (!is_measured_) return false;
+    if (!set_[Role::mask].empty() && at(Role::mask, row) != 0) return true;
+    const double intensity = at(Role::intensity, row);
+    if (intensity == 0 && at(Role::error, row) == 0) return true;
+    return is_map_ ? std::isnan(intensity) : at(Role::q, row) == 0 && !problem_in(row).empty();
+  }
+
+  std::vector<std::size_t> selected_rows() {
+    const bool has_lines = !set_.lines.empty();
+    std::vector<std::size_t> kept;
     std::size_t outside = 0;
+    std::size_t empty = 0;
     std::size_t invalid = 0;
-    std::string invalid_lines;
-    for (std::size_t row = 0; row < table_.lines.size(); ++row) {
-      const double q =
-          points.qy.empty() ? std::abs(points.q[row]) : std::hypot(points.q[row], points.qy[row]);
-      if (q < options_.q_min || q > options_.q_max) {
+    std::string invalid_places;
+    for (std::size_t row = 0; row < rows_; ++row) {
+      const std::size_t place = has_lines ? set_.lines[row] : row + 1;
+      if (const double q = length_of_q(row); q < options_.q_min || q > options_.q_max) {
         ++outside;
-      } else if (const std::string problem = problem_in(row); !problem.empty()) {
-        if (!options_.drop_invalid)
-          reject_line(name_, table_.lines[row], problem + "; --drop-invalid leaves such rows out");
-        if (++invalid <= 20)
-          invalid_lines += (invalid > 1 ? ", " : "") + std::to_string(table_.lines[row]);
-      } else {
-        for (Column* column : all) {
-          if (!column->empty()) (*column)[kept] = (*column)[row];
-        }
-        ++kept;
+      } else if (is_marked_empty(row)) {
+        ++empty;
+      } else if (std::string problem = problem_in(row); problem.empty()) {
+        kept.push_back(row);
+      } else if (!options_.drop_invalid) {
+        problem += "; --drop-invalid leaves such rows out";
+        if (has_lines) reject_line(name_, place, problem);
+        science::reject_file(name_, fmt::format("point {}: {}", place, problem));
+      } else if (++invalid <= 20) {
+        invalid_places += (invalid > 1 ? ", " : "") + std::to_string(place);
       }
     }
-    for (Column* column : all) column->resize(std::min(kept, column->size()));
-    const std::string of_all = " of " + std::to_string(table_.lines.size()) + " rows left out as ";
-    if (outside > 0)
-      data_.notes.push_back(std::to_string(outside) + of_all + "outside the range of q");
-    if (invalid > 0) {
-      data_.notes.push_back(std::to_string(invalid) + of_all + "invalid: line " + invalid_lines +
-                            (invalid > 20 ? "..." : ""));
+    const auto note = [&](std::size_t count, const std::string& why) {
+      if (count > 0)
+        set_.notes.push_back(fmt::format("{} of {} rows left out as {}", count, rows_, why));
+    };
+    note(outside, "outside the range of q");
+    note(empty, "masked or empty");
+    note(invalid, fmt::format("invalid: {} {}{}", has_lines ? "line" : "point", invalid_places,
+                              invalid > 20 ? "..." : ""));
+    if (kept.empty()) science::reject_file(name_, "no row is left: " + set_.notes.back());
+    return kept;
+  }
+
+  void keep_rows(const std::vector<std::size_t>& kept) {
+    for (Column& column : set_.columns) {
+      if (column.empty()) continue;
+      for (std::size_t i = 0; i < kept.size(); ++i) column[i] = column[kept[i]];
+      column.resize(kept.size());
     }
-    if (kept == 0) science::reject_file(name_, "no row is left: " + data_.notes.back());
+    // Rows that become neighbours keep the correlation that they had across the gap.
+    const std::size_t lags = set_.correlations.size() / rows_;
+    Column correlations(kept.size() * lags);
+    for (std::size_t i = 0; i < kept.size(); ++i) {
+      for (std::size_t j = i + 1; j < kept.size() && kept[j] - kept[i] <= lags; ++j) {
+        correlations[i * lags + j - i - 1] =
+            set_.correlations[kept[i] * lags + kept[j] - kept[i] - 1];
+      }
+    }
+    set_.correlations = std::move(correlations);
   }
 
   const std::string& name_;
+  DataSet set_;
   const ReadOptions& options_;
-  Expected expected_;
-  Table table_;
-  Data data_;
+  bool is_map_;
+  bool is_measured_;
+  std::size_t rows_;
 };
+
+void check_options(const ReadOptions& options) {
+  if (!(options.q_min <= options.q_max)) reject("the range of q to keep is empty");
+  if (options.wavelength && !(*options.wavelength > 0)) reject("the wavelength must be above 0");
+}
+
+/// For a format that has no table of text.
+void check_structured(const std::string& name, const ReadOptions& options) {
+  if (options.layout == Layout::q || options.layout == Layout::qxy)
+    science::reject_file(name, "it is a measurement, not a list of q; use --data");
+  if (!options.columns.empty() || options.skip_lines > 0)
+    science::reject_file(name, "it is not a table, so --columns and --skip-lines do not apply");
+}
+
+DataSet data_set_in(const std::string& name, std::string_view bytes, const ReadOptions& options) {
+  if (is_hdf5(bytes) || is_xml(bytes)) {
+    check_structured(name, options);
+    return is_hdf5(bytes) ? read_nexus_guarded(name, bytes, options.data_set)
+                          : read_cansas_xml(name, bytes, options.data_set);
+  }
+  if (!options.data_set.empty() && options.data_set != "1")
+    science::reject_file(name, "it has one data set, so --data-set does not apply");
+  const std::string text = science::plain_text(name, bytes);
+  auto grid = options.skip_lines == 0 ? read_pixel_grid(name, text) : std::nullopt;
+  if (!grid) return read_text(name, text, options);
+  check_structured(name, options);
+  return std::move(*grid);
+}
 
 }  // namespace
 
 Data parse_data(const std::string& name, std::string_view bytes, const ReadOptions& options) {
-  return DataReader(name, bytes, options).read();
+  check_options(options);
+  if (bytes.size() > largest_data_file)
+    science::reject_file(name, "it is larger than the limit of 256 MiB");
+  return DataChecker(name, data_set_in(name, bytes, options), options).finish();
 }
 
 Data read_data(const std::filesystem::path& path, const ReadOptions& options) {
-  return parse_data(path, science::read_file(path, largest_data_file), options);
+  if (!is_hdf5(science::InputFile(path).read_some(0, 4096)))
+    return parse_data(path, science::read_file(path, largest_data_file), options);
+  check_options(options);
+  check_structured(path, options);
+  return DataChecker(path.native(), read_nexus_guarded(path, {}, options.data_set), options)
+      .finish();
 }
 
 }  // namespace surefoot::scattering

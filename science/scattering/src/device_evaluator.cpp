@@ -75,24 +75,28 @@ Program build_model(const Context& context, const Component& component, bool ori
 template <typename Real>
 class DeviceEvaluator final : public Evaluator {
  public:
-  DeviceEvaluator(const Context& context, const Component& component, const Points& points)
+  DeviceEvaluator(const Context& context, const Component& component, bool oriented)
       : context_(context),
-        program_(build_model(context, component, !points.qy.empty(), precision_of<Real>)),
+        program_(build_model(context, component, oriented, precision_of<Real>)),
         sum_mesh_(program_["sas_sum_mesh"]),
         fold_rows_(program_["sas_fold_rows"]),
-        point_length_(Mesh::point_length(component.table.parameters.size(), !points.qy.empty())),
-        averaged_(points.qy.empty() && component.angle_count() > 0),
-        order_(points.q.size()) {
-    const Device device = context.device();
-    const bool is_cpu = device.type == DeviceType::cpu;
+        point_length_(Mesh::point_length(component.table.parameters.size(), oriented)),
+        averaged_(!oriented && component.angle_count() > 0),
+        device_(context.device()),
+        largest_group_(std::bit_floor(sum_mesh_.max_group_size())) {
+    if (averaged_) upload_rules(128);
+  }
+
+  void set_points(const Points& points) override {
+    order_.resize(points.q.size());
+    const bool is_cpu = device_.type == DeviceType::cpu;
     // A group averages with the rule of its largest q, so small groups waste least.
     const std::size_t narrow = is_cpu ? 16 : 32;
     const std::size_t group = averaged_ || order_.size() < 1024 ? narrow : 4 * narrow;
-    group_ = std::min(group, std::bit_floor(sum_mesh_.max_group_size()));
+    group_ = std::min(group, largest_group_);
     width_ = divided_up(order_.size(), group_) * group_;
-    items_to_fill_ = std::max(device.compute_units, 1U) * (is_cpu ? 16 * group_ : 2048);
+    items_to_fill_ = std::max(device_.compute_units, 1U) * (is_cpu ? 16 * group_ : 2048);
     upload_points(points);
-    if (averaged_) upload_rules(128);
   }
 
   Sums sum(const Mesh& mesh, SumRequest request) override {
@@ -153,10 +157,12 @@ class DeviceEvaluator final : public Evaluator {
     for (std::size_t end = group_; end <= width_ && points.qy.empty(); end += group_) {
       values.push_back(Real{values[end - 1]});
     }
-    qs_ = context_.buffer(values);
+    reserve(qs_, values.size());
+    qs_.write(values);
     if (!averaged_) return;
     for (Real& group_q : std::span(values).subspan(width_)) group_q *= 2;
-    finer_qs_ = context_.buffer(values);
+    reserve(finer_qs_, values.size());
+    finer_qs_.write(values);
   }
 
   void upload_rules(std::size_t nodes) {
@@ -212,10 +218,12 @@ class DeviceEvaluator final : public Evaluator {
   Kernel fold_rows_;
   std::size_t point_length_;
   bool averaged_;
+  Device device_;
+  std::size_t largest_group_;
   std::vector<std::size_t> order_;  ///< For each item, the index of its point.
-  std::size_t group_;
-  std::size_t width_;  ///< The points, padded to whole groups with copies of the last.
-  std::size_t items_to_fill_;
+  std::size_t group_ = 0;
+  std::size_t width_ = 0;  ///< The points, padded to whole groups with copies of the last.
+  std::size_t items_to_fill_ = 0;
   GaussLadder ladder_;
   std::size_t largest_rule_ = 0;
   Buffer<Real> qs_, finer_qs_, rules_, mesh_, partial_, folded_;
@@ -225,11 +233,11 @@ class DeviceEvaluator final : public Evaluator {
 }  // namespace
 
 std::unique_ptr<Evaluator> make_device_evaluator(const Context& context, const Component& component,
-                                                 const Points& points, Precision precision) {
+                                                 bool oriented, Precision precision) {
   if (precision == Precision::float32 && !component.needs_doubles) {
-    return std::make_unique<DeviceEvaluator<float>>(context, component, points);
+    return std::make_unique<DeviceEvaluator<float>>(context, component, oriented);
   }
-  return std::make_unique<DeviceEvaluator<double>>(context, component, points);
+  return std::make_unique<DeviceEvaluator<double>>(context, component, oriented);
 }
 
 }  // namespace surefoot::scattering

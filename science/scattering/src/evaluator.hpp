@@ -26,17 +26,19 @@ struct SumRequest {
   bool finer = false;  ///< Averages with the rules for twice the diameter.
 };
 
-/// One component at fixed points. They have a qy only if the component has angles, and then its
-/// meshes have them too.
+/// Computes one component.
 class Evaluator {
  public:
   virtual ~Evaluator() = default;
+  /// Call it before `sum`. The points have a qy if the evaluator is oriented, and only then.
+  virtual void set_points(const Points& points) = 0;
   virtual Sums sum(const Mesh& mesh, SumRequest request) = 0;
 };
 
-/// The component must outlive its evaluator.
-std::unique_ptr<Evaluator> make_host_evaluator(const Component& component, const Points& points);
+/// The component must outlive its evaluator. `oriented` asks for I(qx, qy) of a component with
+/// angles, whose meshes then have them too.
+std::unique_ptr<Evaluator> make_host_evaluator(const Component& component);
 std::unique_ptr<Evaluator> make_device_evaluator(const Context& context, const Component& component,
-                                                 const Points& points, Precision precision);
+                                                 bool oriented, Precision precision);
 
 }  // namespace surefoot::scattering

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "common/numbers.hpp"
 #include "least_squares.hpp"
 #include "reject.hpp"
+#include "whitening.hpp"
 
 namespace surefoot::scattering {
 namespace {
@@ -43,9 +43,14 @@ Unknown unknown_for(const Free& free, const Parameters& start, const Calculator&
 class Fitter {
  public:
   Fitter(Calculator& calculator, std::span<const double> intensity, std::span<const double> error,
-         const Parameters& start, const FitOptions& options)
-      : calculator_(calculator), intensity_(intensity), error_(error), result_{start} {
+         std::span<const double> correlations, const Parameters& start, const FitOptions& options)
+      : calculator_(calculator),
+        intensity_(intensity),
+        error_(error),
+        whitening_(correlations, calculator.points().q.size()),
+        result_{start} {
     check_data();
+    if (!correlations.empty() && error.empty()) reject("correlations need errors");
     for (const Free& free : options.free) {
       if (std::ranges::count(unknowns_, free.name, &Unknown::name) > 0)
         reject(free.name + " is freed twice");
@@ -55,10 +60,12 @@ class Fitter {
       problem_.upper.emplace_back();
       start_at(x_.size() - 1, start.get(free.name));
     }
-    if (intensity.size() <= unknowns_.size()) {
+    const auto points = static_cast<std::size_t>(std::lround(whitening_.independent_points()));
+    if (points <= unknowns_.size()) {
       reject("a fit of " + std::to_string(unknowns_.size()) +
-             " parameters needs more points than " + std::to_string(intensity.size()));
+             " parameters needs more points than " + std::to_string(points));
     }
+    result_.degrees_of_freedom = points - unknowns_.size();
     problem_.residuals = [this](auto x, auto out) { return try_residuals(x, out); };
     problem_.slopes = [this](auto x, std::size_t unknown, auto out) {
       return try_slopes(x, unknown, out);
@@ -86,10 +93,9 @@ class Fitter {
       if (!try_slopes(x_, i, columns[i])) std::ranges::fill(columns[i], 0);
     }
     evaluate(x_);
-    const std::vector<double>& residuals = result_.residuals;
-    result_.chi_squared =
-        std::inner_product(residuals.begin(), residuals.end(), residuals.begin(), 0.0);
-    result_.degrees_of_freedom = intensity_.size() - x_.size();
+    std::vector<double> residuals = result_.residuals;
+    whitening_.apply(residuals);
+    result_.chi_squared = dot(residuals, residuals);
     result_.reduced_chi_squared =
         result_.chi_squared / static_cast<double>(result_.degrees_of_freedom);
     if (!x_.empty()) estimate(covariance_of(columns, is_float() ? 3e-4 : 3e-7));
@@ -138,17 +144,18 @@ class Fitter {
     const std::size_t background = place("background");
     if (scale == x_.size()) return;
     const double offset = result_.parameters.get("background");
-    double weights = 0, models = 0, data = 0, squares = 0, products = 0;
-    for (std::size_t i = 0; i < intensity_.size(); ++i) {
-      const double weight = error_.empty() ? 1 : 1 / (error_[i] * error_[i]);
-      const double model = result_.intensity[i] - offset;
-      const double measured = intensity_[i] - offset;
-      weights += weight;
-      models += weight * model;
-      data += weight * measured;
-      squares += weight * model * model;
-      products += weight * model * measured;
-    }
+    const auto whitened = [&](const auto& value_at) {
+      std::vector<double> values(intensity_.size());
+      for (std::size_t i = 0; i < values.size(); ++i)
+        values[i] = value_at(i) / (error_.empty() ? 1 : error_[i]);
+      whitening_.apply(values);
+      return values;
+    };
+    const auto one = whitened([](std::size_t) { return 1.0; });
+    const auto model = whitened([&](std::size_t i) { return result_.intensity[i] - offset; });
+    const auto measured = whitened([&](std::size_t i) { return intensity_[i] - offset; });
+    const double weights = dot(one, one), models = dot(one, model), data = dot(one, measured);
+    const double squares = dot(model, model), products = dot(model, measured);
     const bool shifts = background < x_.size();
     const double factor =
         shifts ? (weights * products - models * data) / (weights * squares - models * models)
@@ -180,6 +187,7 @@ class Fitter {
       return false;
     }
     std::ranges::copy(result_.residuals, residuals.begin());
+    whitening_.apply(residuals);
     return std::ranges::all_of(residuals, is_usable);
   }
 
@@ -221,6 +229,7 @@ class Fitter {
   Calculator& calculator_;
   std::span<const double> intensity_;
   std::span<const double> error_;
+  Whitening whitening_;
   FitResult result_;  ///< It holds the latest evaluation.
   std::vector<Unknown> unknowns_;
   std::vector<double> x_;
@@ -231,7 +240,12 @@ class Fitter {
 
 FitResult fit(Calculator& calculator, std::span<const double> intensity,
               std::span<const double> error, const Parameters& start, const FitOptions& options) {
-  return Fitter(calculator, intensity, error, start, options).run();
+  return Fitter(calculator, intensity, error, {}, start, options).run();
+}
+
+FitResult fit(Calculator& calculator, const Data& data, const Parameters& start,
+              const FitOptions& options) {
+  return Fitter(calculator, data.intensity, data.error, data.correlations, start, options).run();
 }
 
 }  // namespace surefoot::scattering

@@ -71,6 +71,17 @@ void append_gauss_rule(std::size_t count, std::vector<double>& numbers) {
 
 }  // namespace
 
+QuadratureRule gauss_legendre(std::size_t count) {
+  std::vector<double> half;
+  append_gauss_rule(count / 2, half);
+  QuadratureRule rule(count);
+  for (std::size_t i = 0; i < count / 2; ++i) {
+    rule[i] = {-half[3 * i], half[3 * i + 2]};
+    rule[count - 1 - i] = {half[3 * i], half[3 * i + 2]};
+  }
+  return rule;
+}
+
 // On a sphere of radius q, the intensity has no harmonics much beyond the degree `reach`, and n
 // nodes are exact below the degree 4n. The margin covers the decay past that edge.
 double nodes_for(double reach) {

@@ -17,6 +17,15 @@ inline constexpr std::size_t most_directions = std::size_t{1} << 26;
 /// Throws that an average needs more nodes than the limits above.
 [[noreturn]] void reject_reach();
 
+struct QuadratureNode {
+  double x;
+  double weight;
+};
+using QuadratureRule = std::vector<QuadratureNode>;
+
+/// The whole rule on -1 to 1, in rising order. `count` is even.
+[[nodiscard]] QuadratureRule gauss_legendre(std::size_t count);
+
 /// Rules of 4, 5, 6, 7, 8, 10, 12, 14, 16, 20... nodes, one after the other. A node is three
 /// numbers: the cosine, the sine and the weight. Each rule's weights add up to 1.
 class GaussLadder {

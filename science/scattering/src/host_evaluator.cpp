@@ -9,8 +9,10 @@ namespace {
 
 class HostEvaluator final : public Evaluator {
  public:
-  HostEvaluator(const Component& component, Points points)
-      : component_(component), host_(component.host), points_(std::move(points)) {}
+  explicit HostEvaluator(const Component& component)
+      : component_(component), host_(component.host) {}
+
+  void set_points(const Points& points) override { points_ = points; }
 
   Sums sum(const Mesh& mesh, SumRequest request) override {
     const std::size_t own = component_.table.parameters.size();
@@ -92,8 +94,8 @@ class HostEvaluator final : public Evaluator {
 
 }  // namespace
 
-std::unique_ptr<Evaluator> make_host_evaluator(const Component& component, const Points& points) {
-  return std::make_unique<HostEvaluator>(component, points);
+std::unique_ptr<Evaluator> make_host_evaluator(const Component& component) {
+  return std::make_unique<HostEvaluator>(component);
 }
 
 }  // namespace surefoot::scattering

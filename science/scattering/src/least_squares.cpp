@@ -1,14 +1,7 @@
 #include "least_squares.hpp"
 
-#include <ceres/cost_function.h>
-#include <ceres/iteration_callback.h>
-#include <ceres/problem.h>
-#include <ceres/solver.h>
-
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
-#include <exception>
 #include <limits>
 #include <numeric>
 #include <utility>
@@ -16,66 +9,46 @@
 namespace surefoot::scattering {
 namespace {
 
-double inner_product_of(const std::vector<double>& left, const std::vector<double>& right) {
-  return std::inner_product(left.begin(), left.end(), right.begin(), 0.0);
-}
-
-/// Each unknown is a block of its own, so that it can be held. No exception passes through Ceres.
-class CeresCost final : public ceres::CostFunction, public ceres::IterationCallback {
- public:
-  explicit CeresCost(const LeastSquares& problem) : problem_(problem) {
-    set_num_residuals(static_cast<int>(problem.residual_count));
-    mutable_parameter_block_sizes()->assign(problem.lower.size(), 1);
-  }
-
-  bool Evaluate(const double* const* blocks, double* residuals, double** jacobians) const override {
-    if (failure_) return false;
-    try {
-      std::vector<double> x(problem_.lower.size());
-      for (std::size_t i = 0; i < x.size(); ++i) x[i] = *blocks[i];
-      if (!problem_.residuals(x, {residuals, problem_.residual_count})) return false;
-      for (std::size_t i = 0; jacobians && i < x.size(); ++i) {
-        if (jacobians[i] && !problem_.slopes(x, i, {jacobians[i], problem_.residual_count}))
-          return false;
-      }
-      return true;
-    } catch (...) {
-      failure_ = std::current_exception();
-      return false;
+/// J'J, from J's columns.
+Matrix gram_matrix(const Matrix& columns) {
+  Matrix products(columns.size(), std::vector<double>(columns.size()));
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    for (std::size_t j = 0; j <= i; ++j) {
+      products[i][j] = products[j][i] = dot(columns[i], columns[j]);
     }
   }
+  return products;
+}
 
-  /// Ceres's projected steps crawl along a bound, so a run ends when one is newly met.
-  ceres::CallbackReturnType operator()(const ceres::IterationSummary& step) override {
-    if (failure_) return ceres::SOLVER_ABORT;
-    return step.iteration > 0 && step.step_is_successful && meets_bound()
-               ? ceres::SOLVER_TERMINATE_SUCCESSFULLY
-               : ceres::SOLVER_CONTINUE;
-  }
-
-  void rethrow() const {
-    if (failure_) std::rethrow_exception(failure_);
-  }
-
-  std::function<bool()> meets_bound;
-
- private:
-  const LeastSquares& problem_;
-  mutable std::exception_ptr failure_;
+struct PseudoInverse {
+  Matrix matrix;
+  std::vector<bool> undetermined;  ///< The unknowns that take part in a mode which was left out.
 };
 
-/// The unknowns that are at a bound, and that the gradient pushes against it.
-std::vector<bool> held_unknowns(const LeastSquares& problem, const std::vector<double>& x) {
-  std::vector<bool> held(x.size());
-  std::vector<double> residuals(problem.residual_count);
-  std::vector<double> slopes(problem.residual_count);
-  for (std::size_t i = 0; i < x.size(); ++i) {
-    if (x[i] > problem.lower[i] && x[i] < problem.upper[i]) continue;
-    if (!problem.residuals(x, residuals) || !problem.slopes(x, i, slopes)) continue;
-    const double gradient = inner_product_of(residuals, slopes);
-    held[i] = x[i] <= problem.lower[i] ? gradient >= 0 : gradient <= 0;
+/// Of a symmetric matrix, without the modes whose eigenvalue is `threshold` or less once the
+/// diagonal has been scaled to 1.
+PseudoInverse pseudo_inverse(Matrix matrix, double threshold) {
+  const std::size_t count = matrix.size();
+  std::vector<double> scales(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    scales[i] = matrix[i][i] > 0 ? 1 / std::sqrt(matrix[i][i]) : 0;
   }
-  return held;
+  for (std::size_t i = 0; i < count; ++i) {
+    for (std::size_t j = 0; j < count; ++j) matrix[i][j] = matrix[i][j] * scales[i] * scales[j];
+  }
+  PseudoInverse inverse{Matrix(count, std::vector<double>(count)), std::vector<bool>(count)};
+  for (const auto& [value, vector] : eigenpairs(matrix)) {
+    for (std::size_t i = 0; i < count; ++i) {
+      if (value <= threshold) {
+        if (std::abs(vector[i]) > 0.01) inverse.undetermined[i] = true;
+        continue;
+      }
+      for (std::size_t j = 0; j < count; ++j) {
+        inverse.matrix[i][j] += vector[i] * scales[i] * vector[j] * scales[j] / value;
+      }
+    }
+  }
+  return inverse;
 }
 
 /// Levenberg's damping limits each step relative to the unknowns' sizes. It copes with an unknown
@@ -83,105 +56,125 @@ std::vector<bool> held_unknowns(const LeastSquares& problem, const std::vector<d
 /// one needs no sizes, and so finishes the job where a size was misjudged.
 enum class Damping { levenberg, marquardt };
 
-ceres::Solver::Summary descend(const LeastSquares& problem, const std::vector<bool>& held,
-                               unsigned iterations, Damping damping, std::vector<double>& x) {
-  CeresCost cost(problem);
-  cost.meets_bound = [&] {
-    for (std::size_t i = 0; i < x.size(); ++i) {
-      if (!held[i] && (x[i] <= problem.lower[i] || x[i] >= problem.upper[i])) return true;
-    }
-    return false;
-  };
-  ceres::Problem::Options ownership;
-  ownership.cost_function_ownership = ceres::DO_NOT_TAKE_OWNERSHIP;
-  ceres::Problem blocks(ownership);
-  std::vector<double*> unknowns(x.size());
-  std::iota(unknowns.begin(), unknowns.end(), x.data());
-  blocks.AddResidualBlock(&cost, nullptr, unknowns);
-  for (std::size_t i = 0; i < x.size(); ++i) {
-    if (std::isfinite(problem.lower[i])) blocks.SetParameterLowerBound(&x[i], 0, problem.lower[i]);
-    if (std::isfinite(problem.upper[i])) blocks.SetParameterUpperBound(&x[i], 0, problem.upper[i]);
-    if (held[i]) blocks.SetParameterBlockConstant(&x[i]);
+class LevenbergMarquardt {
+ public:
+  LevenbergMarquardt(const LeastSquares& problem, std::vector<double>& x)
+      : problem_(problem), x_(x), residuals_(problem.residual_count) {}
+
+  Descent run() {
+    if (!problem_.residuals(x_, residuals_)) return {};
+    cost_ = dot(residuals_, residuals_);
+    linearise();
+    // Curves have many minima, and a cautious first step stays near the start.
+    const bool converged =
+        descend(Damping::levenberg, cost_ / 10) && descend(Damping::marquardt, 1e-4);
+    return {iterations_, converged};
   }
 
-  ceres::Solver::Options options;
-  options.linear_solver_type = ceres::DENSE_QR;
-  options.logging_type = ceres::SILENT;
-  options.max_num_iterations = static_cast<int>(std::min(iterations, 1000000U));
-  options.max_num_line_search_step_size_iterations = 0;
-  options.max_num_consecutive_invalid_steps = 30;
-  if (damping == Damping::levenberg) {
-    std::vector<double> residuals(problem.residual_count);
-    problem.residuals(x, residuals);
-    options.jacobi_scaling = false;
-    options.min_lm_diagonal = std::max(inner_product_of(residuals, residuals), 1e-280);
-    options.max_lm_diagonal = options.min_lm_diagonal;
-    // Curves have many minima, and a cautious first step stays near the start.
-    options.initial_trust_region_radius = 10;
+ private:
+  void linearise() {
+    Matrix columns(x_.size(), std::vector<double>(problem_.residual_count));
+    gradient_.clear();
+    for (std::size_t i = 0; i < x_.size(); ++i) {
+      if (!problem_.slopes(x_, i, columns[i])) std::ranges::fill(columns[i], 0);
+      gradient_.push_back(dot(columns[i], residuals_));
+    }
+    curvature_ = gram_matrix(columns);
   }
-  options.function_tolerance = problem.tolerance;
-  options.parameter_tolerance = 1e-12;
-  options.gradient_tolerance = 0;
-  options.update_state_every_iteration = true;
-  options.callbacks = {&cost};
-  ceres::Solver::Summary summary;
-  ceres::Solve(options, &blocks, &summary);
-  cost.rethrow();
-  return summary;
-}
+
+  /// The minimum of the damped quadratic model. An unknown that would cross a bound stops there,
+  /// and the others are solved for again.
+  [[nodiscard]] std::vector<double> next_point(Damping damping, double strength) const {
+    const std::size_t count = x_.size();
+    std::vector<double> point = x_;
+    std::vector<bool> held(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      held[i] = gradient_[i] > 0 ? x_[i] <= problem_.lower[i] : x_[i] >= problem_.upper[i];
+    }
+    for (bool met_bound = true; std::exchange(met_bound, false);) {
+      Matrix system(count, std::vector<double>(count));
+      std::vector<double> slope = gradient_;
+      for (std::size_t i = 0; i < count; ++i) {
+        if (held[i]) continue;
+        for (std::size_t j = 0; j < count; ++j) {
+          if (held[j]) slope[i] += curvature_[i][j] * (point[j] - x_[j]);
+          system[i][j] = held[j] ? 0 : curvature_[i][j];
+        }
+        system[i][i] += strength * (damping == Damping::marquardt ? curvature_[i][i] : 1);
+      }
+      const Matrix inverse = pseudo_inverse(std::move(system), 1e-14).matrix;
+      for (std::size_t i = 0; i < count; ++i) {
+        if (held[i]) continue;
+        const double wanted = x_[i] - dot(inverse[i], slope);
+        point[i] = std::clamp(wanted, problem_.lower[i], problem_.upper[i]);
+        if (point[i] != wanted) met_bound = held[i] = true;
+      }
+    }
+    return point;
+  }
+
+  [[nodiscard]] double predicted_gain(const std::vector<double>& step) const {
+    double gain = -2 * dot(gradient_, step);
+    for (std::size_t i = 0; i < step.size(); ++i) gain -= step[i] * dot(curvature_[i], step);
+    return gain;
+  }
+
+  /// Returns whether it converged. The damping's strength follows Nielsen's rule.
+  bool descend(Damping damping, double strength) {
+    std::vector<double> trial(residuals_.size());
+    for (double growth = 2; iterations_ < problem_.max_iterations;) {
+      ++iterations_;
+      const std::vector<double> point = next_point(damping, strength);
+      std::vector<double> step(point.size());
+      std::ranges::transform(point, x_, step.begin(), std::minus());
+      if (std::sqrt(dot(step, step)) <= 1e-12 * (std::sqrt(dot(x_, x_)) + 1e-12)) return true;
+
+      const double predicted = predicted_gain(step);
+      const bool has_value = predicted > 0 && problem_.residuals(point, trial);
+      const double gain = has_value ? cost_ - dot(trial, trial) : 0;
+      const bool is_flat = has_value && std::abs(gain) <= problem_.tolerance * cost_;
+      if (has_value && gain > 1e-3 * predicted) {
+        x_ = point;
+        residuals_.swap(trial);
+        cost_ = dot(residuals_, residuals_);
+        if (is_flat && damping == Damping::marquardt) return true;
+        linearise();
+        strength *= std::max(1.0 / 3, 1 - std::pow(2 * gain / predicted - 1, 3));
+        growth = 2;
+      } else {
+        strength *= std::exchange(growth, 2 * growth);
+      }
+      if (is_flat) return true;
+    }
+    return false;
+  }
+
+  const LeastSquares& problem_;
+  std::vector<double>& x_;
+  std::vector<double> residuals_;
+  double cost_ = 0;               ///< The sum of their squares.
+  std::vector<double> gradient_;  ///< J'r
+  Matrix curvature_;              ///< J'J
+  unsigned iterations_ = 0;
+};
 
 }  // namespace
 
-Descent minimise(const LeastSquares& problem, std::vector<double>& x) {
-  Descent descent;
-  std::vector<bool> held = held_unknowns(problem, x);
-  Damping damping = Damping::levenberg;
-  while (!descent.converged && descent.iterations < problem.max_iterations) {
-    const auto summary =
-        descend(problem, held, problem.max_iterations - descent.iterations, damping, x);
-    descent.iterations += std::max<std::size_t>(summary.iterations.size(), 2) - 1;
-    if (!summary.IsSolutionUsable()) break;
-    const std::vector<bool> were_held = std::exchange(held, held_unknowns(problem, x));
-    if (summary.termination_type != ceres::CONVERGENCE || held != were_held) continue;
-    descent.converged = std::exchange(damping, Damping::marquardt) == Damping::marquardt;
-  }
-  return descent;
+double dot(const std::vector<double>& left, const std::vector<double>& right) {
+  return std::inner_product(left.begin(), left.end(), right.begin(), 0.0);
 }
 
-std::vector<std::vector<double>> covariance_of(const std::vector<std::vector<double>>& columns,
-                                               double noise) {
-  const auto count = static_cast<Eigen::Index>(columns.size());
-  std::vector<double> lengths(count);
-  for (Eigen::Index i = 0; i < count; ++i)
-    lengths[i] = std::sqrt(inner_product_of(columns[i], columns[i]));
-  Eigen::MatrixXd cosines(count, count);
-  for (Eigen::Index i = 0; i < count; ++i) {
-    for (Eigen::Index j = 0; j < count; ++j) {
-      const double both = lengths[i] * lengths[j];
-      cosines(i, j) = both > 0 ? inner_product_of(columns[i], columns[j]) / both : 0;
-    }
-  }
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> modes(cosines);
-  const auto& vectors = modes.eigenvectors();
+Descent minimise(const LeastSquares& problem, std::vector<double>& x) {
+  return LevenbergMarquardt(problem, x).run();
+}
 
-  std::vector covariance(count, std::vector<double>(count));
-  std::vector<bool> undetermined(count);
-  for (Eigen::Index mode = 0; mode < count; ++mode) {
-    const double curvature = modes.eigenvalues()[mode];
-    for (Eigen::Index i = 0; i < count; ++i) {
-      if (curvature <= noise * noise) {
-        if (std::abs(vectors(i, mode)) > 0.01) undetermined[i] = true;
-        continue;
-      }
-      for (Eigen::Index j = 0; j < count; ++j) {
-        covariance[i][j] +=
-            vectors(i, mode) * vectors(j, mode) / (curvature * lengths[i] * lengths[j]);
-      }
-    }
-  }
-  for (Eigen::Index i = 0; i < count; ++i) {
+Matrix covariance_of(const Matrix& columns, double noise) {
+  auto [covariance, undetermined] = pseudo_inverse(gram_matrix(columns), noise * noise);
+  for (std::size_t i = 0; i < columns.size(); ++i) {
     if (!undetermined[i]) continue;
-    for (Eigen::Index j = 0; j < count; ++j) covariance[i][j] = covariance[j][i] = std::nan("");
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      covariance[i][j] = covariance[j][i] = std::nan("");
+    }
     covariance[i][i] = std::numeric_limits<double>::infinity();
   }
   return covariance;

@@ -1,13 +1,15 @@
 #pragma once
 
-// All that uses Ceres and Eigen, whose headers are slow to compile.
-
 #include <cstddef>
 #include <functional>
 #include <span>
 #include <vector>
 
+#include "eigenpairs.hpp"
+
 namespace surefoot::scattering {
+
+[[nodiscard]] double dot(const std::vector<double>& left, const std::vector<double>& right);
 
 struct LeastSquares {
   /// Fills the residuals at x. False means that there are none, and makes the solver step back.
@@ -34,7 +36,6 @@ Descent minimise(const LeastSquares& problem, std::vector<double>& x);
 
 /// The inverse of J'J, from J's columns. `noise` is their relative error: an unknown that they
 /// determine no better than that has an infinite variance, and NaN for its covariances.
-std::vector<std::vector<double>> covariance_of(const std::vector<std::vector<double>>& columns,
-                                               double noise);
+Matrix covariance_of(const Matrix& columns, double noise);
 
 }  // namespace surefoot::scattering

@@ -6,10 +6,10 @@
 #include "built_in_models.hpp"
 #include "common/files.hpp"
 #include "common/suggest.hpp"
+#include "common/text.hpp"
 #include "component.hpp"
 #include "reject.hpp"
 #include "surefoot/log.hpp"
-#include "text.hpp"
 
 namespace surefoot::scattering {
 namespace {
@@ -105,7 +105,7 @@ Model model_named(std::string_view name) {
     if (name != known) continue;
     // Embedding adds this line, which would mislead the compiler in a user's copy.
     std::string_view text = source->text;
-    if (text.starts_with("#line")) take_line(text);
+    if (text.starts_with("#line")) science::take_line(text);
     return Model::from_source(std::string(name) + ".cl", text);
   }
   reject("unknown model " + science::in_quotes(name) +

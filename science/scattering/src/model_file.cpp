@@ -5,10 +5,10 @@
 
 #include "common/numbers.hpp"
 #include "common/suggest.hpp"
+#include "common/text.hpp"
 #include "component.hpp"
 #include "reject.hpp"
 #include "surefoot/log.hpp"
-#include "text.hpp"
 
 namespace surefoot::scattering {
 namespace {
@@ -27,7 +27,7 @@ class ModelFileReader {
     component_.file_name = file_name;
     component_.table.name = std::filesystem::path(file_name).stem();
     if (bytes.size() > largest_model_file) fail("it is larger than the limit of 1 MiB");
-    component_.source = plain_text(file_name, bytes);
+    component_.source = science::plain_text(file_name, bytes);
   }
 
   Component read() {
@@ -40,13 +40,13 @@ class ModelFileReader {
     const std::string_view code = text.substr(end);
     text = text.substr(0, end).substr(mark + model_file_mark.size());
 
-    const std::string_view version = trimmed(take_line(text));
+    const std::string_view version = trimmed(science::take_line(text));
     if (science::parse_integer(version) != model_file_version) {
       fail("its version is " + science::in_quotes(version) + ", and this release reads version 1");
     }
     while (!text.empty()) {
       ++line_;
-      read_line(trimmed(take_line(text)));
+      read_line(trimmed(science::take_line(text)));
     }
     line_ = 0;
     if (!has_shape_) fail("its table has no line for the shape, such as: shape spherical");
@@ -73,7 +73,7 @@ class ModelFileReader {
     enum Key { about, shape, parameter, radius, provides, precision };
     ModelTable& table = component_.table;
     switch (static_cast<Key>(
-        choose("key", take_word(line),
+        choose("key", science::take_word(line),
                {"about", "shape", "parameter", "radius", "provides", "precision"}))) {
       case about:
         table.description += (table.description.empty() ? "" : " ") + std::string(line);
@@ -92,7 +92,7 @@ class ModelFileReader {
       case provides:
         do {
           const bool outer =
-              choose("function", take_word(line), {"cross_diameter", "outer_volume"});
+              choose("function", science::take_word(line), {"cross_diameter", "outer_volume"});
           (outer ? component_.has_outer_volume : component_.has_cross_diameter) = true;
         } while (!line.empty());
         break;
@@ -103,7 +103,7 @@ class ModelFileReader {
   }
 
   double read_number(const std::string& what, std::string_view& line) const {
-    const std::string_view word = take_word(line);
+    const std::string_view word = science::take_word(line);
     const std::string lower = lower_case(word);
     if (lower == "inf" || lower == "+inf") return unbounded;
     if (lower == "-inf") return -unbounded;
@@ -113,13 +113,13 @@ class ModelFileReader {
   }
 
   void read_parameter(std::string_view line) {
-    Parameter parameter{.name = std::string(take_word(line))};
-    if (const auto unit = take_word(line); unit != "-") parameter.unit = unit;
+    Parameter parameter{.name = std::string(science::take_word(line))};
+    if (const auto unit = science::take_word(line); unit != "-") parameter.unit = unit;
     parameter.default_value = read_number("default", line);
     parameter.lower = read_number("minimum", line);
     parameter.upper = read_number("maximum", line);
     parameter.kind =
-        static_cast<Parameter::Kind>(choose("kind", take_word(line), {"plain", "size"}));
+        static_cast<Parameter::Kind>(choose("kind", science::take_word(line), {"plain", "size"}));
     parameter.description = line;
     if (const auto problem = parameter_problem(parameter, component_.table.parameters)) {
       fail(*problem);

@@ -296,7 +296,7 @@ TEST_F(Calculating, BadPointsAndMixturesAreRefused) {
   EXPECT_REFUSED(at(sphere, {{0.1, -0.2}}), "q is -0.2 at point 2");
   EXPECT_REFUSED(at(sphere, {{NAN}}), "q is nan");
   EXPECT_REFUSED(at(sphere, {{0.1, 0.2}, {0.1}}), "2 values of q, but 1 of qy");
-  EXPECT_REFUSED(at(sphere, {{0.1}, {0.1}, {0.1}}), "smearing is for I(q)");
+  EXPECT_REFUSED(at(sphere, {{0.1}, {0.1}, {0.1}}), "both dq and dq_across");
   EXPECT_REFUSED(at(sphere, {{0.1}}, -1), "cutoff must be");
   EXPECT_REFUSED(Calculator(Model("vesicle"), {{0.1}}, {.context = context})(sphere),
                  "for sphere, not vesicle");

@@ -86,7 +86,6 @@ TEST(Reading, WhatIsAmbiguousOrDamagedNamesItsLine) {
   EXPECT_REFUSED(data_in("0.1 5\n0.2 4\nq I\n0.1 3\n"), "f:3: 'q I' lies between rows");
   EXPECT_REFUSED(data_in("0.1 5\n0.2 nan\n"), "f:2: I is not a finite number");
   EXPECT_REFUSED(data_in("0.1 5 1\n0.2 4 0\n"), "f:2: dI must be above 0");
-  EXPECT_REFUSED(data_in("0.1 5 1 -0.117\n"), "slit");
   EXPECT_REFUSED(data_in("q,I,dI\n#REF!,5,1\n0.2,4,1\n"), "f:2: '#REF!,5,1' is not a row");
   EXPECT_REFUSED(data_in("0.1\n#VALUE!\n0.3\n", {Layout::q}), "f:2: '#VALUE!' lies between");
   EXPECT_REFUSED(data_in("q,I,note\n0.1,5,ok\n"), "--columns");
@@ -113,10 +112,10 @@ TEST(Reading, WhatIsLeftOutIsNoted) {
   EXPECT_EQ(data_in(text, {Layout::resolution}).points.q.size(), 5);
 }
 
-TEST(Reading, NanometresFarUpInAHeaderAreNoted) {
+TEST(Reading, AStatedUnitCountsFarUpInAHeader) {
   const char* const text = "# q in nm^-1\n# sample: SDS\n# cell: quartz\n# mask: none\n1 5\n2 4\n";
-  EXPECT_EQ(data_in(text).points.q, (Column{1, 2}));
-  EXPECT_HOLDS(notes_on(text), "q is taken in 1/Ang, though the header has '# q in nm^-1'");
+  EXPECT_EQ(data_in(text).points.q, (Column{0.1, 0.2}));
+  EXPECT_HOLDS(notes_on(text), "the file gives q in 1/nm");
   EXPECT_EQ(notes_on(text, {.unit = QUnit::per_angstrom}), "");
 }
 

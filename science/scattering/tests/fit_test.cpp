@@ -65,6 +65,21 @@ TEST_F(FittingALine, SaysWhatTheDataCannotDetermine) {
   EXPECT_NEAR(result.chi_squared, 7.6, 1e-6);
 }
 
+TEST_F(FittingALine, BinsThatShareTheirNoiseCountOnce) {
+  Calculator doubled{line, {{0, 0, 1, 1, 2, 2, 3, 3, 4, 4}}};
+  Data data{doubled.points(), {1, 1, 3, 3, 4, 4, 8, 8, 9, 9}, std::vector(10, 0.5)};
+  data.correlations = {1, 0, 1, 0, 1, 0, 1, 0, 1, 0};
+  const FitOptions options{{{"slope"}, {"background"}}};
+  const FitResult result = fit(doubled, data, Parameters(line), options);
+  EXPECT_NEAR(result.estimates[0].value, 2.1, 1e-5);
+  EXPECT_NEAR(result.estimates[0].uncertainty / (0.5 / std::sqrt(10)), 1, 0.01);
+  EXPECT_EQ(result.degrees_of_freedom, 3);
+  EXPECT_NEAR(result.chi_squared / 7.6, 1, 0.011);
+
+  data.correlations.assign(10, 0.9);
+  EXPECT_REFUSED(fit(doubled, data, Parameters(line), options), "contradict each other");
+}
+
 TEST_F(FittingALine, RefusesWhatCannotBeFitted) {
   EXPECT_REFUSED(with({{"slop"}}, halves), "did you mean 'slope'?");
   EXPECT_REFUSED(with({{"slope"}, {"slope"}}, halves), "freed twice");
@@ -155,12 +170,13 @@ TEST(Fitting, MeasuredSdsFitsAsWellAsWithSasmodels) {
                                  {"scale"},
                                  {"background"}}});
   EXPECT_TRUE(result.converged);
-  EXPECT_LE(result.reduced_chi_squared, 3.87);
+  // From SciPy's fit of sasmodels' curve, smeared by a Gauss rule.
+  EXPECT_NEAR(result.reduced_chi_squared, 3.592, 1e-3);
   EXPECT_LT(result.iterations, 60);
   std::vector<double> values;
   values.reserve(result.estimates.size());
   for (const Estimate& each : result.estimates) values.push_back(each.value);
-  EXPECT_LT(largest_gap(values, {14.86, 23.74, 0.0774, 62.05, 5.99, 0.0655}), 2e-3);
+  EXPECT_LT(largest_gap(values, {14.863, 23.703, 0.07704, 62.085, 6.009, 0.06554}), 5e-4);
 }
 
 }  // namespace

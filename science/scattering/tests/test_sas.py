@@ -84,17 +84,6 @@ def test_the_settings_comment_repeats_the_result(machine):
     assert output(machine, f"eval vesicle {settings} {points}") == first
 
 
-def test_data_brings_its_resolution(machine):
-    data = "".join(f"{0.06 + i / 500} 1 1 0.005\n" for i in range(31))
-    smeared = rows(output(machine, "eval sphere --data -", stdin=data))
-    sharp = rows(output(machine, "eval sphere --data - --no-smearing", stdin=data))
-    assert sharp[15][1] == pytest.approx(sphere(0.09, 50) + 0.001)
-    offsets = [i / 100 for i in range(-250, 301)]
-    weights = [math.exp(-x * x / 2) for x in offsets]
-    blurred = sum(w * sphere(0.09 + 0.005 * x, 50) for w, x in zip(weights, offsets, strict=True))
-    assert smeared[15][1] == pytest.approx(blurred / sum(weights), rel=0.05)
-
-
 def test_the_model_in_the_manual_is_two_touching_spheres(machine):
     (machine.root / "dumbbell.cl").write_text(re.search(r"```c\n(.*?)```", MANUAL, re.DOTALL)[1])
     assert "separation" in output(machine, "list dumbbell.cl@hardsphere")

@@ -16,7 +16,20 @@ namespace surefoot::scattering {
 struct Points {
   std::vector<double> q;        ///< qx, if there is a qy.
   std::vector<double> qy = {};  ///< Empty for I(q), which averages over all orientations.
-  std::vector<double> dq = {};  ///< One sigma of each point's pinhole resolution, for I(q) only.
+
+  // The resolution. Each is empty, or has a value for every point, where 0 is none.
+
+  /// One sigma of a pinhole's Gaussian, in the direction of q.
+  std::vector<double> dq = {};
+  /// For I(qx, qy) with a dq: one sigma at right angles to q.
+  std::vector<double> dq_across = {};
+  /// For I(q) without a dq: how far a slit reaches from its centre, across q and along it.
+  std::vector<double> slit_length = {};
+  std::vector<double> slit_width = {};
+
+  [[nodiscard]] bool is_smeared() const {
+    return !dq.empty() || !slit_length.empty() || !slit_width.empty();
+  }
 
   /// `count` points that include both ends.
   [[nodiscard]] static Points logarithmic(double first, double last, std::size_t count);

@@ -11,30 +11,36 @@
 
 namespace surefoot::scattering {
 
-/// The columns that a file is expected to have.
+/// What is wanted from a file.
 enum class Layout {
-  q,            ///< q
-  qxy,          ///< qx, qy
-  measurement,  ///< q and I, then perhaps dI, then perhaps dq
-  resolution,   ///< A measurement of which only q and dq matter, and are checked.
+  q,            ///< One column: q
+  qxy,          ///< Two columns: qx, qy
+  measurement,  ///< I(q) or I(qx, qy), with the errors and the resolution that the file has
+  resolution,   ///< A measurement of which only q and its resolution matter, and are checked.
 };
 
-enum class QUnit { per_angstrom, per_nanometre };
+enum class QUnit { per_angstrom, per_nanometre, two_theta_degrees, two_theta_radians };
 
 struct ReadOptions {
   Layout layout = Layout::measurement;
-  /// The file's column for each of the layout's, from 1, or 0 for none. If this is empty, a header
-  /// that names every column decides, or else their order.
+  /// A table's columns, from 1, or 0 for none: q, I, dI and dq, or for 2D data qx, qy, I, dI, dq
+  /// and dq_across. If this is empty, the format or the header decides, or else their order.
   std::vector<std::size_t> columns = {};
   /// Lines to pass over at the start, for a header that looks like data.
   std::size_t skip_lines = 0;
-  /// The file's unit. By default it is 1/Å, unless the name of the column says nm.
+  /// The unit of the file's q. It overrides what the file says.
   std::optional<QUnit> unit = {};
   /// Only rows in this range of |q|, in 1/Å, are kept.
   double q_min = 0;
   double q_max = unbounded;
   /// Leave out rows with a NaN or an error that is not positive, rather than refuse the file.
   bool drop_invalid = false;
+  /// Which of a file's data sets to read: its number, from 1, or its name.
+  std::string data_set = {};
+  /// That a table is I(qx, qy), though its header does not say so.
+  bool two_dimensional = false;
+  /// In Å, to turn angles into q. It overrides what the file says.
+  std::optional<double> wavelength = {};
 };
 
 struct Data {
@@ -43,15 +49,26 @@ struct Data {
   std::vector<double> error = {};  ///< One sigma, or empty.
   /// What the user should be told: rows left out, text after the table, a change of unit or order.
   std::vector<std::string> notes = {};
+  /// Empty if the errors are independent. Otherwise each point has the same number k of them, and
+  /// element i * k + j is the correlation coefficient of points i and i + j + 1.
+  std::vector<double> correlations = {};
+  /// "1/cm" if the file's was an inverse length, else the file's own word, or empty.
+  std::string intensity_unit = {};
 };
 
-/// Reads columns of text as instruments and spreadsheets write them. What is ambiguous or damaged
-/// throws, with the line and the cause. The limits are 256 MiB and 64 columns.
+/// Reads a file as instruments, reduction programs and spreadsheets write it: tables of text,
+/// canSAS XML and NeXus. Its contents tell the format. What is ambiguous or damaged throws, with
+/// the cause.
 [[nodiscard]] Data read_data(const std::filesystem::path& path, const ReadOptions& options = {});
-/// The same for a file's bytes. `name` is for messages.
+/// The same for a file's bytes. `name` is for messages, and its ending may hint at the format.
 [[nodiscard]] Data parse_data(const std::string& name, std::string_view bytes,
                               const ReadOptions& options = {});
 
+/// A damaged file can crash or hang libhdf5. Call this first in main, and HDF5 files are read by a
+/// copy of the program instead. In that copy, the call does not return.
+void guard_against_hdf5(int argc, char** argv);
+
+/// An HDF5 file that `read_data` opens may be larger.
 inline constexpr std::size_t largest_data_file = std::size_t{256} << 20;
 
 }  // namespace surefoot::scattering

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "surefoot/scattering/calculator.hpp"
+#include "surefoot/scattering/data.hpp"
 
 namespace surefoot::scattering {
 
@@ -37,8 +38,9 @@ struct FitResult {
   std::vector<std::vector<double>> correlation = {};
   std::vector<double> intensity = {};  ///< The model's, at each point.
   std::vector<double> residuals = {};  ///< (data - model) / error.
-  double chi_squared = 0;
+  double chi_squared = 0;              ///< It allows for correlations, if the data has them.
   double reduced_chi_squared = 0;
+  /// The points less the parameters. Bins that repeat their neighbours do not count.
   std::size_t degrees_of_freedom = 0;
   unsigned iterations = 0;
   std::size_t evaluations = 0;
@@ -50,6 +52,11 @@ struct FitResult {
 /// them all points weigh the same, and the uncertainties come from the scatter of the residuals.
 [[nodiscard]] FitResult fit(Calculator& calculator, std::span<const double> intensity,
                             std::span<const double> error, const Parameters& start,
+                            const FitOptions& options);
+
+/// The same for a measurement at the calculator's points. If its errors are correlated, this is a
+/// generalised least-squares fit.
+[[nodiscard]] FitResult fit(Calculator& calculator, const Data& data, const Parameters& start,
                             const FitOptions& options);
 
 }  // namespace surefoot::scattering

@@ -1,4 +1,4 @@
-#include "cells.hpp"
+#include "formats/cells.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,7 @@
 #include <string>
 
 #include "common/numbers.hpp"
-#include "text.hpp"
+#include "common/text.hpp"
 
 namespace surefoot::scattering {
 namespace {
@@ -28,6 +28,14 @@ bool starts_with_spreadsheet_error(std::string_view text) {
                              [&](const char* error) { return text.starts_with(error); });
 }
 
+/// Whether the '#' at that place is in one of Microsoft's forms of NaN, such as -1.#IND.
+bool is_in_windows_nan(std::string_view text, std::size_t at) {
+  return text.substr(0, at).ends_with("1.") &&
+         std::ranges::any_of(std::array{"#ind", "#inf", "#qnan", "#snan"}, [&](const char* word) {
+           return lower_case(text.substr(at, 5)).starts_with(word);
+         });
+}
+
 }  // namespace
 
 bool resembles_data(std::string_view line) {
@@ -46,7 +54,8 @@ std::string_view without_comment(std::string_view line) {
   const std::string_view text = trimmed(line);
   if (text.starts_with('%') || text.starts_with('!') || text.starts_with("//")) return {};
   for (auto at = line.find('#'); at != line.npos; at = line.find('#', at + 1)) {
-    if (!starts_with_spreadsheet_error(line.substr(at))) return line.substr(0, at);
+    if (!starts_with_spreadsheet_error(line.substr(at)) && !is_in_windows_nan(line, at))
+      return line.substr(0, at);
   }
   return line;
 }
@@ -79,9 +88,11 @@ std::optional<double> number_in(std::string_view cell, char mark) {
   }
   std::string text = lower_case(cell);
   for (const char* word : {"nan", "-nan", "+nan", "inf", "-inf", "+inf", "infinity", "-infinity",
-                           "na", "n/a", "#n/a"}) {
+                           "-nan(ind)", "na", "n/a", "#n/a"}) {
     if (text == word) return std::numeric_limits<double>::quiet_NaN();
   }
+  if (const std::size_t at = text.find('#'); at <= 3 && is_in_windows_nan(text, at))
+    return std::numeric_limits<double>::quiet_NaN();
   const char group_mark = mark == '.' ? ',' : '.';
   if (const auto last_group = text.rfind(group_mark); last_group != text.npos) {
     const std::size_t point = text.find(mark);

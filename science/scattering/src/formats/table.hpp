@@ -7,6 +7,8 @@
 
 namespace surefoot::scattering {
 
+inline constexpr std::size_t most_table_columns = 1024;
+
 /// The one block of numbers in a text file.
 struct Table {
   /// An empty cell is NaN. A column that is empty in every row has no values at all.
@@ -27,9 +29,9 @@ struct TableRequest {
   std::size_t skip_lines = 0;
 };
 
-/// Finds the separator, the decimal mark and the block. Whatever could be a row and is not taken is
-/// an error or a note.
-[[nodiscard]] Table read_table(const std::string& name, std::string_view bytes,
+/// `text` is from plain_text. Finds the separator, the decimal mark and the block. Whatever could
+/// be a row and is not taken is an error or a note.
+[[nodiscard]] Table read_table(const std::string& name, std::string_view text,
                                const TableRequest& request);
 
 /// Throws "NAME:LINE: cause".

@@ -1,4 +1,4 @@
-#include "table.hpp"
+#include "formats/table.hpp"
 
 #include <algorithm>
 #include <array>
@@ -8,20 +8,19 @@
 #include <tuple>
 #include <utility>
 
-#include "cells.hpp"
 #include "common/files.hpp"
 #include "common/numbers.hpp"
 #include "common/suggest.hpp"
+#include "common/text.hpp"
+#include "formats/cells.hpp"
 #include "reject.hpp"
 #include "surefoot/log.hpp"
-#include "text.hpp"
 
 namespace surefoot::scattering {
 namespace {
 
 using science::in_quotes;
 
-constexpr std::size_t most_table_columns = 64;
 constexpr std::size_t most_table_lines = 17'000'000;
 constexpr std::size_t most_lines_of_text = 100'000;
 constexpr std::size_t longest_table_line = 65536;
@@ -31,7 +30,7 @@ class TableReader {
   TableReader(const std::string& name, std::string_view text, const TableRequest& request)
       : name_(name), request_(request) {
     for (std::size_t number = 1; !text.empty(); ++number) {
-      const std::string_view line = take_line(text);
+      const std::string_view line = science::take_line(text);
       if (number <= request.skip_lines || trimmed(line).empty()) continue;
       if (line.size() > longest_table_line)
         reject_line(name, number, "the line is over 64 KiB long");
@@ -142,7 +141,7 @@ class TableReader {
     for (const Line& line : block_) {
       if (line.kind != Kind::empty && ++widths[line.width] >= widths[width_]) width_ = line.width;
     }
-    if (width_ > most_table_columns) science::reject_file(name_, "it has over 64 columns");
+    if (width_ > most_table_columns) science::reject_file(name_, "it has over 1024 columns");
     drop_numeric_heading(most);
   }
 
@@ -319,8 +318,7 @@ void reject_line(const std::string& name, std::size_t line, const std::string& c
   reject(escaped(name) + ":" + std::to_string(line) + ": " + cause);
 }
 
-Table read_table(const std::string& name, std::string_view bytes, const TableRequest& request) {
-  const std::string text = plain_text(name, bytes);
+Table read_table(const std::string& name, std::string_view text, const TableRequest& request) {
   return TableReader(name, text, request).read();
 }
 
