@@ -60,19 +60,18 @@ TEST_F(SettingsTable, EverySettingIsReadFromAFileSavedOnWindowsAndCanBeSetBackTo
                       s.probe_timeout.count(), s.patience.count(), s.timeout, s.verify,
                       s.cpu_as_gpu, s.lanes, s.threads, s.log);
   };
-  EXPECT_EQ(fields(read), fields({"H100",
-                                  true,
-                                  {"pocl", "mesa"},
-                                  false,
-                                  Seconds(0.25),
-                                  Seconds(7),
-                                  Seconds(60),
-                                  true,
-                                  true,
-                                  8,
-                                  3,
-                                  "",
-                                  LogLevel::debug}));
+  EXPECT_EQ(fields(read), fields({.device = "H100",
+                                  .disable_drivers = true,
+                                  .skip_drivers = {"pocl", "mesa"},
+                                  .fallback = false,
+                                  .probe_timeout = Seconds(0.25),
+                                  .patience = Seconds(7),
+                                  .timeout = Seconds(60),
+                                  .verify = true,
+                                  .cpu_as_gpu = true,
+                                  .lanes = 8,
+                                  .threads = 3,
+                                  .log = LogLevel::debug}));
   EXPECT_EQ(read.cache_dir, "/a b");
 
   std::vector<Flag> defaults;
