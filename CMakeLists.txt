@@ -4,6 +4,7 @@ project(Surefoot VERSION 0.1.0 LANGUAGES C CXX)
 option(SUREFOOT_WERROR "Treat compiler warnings as errors" OFF)
 option(SUREFOOT_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SUREFOOT_SCIENCE "Build the libraries under science/" ${PROJECT_IS_TOP_LEVEL})
+option(SUREFOOT_QUICK "Compile quickly, and make slow programs. It needs Clang" OFF)
 
 include(cmake/Toolchain.cmake)
 
@@ -28,4 +29,6 @@ if(SUREFOOT_TESTS)
 endif()
 
 include(cmake/Units.cmake)
-surefoot_merge_all_sources(${PROJECT_SOURCE_DIR})
+if(SUREFOOT_QUICK)
+  include(cmake/Quick.cmake)
+endif()
