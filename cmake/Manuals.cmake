@@ -1,6 +1,6 @@
 # The guide, and a man page for each program, which is made from the program's own --help.
 
-install(FILES README.md DESTINATION share/doc/surefoot COMPONENT Development)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/surefoot COMPONENT Development)
 install(DIRECTORY docs DESTINATION share/doc/surefoot COMPONENT Development)
 
 find_program(SUREFOOT_PYTHON python3)
