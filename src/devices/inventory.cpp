@@ -13,6 +13,7 @@
 #include "devices/probe/features.hpp"
 #include "devices/probe/kernel_cache.hpp"
 #include "devices/selection/selection.hpp"
+#include "hal/device_type.hpp"
 #include "ipc/worker.hpp"
 #include "platform/host.hpp"
 #include "platform/scratch_directory.hpp"
@@ -99,9 +100,9 @@ std::string_view name_of(Kind kind) {
 }
 
 DeviceType reported_type(const DeviceInfo& info) {
-  const auto type = info.get<cl_device_type>(CL_DEVICE_TYPE);
-  if ((type & CL_DEVICE_TYPE_CPU) != 0) return DeviceType::cpu;
-  return (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceType::gpu : DeviceType::accelerator;
+  const cl_device_type type = single_type(info);
+  if (type == CL_DEVICE_TYPE_CPU) return DeviceType::cpu;
+  return type == CL_DEVICE_TYPE_GPU ? DeviceType::gpu : DeviceType::accelerator;
 }
 
 std::string_view name_of(DeviceType type) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "hal/device_type.hpp"
 #include "hal/features.hpp"
 
 namespace surefoot::icd {
@@ -131,16 +132,8 @@ void describe_extensions(DeviceInfo& offered, const DeviceInfo& device) {
   offered.set_text(CL_DEVICE_EXTENSIONS, names);
 }
 
-/// Programs compare types with ==, and some drivers set several bits.
-cl_device_type single_type(cl_device_type claimed) {
-  if ((claimed & CL_DEVICE_TYPE_GPU) != 0) return CL_DEVICE_TYPE_GPU;
-  if ((claimed & CL_DEVICE_TYPE_CPU) != 0) return CL_DEVICE_TYPE_CPU;
-  return CL_DEVICE_TYPE_ACCELERATOR;
-}
-
 void describe_execution(DeviceInfo& offered, const DeviceInfo& device) {
-  offered.set<cl_device_type>(CL_DEVICE_TYPE,
-                              single_type(device.get<cl_device_type>(CL_DEVICE_TYPE)));
+  offered.set<cl_device_type>(CL_DEVICE_TYPE, single_type(device));
   offered.set<cl_uint>(CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, 3);
   Bytes& sides = offered.answers[CL_DEVICE_MAX_WORK_ITEM_SIZES];
   if (device.answers.contains(CL_DEVICE_MAX_WORK_ITEM_SIZES)) {

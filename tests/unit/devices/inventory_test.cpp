@@ -79,6 +79,12 @@ TEST(Ranking, ADisplayOutweighsSpeedAndASimulatorComesLastWhateverItClaims) {
             (Names{"plain", "display", "integrated", "engine", "cpu", "Oclgrind Simulator"}));
 }
 
+TEST(Identity, ADeviceOfSeveralTypesIsListedAsProgramsSeeIt) {
+  EXPECT_EQ(name_of(reported_type(described("a", CL_DEVICE_TYPE_ALL))), "gpu");
+  EXPECT_EQ(name_of(reported_type(described("b", CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_DEFAULT))),
+            "cpu");
+}
+
 TEST(Identity, ACardIsKnownByItsAddressInAnyVendorsTerms) {
   DeviceInfo khronos = described("a");
   khronos.set<Pci>(CL_DEVICE_PCI_BUS_INFO_KHR, {0, 0x41, 2, 1});
