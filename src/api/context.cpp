@@ -21,7 +21,7 @@ RecoveryObserver post_to(const std::shared_ptr<FailoverQueue>& inbox) {
   return [inbox](const Recovery& recovery) {
     const std::scoped_lock lock(inbox->mutex);
     inbox->current_device = recovery.successor;
-    if (inbox->callback) inbox->unreported.push_back(recovery);
+    if (inbox->callback && !recovery.is_return) inbox->unreported.push_back(recovery);
   };
 }
 

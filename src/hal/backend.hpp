@@ -34,6 +34,7 @@ class PinnedAllocator {
 
   /// Its contents are undefined. It outlives any backend.
   virtual Result<HostMemory> allocate(std::uint64_t size) = 0;
+  [[nodiscard]] virtual bool contains(const std::byte* address) = 0;
   /// False once a driver is seen to have written over it at random.
   [[nodiscard]] virtual bool is_intact() = 0;
 };

@@ -24,10 +24,6 @@ enum class ProgramId : std::uint64_t {};
 /// over-reads.
 inline constexpr std::uint64_t engine_buffer_slack = 4096;
 
-/// A context's buffers of up to this size start as zeros. Larger ones come fresh from the system,
-/// which as a rule has cleared them.
-inline constexpr std::uint64_t largest_cleared_buffer = std::uint64_t{64} << 20;
-
 struct AnalysisRequest;
 
 /// Makes a program. Its completion carries the report; if that is a failure, no program is made.

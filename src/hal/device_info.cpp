@@ -29,4 +29,14 @@ bool DeviceInfo::has_extension(std::string_view extension) const {
   return std::ranges::count(split(text(CL_DEVICE_EXTENSIONS), ' '), extension) != 0;
 }
 
+bool DeviceInfo::has_own_memory() const {
+  return answers.contains(CL_DEVICE_HOST_UNIFIED_MEMORY) &&
+         get<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_FALSE;
+}
+
+bool DeviceInfo::starts_as_zeros(std::uint64_t size) const {
+  constexpr std::uint64_t largest_cleared_on_host = std::uint64_t{64} << 20;
+  return shares_host_memory || size <= largest_cleared_on_host || has_own_memory();
+}
+
 }  // namespace surefoot

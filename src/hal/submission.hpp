@@ -38,6 +38,7 @@ class QueueSet {
   void insert(QueueId queue) { bits_ |= bit(queue); }
   void erase(QueueId queue) { bits_ &= ~bit(queue); }
   [[nodiscard]] bool empty() const { return bits_ == 0; }
+  [[nodiscard]] bool contains(QueueId queue) const { return (bits_ & bit(queue)) != 0; }
   [[nodiscard]] bool has_other_than(QueueId queue) const { return (bits_ & ~bit(queue)) != 0; }
   [[nodiscard]] Iterator begin() const { return {bits_}; }
   [[nodiscard]] static Iterator end() { return {0}; }

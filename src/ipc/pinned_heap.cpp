@@ -25,6 +25,13 @@ Result<HostMemory> PinnedHeap::allocate(std::uint64_t size) {
   return HostMemory(*block, block->get() + os::page_size);
 }
 
+bool PinnedHeap::contains(const std::byte* address) {
+  const auto number = reinterpret_cast<std::uintptr_t>(address);
+  const std::scoped_lock lock(mutex_);
+  const auto after = blocks_.upper_bound(number);
+  return after != blocks_.begin() && number < std::prev(after)->second.end;
+}
+
 bool PinnedHeap::is_intact() {
   const std::scoped_lock lock(mutex_);
   for (const auto& [address, block] : blocks_) {

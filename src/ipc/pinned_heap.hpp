@@ -23,6 +23,7 @@ class PinnedHeap final : public PinnedAllocator {
   [[nodiscard]] const std::shared_ptr<SharedHeap>& heap() const { return heap_; }
 
   Result<HostMemory> allocate(std::uint64_t size) override;
+  [[nodiscard]] bool contains(const std::byte* address) override;
   [[nodiscard]] bool is_intact() override;
 
   /// Where `worker` finds the start of a range of addresses, if one block holds them all. The block

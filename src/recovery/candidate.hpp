@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "hal/backend.hpp"
 
@@ -10,13 +11,23 @@ namespace surefoot {
 /// A device that a context may run on.
 struct Candidate {
   DeviceInfo device;
-  /// Starts a fresh backend, each time that it is called.
+  /// Starts a fresh backend, each time that it is called, from any thread.
   std::function<Result<std::unique_ptr<Backend>>()> open;
-  /// Told of a fault of this device, once the work that it interrupted has succeeded on the link
-  /// that has `successor` as its `number`. That is this link if a fresh worker cured it. It may be
-  /// null, is called from any thread, and must not use the context.
+  /// Told of a fault of this device, once the work that it interrupted has succeeded on the
+  /// candidate that has `successor` as its `number`. That is this one if a fresh worker cured it.
+  /// It may be null, is called from any thread, and must not use the context.
   std::function<void(const Error& cause, std::size_t successor)> on_recovery;
+  /// Likewise, when the work has come back to this device.
+  std::function<void()> on_return;
   std::size_t number = 0;
 };
+
+/// The device that the program asked for, then those that may stand in. The last is the engine.
+using Chain = std::vector<Candidate>;
+
+/// Whether one compiler and one kind of hardware serve both, so that any program means the same.
+[[nodiscard]] inline bool share_a_driver(const DeviceInfo& one, const DeviceInfo& other) {
+  return one.platform_name == other.platform_name && one.platform_version == other.platform_version;
+}
 
 }  // namespace surefoot

@@ -3,61 +3,78 @@
 #include <CL/cl.h>
 
 #include <algorithm>
+#include <thread>
 
-#include "platform/machine.hpp"
 #include "support/log.hpp"
 
 namespace surefoot {
 namespace {
 
-/// The device is fed about this far ahead. Checkpoints are placed as it is fed, so feeding it all
-/// that a program has queued would put them off for as long.
-constexpr Seconds work_in_flight{0.05};
-constexpr double smallest_window = 8;
-constexpr double largest_window = 512;
+using namespace std::chrono_literals;
 
-/// A device that fails again this long after its recovery has a new fault, such as another suspend.
-constexpr Seconds between_fresh_workers{600};
+/// How often a drain, or whatever else runs beside the device's commands, is looked after.
+constexpr auto turn_beside = 200us;
+/// A caller that only looks must not be kept by a long run of our own steps.
+constexpr int most_steps_past_deadline = 64;
 
-std::shared_ptr<ChunkPool> make_pool(const JournalLimits& limits) {
-  return std::make_shared<ChunkPool>(
-      limits.chunk_size, limits.most_bytes != 0 ? limits.most_bytes : os::usable_memory() / 2);
+bool may_be_about_memory(const Error& error) {
+  return error.code == CL_MEM_OBJECT_ALLOCATION_FAILURE || error.code == CL_OUT_OF_RESOURCES ||
+         error.code == CL_OUT_OF_HOST_MEMORY;
 }
 
 }  // namespace
 
-FailoverBackend::FailoverBackend(std::vector<Candidate> chain, std::unique_ptr<Backend> first,
-                                 Seconds patience, const JournalLimits& limits)
+FailoverBackend::FailoverBackend(Chain chain, std::unique_ptr<Backend> first, Seconds patience,
+                                 double checkpoint_budget, const JournalLimits& limits)
     : chain_(std::move(chain)),
-      patience_(patience),
-      pool_(make_pool(limits)),
-      journal_(pool_),
-      recorder_(journal_, pool_, limits) {
-  switch_to(std::make_unique<Replica>(journal_, 0, std::move(first)));
+      pinned_(first->pinned_allocator()),
+      programs_(chain_),
+      journal_(programs_, std::make_shared<ChunkPool>(limits.chunk_size, limits.most_bytes)),
+      inputs_{chain_, journal_, programs_, patience, std::max(patience, limits.longest_transfer)},
+      policy_(chain_.size(), limits),
+      recorder_(journal_, programs_, pinned_, limits, checkpoint_budget),
+      replica_(std::make_unique<Replica>(programs_, 0, std::move(first))) {
+  recorder_.follow(replica_.get());
 }
 
 void FailoverBackend::submit(const Command& command, const Submission& how) {
   if (failure_) return;
-  if (journal_.unreported() == journal_.end()) clock_.lap();
-  journal_.append(command, how.timed);
+  const bool was_idle = journal_.first_pending() == journal_.end();
+  recorder_.append(command, how);
   feed();
+  if (was_idle) clock_.lap();
 }
 
 void FailoverBackend::feed() {
-  if (trial_ || race_ || failure_) return;
-  const double window = std::clamp(work_in_flight / usual_step_, smallest_window, largest_window);
-  recorder_.feed(static_cast<std::size_t>(window));
+  if (!replica_) return;
+  if (const auto fed = recorder_.feed(); !fed) recover(fed.error());
+  // Keeping a Write's data may have run the journal out of memory.
+  if (race_ && !journal_.is_whole()) call_off_race();
+}
+
+bool FailoverBackend::has_own_work() const {
+  return !failure_ &&
+         (!replica_ || replica_->in_flight() != 0 || recorder_.checkpointer().is_draining() ||
+          (comeback_ && comeback_->is_replaying()));
 }
 
 Result<std::optional<Completion>> FailoverBackend::wait(Deadline deadline) {
-  while (!failure_) {
-    if (ready_) return std::exchange(ready_, std::nullopt);
-    if (journal_.unreported() == journal_.end()) return std::nullopt;
-    const bool moved = advance(clock_.next_look(deadline));
+  for (int steps_past_deadline = 0; ready_.empty();) {
+    if (failure_) return *failure_;
+    if (journal_.first_pending() == journal_.end()) {
+      if (!has_own_work()) return std::nullopt;
+      deadline = no_waiting;
+    }
+    const bool has_moved = advance(clock_.next_look(deadline));
     feed();
-    if (!moved && clock_.has_passed(deadline)) return std::nullopt;
+    if (ready_.empty() && !failure_ && clock_.has_passed(deadline) &&
+        (!has_moved || ++steps_past_deadline == most_steps_past_deadline)) {
+      return std::nullopt;
+    }
   }
-  return *failure_;
+  std::optional<Completion> completion = std::move(ready_.front());
+  ready_.pop_front();
+  return completion;
 }
 
 void FailoverBackend::abandon() {
@@ -65,130 +82,243 @@ void FailoverBackend::abandon() {
 }
 
 bool FailoverBackend::advance(Deadline deadline) {
-  if (trial_) {
-    auto outcome = trial_->run(deadline, clock_.lap());
-    if (!outcome) return false;
-    trial_.reset();
-    deliver({Replica::Purpose::entry, *std::move(outcome)});
-    return true;
+  if (!replica_) {
+    auto winner = recovery_->run(deadline, clock_.lap());
+    if (!winner) give_up(winner.error());
+    if (winner && *winner) take_over(**winner);
+    return replica_ != nullptr;
   }
-  auto step = replica_->wait(race_ && race_->is_on() ? no_waiting : deadline);
+  if (comeback_ && comeback_->is_replaying()) {
+    advance_comeback(deadline, clock_.lap());
+    return false;
+  }
+  return advance_replica(deadline);
+}
+
+bool FailoverBackend::advance_replica(Deadline deadline) {
+  Checkpointer& checkpointer = recorder_.checkpointer();
+  if (checkpointer.is_draining() || trial_)
+    deadline = std::min(deadline, Clock::now() + turn_beside);
+  const bool is_busy = replica_->in_flight() != 0;
+  auto step = replica_->wait(race_ ? no_waiting : deadline);
+  if (!is_busy && !trial_ && deadline != no_waiting) std::this_thread::sleep_for(turn_beside);
   const Seconds elapsed = clock_.lap();
-  replica_->stalled += elapsed;
-  recorder_.count_work(elapsed);
   if (!step) {
     recover(step.error());
-  } else if (*step) {
-    take(std::move(**step));
-  } else {
-    return advance_stalled(deadline, elapsed);
+    return true;
   }
-  return true;
+  const bool has_answered = step->has_value();
+  stalled_ = has_answered || !is_busy ? Seconds() : stalled_ + elapsed;
+  if (has_answered) {
+    next_race_ = {};
+    if (race_) call_off_race();
+  }
+  if (auto ending = recorder_.take(*std::move(step), elapsed)) {
+    const auto& error = ending->completion.error;
+    if (error && may_be_about_memory(*error) && checkpointer.has_shadows() && journal_.is_whole()) {
+      // The memory that it lacks may be ours.
+      recover(*error);
+      return true;
+    }
+    accept(*std::move(ending));
+  }
+  if (trial_) advance_trial(is_busy ? no_waiting : deadline, elapsed);
+  report_endings();
+  if (!race_) checkpointer.advance();
+  if (stalled_ >= inputs_.patience && journal_.is_whole()) {
+    advance_race(deadline, elapsed);
+  } else if (comeback_ || (replica_->candidate() != 0 && policy_.is_time_to_return(elapsed))) {
+    advance_comeback(no_waiting, elapsed);
+  }
+  return has_answered;
 }
 
-bool FailoverBackend::advance_stalled(Deadline deadline, Seconds elapsed) {
-  if (replica_->stalled < patience_ || !journal_.is_whole()) return false;
+void FailoverBackend::accept(Ending ending) {
+  const auto& build = ending.completion.build;
+  ending.awaits_trial = build && TrialBuild::is_called_for(*build);
+  endings_.push_back(std::move(ending));
+}
+
+/// Those of one queue keep their order.
+void FailoverBackend::report_endings() {
+  if (endings_.empty() || recorder_.withholds_endings() || race_) return;
+  QueueSet held_up;
+  for (auto ending = endings_.begin(); ending != endings_.end();) {
+    if (ending->awaits_trial && !trial_) {
+      trial_.emplace(chain_, programs_, replica_->candidate(), journal_[ending->sequence].program,
+                     inputs_.patience);
+    }
+    if (ending->awaits_trial || held_up.contains(ending->completion.queue)) {
+      held_up.insert((ending++)->completion.queue);
+      continue;
+    }
+    recorder_.finish(*ending);
+    ready_.push_back(std::move(ending->completion));
+    ending = endings_.erase(ending);
+    if (recovery_) announce_recovery();
+  }
+}
+
+void FailoverBackend::advance_trial(Deadline deadline, Seconds elapsed) {
+  const auto outcome = trial_->run(deadline, elapsed);
+  if (!outcome) return;
+  trial_.reset();
+  Ending& ending = *std::ranges::find_if(endings_, &Ending::awaits_trial);
+  ending.awaits_trial = false;
+  if (*outcome) ending.completion.build = *outcome;
+}
+
+void FailoverBackend::advance_race(Deadline deadline, Seconds elapsed) {
+  const Sequence oldest = journal_.first_pending();
+  const auto cause = [&] {
+    return make_error(
+        Fault::device, CL_OUT_OF_RESOURCES, "{}: it gave no answer for {:.1f} s",
+        oldest != journal_.fed() ? describe(*journal_[oldest].command) : "taking a checkpoint",
+        stalled_.count());
+  };
+  if (!race_ && stalled_ < next_race_) {
+    // Nobody has taken the work on, so a device that has hung for certain is restarted.
+    if (stalled_ >= inputs_.longest_transfer && !replica_->may_take_long()) recover(cause());
+    return;
+  }
   // Memory may come free, or a racer fare better, so a race that nobody is left in is run again.
-  if (!race_ || (!race_->is_on() && replica_->stalled >= 2 * stalled_at_race_)) {
-    race_.emplace(chain_, *replica_, journal_, patience_);
-    stalled_at_race_ = replica_->stalled;
+  if (!race_) {
+    comeback_.reset();
+    recorder_.go_on();
+    recorder_.set_racing(true);
+    race_ = std::make_unique<Attempts>(
+        inputs_, policy_,
+        RecoveryPolicy::Incident{
+            .failed = replica_->candidate(), .cause = cause(), .is_stall = true});
   }
   auto winner = race_->run(deadline, elapsed);
-  if (!winner) return false;
-  note_incident(make_error(Fault::device, CL_OUT_OF_RESOURCES, "{}: it gave no answer for {:.1f} s",
-                           describe(journal_[journal_.unreported()].command),
-                           replica_->stalled.count()));
-  switch_to(std::move(winner));
-  return true;
+  if (!winner) {
+    log(LogLevel::info, "no other device takes on the slow work of {}", winner.error().message);
+    next_race_ = 2 * stalled_;
+    call_off_race();
+  } else if (*winner) {
+    race_->set_cause(cause());
+    recovery_ = std::move(race_);
+    let_go_of_replica();
+    take_over(**winner);
+  }
 }
 
-void FailoverBackend::take(Replica::Step step) {
+void FailoverBackend::call_off_race() {
   race_.reset();
-  usual_step_ += (std::exchange(replica_->stalled, {}) - usual_step_) / 16;
-  const auto& build = step.completion.build;
-  if (step.purpose == Replica::Purpose::entry && build && TrialBuild::is_called_for(*build)) {
-    trial_.emplace(chain_, replica_->link(), journal_[journal_.unreported()].program->build,
-                   std::move(step.completion), patience_);
-  } else {
-    deliver(std::move(step));
+  recorder_.set_racing(false);
+}
+
+void FailoverBackend::advance_comeback(Deadline deadline, Seconds elapsed) {
+  const auto try_it = [&]() -> Result<void> {
+    if (!comeback_) {
+      auto started = Comeback::start(inputs_, replica_->candidate());
+      SUREFOOT_TRY(started);
+      comeback_.emplace(*std::move(started));
+    }
+    if (!comeback_->is_replaying()) {
+      const auto is_warm = comeback_->warm_up(elapsed);
+      SUREFOOT_TRY(is_warm);
+      if (!*is_warm) recorder_.go_on();
+      if (!*is_warm || recovery_ || (journal_.is_whole() && !recorder_.come_to_rest())) return {};
+    }
+    auto replay = comeback_->replay(deadline, elapsed);
+    SUREFOOT_TRY(replay);
+    if (!*replay) return {};
+    let_go_of_replica();
+    take_over(**replay);
+    policy_.note_return();
+    log(LogLevel::warn, "the work is back on {}", chain_.front().device.name());
+    if (chain_.front().on_return) chain_.front().on_return();
+    return {};
+  };
+  if (const auto tried = try_it(); !tried) {
+    log(LogLevel::info, "the work cannot go back to {} yet: {}", chain_.front().device.name(),
+        tried.error().message);
+    comeback_.reset();
+    recorder_.go_on();
   }
 }
 
-void FailoverBackend::deliver(Replica::Step step) {
-  ready_ = recorder_.take(std::move(step));
-  if (incident_ && journal_.unreported() >= incident_->horizon) announce_recovery();
-}
-
-bool FailoverBackend::deserves_fresh_worker(const Error& error) const {
-  return error.fault != Fault::timeout && error.fault != Fault::wrong_result &&
-         error.code != CL_INVALID_PROGRAM_EXECUTABLE && Clock::now() >= fresh_worker_allowed_;
-}
-
-void FailoverBackend::recover(const Error& error) {
-  const std::size_t link = replica_->link();
-  const std::size_t engine = chain_.size() - 1;
-  log(LogLevel::info, "{} has stopped while {}", chain_[link].device.name(), error.message);
-  if (link == engine) return give_up(error);
-  if (!journal_.is_whole()) {
-    return give_up({error.fault, error.code,
-                    error.message + "; its buffers were too large to keep a copy of"});
+void FailoverBackend::recover(Error error) {
+  const std::size_t failed = replica_->candidate();
+  log(LogLevel::info, "{} has stopped while {}", chain_[failed].device.name(), error.message);
+  const bool had_shadows = recorder_.checkpointer().has_shadows();
+  const bool is_refusal = error.fault == Fault::caller;
+  if (had_shadows && (is_refusal || error.code == CL_MEM_OBJECT_ALLOCATION_FAILURE)) {
+    recorder_.checkpointer().give_up_shadows();
   }
-  note_incident(error);
   // The old worker goes first: it may hold most of the device's memory.
-  race_.reset();
-  replica_.reset();
-  const bool stays = deserves_fresh_worker(error);
-  const std::size_t next = error.fault == Fault::wrong_result ? engine : stays ? link : link + 1;
-  auto replica = start_replica(chain_, next, journal_);
-  if (!replica) return give_up(replica.error());
-  const bool is_fresh_worker = (*replica)->link() == link;
-  switch_to(*std::move(replica));
-  if (is_fresh_worker) fresh_worker_allowed_ = no_deadline;
+  let_go_of_replica();
+  if (!journal_.is_whole()) {
+    error.message += "; its buffers were too large to keep a copy of";
+    return give_up(error);
+  }
+  if (pinned_ && !pinned_->is_intact()) {
+    error.message += "; it had written at random over the program's pinned memory";
+    return give_up(error);
+  }
+  // A device that is lost can look like one that refuses, so the first time it is asked again.
+  if (is_refusal && !had_shadows && std::exchange(has_refused_late_, true)) {
+    refuse_awaited(journal_, error);
+  }
+  if (recovery_ && !recovery_->incident().is_stall && error.code != CL_INVALID_PROGRAM_EXECUTABLE) {
+    return recovery_->note_relapse(failed, error);
+  }
+  recovery_ = std::make_unique<Attempts>(
+      inputs_, policy_,
+      RecoveryPolicy::Incident{
+          .failed = failed, .cause = std::move(error), .is_refusal = is_refusal});
 }
 
-void FailoverBackend::note_incident(const Error& cause) {
-  // Drivers report late, so any command that the device was given may be the culprit.
-  const Sequence horizon = std::max(replica_->next(), journal_.unreported() + 1);
-  if (!incident_) incident_ = Incident{replica_->link(), cause};
-  incident_->horizon = std::max(incident_->horizon, horizon);
-}
-
-void FailoverBackend::switch_to(std::unique_ptr<Replica> replica) {
-  race_.reset();
-  replica_ = std::move(replica);
-  fresh_worker_allowed_ = {};
-  recorder_.follow(*replica_, replica_->link() + 1 == chain_.size());
+void FailoverBackend::take_over(Replay& winner) {
+  caveat_ = winner.caveat();
+  replica_ = winner.take_replica();
+  recorder_.follow(replica_.get());
+  stalled_ = next_race_ = {};
+  std::vector<Ending> endings = winner.take_endings();
+  recorder_.cover(endings);
+  for (Ending& ending : endings) accept(std::move(ending));
+  report_endings();
+  if (recovery_ && journal_.first_pending() == journal_.end()) announce_recovery();
   clock_.lap();
 }
 
-void FailoverBackend::give_up(const Error& error) {
-  failure_ = error;
-  // A kernel's fault, or a limit that the user set, is no device's.
-  if (incident_ && error.fault != Fault::kernel && error.fault != Fault::timeout) {
-    failure_->message = fmt::format("{}; the move elsewhere then failed while {}",
-                                    incident_->cause.message, error.message);
+void FailoverBackend::announce_recovery() {
+  const RecoveryPolicy::Incident incident = std::exchange(recovery_, nullptr)->incident();
+  const std::size_t successor = replica_->candidate();
+  policy_.note_success(successor, Clock::now().time_since_epoch());
+  const bool has_stayed = successor == incident.failed;
+  const Candidate& failed = chain_[incident.failed];
+  if (incident.is_refusal && has_stayed && caveat_.empty()) {
+    return log(LogLevel::info, "{} was restarted after it refused {}", failed.device.name(),
+               incident.cause.message);
   }
-  trial_.reset();
-  race_.reset();
-  replica_.reset();
-  journal_.lapse();
-  pool_->keep_at_most(0);
+  const std::string destination =
+      has_stayed ? "the same device, with its driver restarted" : chain_[successor].device.name();
+  const std::string outcome = caveat_.empty() ? fmt::format("with nothing lost, on {}", destination)
+                                              : fmt::format("on {}: {}", destination, caveat_);
+  log(LogLevel::warn,
+      "{} failed while {}. The work goes on, {}. Run `surefoot doctor` to learn more.",
+      failed.device.name(), incident.cause.message, outcome);
+  if (failed.on_recovery) failed.on_recovery(incident.cause, chain_[successor].number);
 }
 
-void FailoverBackend::announce_recovery() {
-  const Incident incident = *std::exchange(incident_, std::nullopt);
-  if (fresh_worker_allowed_ == no_deadline)
-    fresh_worker_allowed_ = deadline_in(between_fresh_workers);
-  const std::string destination = replica_->link() == incident.link
-                                      ? "the same device, with its driver restarted"
-                                      : chain_[replica_->link()].device.name();
-  log(LogLevel::warn,
-      "{} failed while {}. The work goes on, with nothing lost, on {}. Run "
-      "`surefoot doctor` to learn more.",
-      chain_[incident.link].device.name(), incident.cause.message, destination);
-  if (const auto& notify = chain_[incident.link].on_recovery) {
-    notify(incident.cause, chain_[replica_->link()].number);
-  }
+void FailoverBackend::let_go_of_replica() {
+  race_.reset();
+  comeback_.reset();
+  trial_.reset();
+  endings_.clear();
+  recorder_.follow(nullptr);
+  replica_.reset();
+}
+
+void FailoverBackend::give_up(const Error& error) {
+  if (!failure_) failure_ = error;
+  recovery_.reset();
+  let_go_of_replica();
+  journal_.lapse();
+  journal_.pool().keep_at_most(0);
 }
 
 }  // namespace surefoot

@@ -1,254 +1,317 @@
 #include "recovery/recorder.hpp"
 
-#include <algorithm>
+#include <CL/cl.h>
 
-#include "support/log.hpp"
+#include <algorithm>
 
 namespace surefoot {
 namespace {
 
-// What a checkpoint costs on a fast machine. Real times then correct it.
-constexpr double fast_bytes_per_second = 12e9;
-constexpr Seconds fast_time_per_chunk{20e-6};
+using Urgency = Checkpointer::Urgency;
 
-// Chunks of zeros are dropped as they arrive, so only these need memory.
-constexpr std::uint64_t most_chunks_in_flight = 16;
-constexpr std::size_t most_reads_in_flight = 512;
+/// The device is fed about this far ahead. Checkpoints are placed as it is fed, so feeding it all
+/// that a program has queued would put them off for as long.
+constexpr Seconds work_in_flight{0.05};
+constexpr double smallest_window = 8;
+constexpr double largest_window = 512;
 
-constexpr std::uint64_t most_prepared_bytes = std::uint64_t{1} << 30;
+/// A recovery needs memory of its own for the Reads that it runs again.
+constexpr std::uint64_t most_pending_read_bytes = std::uint64_t{1} << 30;
+constexpr std::size_t most_pending_reads = 512;
+
+constexpr double hashed_bytes_per_second = 40e9;
+constexpr double copied_bytes_per_second = 20e9;
+
+bool is_housekeeping(const Command& command) {
+  return std::holds_alternative<Allocate>(command) || std::holds_alternative<Free>(command) ||
+         std::holds_alternative<ReleaseProgram>(command);
+}
+
+bool is_about_the_grid(const Error& refusal) {
+  return refusal.code == CL_INVALID_WORK_GROUP_SIZE || refusal.code == CL_INVALID_WORK_ITEM_SIZE ||
+         refusal.code == CL_INVALID_GLOBAL_WORK_SIZE;
+}
 
 }  // namespace
 
-void Recorder::follow(Replica& replica, bool the_last) {
-  replica_ = &replica;
-  the_last_ = the_last;
-  cut_.reset();
-  may_print_.reset();
-  held_.reset();
-  changes_.take_changed();
-  for (Sequence fed = journal_.begin(); fed < replica.next(); ++fed) {
-    if (fed >= journal_.unreported()) plan(fed);
-    changes_.note(journal_[fed]);
-  }
+Recorder::Recorder(Journal& journal, Programs& programs, std::shared_ptr<PinnedAllocator> pinned,
+                   const JournalLimits& limits, double budget)
+    : journal_(journal),
+      programs_(programs),
+      pinned_(std::move(pinned)),
+      limits_(limits),
+      checkpointer_(journal, programs, changes_, limits, budget) {}
+
+void Recorder::follow(Replica* replica) {
+  replica_ = replica;
+  checkpointer_.follow(replica);
+  is_racing_ = is_resting_ = withholds_ = false;
+  planned_read_.reset();
+  printing_.reset();
+  since_step_ = {};
+  if (replica != nullptr) retrace();
 }
 
-bool Recorder::is_protecting() const {
-  return !the_last_ && (journal_.is_whole() || (cut_ && !cut_->abandoned));
-}
-
-Seconds Recorder::expected_cost() const {
-  return Seconds(static_cast<double>(changes_.changed_bytes()) / fast_bytes_per_second) +
-         fast_time_per_chunk * changes_.changed_chunks();
-}
-
-Seconds Recorder::interval() const {
-  return std::max(limits_.shortest_interval, expected_cost() * slowness_ / limits_.share_of_time);
-}
-
-bool Recorder::fits_in_commands(const JournalEntry& next, std::uint64_t bytes) const {
-  const std::uint64_t wanted = changes_.held_bytes() + bytes;
-  if (wanted <= limits_.most_command_bytes) return true;
-  if (cut_) return false;
-  // The journal may hold the buffers twice, but a checkpoint needs room only for what has changed.
-  // Lending the rest to commands spaces out the checkpoints of a job that streams uploads.
-  const std::uint64_t at_checkpoint =
-      wanted + journal_.live_bytes() + changes_.changed_bytes() + changes_.most_changed_by(next);
-  return at_checkpoint <= std::min(worth_holding(), pool_->limit() / 2);
-}
-
-bool Recorder::needs_checkpoint_before(const JournalEntry& entry) const {
-  if (const auto* write = std::get_if<Write>(&entry.command)) {
-    if (changes_.has_used(write->buffer) && !fits_in_commands(entry, write->extent.bytes())) {
-      return true;
+/// Works out the changes from the journal alone.
+void Recorder::retrace() {
+  changes_.reset(journal_);
+  auto checkpoint = journal_.checkpoints().begin();
+  for (Sequence sequence = journal_.begin();; ++sequence) {
+    for (; checkpoint != journal_.checkpoints().end() && checkpoint->position == sequence;
+         ++checkpoint) {
+      changes_.note(*checkpoint);
     }
-  }
-  if (const auto* read = std::get_if<Read>(&entry.command);
-      read != nullptr && changes_.sees_unrepeatable(*read) &&
-      !(changes_.sees_all_unrepeatable(*read) && fits_in_commands(entry, read->extent.bytes()))) {
-    return true;
-  }
-  if (changes_.held_bytes() == 0) return false;
-  return !fits_in_commands(entry, 0) || (!cut_ && work_since_cut_ >= interval());
-}
-
-void Recorder::plan(Sequence sequence) {
-  JournalEntry& entry = journal_[sequence];
-  entry.keep = Keep::nothing;
-  if (!is_protecting()) return;
-  if (const auto* write = std::get_if<Write>(&entry.command)) {
-    entry.keep = changes_.has_used(write->buffer) ? Keep::by_value : Keep::in_image;
-  } else if (const auto* read = std::get_if<Read>(&entry.command)) {
-    if (changes_.sees_unrepeatable(*read)) entry.keep = Keep::by_value;
-  } else if (const auto* launch = std::get_if<Launch>(&entry.command);
-             launch != nullptr && entry.program->traits.prints.has(launch->kernel) &&
-             changes_.is_unrepeatable(entry)) {
-    may_print_ = sequence;
+    if (sequence == journal_.fed()) return;
+    const JournalEntry& entry = journal_[sequence];
+    if (entry.state == JournalEntry::State::refused) continue;
+    accesses(*entry.command, entry.facts(), accesses_);
+    changes_.note(entry, sequence, accesses_);
   }
 }
 
-void Recorder::feed(std::size_t window) {
-  while (ask_for_chunks() && !may_print_ && replica_->next() < journal_.end() &&
-         replica_->in_flight() < window && replica_->prepare_next()) {
-    JournalEntry& entry = journal_[replica_->next()];
-    if (replica_->next() >= journal_.unreported()) {
-      if (is_protecting() && needs_checkpoint_before(entry)) {
-        if (cut_) return;
-        if (const auto* write = std::get_if<Write>(&entry.command)) changes_.note_coming(*write);
-        begin_cut();
-        finish_cut();
-        continue;
-      }
-      plan(replica_->next());
+void Recorder::append(const Command& command, const Submission& how) {
+  journal_.append(command, how);
+  if (pending_[how.queue]++ != 0 && !how.refusable) return;
+  if (how.queue >= QueueId::first_program) busy_program_queues_.insert(how.queue);
+  // The first command of an idle queue must not wait for another queue's backlog to shrink.
+  if (how.refusable || !is_housekeeping(command)) hurried_until_ = journal_.end();
+}
+
+bool Recorder::has_room_in_flight() const {
+  const auto in_flight = static_cast<double>(journal_.fed() - journal_.first_pending());
+  if (journal_.fed() < hurried_until_ || in_flight < smallest_window) return true;
+  // Entries may have ended behind one that is slow.
+  return std::min(in_flight, static_cast<double>(replica_->in_flight())) <
+         std::clamp(work_in_flight / usual_step_, smallest_window, largest_window);
+}
+
+Result<void> Recorder::feed() {
+  while (journal_.fed() < journal_.end() && !is_resting_ && !printing_ && !withholds_endings() &&
+         checkpointer_.lets_pass() && has_room_in_flight()) {
+    JournalEntry& entry = journal_[journal_.fed()];
+    if (entry.kernel != nullptr) {
+      const auto is_built = replica_->prepare(entry.program);
+      if (!is_built) return is_built.error().during("{}", describe(*journal_.feed_next().command));
+      if (!*is_built) break;
     }
-    replica_->feed_next();
-    if (!the_last_) changes_.note(entry);
+    Submission how = entry.submission();
+    accesses(*entry.command, how.facts, accesses_);
+    if (!make_way(entry)) break;
+    start(entry, how);
   }
+  return {};
 }
 
-void Recorder::count_work(Seconds time) {
-  if (cut_ && journal_.unreported() + (held_ ? 1 : 0) >= cut_->position) {
-    cut_->spent += time;
+/// A checkpoint's commands are cheapest on the program's own queue, but must not hold up one queue
+/// behind another.
+Submission Recorder::own_submission(const JournalEntry& next) const {
+  if (!next.alone) return {.queue = QueueId::checkpoint};
+  return {.queue = next.queue >= QueueId::first_program ? next.queue : last_program_queue_,
+          .alone = !checkpointer_.is_draining()};
+}
+
+bool Recorder::make_way(JournalEntry& entry) {
+  // A Write's data is kept as it is fed, so it must be there by then.
+  if (entry.as<Write>() != nullptr && !reads_.empty()) {
+    const ByteRange source = host_access(*entry.command).value_or(Access()).range;
+    const auto fills_source = [&](const PendingRead& read) {
+      return read.addresses.overlaps(source);
+    };
+    if (std::ranges::any_of(reads_, fills_source)) return false;
+  }
+  if (is_racing_ && checkpointer_.is_writing()) return false;
+  if (!is_racing_ && !checkpointer_.make_way(entry, accesses_, own_submission(entry))) return false;
+  if (const auto* read = entry.as<Read>()) return make_way_for_read(entry, *read);
+  const bool needs_quiet = checkpointer_.covers_everything() && entry.kernel != nullptr &&
+                           prints_unrepeatably(entry, entry.submission());
+  return !needs_quiet || is_ready_to_cover(entry);
+}
+
+/// Whether a cover that begins with the next entry will count as soon as that has ended.
+bool Recorder::is_ready_to_cover(const JournalEntry& next) {
+  return !is_racing_ && journal_.first_pending() == journal_.fed() &&
+         checkpointer_.hurry(own_submission(next));
+}
+
+bool Recorder::make_way_for_read(JournalEntry& entry, const Read& read) {
+  if (planned_read_ == journal_.fed()) return true;
+  if (!reads_.empty() && (read_bytes_ + read.extent.bytes() > most_pending_read_bytes ||
+                          reads_.size() >= most_pending_reads)) {
+    return false;
+  }
+  if (!journal_.is_recording()) return true;
+  const ByteRange range = accesses_.front().range;
+  const Changes::Contents contents = changes_.contents(read.buffer, range);
+  const Variance variance =
+      contents.variance | (contents.is_computed ? checkpointer_.unsettled_variance() : 0);
+  const bool is_sure = variance != 0 && checkpointer_.covers_everything();
+  if (is_sure && !is_ready_to_cover(entry)) return false;
+  planned_read_ = journal_.fed();
+  const Urgency urgency = checkpointer_.urgency_of_read(read.buffer, variance);
+  entry.detail = detail_of(read, variance, urgency);
+  if (variance == 0 || is_racing_) return true;
+  if (entry.detail == Detail::value && range.size() == read.extent.bytes()) {
+    changes_.note_kept(read.buffer, range);
+  }
+  // Ahead of the Read on its own queue, the cover is there before the program sees the data.
+  const bool goes_ahead = is_sure || !busy_program_queues_.has_other_than(entry.queue);
+  checkpointer_.cover(journal_.fed() + 1, urgency,
+                      goes_ahead ? Submission{.queue = entry.queue, .alone = entry.alone}
+                                 : Submission{.queue = QueueId::checkpoint});
+  return checkpointer_.lets_pass();
+}
+
+/// One more pass over a large Read costs little beside the copy from staging memory. Pinned memory
+/// has no such copy to hide behind, so there it comes out of the budget.
+Detail Recorder::detail_of(const Read& read, Variance variance, Urgency urgency) {
+  const auto bytes = static_cast<double>(read.extent.bytes());
+  if (read.extent.bytes() <= limits_.largest_small_read) return Detail::value;
+  const bool is_free = !pinned_ || !pinned_->contains(read.host.get() + read.in_host.offset);
+  if (variance != 0 &&
+      (is_free || checkpointer_.afford(Seconds(bytes / copied_bytes_per_second), urgency))) {
+    return Detail::value;
+  }
+  return is_free || checkpointer_.afford(Seconds(bytes / hashed_bytes_per_second), Urgency::routine)
+             ? Detail::hash
+             : Detail::samples;
+}
+
+bool Recorder::prints_unrepeatably(const JournalEntry& entry, const Submission& how) const {
+  if (!how.may_print || entry.kernel == nullptr) return false;
+  const Variance own = how.facts != nullptr ? how.facts->printed : variance::any;
+  return ((own | changes_.variance_of(accesses_) | checkpointer_.unsettled_variance()) &
+          variance::order) != 0;
+}
+
+void Recorder::start(JournalEntry& entry, Submission& how) {
+  const Sequence sequence = journal_.fed();
+  const Replica::Tag tag{Replica::Purpose::entry, sequence};
+  how.alone = how.alone && !checkpointer_.is_draining();
+  if (entry.as<Build>() != nullptr) {
+    replica_->build(entry.program, entry.queue, tag);
+  } else {
+    replica_->submit(*entry.command, how, tag);
+  }
+  journal_.feed_next();
+  if (entry.queue >= QueueId::first_program) last_program_queue_ = entry.queue;
+  if (entry.kernel != nullptr) {
+    if (journal_.is_whole() && !is_racing_ && prints_unrepeatably(entry, how)) printing_ = sequence;
+  } else if (const auto* read = entry.as<Read>()) {
+    reads_.push_back({sequence, host_access(*entry.command).value_or(Access()).range});
+    read_bytes_ += read->extent.bytes();
+  } else if (const auto* free = entry.as<Free>()) {
+    last_large_values_.erase(free->buffer);
+  } else if (journal_.is_recording()) {
+    keep_written(entry);
+  }
+  changes_.note(entry, sequence, accesses_);
+}
+
+/// The device is at work on the Write meanwhile.
+void Recorder::keep_written(JournalEntry& entry) {
+  const auto* write = entry.as<Write>();
+  const auto* fill = entry.as<Fill>();
+  if (write == nullptr &&
+      (fill == nullptr || !is_all_zeros(fill->pattern.data(), fill->pattern.size()))) {
     return;
   }
-  work_since_cut_ += time;
-  if (!pool_prepared_ && is_protecting() && work_since_cut_ >= interval() / 4) {
-    pool_prepared_ = true;
-    pool_->prepare(std::min(changes_.changed_bytes(), most_prepared_bytes));
+  const BufferId buffer = accesses_.front().buffer;
+  if (journal_.is_whole() && !is_racing_ && !changes_.is_used_since(buffer, journal_.begin())) {
+    checkpointer_.note_snapshot_change(buffer);
+    if (!journal_.apply_to_snapshot(entry)) checkpointer_.lapse();
+  } else if (write != nullptr) {
+    auto pieces = keep_by_value(*write, journal_.pool());
+    if (!pieces) return checkpointer_.lapse();
+    journal_.keep(entry, *std::move(pieces));
+    // More uploads like it are likely, and would otherwise wait for fresh pages.
+    journal_.pool().prepare(std::min(write->extent.bytes(), limits_.most_command_bytes));
   }
 }
 
-std::optional<Completion> Recorder::take(Replica::Step step) {
-  if (step.purpose == Replica::Purpose::replay) return std::nullopt;
-  if (step.purpose == Replica::Purpose::checkpoint) {
-    take_chunk();
-    return finish_cut();
-  }
-  if (may_print_ == journal_.unreported()) {
-    if (is_protecting() && !step.completion.printed.empty()) {
-      held_ = std::move(step.completion);
-      begin_cut();
-      return finish_cut();
-    }
-    may_print_.reset();
-  }
-  report(step.completion);
-  finish_cut();
-  try_to_resume();
-  return std::move(step.completion);
+bool Recorder::come_to_rest() {
+  is_resting_ = true;
+  // A cover may be waiting for its Read.
+  if (planned_read_ == journal_.fed()) is_resting_ = false;
+  return is_resting_ && journal_.first_pending() == journal_.fed() &&
+         checkpointer_.save_everything({.alone = true}) && replica_->in_flight() == 0;
 }
 
-void Recorder::report(const Completion& completion) {
-  const Command& command = journal_[journal_.unreported()].command;
-  const bool resizes =
-      std::holds_alternative<Allocate>(command) || std::holds_alternative<Free>(command);
-  if (the_last_ && journal_.is_whole()) {
-    journal_.lapse();
-    pool_->keep_at_most(0);
-  }
-  const JournalEntry& entry = journal_[journal_.unreported()];
-  const auto* write = entry.keep == Keep::by_value ? std::get_if<Write>(&command) : nullptr;
-  const std::uint64_t uploaded = write != nullptr ? write->extent.bytes() : 0;
-  if (!journal_.report(completion)) run_out_of_memory();
-  // More uploads like it are likely, and would otherwise wait for fresh pages.
-  if (uploaded >= limits_.chunk_size && is_protecting()) {
-    pool_->prepare(std::min(2 * uploaded, limits_.most_command_bytes));
-  }
-  if (resizes && is_protecting()) pool_->keep_at_most(worth_holding());
-}
-
-std::uint64_t Recorder::worth_holding() const {
-  return 2 * journal_.live_bytes() + limits_.most_command_bytes;
-}
-
-void Recorder::begin_cut() {
-  const Seconds expected = expected_cost();
-  cut_ = Checkpoint{
-      .position = replica_->next(), .chunks = changes_.take_changed(), .expected = expected};
-  work_since_cut_ = {};
-  pool_prepared_ = false;
-  ask_for_chunks();
-}
-
-/// Returns whether later commands may follow.
-bool Recorder::ask_for_chunks() {
-  if (!cut_) return true;
-  Checkpoint& cut = *cut_;
-  while (!cut.abandoned && cut.asked < cut.chunks.size()) {
-    if (cut.bytes_in_flight >= most_chunks_in_flight * limits_.chunk_size ||
-        cut.asked - cut.arrived >= most_reads_in_flight) {
-      return false;
-    }
-    SavedChunk& chunk = cut.chunks[cut.asked];
-    const std::uint64_t size = journal_.image(chunk.buffer).size_of_chunk(chunk.index);
-    chunk.contents = pool_->take(size);
-    if (!chunk.contents) {
-      // Those in flight may turn out to be zeros.
-      if (cut.asked != cut.arrived) return false;
-      run_out_of_memory();
-      break;
-    }
-    replica_->read_for_checkpoint(
-        {chunk.buffer, {chunk.index * limits_.chunk_size}, {size}, chunk.contents});
-    cut.bytes_in_flight += size;
-    ++cut.asked;
-  }
-  return true;
-}
-
-void Recorder::take_chunk() {
-  SavedChunk& chunk = cut_->chunks[cut_->arrived++];
-  const std::uint64_t size = journal_.image(chunk.buffer).size_of_chunk(chunk.index);
-  cut_->bytes_in_flight -= size;
-  if (is_all_zeros(chunk.contents.get(), size)) chunk.contents = nullptr;
-  ask_for_chunks();
-}
-
-/// Ends the checkpoint if it is whole, or abandoned, and returns the completion that it held up.
-std::optional<Completion> Recorder::finish_cut() {
-  if (!cut_ || cut_->arrived < (cut_->abandoned ? cut_->asked : cut_->chunks.size())) {
+std::optional<Ending> Recorder::take(std::optional<Replica::Step> step, Seconds elapsed) {
+  since_step_ += elapsed;
+  if (journal_.first_pending() != journal_.fed()) checkpointer_.count_work(elapsed);
+  if (!step) return std::nullopt;
+  if (step->tag.purpose != Replica::Purpose::entry) {
+    // A drain runs beside the job, so its steps say nothing of the job's pace.
+    const bool is_beside = step->tag.purpose == Replica::Purpose::drain;
+    checkpointer_.take(*step, is_beside ? Seconds() : std::exchange(since_step_, {}));
     return std::nullopt;
   }
-  if (held_) {
-    report(*held_);
-    may_print_.reset();
+  usual_step_ += (std::exchange(since_step_, {}) - usual_step_) / 16;
+  if (printing_ == step->tag.number) {
+    printing_.reset();
+    withholds_ = !step->completion.printed.empty() &&
+                 journal_.first_pending() == step->tag.number &&
+                 checkpointer_.cover(journal_.fed(), Urgency::urgent, {.alone = true});
   }
-  if (journal_.unreported() < cut_->position) return std::nullopt;
-  Checkpoint cut = *std::exchange(cut_, std::nullopt);
-  if (!cut.abandoned) {
-    log(LogLevel::debug, "checkpoint of {} chunks in {:.1f} ms", cut.chunks.size(),
-        cut.spent.count() * 1e3);
-    journal_.commit(cut.position, std::move(cut.chunks));
-    // A small checkpoint's time is mostly noise.
-    if (cut.expected >= limits_.shortest_interval * limits_.share_of_time / 8) {
-      slowness_ = std::clamp((slowness_ + cut.spent / cut.expected) / 2, 0.25, 100.0);
+  return Ending{step->tag.number, std::move(step->completion)};
+}
+
+void Recorder::cover(const std::vector<Ending>& endings) {
+  const auto shows_data = [](const Ending& ending) {
+    return ending.data || !ending.completion.printed.empty();
+  };
+  withholds_ = std::ranges::any_of(endings, shows_data) &&
+               checkpointer_.cover(journal_.fed(), Urgency::urgent, {.alone = true});
+}
+
+void Recorder::finish(Ending& ending) {
+  withholds_ = false;
+  JournalEntry& entry = journal_[ending.sequence];
+  const Completion& completion = ending.completion;
+  if (--pending_[entry.queue] == 0) busy_program_queues_.erase(entry.queue);
+  if (entry.kernel != nullptr) {
+    if (replica_->candidate() == 0) entry.program->has_run_on_first = true;
+    if (!completion.printed.empty()) journal_.keep_printed(entry, completion.printed);
+  } else if (const auto* read = entry.as<Read>()) {
+    std::erase_if(reads_, [&](const PendingRead& one) { return one.sequence == ending.sequence; });
+    read_bytes_ -= read->extent.bytes();
+    if (ending.data && !completion.error) {
+      copy_box(read->host.get(), read->in_host, ending.data.get(), packed(read->extent),
+               read->extent);
+    }
+    if (!completion.error && journal_.is_recording()) keep_seen(entry, ending.sequence, *read);
+  } else if (completion.build && completion.build->status == CL_SUCCESS) {
+    programs_.request_facts(*entry.program);
+  }
+  const bool has_left_changes =
+      completion.error && entry.kernel != nullptr && !is_about_the_grid(*completion.error);
+  journal_.finish(ending.sequence,
+                  completion.error ? JournalEntry::State::refused : JournalEntry::State::done);
+  // Its buffers may have no memory on the device, so no checkpoint must ask for them.
+  if (has_left_changes && !checkpointer_.is_writing()) retrace();
+}
+
+void Recorder::keep_seen(JournalEntry& entry, Sequence sequence, const Read& read) {
+  if (read.extent.bytes() <= limits_.largest_small_read) {
+    auto pieces = keep_by_value(read, journal_.pool());
+    return pieces ? journal_.keep(entry, *std::move(pieces)) : checkpointer_.lapse();
+  }
+  if (entry.detail == Detail::value) {
+    // A stream of frames would fill the journal with data that nothing can ask for again.
+    const auto [last, is_first] = last_large_values_.try_emplace(read.buffer, sequence);
+    const Sequence earlier = std::exchange(last->second, sequence);
+    if (!is_first && earlier >= journal_.begin() && !checkpointer_.covers_everything()) {
+      const Read& old = *journal_[earlier].as<Read>();
+      if (read.extent.is_one_row() &&
+          range_of(read.in_buffer, read.extent).contains(range_of(old.in_buffer, old.extent))) {
+        journal_.forget_value(journal_[earlier]);
+      }
     }
   }
-  return std::exchange(held_, std::nullopt);
-}
-
-void Recorder::run_out_of_memory() {
-  log(LogLevel::warn,
-      "host memory cannot hold a copy of {} MB of buffers, so until they shrink a failure of the "
-      "driver cannot be recovered from",
-      journal_.live_bytes() / 1'000'000);
-  live_bytes_at_lapse_ = journal_.live_bytes();
-  journal_.lapse();
-  if (cut_) cut_->abandoned = true;
-  pool_->keep_at_most(0);
-}
-
-/// After a lapse, takes a checkpoint of everything once there is much less of it.
-void Recorder::try_to_resume() {
-  if (the_last_ || journal_.is_whole() || cut_ || journal_.begin() != journal_.end() ||
-      journal_.live_bytes() > std::min(live_bytes_at_lapse_, pool_->limit()) / 2) {
-    return;
-  }
-  changes_.take_changed();
-  for (const Allocate& allocate : journal_.buffers_at_begin())
-    changes_.note_unknown(allocate.buffer);
-  pool_->keep_at_most(worth_holding());
-  begin_cut();
-  finish_cut();
+  std::vector<KeptPiece> pieces = observe(read, entry.detail, journal_.pool());
+  const auto lacks_value = [](const KeptPiece& piece) { return !piece.value; };
+  if (std::ranges::any_of(pieces, lacks_value)) entry.detail = std::min(entry.detail, Detail::hash);
+  journal_.keep(entry, std::move(pieces));
 }
 
 }  // namespace surefoot

@@ -2,85 +2,97 @@
 
 #include <memory>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
-#include "recovery/candidate.hpp"
-#include "recovery/changes.hpp"
-#include "recovery/limits.hpp"
-#include "recovery/replica.hpp"
+#include "recovery/checkpoint/checkpointer.hpp"
+#include "recovery/journal/ending.hpp"
 
 namespace surefoot {
 
-/// Keeps the journal able to replay, and within its limits, as one replica runs the stream. It
-/// decides what is kept of each command, and when a checkpoint is taken.
-///
-/// A checkpoint is a run of Reads in the stream itself, so it is one cut across all buffers.
+/// Feeds the journal's entries to the replica that has the context, and keeps what a replay will
+/// need of each.
 class Recorder {
  public:
-  Recorder(Journal& journal, std::shared_ptr<ChunkPool> pool, const JournalLimits& limits)
-      : journal_(journal),
-        pool_(std::move(pool)),
-        limits_(limits),
-        changes_(journal, limits.chunk_size) {}
+  /// `pinned` may be null.
+  Recorder(Journal& journal, Programs& programs, std::shared_ptr<PinnedAllocator> pinned,
+           const JournalLimits& limits, double budget);
 
-  /// Forgets the last replica, and any checkpoint that it left half done. If the new one is
-  /// `the_last` that the stream can go to, the journal is let go once it has caught up. Otherwise
-  /// it must not have been fed an unreported transfer, or launch that may print.
-  void follow(Replica& replica, bool the_last);
+  /// Goes on with a replica that has run every entry that was fed, or with none.
+  void follow(Replica* replica);
 
-  /// Feeds the replica, up to `window` commands ahead of what it has completed.
-  void feed(std::size_t window);
+  void append(const Command& command, const Submission& how);
 
-  /// Takes in one of the replica's steps. Returns the completion that can now be reported, if any.
-  std::optional<Completion> take(Replica::Step step);
+  /// Fails if the next launch's program does not build. That launch then counts as fed.
+  Result<void> feed();
 
-  /// Counts time that the replica has been busy.
-  void count_work(Seconds time);
+  /// While racers replay the journal, it must only grow.
+  void set_racing(bool is_racing) { is_racing_ = is_racing; }
+
+  /// Feeds nothing more, and takes a checkpoint. True once the replica has nothing left to do.
+  bool come_to_rest();
+  void go_on() { is_resting_ = false; }
+
+  /// Counts time that the replica has been busy, and takes one of its steps if there is one. The
+  /// step of an entry comes back as its ending.
+  std::optional<Ending> take(std::optional<Replica::Step> step, Seconds elapsed);
+
+  /// Covers what a recovery's endings will show the host.
+  void cover(const std::vector<Ending>& endings);
+  /// Whether endings must wait for a cover of what they show.
+  [[nodiscard]] bool withholds_endings() const { return withholds_ && checkpointer_.is_arriving(); }
+
+  /// Marks an entry as done, and keeps what the host learns from it.
+  void finish(Ending& ending);
+
+  [[nodiscard]] Checkpointer& checkpointer() { return checkpointer_; }
+  [[nodiscard]] const Checkpointer& checkpointer() const { return checkpointer_; }
 
  private:
-  struct Checkpoint {
-    Sequence position = 0;
-    std::vector<SavedChunk> chunks;
-    std::size_t asked = 0;  ///< How many of `chunks` have been asked for, and have arrived.
-    std::size_t arrived = 0;
-    std::uint64_t bytes_in_flight = 0;
-    bool abandoned = false;
-    Seconds expected{};
-    Seconds spent{};
+  struct PendingRead {
+    Sequence sequence = 0;
+    ByteRange addresses;
   };
 
-  [[nodiscard]] bool is_protecting() const;
-  [[nodiscard]] Seconds expected_cost() const;
-  [[nodiscard]] Seconds interval() const;
-  [[nodiscard]] bool fits_in_commands(const JournalEntry& next, std::uint64_t bytes) const;
-  [[nodiscard]] bool needs_checkpoint_before(const JournalEntry& entry) const;
-  [[nodiscard]] std::uint64_t worth_holding() const;
-  void plan(Sequence sequence);
-  void try_to_resume();
-
-  void begin_cut();
-  bool ask_for_chunks();
-  void take_chunk();
-  std::optional<Completion> finish_cut();
-  void report(const Completion& completion);
-  void run_out_of_memory();
+  void retrace();
+  [[nodiscard]] bool has_room_in_flight() const;
+  [[nodiscard]] Submission own_submission(const JournalEntry& next) const;
+  bool make_way(JournalEntry& entry);
+  bool is_ready_to_cover(const JournalEntry& next);
+  bool make_way_for_read(JournalEntry& entry, const Read& read);
+  Detail detail_of(const Read& read, Variance variance, Checkpointer::Urgency urgency);
+  void start(JournalEntry& entry, Submission& how);
+  void keep_written(JournalEntry& entry);
+  void keep_seen(JournalEntry& entry, Sequence sequence, const Read& read);
+  [[nodiscard]] bool prints_unrepeatably(const JournalEntry& entry, const Submission& how) const;
 
   Journal& journal_;
-  std::shared_ptr<ChunkPool> pool_;
+  Programs& programs_;
+  std::shared_ptr<PinnedAllocator> pinned_;
   JournalLimits limits_;
-  Replica* replica_ = nullptr;
-  bool the_last_ = false;
   Changes changes_;
-  std::optional<Checkpoint> cut_;
-  Seconds work_since_cut_{};
-  bool pool_prepared_ = false;
-  double slowness_ = 1;  // How checkpoints' times have compared with a fast machine's.
-  std::uint64_t live_bytes_at_lapse_ = 0;
+  Checkpointer checkpointer_;
+  Replica* replica_ = nullptr;
+  bool is_racing_ = false;
+  bool is_resting_ = false;
 
-  /// An unrepeatable launch that may print. If it does, the host sees its outcome, so nothing
-  /// follows it until it has completed, and its completion is held until a checkpoint has it.
-  std::optional<Sequence> may_print_;
-  std::optional<Completion> held_;
+  PerQueue<std::size_t> pending_{};  // Appended and not finished.
+  QueueSet busy_program_queues_;
+  QueueId last_program_queue_ = QueueId::context;
+  Sequence hurried_until_ = 0;  // Entries before it are fed however much is in flight.
+  Seconds usual_step_{1e-3};
+  Seconds since_step_{};
+
+  std::vector<PendingRead> reads_;
+  std::uint64_t read_bytes_ = 0;
+  std::optional<Sequence> planned_read_;
+  std::unordered_map<BufferId, Sequence> last_large_values_;
+
+  /// A launch whose output a replay might not repeat. Nothing follows it until it has ended, so
+  /// that a cover can be taken if it did print.
+  std::optional<Sequence> printing_;
+  bool withholds_ = false;
+  std::vector<Access> accesses_;  // Of the next entry.
 };
 
 }  // namespace surefoot

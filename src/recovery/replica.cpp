@@ -2,7 +2,8 @@
 
 #include <CL/cl.h>
 
-#include "support/overloaded.hpp"
+#include <algorithm>
+
 #include "support/text.hpp"
 
 namespace surefoot {
@@ -19,94 +20,66 @@ std::string first_error_in(const std::string& log) {
 
 }  // namespace
 
-Replica::Replica(const Journal& journal, std::size_t link, std::unique_ptr<Backend> backend)
-    : journal_(journal), link_(link), backend_(std::move(backend)), next_(journal.begin()) {
-  for (const Allocate& allocate : journal_.buffers_at_begin()) restore(allocate);
-}
-
-void Replica::submit(const Command& command, Purpose purpose, Timed timed) {
-  Flight& flight = in_flight_.emplace_back(Flight{purpose});
-  if (const auto* build = std::get_if<Build>(&command)) {
-    flight.builds = build->program;
-    builds_[build->program] = nullptr;
-  }
+void Replica::submit(const Command& command, const Submission& how, Tag tag) {
+  backend_->submit(command, how);
+  flights_[how.queue].push_back(
+      {tag, std::holds_alternative<Launch>(command) || std::holds_alternative<Build>(command)});
+  ++in_flight_;
   if (const auto* release = std::get_if<ReleaseProgram>(&command)) builds_.erase(release->program);
-  backend_->submit(command, {.timed = timed, .alone = true});
 }
 
-void Replica::restore(const Allocate& allocate) {
-  submit(allocate, Purpose::replay);
-  const bool starts_as_zeros = backend_->device().shares_host_memory;
-  for (const Command& command :
-       journal_.image(allocate.buffer).restoring(allocate.buffer, starts_as_zeros)) {
-    submit(command, Purpose::replay);
+bool Replica::may_take_long() const {
+  return std::ranges::any_of(flights_, [](const std::deque<Flight>& flights) {
+    return std::ranges::any_of(flights, &Flight::may_take_long);
+  });
+}
+
+void Replica::build(const std::shared_ptr<ProgramRecord>& program, QueueId queue, Tag tag) {
+  Build command = programs_.build_for(candidate_, *program);
+  if (rounds_up_) {
+    auto source = std::make_shared<ProgramSource>(*command.source);
+    source->stand_in.rounds_up = true;
+    command.source = std::move(source);
   }
+  submit(command, {.queue = queue}, tag);
+  flights_[queue].back().builds = program;
+  builds_[program->build.program].reset();
 }
 
-bool Replica::prepare_next() {
-  const JournalEntry& entry = journal_[next_];
-  const auto* launch = std::get_if<Launch>(&entry.command);
-  if (launch == nullptr) return true;
-  const auto found = builds_.find(launch->program);
+Result<bool> Replica::prepare(const std::shared_ptr<ProgramRecord>& program) {
+  const auto found = builds_.find(program->build.program);
   if (found == builds_.end()) {
-    submit(entry.program->build, Purpose::replay);
+    build(program, QueueId::build, {});
     return false;
   }
-  const BuildReport* report = found->second.get();
-  if (report != nullptr && report->status != CL_SUCCESS) {
-    cannot_go_on_ = make_error(Fault::device, CL_INVALID_PROGRAM_EXECUTABLE,
-                               "{}: its program does not build there ({})", describe(entry.command),
-                               first_error_in(report->log));
-  }
-  return report != nullptr && !cannot_go_on_;
-}
-
-void Replica::feed_next() {
-  const JournalEntry& entry = journal_[next_];
-  if (next_++ < journal_.unreported()) {
-    replay(entry);
-  } else {
-    submit(entry.command, Purpose::entry, entry.timed);
-  }
-}
-
-void Replica::replay(const JournalEntry& entry) {
-  for (const Write& write : entry.kept) submit(write, Purpose::replay);
-  std::visit(Overloaded{
-                 [](const Build&) {},
-                 [](const Write&) {},
-                 [](const Read&) {},
-                 [&](const Allocate& allocate) { restore(allocate); },
-                 [&](const auto&) { submit(entry.command, Purpose::replay); },
-             },
-             entry.command);
-}
-
-void Replica::read_for_checkpoint(const Read& read) {
-  submit(read, Purpose::checkpoint);
+  const Objection& objection = found->second;
+  if (!objection || objection->empty()) return objection.has_value();
+  return Error{Fault::device, CL_INVALID_PROGRAM_EXECUTABLE, *objection};
 }
 
 Result<std::optional<Replica::Step>> Replica::wait(Deadline deadline) {
-  if (!put_back_.empty()) {
-    Step step = std::move(put_back_.front());
-    put_back_.pop_front();
-    return step;
-  }
-  if (in_flight_.empty()) {
-    if (cannot_go_on_) return *cannot_go_on_;
-    return std::nullopt;
-  }
   auto completion = backend_->wait(deadline);
   SUREFOOT_TRY(completion);
   if (!*completion) return std::nullopt;
-  const Flight flight = in_flight_.front();
-  in_flight_.pop_front();
-  if (flight.builds) {
-    if (const auto build = builds_.find(*flight.builds); build != builds_.end()) {
-      build->second = (*completion)->build;
-    }
+  std::deque<Flight>& flights = flights_[(*completion)->queue];
+  const Tag tag = flights.front().tag;
+  if (flights.front().builds) note_build(*flights.front().builds, *(*completion)->build);
+  flights.pop_front();
+  --in_flight_;
+  return Step{tag, std::move(**completion)};
+}
+
+void Replica::note_build(const ProgramRecord& program, const BuildReport& report) {
+  const auto build = builds_.find(program.build.program);
+  if (build == builds_.end()) return;
+  if (report.status != CL_SUCCESS) {
+    build->second =
+        fmt::format("its program does not build there ({})", first_error_in(report.log));
+  } else if (!programs_.note_build(candidate_, program, report)) {
+    build->second = "its program has run with other macros than that driver's";
+  } else {
+    build->second = "";
   }
-  return Step{flight.purpose, std::move(**completion)};
 }
 
 }  // namespace surefoot

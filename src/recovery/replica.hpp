@@ -6,67 +6,77 @@
 #include <unordered_map>
 
 #include "hal/backend.hpp"
-#include "recovery/journal.hpp"
+#include "recovery/journal/programs.hpp"
 
 namespace surefoot {
 
-/// One backend working through the journal, from its checkpoint on. Programs are built only when a
-/// launch needs them. Replaying never touches the caller's memory, and is never heard of.
+/// One worker on one candidate, with the context's buffers and the programs that it has needed so
+/// far. It remembers what each command in flight is for.
 class Replica {
  public:
-  enum class Purpose {
-    replay,      ///< It brings the device up to date.
-    entry,       ///< It is an entry that has not been reported.
-    checkpoint,  ///< It came from `read_for_checkpoint`.
+  enum class Purpose : std::uint8_t {
+    upkeep,  ///< Nobody needs to hear of it.
+    entry,   ///< One of the journal's.
+    check,   ///< A replay compares what it brings.
+    save,    ///< A Read for a checkpoint.
+    shadow,  ///< It makes or fills a shadow buffer.
+    drain,   ///< A Read from one.
+  };
+
+  struct Tag {
+    Purpose purpose = Purpose::upkeep;
+    std::uint64_t number = 0;  ///< Its submitter's own.
   };
 
   struct Step {
-    Purpose purpose = Purpose::replay;
+    Tag tag;
     Completion completion;
   };
 
-  /// Submits the checkpoint. `link` is the device's place in the chain.
-  Replica(const Journal& journal, std::size_t link, std::unique_ptr<Backend> backend);
+  Replica(Programs& programs, std::size_t candidate, std::unique_ptr<Backend> backend)
+      : programs_(programs), candidate_(candidate), backend_(std::move(backend)) {}
 
-  [[nodiscard]] std::size_t link() const { return link_; }
-  /// The first entry that has not been fed.
-  [[nodiscard]] Sequence next() const { return next_; }
-  [[nodiscard]] std::size_t in_flight() const { return in_flight_.size(); }
+  [[nodiscard]] std::size_t candidate() const { return candidate_; }
+  [[nodiscard]] const Backend& backend() const { return *backend_; }
+  [[nodiscard]] std::size_t in_flight() const { return in_flight_; }
 
-  /// Whether the next entry can be fed. If it launches a program that is not built here, this
-  /// starts the build; if that fails, so does `wait`, with CL_INVALID_PROGRAM_EXECUTABLE.
-  bool prepare_next();
-  void feed_next();
-  void skip_next() { ++next_; }
-  void read_for_checkpoint(const Read& read);
+  /// Whether a launch or a build is in flight. Those may rightly take any time, and a driver that
+  /// is blocked behind one cannot report other commands either.
+  [[nodiscard]] bool may_take_long() const;
+
+  /// From now on, the programs that it builds round floats upwards. Only the engine can.
+  void round_upwards() { rounds_up_ = true; }
+
+  /// Builds of the context's programs go through `build`.
+  void submit(const Command& command, const Submission& how, Tag tag);
+  void build(const std::shared_ptr<ProgramRecord>& program, QueueId queue, Tag tag);
+
+  /// Whether a program can be launched. The first call starts its build if need be. If that fails,
+  /// so does this, with CL_INVALID_PROGRAM_EXECUTABLE.
+  Result<bool> prepare(const std::shared_ptr<ProgramRecord>& program);
 
   /// As Backend::wait.
   Result<std::optional<Step>> wait(Deadline deadline);
 
-  /// Has `wait` return these again, before any others.
-  void put_back(std::deque<Step> steps) { put_back_ = std::move(steps); }
-
-  /// Since its last step, which its owner counts.
-  Seconds stalled{};
-
  private:
   struct Flight {
-    Purpose purpose;
-    std::optional<ProgramId> builds;
+    Tag tag;
+    bool may_take_long = false;
+    std::shared_ptr<ProgramRecord> builds;
   };
 
-  void submit(const Command& command, Purpose purpose, Timed timed = Timed::no);
-  void restore(const Allocate& allocate);
-  void replay(const JournalEntry& entry);
+  /// Nothing while the build runs, and an empty text if it has succeeded.
+  using Objection = std::optional<std::string>;
 
-  const Journal& journal_;
-  std::size_t link_;
+  void note_build(const ProgramRecord& program, const BuildReport& report);
+
+  Programs& programs_;
+  std::size_t candidate_;
   std::unique_ptr<Backend> backend_;
-  Sequence next_;
-  std::deque<Flight> in_flight_;
-  std::unordered_map<ProgramId, std::shared_ptr<const BuildReport>> builds_;  // Null while running.
-  std::deque<Step> put_back_;
-  std::optional<Error> cannot_go_on_;
+  bool rounds_up_ = false;
+  PerQueue<std::deque<Flight>> flights_;
+  std::size_t in_flight_ = 0;
+  std::unordered_map<ProgramId, Objection> builds_;
 };
 
 }  // namespace surefoot

@@ -3,32 +3,32 @@
 #include <memory>
 #include <vector>
 
-#include "recovery/candidate.hpp"
-#include "recovery/limits.hpp"
+#include "recovery/journal/programs.hpp"
 
 namespace surefoot {
 
-/// Finds out whether a program that one device refuses builds on a later one.
+/// Finds out whether a program that one device refuses builds on another.
 class TrialBuild {
  public:
   /// Whether a build's outcome calls for a trial. Programs test for options by trying them, so an
   /// invalid one does not.
   [[nodiscard]] static bool is_called_for(const BuildReport& report);
 
-  TrialBuild(const std::vector<Candidate>& chain, std::size_t refusing_link, Build build,
-             Completion refusal, Seconds patience);
+  TrialBuild(const Chain& chain, Programs& programs, std::size_t refusing,
+             std::shared_ptr<ProgramRecord> program, Seconds patience);
 
-  /// The first later device's success, else the refusal. Nothing if `deadline` comes first.
-  /// `elapsed` is the time since the last call.
-  std::optional<Completion> run(Deadline deadline, Seconds elapsed);
+  /// The first other device's report of success, or null if there is none. Nothing if `deadline`
+  /// comes first. `elapsed` is the time since the last call.
+  std::optional<std::shared_ptr<const BuildReport>> run(Deadline deadline, Seconds elapsed);
 
  private:
   void try_next_device();
 
-  Build build_;
-  Completion refusal_;
+  const Chain& chain_;
+  Programs& programs_;
+  std::shared_ptr<ProgramRecord> program_;
   Seconds patience_;
-  std::vector<const Candidate*> untried_;
+  std::vector<std::size_t> untried_;
   std::unique_ptr<Backend> backend_;
   Seconds spent_{};
 };

@@ -129,7 +129,7 @@ class HazardOrdering final : public BackendDecorator {
       storages_[address] = {allocate.buffer, allocate.size};
       addresses_[allocate.buffer] = address;
     }
-    if (!device().shares_host_memory && allocate.size <= largest_cleared_buffer) {
+    if (!device().shares_host_memory && device().starts_as_zeros(allocate.size)) {
       uncleared_[allocate.buffer] = allocate.size;
     }
   }

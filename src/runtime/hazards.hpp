@@ -10,7 +10,7 @@ namespace surefoot {
 /// different queues run side by side wherever their `accesses` allow. Callers leave
 /// `Submission::after` empty.
 ///
-/// Its buffers also start as zeros, up to `largest_cleared_buffer`. What a program reads of memory
+/// Its buffers also start as zeros, where `DeviceInfo::starts_as_zeros` says so. What a program reads of memory
 /// that it never wrote is then the same in a replay, and on every device.
 [[nodiscard]] std::unique_ptr<Backend> order_by_hazards(std::unique_ptr<Backend> backend);
 

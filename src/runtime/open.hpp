@@ -14,6 +14,7 @@ struct Recovery {
   std::size_t failed = 0;
   std::size_t successor = 0;
   Error cause;
+  bool is_return = false;  ///< No fault: the work has come back to `successor`.
 };
 
 /// Called from any thread. It must not use the context.

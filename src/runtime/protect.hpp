@@ -1,9 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <memory>
-#include <vector>
 
 #include "recovery/candidate.hpp"
 #include "recovery/limits.hpp"
@@ -12,9 +9,9 @@
 namespace surefoot {
 
 /// A backend that starts on the first device of `chain`, and carries its stream over to later ones
-/// when that fails, as the settings ask. The last link is the CPU engine. Commands complete once
-/// each, and only a failure that no device recovers from is ever returned.
-Result<std::unique_ptr<Backend>> protect(std::vector<Candidate> chain, const Settings& settings,
+/// when that fails, as the settings ask. The last candidate is the CPU engine. Commands complete
+/// once each, and only a failure that no device recovers from is ever returned.
+Result<std::unique_ptr<Backend>> protect(Chain chain, const Settings& settings,
                                          const JournalLimits& limits = {});
 
 }  // namespace surefoot

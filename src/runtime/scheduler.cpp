@@ -253,9 +253,10 @@ Result<void> Scheduler::wait(Event& event) {
   const std::optional<Error> failure = status == CL_COMPLETE ? std::nullopt
                                        : event.error_        ? *event.error_
                                                              : failure_;
+  const std::optional<Error> unheard = std::exchange(unheard_error_, std::nullopt);
   lock.unlock();
   event_thread_->await_callbacks();
-  if (status == CL_COMPLETE) return {};
+  if (status == CL_COMPLETE) return unheard ? Result<void>(*unheard) : Result<void>();
   if (failure && failure->code == status) return *failure;
   return Error{Fault::caller, status, "a user event that was waited for has failed"};
 }
@@ -399,8 +400,10 @@ void Scheduler::complete_oldest(Stream& stream) {
     stream.last_end_ns = times.ended;
   }
   const int status = completion.error ? completion.error->code : CL_COMPLETE;
-  if (completion.error && task.event)
+  if (completion.error && task.event) {
     task.event->error_ = std::make_unique<Error>(*completion.error);
+  }
+  if (completion.error && !task.is_awaited && !unheard_error_) unheard_error_ = completion.error;
   allocated_ahead_ -= task.allocated_behind;
   end(std::move(task), status);
   stream.tasks.pop_front();

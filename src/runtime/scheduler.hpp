@@ -145,6 +145,9 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   std::list<HeldTask> held_;
   std::vector<Task> ended_;  // Their destructors run the program's code, so never under the lock.
   unsigned letting_go_ = 0;
+  /// Of a command that failed alone. The next wait returns it, whatever that is for, since the
+  /// program may take the end of a later command to mean that this one has its result.
+  std::optional<Error> unheard_error_;
   std::optional<Error> failure_;
 };
 

@@ -6,9 +6,11 @@
 #include <cstring>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "platform/cpu.hpp"
 #include "platform/futex.hpp"
+#include "platform/large_pages.hpp"
 #include "platform/machine.hpp"
 #include "platform/threads.hpp"
 
@@ -35,7 +37,7 @@ void copy_apart(std::byte* target, const std::byte* source, std::size_t size, Ne
 /// Threads that help with one copy at a time. Never destroyed.
 class CopyPool {
  public:
-  /// Null if another copy has it. Otherwise the caller must call `copy`.
+  /// Null if another copy has it. Otherwise the caller must call `run`.
   static CopyPool* acquire() {
     static std::atomic<CopyPool*> current{nullptr};
     CopyPool* pool = current;
@@ -46,13 +48,9 @@ class CopyPool {
     return pool->in_use_.exchange(true) ? nullptr : pool;
   }
 
-  void copy(std::byte* target, const std::byte* source, std::size_t size, Needed needed) {
+  void run(std::size_t blocks, const std::function<void(std::size_t)>& job) {
     if (!std::exchange(started_, true)) start_helpers();
-    target_ = target;
-    source_ = source;
-    size_ = size;
-    needed_ = needed;
-    const std::size_t blocks = (size + block_size - 1) / block_size;
+    job_ = &job;
     unfinished_ = blocks;
     unclaimed_ = blocks;
     ++copies_;
@@ -74,12 +72,11 @@ class CopyPool {
     }
   }
 
-  /// A claimed block keeps its copy from ending, so the addresses are read only after the claim.
+  /// A claimed block keeps its copy from ending, so the job is read only after the claim.
   void copy_blocks() {
     for (std::size_t left = unclaimed_; left != 0;) {
       if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
-      const std::size_t offset = --left * block_size;
-      copy_apart(target_ + offset, source_ + offset, std::min(block_size, size_ - offset), needed_);
+      (*job_)(--left);
       --unfinished_;
     }
   }
@@ -99,10 +96,7 @@ class CopyPool {
   os::ProcessMark owner_;
   std::atomic<bool> in_use_{false};
   bool started_ = false;
-  std::byte* target_ = nullptr;
-  const std::byte* source_ = nullptr;
-  std::size_t size_ = 0;
-  Needed needed_ = Needed::soon;
+  const std::function<void(std::size_t)>* job_ = nullptr;
   std::atomic<std::size_t> unclaimed_{0};
   std::atomic<std::size_t> unfinished_{0};
   std::atomic<std::uint32_t> copies_{0};
@@ -116,12 +110,42 @@ void copy_bytes(void* target, const void* source, std::size_t size, Needed neede
   const auto to = reinterpret_cast<std::uintptr_t>(target);
   const auto from = reinterpret_cast<std::uintptr_t>(source);
   const bool overlaps = std::max(to, from) - std::min(to, from) < size;
-  if (CopyPool* pool = size >= smallest_shared && !overlaps ? CopyPool::acquire() : nullptr) {
-    pool->copy(static_cast<std::byte*>(target), static_cast<const std::byte*>(source), size,
-               needed);
-  } else {
+  if (size < smallest_shared || overlaps) {
     std::memmove(target, source, size);
+    return;
   }
+  share_out((size + block_size - 1) / block_size, [&](std::size_t block) {
+    const std::size_t offset = block * block_size;
+    copy_apart(static_cast<std::byte*>(target) + offset,
+               static_cast<const std::byte*>(source) + offset, std::min(block_size, size - offset),
+               needed);
+  });
+}
+
+void copy_for_keeping(std::span<const ByteCopy> copies) {
+  std::size_t total = 0;
+  for (const ByteCopy& copy : copies) total += copy.size;
+  if (total < smallest_shared) {
+    for (const ByteCopy& copy : copies) std::memcpy(copy.target, copy.source, copy.size);
+    return;
+  }
+  // Threads that meet on one fresh large page would each clear one.
+  const std::size_t step = total >= 32 * os::large_page_size ? os::large_page_size : block_size;
+  std::vector<ByteCopy> blocks;
+  for (const ByteCopy& copy : copies) {
+    for (std::size_t offset = 0; offset < copy.size; offset += step) {
+      blocks.push_back(
+          {copy.target + offset, copy.source + offset, std::min(step, copy.size - offset)});
+    }
+  }
+  share_out(blocks.size(), [&](std::size_t index) {
+    os::copy_past_caches(blocks[index].target, blocks[index].source, blocks[index].size);
+  });
+}
+
+void share_out(std::size_t count, const std::function<void(std::size_t)>& job) {
+  if (CopyPool* pool = count > 1 ? CopyPool::acquire() : nullptr) return pool->run(count, job);
+  for (std::size_t index = 0; index < count; ++index) job(index);
 }
 
 }  // namespace surefoot

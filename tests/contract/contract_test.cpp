@@ -314,7 +314,8 @@ TEST_P(AnyBackend, AFailureEndsTheStreamAfterTheCommandsBeforeIt) {
 std::unique_ptr<Backend> open_journalled() {
   const auto open_first = [] { return open_driver(test_driver_path()); };
   return must(protect({{open_first()->device(), open_first}, {engine_device({}), open_engine}},
-                      {.timeout = Seconds(1000)}, {.shortest_interval = {}, .share_of_time = 100}));
+                      {.checkpoint_budget = 100, .timeout = Seconds(1000)},
+                      {.shortest_interval = {}}));
 }
 
 INSTANTIATE_TEST_SUITE_P(

@@ -206,6 +206,13 @@ def test_a_group_above_the_kernels_stated_limit_is_left_to_the_driver(machine):
     assert (result.returncode, result.stderr) == (0, "")
 
 
-def test_a_group_that_the_driver_refuses_moves_on(machine):
+def test_a_group_that_the_driver_refuses_is_the_programs_error(machine):
     machine.add_driver("gpu", "kernel-group 256", "error launch code=-54")
-    assert_moved(script(machine, "large_group"), ENGINE)
+    result = script(machine, "large_group")
+    assert "clEnqueueNDRangeKernel failed: INVALID_WORK_GROUP_SIZE" in result.stderr
+    assert "surefoot:" not in result.stderr
+
+
+def test_a_setting_moves_what_the_driver_refuses(machine):
+    machine.add_driver("gpu", "kernel-group 256", "error launch code=-54")
+    assert_moved(script(machine, "large_group", SUREFOOT_MOVE_REFUSED=1), ENGINE)

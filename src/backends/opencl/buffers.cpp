@@ -27,7 +27,7 @@ void Buffers::free(BufferId id) {
   Buffer& buffer = freed.mapped();
   part_count_ -= buffer.parts.size();
   buffer.parts.clear();
-  if (buffer.size > std::min(room_for_reuse_, largest_cleared_buffer)) return;
+  if (buffer.size > room_for_reuse_ / 4) return;
   kept_bytes_ += buffer.size;
   kept_.push_back(std::move(buffer));
   for (; kept_bytes_ > room_for_reuse_ || kept_.size() > most_kept; kept_.pop_front()) {

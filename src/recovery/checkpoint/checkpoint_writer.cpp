@@ -1,0 +1,119 @@
+#include "recovery/checkpoint/checkpoint_writer.hpp"
+
+#include "support/log.hpp"
+
+namespace surefoot {
+namespace {
+
+// Chunks of zeros are dropped as they arrive, so only these need memory.
+constexpr std::uint64_t most_chunks_in_flight = 16;
+constexpr std::size_t most_reads_in_flight = 512;
+
+}  // namespace
+
+CheckpointWriter::CheckpointWriter(Replica& replica, ChunkPool& pool, Checkpoint empty,
+                                   BufferRanges ranges, Shadows* shadows, bool uses_shadows)
+    : replica_(replica),
+      pool_(pool),
+      shadows_(empty.is_full ? shadows : nullptr),
+      uses_shadows_(uses_shadows),
+      checkpoint_(std::move(empty)),
+      unsaved_(std::move(ranges)) {}
+
+void CheckpointWriter::make_way_for(std::span<const Access> accesses, const Changes& changes,
+                                    const Submission& how) {
+  for (const Access& access : accesses) {
+    auto buffer = unsaved_.extract(access.buffer);
+    if (!buffer) continue;
+    if (access.mode == AccessMode::lifetime ||
+        (access.mode == AccessMode::overwrite &&
+         access.range.size() == changes.size_of(access.buffer))) {
+      checkpoint_.dead.push_back(access.buffer);
+      if (shadows_ != nullptr) shadows_->invalidate(access.buffer);
+    } else {
+      how_ = how;
+      save(std::move(buffer));
+    }
+  }
+}
+
+void CheckpointWriter::save_all(const Submission& how) {
+  if (!unsaved_.empty()) how_ = how;
+  while (!unsaved_.empty()) save(unsaved_.extract(unsaved_.begin()));
+  ask();
+}
+
+void CheckpointWriter::save(BufferRanges::node_type buffer) {
+  const bool is_copied = shadows_ != nullptr && uses_shadows_ &&
+                         shadows_->capture(buffer.key(), buffer.mapped(), how_);
+  if (shadows_ != nullptr && !is_copied) shadows_->invalidate(buffer.key());
+  Volume& volume = is_copied ? copied_ : downloaded_;
+  ++volume.buffers;
+  for (const ByteRange range : buffer.mapped()) {
+    volume.bytes += range.size();
+    if (is_copied) continue;
+    for (const ByteRange part : split_at_chunks(range, pool_.chunk_size())) {
+      checkpoint_.saved.push_back({buffer.key(), part});
+    }
+  }
+}
+
+bool CheckpointWriter::ask() {
+  for (; !is_out_of_memory_ && asked_ < checkpoint_.saved.size(); ++asked_) {
+    if (bytes_in_flight_ >= most_chunks_in_flight * pool_.chunk_size() ||
+        reads_in_flight_ >= most_reads_in_flight) {
+      return false;
+    }
+    auto& [buffer, range, contents] = checkpoint_.saved[asked_];
+    contents = pool_.take(range.size());
+    if (!contents) {
+      // Those in flight may turn out to be zeros.
+      is_out_of_memory_ = reads_in_flight_ == 0;
+      return is_out_of_memory_;
+    }
+    replica_.submit(Read{buffer, {range.begin}, {range.size()}, contents}, how_,
+                    {Replica::Purpose::save, asked_});
+    bytes_in_flight_ += range.size();
+    ++reads_in_flight_;
+  }
+  return true;
+}
+
+void CheckpointWriter::take(std::uint64_t number) {
+  SavedRange& saved = checkpoint_.saved[number];
+  bytes_in_flight_ -= saved.range.size();
+  --reads_in_flight_;
+  if (is_all_zeros(saved.contents.get(), saved.range.size())) saved.contents = nullptr;
+  ask();
+}
+
+void CheckpointWriter::count_stall(Replica::Purpose purpose, Seconds time) {
+  (purpose == Replica::Purpose::save ? download_time_ : copy_time_) += time;
+}
+
+bool CheckpointWriter::has_arrived() const {
+  return reads_in_flight_ == 0 && (copied_.buffers == 0 || shadows_->is_idle()) &&
+         (is_out_of_memory_ || (unsaved_.empty() && asked_ == checkpoint_.saved.size()));
+}
+
+std::optional<Checkpoint> CheckpointWriter::finish(Costs& costs) {
+  std::uint64_t drained_bytes = 0;
+  if (copied_.buffers != 0) {
+    const auto drained = shadows_->take_saved();
+    if (!drained) return std::nullopt;
+    for (const SavedRange& saved : *drained) drained_bytes += saved.range.size();
+    checkpoint_.saved.insert(checkpoint_.saved.end(), drained->begin(), drained->end());
+  }
+  if (is_out_of_memory_) return std::nullopt;
+  costs.download.learn(downloaded_.bytes, downloaded_.buffers, download_time_);
+  costs.device_copy.learn(copied_.bytes, copied_.buffers, copy_time_);
+  log(LogLevel::debug,
+      "{} checkpoint: {} bytes of {} buffers downloaded in {:.2f} ms, {} copied on the device in "
+      "{:.2f} ms and {} of those drained, {} buffers spared",
+      checkpoint_.is_full ? "full" : "partial", downloaded_.bytes, downloaded_.buffers,
+      download_time_.count() * 1e3, copied_.bytes, copy_time_.count() * 1e3, drained_bytes,
+      checkpoint_.dead.size());
+  return std::move(checkpoint_);
+}
+
+}  // namespace surefoot

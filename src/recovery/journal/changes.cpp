@@ -1,0 +1,192 @@
+#include "recovery/journal/changes.hpp"
+
+#include <algorithm>
+
+namespace surefoot {
+namespace {
+
+/// One more command costs about as much as this many bytes.
+constexpr std::uint64_t widest_gap_saved = std::uint64_t{64} << 10;
+
+bool has_fixed_groups(const Launch& launch) {
+  return launch.grid.local.has_value();
+}
+
+}  // namespace
+
+void Changes::reset(const Journal& journal) {
+  *this = {};
+  for (const Allocate& allocate : journal.buffers_at_begin()) {
+    buffers_[allocate.buffer] = {.size = allocate.size, .is_written = true};
+  }
+}
+
+void Changes::add(Total& total, BufferId id, Buffer& buffer, ByteRange range) {
+  RangeSet& ranges = buffer.*total.ranges;
+  const std::uint64_t before = ranges.bytes();
+  if (before == buffer.size) return;
+  ranges.add(range);
+  total.bytes += ranges.bytes() - before;
+  if (before == 0) total.buffers.insert(id);
+}
+
+void Changes::remove(Total& total, BufferId id, Buffer& buffer, ByteRange range) {
+  RangeSet& ranges = buffer.*total.ranges;
+  const std::uint64_t before = ranges.bytes();
+  if (before == 0) return;
+  ranges.remove(range);
+  total.bytes -= before - ranges.bytes();
+  if (ranges.empty()) total.buffers.erase(id);
+}
+
+void Changes::note(const JournalEntry& entry, Sequence sequence, std::span<const Access> accesses) {
+  if (entry.kernel != nullptr) return note_launch(entry, sequence, accesses);
+  if (const auto* allocate = entry.as<Allocate>()) {
+    buffers_[allocate->buffer].size = allocate->size;
+    return;
+  }
+  Variance copied = 0;
+  std::optional<ElementType> element;
+  for (const Access& access : accesses) {
+    const auto found = buffers_.find(access.buffer);
+    if (found == buffers_.end()) continue;
+    Buffer& buffer = found->second;
+    if (access.mode == AccessMode::lifetime) {
+      remove(dirty_, access.buffer, buffer, access.range);
+      remove(tainted_, access.buffer, buffer, access.range);
+      buffers_.erase(found);
+    } else if (entry.is_in_snapshot) {
+      buffer.is_written = true;
+    } else if (access.mode == AccessMode::read) {
+      buffer.used_before = sequence + 1;
+      copied = buffer.tainted.overlaps(access.range) ? buffer.variance : 0;
+      element = buffer.element;
+    } else {
+      buffer.used_before = sequence + 1;
+      if (access.mode == AccessMode::overwrite) {
+        remove(tainted_, access.buffer, buffer, access.range);
+        if (access.range.size() == buffer.size) buffer.element.reset();
+      }
+      write(access, buffer, copied, element);
+    }
+  }
+}
+
+void Changes::note_launch(const JournalEntry& entry, Sequence sequence,
+                          std::span<const Access> accesses) {
+  // Which parameters hold data of each kind of variance, as in `ParameterFacts::inputs`.
+  std::array<std::uint64_t, std::bit_width(variance::any)> carriers{};
+  arguments_.clear();
+  for (const Access& access : accesses) {
+    Buffer& buffer = *arguments_.emplace_back(&buffers_[access.buffer]);
+    buffer.used_before = sequence + 1;
+    if (buffer.tainted.empty() || !buffer.tainted.overlaps(access.range)) continue;
+    for (std::size_t bit = 0; bit < carriers.size(); ++bit) {
+      carriers[bit] |= std::uint64_t{(buffer.variance >> bit) & 1U} << (access.parameter % 64);
+    }
+  }
+  const KernelFacts* facts = entry.facts();
+  const ParameterFacts cautious;
+  for (std::size_t index = 0; index < accesses.size(); ++index) {
+    if (!accesses[index].writes()) continue;
+    const ParameterFacts& parameter =
+        facts != nullptr ? facts->parameters[accesses[index].parameter] : cautious;
+    Variance variance = parameter.variance;
+    if (has_fixed_groups(*entry.as<Launch>())) variance &= ~variance::groups;
+    // Nothing follows the taint of program-scope variables.
+    if (facts != nullptr && facts->uses_program_variables) variance |= variance::rounding;
+    for (std::size_t bit = 0; bit < carriers.size(); ++bit) {
+      if ((carriers[bit] & parameter.inputs) != 0) variance |= 1U << bit;
+    }
+    write(accesses[index], *arguments_[index], variance, parameter.element);
+  }
+}
+
+void Changes::write(const Access& access, Buffer& buffer, Variance variance,
+                    std::optional<ElementType> element) {
+  buffer.is_written = true;
+  add(dirty_, access.buffer, buffer, access.range);
+  if (element) {
+    const bool is_mixed = buffer.element && (buffer.element->kind != element->kind ||
+                                             buffer.element->size != element->size);
+    buffer.element = is_mixed ? ElementType() : *element;
+  }
+  if (variance == 0) return;
+  buffer.variance = (buffer.tainted.empty() ? 0 : buffer.variance) | variance;
+  add(tainted_, access.buffer, buffer, access.range);
+}
+
+void Changes::note(const Checkpoint& checkpoint) {
+  if (checkpoint.is_full) {
+    clear(dirty_);
+    clear(tainted_);
+  }
+  for (const SavedRange& saved : checkpoint.saved) note_kept(saved.buffer, saved.range);
+}
+
+void Changes::note_kept(BufferId buffer, ByteRange range) {
+  if (const auto found = buffers_.find(buffer); found != buffers_.end()) {
+    remove(tainted_, buffer, found->second, range);
+  }
+}
+
+void Changes::note_lapse() {
+  for (auto& [id, buffer] : buffers_) {
+    if (buffer.is_written) add(dirty_, id, buffer, {0, buffer.size});
+  }
+}
+
+Changes::Contents Changes::contents(BufferId buffer, ByteRange range) const {
+  const auto found = buffers_.find(buffer);
+  if (found == buffers_.end()) return {};
+  const Buffer& known = found->second;
+  Contents contents{known.tainted.overlaps(range) ? known.variance : Variance{0},
+                    known.element.value_or(ElementType()), known.element.has_value()};
+  if (range.begin % contents.element.size != 0) contents.element = {};
+  return contents;
+}
+
+Variance Changes::variance_of(std::span<const Access> accesses) const {
+  Variance variance = 0;
+  for (const Access& access : accesses) variance |= contents(access.buffer, access.range).variance;
+  return variance;
+}
+
+Variance Changes::variance_of_all() const {
+  Variance variance = 0;
+  for (const BufferId id : tainted_.buffers) variance |= buffers_.at(id).variance;
+  return variance;
+}
+
+bool Changes::is_used_since(BufferId buffer, Sequence position) const {
+  const auto found = buffers_.find(buffer);
+  return found == buffers_.end() || found->second.used_before > position;
+}
+
+BufferRanges Changes::ranges_of(const Total& total) const {
+  BufferRanges all;
+  for (const BufferId id : total.buffers) {
+    all[id] = (buffers_.at(id).*total.ranges).ranges(widest_gap_saved);
+  }
+  return all;
+}
+
+void Changes::clear(Total& total) {
+  for (const BufferId id : total.buffers) (buffers_.at(id).*total.ranges).clear();
+  total = {total.ranges};
+}
+
+BufferRanges Changes::take_dirty() {
+  BufferRanges all = ranges_of(dirty_);
+  clear(dirty_);
+  clear(tainted_);
+  return all;
+}
+
+BufferRanges Changes::take_tainted() {
+  BufferRanges all = ranges_of(tainted_);
+  clear(tainted_);
+  return all;
+}
+
+}  // namespace surefoot

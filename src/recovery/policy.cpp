@@ -1,0 +1,129 @@
+#include "recovery/policy.hpp"
+
+#include <CL/cl.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace surefoot {
+namespace {
+
+/// A device that fails again this long after its recovery has a new fault, such as another suspend.
+constexpr Seconds between_fresh_workers{600};
+constexpr int back_offs = 4;
+constexpr int repeats_after_disagreement = 2;
+
+/// Whether the same work would fail in the same way, however often the device were restarted.
+bool is_lasting(const Error& cause) {
+  return cause.fault == Fault::timeout || cause.fault == Fault::wrong_result ||
+         cause.fault == Fault::kernel || cause.code == CL_INVALID_PROGRAM_EXECUTABLE;
+}
+
+bool asks_too_much(const Error& cause) {
+  return cause.fault == Fault::caller || cause.code == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+         cause.code == CL_INVALID_BUFFER_SIZE || cause.code == CL_INVALID_WORK_GROUP_SIZE ||
+         cause.code == CL_INVALID_WORK_ITEM_SIZE;
+}
+
+}  // namespace
+
+RecoveryPolicy::RecoveryPolicy(std::size_t candidates, const JournalLimits& limits)
+    : limits_(limits),
+      engine_(candidates - 1),
+      fresh_worker_at_(candidates),
+      is_distrusted_(candidates),
+      absence_(limits.first_absence) {}
+
+void RecoveryPolicy::begin(const Incident& incident, Seconds now) {
+  incident_ = incident;
+  const std::size_t failed = incident.failed;
+  const Fault fault = incident.cause.fault;
+  has_restarted_ = false;
+  repeats_left_ = repeats_after_disagreement;
+  if (fault == Fault::wrong_result) is_distrusted_[failed] = true;
+
+  plan_.clear();
+  const bool may_restart = !incident.is_stall && !is_lasting(incident.cause);
+  if (may_restart &&
+      (incident.is_refusal || incident.is_fragile || now >= fresh_worker_at_[failed])) {
+    plan_.push_back({failed});
+  }
+  const bool is_pinned = !incident.fits[engine_];
+  if (may_restart && is_pinned) add_back_off();
+  // An earlier device has failed already, so it is no cure for being slow.
+  const bool only_later = incident.is_stall || fault == Fault::timeout;
+  for (std::size_t step = 1; step <= engine_; ++step) {
+    const std::size_t other = (failed + step) % (engine_ + 1);
+    // Another GPU may share the wrong one's compiler.
+    if (incident.fits[other] && !is_distrusted_[other] && (other > failed || !only_later) &&
+        (fault != Fault::wrong_result || other == engine_)) {
+      plan_.push_back({other});
+    }
+  }
+  if (may_restart && !is_pinned) add_back_off();
+}
+
+void RecoveryPolicy::add_back_off() {
+  Seconds delay = limits_.first_back_off;
+  for (int count = 0; count < back_offs; ++count, delay *= 3) {
+    plan_.push_back({incident_.failed, delay});
+  }
+}
+
+std::optional<RecoveryPolicy::Attempt> RecoveryPolicy::next() {
+  if (plan_.empty()) return std::nullopt;
+  const Attempt attempt = plan_.front();
+  plan_.pop_front();
+  has_restarted_ = has_restarted_ || attempt.candidate == incident_.failed;
+  return attempt;
+}
+
+std::optional<RecoveryPolicy::Attempt> RecoveryPolicy::next_beside() {
+  const auto engine = std::ranges::find(plan_, engine_, &Attempt::candidate);
+  if (engine == plan_.end() || incident_.failed == engine_) return std::nullopt;
+  plan_.erase(engine);
+  return Attempt{engine_};
+}
+
+void RecoveryPolicy::note_setback(std::size_t candidate, Setback setback) {
+  const bool is_own = candidate == incident_.failed;
+  const auto drop = [&](std::size_t which) {
+    std::erase_if(plan_, [&](const Attempt& attempt) { return attempt.candidate == which; });
+  };
+  if (setback == Setback::refusal) {
+    plan_.push_front({candidate});
+  } else if (setback == Setback::disagreement && is_own && repeats_left_-- > 0) {
+    // The order of atomics may fall as it did the first time.
+    plan_.push_front({candidate});
+  } else if (setback == Setback::bad_kernel) {
+    // Devices forgive different things, so the one that failed has one more go unless it had one.
+    const bool has_a_go = !has_restarted_ && !plan_.empty() && !is_lasting(incident_.cause) &&
+                          !incident_.is_stall;
+    plan_.clear();
+    if (has_a_go) plan_.push_back({incident_.failed});
+  } else if (setback != Setback::fault) {
+    drop(candidate);
+  }
+}
+
+void RecoveryPolicy::note_success(std::size_t candidate, Seconds now) {
+  plan_.clear();
+  if (candidate == incident_.failed) {
+    if (!incident_.is_refusal) fresh_worker_at_[candidate] = now + between_fresh_workers;
+    return;
+  }
+  work_away_ = {};
+  if (candidate == 0) is_away_ = false;
+  if (incident_.failed == 0) {
+    is_away_ = !is_lasting(incident_.cause) && !asks_too_much(incident_.cause);
+  }
+}
+
+bool RecoveryPolicy::is_time_to_return(Seconds work) {
+  if (!is_away_ || (work_away_ += work) < absence_) return false;
+  work_away_ = {};
+  absence_ *= 4;
+  return true;
+}
+
+}  // namespace surefoot

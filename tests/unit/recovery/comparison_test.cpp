@@ -1,0 +1,86 @@
+#include "recovery/replay/comparison.hpp"
+
+#include <gtest/gtest.h>
+
+#include <bitset>
+#include <cfloat>
+#include <cmath>
+#include <random>
+
+#include "recovery/journal/range_set.hpp"
+#include "recovery/replay/judgement.hpp"
+
+namespace surefoot {
+namespace {
+
+constexpr ElementType floats{ElementType::real, 4};
+
+template <typename Value>
+std::uint64_t apart(const std::vector<Value>& seen, const std::vector<Value>& replayed,
+                    ElementType element) {
+  return compare_values(std::as_bytes(std::span(seen)), std::as_bytes(std::span(replayed)), element)
+      .apart;
+}
+
+TEST(Comparison, IntegersMustBeEqual) {
+  EXPECT_EQ(apart<int>({1'000'000, 7}, {1'000'001, 7}, {ElementType::signed_integer, 4}), 1U);
+}
+
+TEST(Comparison, FloatsNearZeroMayCarryTheirNeighboursRounding) {
+  EXPECT_EQ(apart<float>({100, -80, 1e-5F, 90, NAN}, {100.01F, -80, -1e-5F, 90, NAN}, floats), 0U);
+  EXPECT_EQ(apart<float>({1, 2, 3}, {1, 2, NAN}, floats), 1U);
+}
+
+TEST(Comparison, OneHugeFloatExcusesNothing) {
+  EXPECT_EQ(apart<float>({FLT_MAX, 1, 2, 3}, {FLT_MAX, 1, 2.1F, 3}, floats), 1U);
+}
+
+TEST(Comparison, InAStructOnlyWhatLooksLikeAFloatMayDiffer) {
+  struct Particle {
+    int cell;
+    float x;
+  };
+  EXPECT_EQ(apart<Particle>({{5, 1.5F}}, {{5, 1.5001F}}, {}), 0U);
+  EXPECT_EQ(apart<Particle>({{5, 1.5F}, {-3, 2}}, {{6, 1.5F}, {-4, 2}}, {}), 2U);
+  EXPECT_EQ(apart<double>({0.1}, {0.1 + 1e-12}, {}), 0U);
+}
+
+TEST(Comparison, PartialSumsAgreeInTotalButAListInAnotherOrderDoesNot) {
+  const auto in_sum = [](const std::vector<float>& seen, const std::vector<float>& replayed) {
+    return are_parts_of_one_sum(std::as_bytes(std::span(seen)), std::as_bytes(std::span(replayed)),
+                                floats);
+  };
+  EXPECT_TRUE(in_sum({1, 2, 7}, {3, 3, 4}));
+  EXPECT_FALSE(in_sum({1, 2, 7}, {3, 3, 4.1F}));
+  EXPECT_FALSE(in_sum({1, 2, 7}, {7, 1, 2}));
+}
+
+TEST(Comparison, PrintedNumbersCountButNotTheirLayoutOrOrder) {
+  using enum Judgement::Agreement;
+  EXPECT_EQ(judge_printed("a 1.0,2.5 0x7f10\nb -3\n", "b -3\na 1.0 2.5 0x5e20\n").agreement, close);
+  EXPECT_EQ(judge_printed("x=41\n", "x=42\n").agreement, none);
+  EXPECT_EQ(judge_printed("1\n2\n", "1\n").agreement, unknown);
+}
+
+TEST(RangeSet, AgreesWithASetOfBits) {
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    std::mt19937 random(seed);
+    RangeSet set;
+    std::bitset<64> bits;
+    for (int step = 0; step < 40; ++step) {
+      const std::uint64_t begin = random() % 64;
+      const ByteRange range{begin, begin + 1 + random() % std::min<std::uint64_t>(12, 64 - begin)};
+      const std::bitset<64> mask(((std::uint64_t{1} << range.size()) - 1) << begin);
+      ASSERT_EQ(set.overlaps(range), (bits & mask).any());
+      ASSERT_EQ(set.contains(range), (bits & mask) == mask);
+      const bool adds = random() % 2 == 0;
+      adds ? set.add(range) : set.remove(range);
+      bits = adds ? bits | mask : bits & ~mask;
+      ASSERT_EQ(set.bytes(), bits.count());
+      ASSERT_EQ(set.ranges().size(), (bits & ~(bits << 1)).count());
+    }
+  }
+}
+
+}  // namespace
+}  // namespace surefoot

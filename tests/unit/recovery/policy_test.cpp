@@ -1,0 +1,156 @@
+// The policy and the budget, which need no process and no clock.
+#include "recovery/policy.hpp"
+
+#include <CL/cl.h>
+#include <gtest/gtest.h>
+
+#include <limits>
+
+#include "recovery/checkpoint/budget.hpp"
+
+namespace surefoot {
+namespace {
+
+using Incident = RecoveryPolicy::Incident;
+using Setback = RecoveryPolicy::Setback;
+using Places = std::vector<std::size_t>;
+
+class Policy : public ::testing::Test {
+ protected:
+  /// Two GPUs, and the engine.
+  static Incident crash(std::vector<bool> fits = {true, true, true}) {
+    return {.cause = {Fault::device, CL_OUT_OF_RESOURCES, ""}, .fits = std::move(fits)};
+  }
+
+  /// Every attempt that is left, if each fails.
+  Places rest_of_plan(Setback setback = Setback::fault) {
+    Places places;
+    waited = {};
+    while (const auto attempt = policy.next()) {
+      places.push_back(attempt->candidate);
+      waited += attempt->delay;
+      policy.note_setback(attempt->candidate, setback);
+    }
+    return places;
+  }
+
+  RecoveryPolicy policy{3, {}};
+  Seconds waited{};
+};
+
+TEST_F(Policy, AFreshWorkerComesFirstThenTheChainThenABackOff) {
+  policy.begin(crash(), {});
+  EXPECT_EQ(rest_of_plan(), (Places{0, 1, 2, 0, 0, 0, 0}));
+  EXPECT_NEAR(waited.count(), 0.1 + 0.3 + 0.9 + 2.7, 1e-9);
+}
+
+TEST_F(Policy, AFreshWorkerIsEarnedAgainAfterTenMinutes) {
+  policy.begin(crash(), {});
+  policy.note_success(0, {});
+  policy.begin(crash(), Seconds(599));
+  EXPECT_EQ(policy.next().value().candidate, 1U);
+  policy.begin(crash(), Seconds(601));
+  EXPECT_EQ(policy.next().value().candidate, 0U);
+}
+
+TEST_F(Policy, WhatOnlyTheSameDriverRepeatsStaysThere) {
+  policy.begin(crash(), {});
+  policy.note_success(0, {});
+  Incident fragile = crash();
+  fragile.is_fragile = true;
+  policy.begin(fragile, Seconds(1));
+  EXPECT_EQ(policy.next().value().candidate, 0U);
+}
+
+TEST_F(Policy, APinnedContextBacksOffBeforeItTriesItsDriversOtherDevice) {
+  policy.begin(crash({true, true, false}), {});
+  EXPECT_EQ(rest_of_plan(), (Places{0, 0, 0, 0, 0, 1}));
+}
+
+TEST_F(Policy, AReplayThatDisagreesIsTriedAgainAndThenElsewhere) {
+  policy.begin(crash(), {});
+  EXPECT_EQ(rest_of_plan(Setback::disagreement), (Places{0, 0, 0, 1, 2}));
+}
+
+TEST_F(Policy, AWrongResultGoesToTheEngineForGood) {
+  Incident wrong = crash();
+  wrong.cause.fault = Fault::wrong_result;
+  policy.begin(wrong, {});
+  EXPECT_EQ(rest_of_plan(), Places{2});
+  policy.note_success(2, {});
+  EXPECT_FALSE(policy.is_time_to_return(Seconds(1e6)));
+  Incident of_engine = crash();
+  of_engine.failed = 2;
+  policy.begin(of_engine, {});
+  EXPECT_EQ(rest_of_plan(), (Places{2, 1, 2, 2, 2, 2}));
+}
+
+TEST_F(Policy, AStallIsRacedOnlyByOthers) {
+  Incident stall = crash();
+  stall.is_stall = true;
+  policy.begin(stall, {});
+  EXPECT_EQ(rest_of_plan(), (Places{1, 2}));
+}
+
+TEST_F(Policy, ARefusalUsesUpNoFreshWorker) {
+  Incident refusal = crash();
+  refusal.is_refusal = true;
+  policy.begin(refusal, {});
+  policy.note_success(0, {});
+  policy.begin(crash(), Seconds(1));
+  EXPECT_EQ(policy.next().value().candidate, 0U);
+}
+
+TEST_F(Policy, EachTryAtComingBackWaitsFourTimesAsLong) {
+  policy.begin(crash(), {});
+  policy.note_success(2, {});
+  std::vector<int> tries;
+  for (int second = 1; second <= 200; ++second) {
+    if (policy.is_time_to_return(Seconds(1))) tries.push_back(second);
+  }
+  EXPECT_EQ(tries, (std::vector{8, 8 + 32, 8 + 32 + 128}));
+  policy.note_return();
+  EXPECT_FALSE(policy.is_time_to_return(Seconds(1e6)));
+}
+
+using Urgency = CheckpointBudget::Urgency;
+
+/// The share of 100 s that goes into covers which are wanted every millisecond.
+double share_spent(CheckpointBudget budget, Urgency urgency) {
+  constexpr Seconds cost{0.003};
+  Seconds spent{};
+  for (int step = 0; step < 100'000; ++step) {
+    budget.earn(Seconds(1e-3));
+    if (!budget.affords(cost, urgency)) continue;
+    budget.spend(cost, urgency);
+    spent += cost;
+  }
+  return spent.count() / 100;
+}
+
+TEST(Budget, KeepsToItsShare) {
+  EXPECT_NEAR(share_spent(CheckpointBudget(0.02), Urgency::urgent), 0.02, 5e-4);
+  EXPECT_NEAR(share_spent(CheckpointBudget(0.02), Urgency::routine), 0.005, 5e-4);
+  EXPECT_EQ(share_spent(CheckpointBudget(0), Urgency::urgent), 0);
+  EXPECT_NEAR(
+      share_spent(CheckpointBudget(std::numeric_limits<double>::infinity()), Urgency::routine), 3,
+      1e-6);
+}
+
+TEST(Budget, RoutineWorkLeavesCreditForUrgentWork) {
+  CheckpointBudget budget(0.02);
+  while (budget.affords(Seconds(1e-4), Urgency::routine))
+    budget.spend(Seconds(1e-4), Urgency::routine);
+  EXPECT_TRUE(budget.affords(Seconds(0.009), Urgency::urgent));
+}
+
+TEST(Budget, AQuietSpellPaysForOneLargeCheckpointOnly) {
+  CheckpointBudget budget(0.02);
+  budget.earn(Seconds(1000));
+  ASSERT_TRUE(budget.affords(Seconds(1), Urgency::urgent));
+  budget.spend(Seconds(1), Urgency::urgent);
+  EXPECT_FALSE(budget.affords(Seconds(1), Urgency::urgent));
+}
+
+}  // namespace
+}  // namespace surefoot
