@@ -53,6 +53,7 @@ struct Taint {
     float_decisions = 1 << 9,  ///< Integers or branches that those, or rounding errors, decide.
     atomic_sums = 1 << 10,     ///< Rounding errors that differ from one run to the next.
     unknown = 1 << 11,         ///< Code that the analysis cannot follow.
+    special_values = 1 << 12,  ///< What a device makes of denormals, NaNs and the sign of zero.
   };
 
   std::uint32_t sources = 0;

@@ -21,7 +21,8 @@ struct ElementType {
 /// The ways in which two correct runs from the same inputs may differ, as a set of bits.
 using Variance = std::uint8_t;
 namespace variance {
-/// In the last bits of floats. That includes sums of floats that atomics make in any order.
+/// In the last bits of floats. That includes sums of floats that atomics make in any order, flushed
+/// denormals and the sign of zero.
 inline constexpr Variance rounding = 1 << 0;
 /// By any amount, on another device: floats decide integers or branches, or functions of no fixed
 /// accuracy are used.

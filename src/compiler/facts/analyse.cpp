@@ -27,6 +27,8 @@ constexpr std::uint64_t inlining_budget = 1'500'000;
 /// None of these passes removes an access to shared memory that the source could make.
 constexpr const char* cleanup = "function(sroa,early-cse,simplifycfg,early-cse,simplifycfg,adce)";
 
+constexpr std::uint32_t last_bits = Taint::rounding | Taint::special_values;
+
 bool is_kernel(const Function& function) {
   return function.getCallingConv() == CallingConv::SPIR_KERNEL && !function.isDeclaration();
 }
@@ -77,23 +79,28 @@ std::vector<std::string> extensions_in(const Module& module) {
   return {found.begin(), found.end()};
 }
 
+/// Whether a type has pointers, events or the like, which no pattern of bits can stand for.
+bool holds_handles(const Type* type) {
+  return type->isPointerTy() || type->isTargetExtTy() || any_of(type->subtypes(), holds_handles);
+}
+
 /// LLVM may delete code that only undefined behaviour leads to, and a device may still run it. So
 /// unset numbers get some value, and signed integers wrap.
 void define_behaviour(Function& function) {
   for (Instruction* instruction : all_of_kind<Instruction>(function)) {
     instruction->dropPoisonGeneratingFlags();
     auto* variable = dyn_cast<AllocaInst>(instruction);
-    if (variable == nullptr || !variable->getAllocatedType()->isIntOrIntVectorTy()) continue;
+    if (variable == nullptr || holds_handles(variable->getAllocatedType())) continue;
     IRBuilder<> builder(variable->getNextNode());
-    builder.CreateStore(builder.CreateFreeze(PoisonValue::get(variable->getAllocatedType())),
-                        variable);
+    builder.CreateMemSet(variable, builder.CreateFreeze(PoisonValue::get(builder.getInt8Ty())),
+                         size_of(*variable), variable->getAlign());
   }
 }
 
 Variance variance_of(const Taint& taint) {
   if (taint.has(Taint::unknown)) return variance::any;
   Variance result = 0;
-  if (taint.has(Taint::rounding)) result |= variance::rounding;
+  if (taint.has(last_bits)) result |= variance::rounding;
   if (taint.has(Taint::float_decisions | Taint::approximations | Taint::addresses)) {
     result |= variance::device;
   }
@@ -190,7 +197,7 @@ class ProgramAnalysis {
       found = {taints.written[index].has_value(), elements[index], variance_of(taint),
                taint.has(Taint::unknown) ? ~MemorySet{0} : taint.memory & buffers};
       // Rounded floats were copied there.
-      if (taint.has(Taint::rounding) && found.element.kind != ElementType::real) found.element = {};
+      if (taint.has(last_bits) && found.element.kind != ElementType::real) found.element = {};
     }
     facts.may_print = taints.printed.has_value();
     facts.printed = variance_of(taints.printed.value_or(Taint{}));

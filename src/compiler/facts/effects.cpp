@@ -12,12 +12,15 @@ using namespace llvm;
 
 namespace {
 
-/// Their results are the same on every device, if their operands are.
+/// They never round.
 constexpr std::string_view exact_functions[] = {
-    "ceil",   "clamp", "copysign", "fabs",      "floor",     "fmax",      "fmin",
-    "fmod",   "frexp", "logb",     "max",       "maxmag",    "min",       "minmag",
-    "modf",   "nan",   "rint",     "nextafter", "round",     "remainder", "remquo",
-    "select", "sign",  "step",     "trunc",     "bitselect", "shuffle",   "shuffle2"};
+    "ceil",   "clamp",  "floor", "fmax",   "fmin", "fmod", "frexp",     "logb",
+    "max",    "maxmag", "min",   "minmag", "modf", "nan",  "nextafter", "remainder",
+    "remquo", "rint",   "round", "sign",   "step", "trunc"};
+
+/// They only move bits.
+constexpr std::string_view bitwise_functions[] = {"bitselect", "copysign", "fabs",
+                                                  "select",    "shuffle",  "shuffle2"};
 
 constexpr std::string_view jumping_functions[] = {
     "atan2",  "atan2pi", "bitselect", "ceil",   "copysign", "floor", "fmod",
@@ -35,10 +38,12 @@ bool is_real(const Value* value) {
 
 Arithmetic arithmetic_of_call(const Instruction& call) {
   const std::string_view name = called_name(call);
-  const bool is_exact = is_contained(exact_functions, name) ||
-                        (name.starts_with("convert_") && !is_real(call.getOperand(0)));
+  const bool is_bitwise = is_contained(bitwise_functions, name) ||
+                          (name.starts_with("convert_") && !is_real(call.getOperand(0)));
+  const bool is_exact = is_bitwise || is_contained(exact_functions, name);
   return {.computes = true,
           .rounds = is_real(&call) && !is_exact,
+          .normalises = is_real(&call) && !is_bitwise,
           .cancels = is_contained(cancelling_functions, name),
           .jumps = is_contained(jumping_functions, name),
           .approximates = any_of(approximate_prefixes,
@@ -124,10 +129,11 @@ Arithmetic arithmetic_of(const Instruction& instruction) {
     case Instruction::FPTrunc:
       return {.computes = true, .rounds = true};
     case Instruction::FRem:
-      return {.computes = true, .jumps = true};
+      return {.computes = true, .normalises = true, .jumps = true};
+    case Instruction::FPExt:
+      return {.computes = true, .normalises = true};
     case Instruction::FNeg:
     case Instruction::FCmp:
-    case Instruction::FPExt:
     case Instruction::FPToSI:
     case Instruction::FPToUI:
       return {.computes = true};

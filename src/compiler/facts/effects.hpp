@@ -22,10 +22,12 @@ inline constexpr unsigned generic_space = 4;
 
 /// How an instruction treats floating-point numbers.
 struct Arithmetic {
-  bool computes = false;      ///< It does more with them than move them.
-  bool rounds = false;        ///< Devices may differ in the last places of its result.
-  bool cancels = false;       ///< It may subtract, which magnifies the errors of its operands.
-  bool jumps = false;         ///< It is discontinuous in an operand.
+  bool computes = false;  ///< It does more with them than move them.
+  bool rounds = false;    ///< Devices may differ in the last places of its result.
+  bool normalises =
+      false;             ///< Or in whether it flushes a denormal, and which zero or NaN it gives.
+  bool cancels = false;  ///< It may subtract, which magnifies the errors of its operands.
+  bool jumps = false;    ///< It is discontinuous in an operand.
   bool approximates = false;  ///< OpenCL promises no accuracy.
 };
 

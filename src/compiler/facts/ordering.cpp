@@ -96,6 +96,23 @@ void mark_unordered(const Function& kernel, const PointsTo& points_to, PlainAcce
   }
 }
 
+/// A program reads global memory as `volatile` to see what other work-items write meanwhile.
+void mark_volatile_reads(const PointsTo& points_to, ObjectAccesses& accesses) {
+  BitVector is_written(points_to.count());
+  for (const auto& [instruction, list] : accesses) {
+    for (const ObjectAccess& access : list) {
+      if (access.writes) is_written.set(access.object);
+    }
+  }
+  for (auto& [instruction, list] : accesses) {
+    if (!isa<LoadInst>(instruction) || !instruction->isVolatile()) continue;
+    for (ObjectAccess& access : list) {
+      access.is_unordered |=
+          is_written[access.object] && points_to.space_of(access.object) == global_space;
+    }
+  }
+}
+
 /// Visits the loops and other blocks in topological order. In a loop, any write may precede any
 /// read.
 void mark_visible_writes(Function& kernel, unsigned objects, ObjectAccesses& accesses) {
@@ -152,6 +169,7 @@ ObjectAccesses order_accesses(Function& kernel, const PointsTo& points_to, Plain
   }
   mark_visible_writes(kernel, points_to.count(), accesses);
   mark_unordered(kernel, points_to, plain, accesses);
+  if (synchronises) mark_volatile_reads(points_to, accesses);
   return accesses;
 }
 

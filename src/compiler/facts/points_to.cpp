@@ -4,6 +4,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include "compiler/workgroup/work_item.hpp"
 
@@ -16,6 +17,12 @@ namespace {
 constexpr std::size_t largest_set = 64;
 constexpr std::uint64_t steps_per_instruction = 200;
 
+bool is_alignment_mask(Value* mask) {
+  using namespace PatternMatch;
+  return match(mask, m_Negative()) || match(mask, m_Not(m_Value())) ||
+         match(mask, m_Neg(m_Value()));
+}
+
 /// Whether an integer is certainly an address taken in this kernel, offset or aligned.
 bool is_derived_address(const Value* integer, unsigned depth = 0) {
   constexpr unsigned deepest = 6;
@@ -27,9 +34,11 @@ bool is_derived_address(const Value* integer, unsigned depth = 0) {
   };
   switch (operation->getOpcode()) {
     case Instruction::Add:
-    case Instruction::And:
     case Instruction::Or:
       return is_address(0) || is_address(1);
+    case Instruction::And:
+      return (is_address(0) && is_alignment_mask(operation->getOperand(1))) ||
+             (is_address(1) && is_alignment_mask(operation->getOperand(0)));
     case Instruction::Sub:
       return is_address(0) && !is_address(1);
     default:
@@ -39,6 +48,13 @@ bool is_derived_address(const Value* integer, unsigned depth = 0) {
 
 bool may_be_address(const Value* value) {
   return value->getType()->isPointerTy() || value->getType()->isIntOrIntVectorTy(64);
+}
+
+/// Whether a stored integer, if it is loaded as a pointer, may point to any object.
+bool may_be_foreign_address(const Value* stored) {
+  const Type* type = stored->getType();
+  return type->isIntOrIntVectorTy(64) && !isa<Constant>(stored) && !is_only_copied(*stored) &&
+         !is_derived_address(stored);
 }
 
 }  // namespace
@@ -153,6 +169,7 @@ void PointsTo::visit(Instruction& instruction) {
     Objects written = result;
     if (isa<StoreInst>(instruction)) {
       written = set_of(instruction.getOperand(0));
+      if (may_be_foreign_address(instruction.getOperand(0))) unite(written, foreign);
     } else if (instruction.isAtomic()) {
       unite(written, set_of(instruction.getOperand(instruction.getNumOperands() - 1)));
     }

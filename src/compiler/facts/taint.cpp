@@ -17,7 +17,8 @@ using namespace llvm;
 namespace {
 
 /// The sources that mean a small difference in a float, as long as it stays a float.
-constexpr std::uint32_t small_errors = Taint::rounding | Taint::float_inputs | Taint::atomic_sums;
+constexpr std::uint32_t small_errors =
+    Taint::rounding | Taint::float_inputs | Taint::atomic_sums | Taint::special_values;
 
 /// Whether this picks one of the two numbers that it compares, as a minimum or a maximum does. A
 /// near tie then changes its result only a little.
@@ -54,6 +55,7 @@ std::uint32_t sources_in(const Instruction& instruction, Taint inputs) {
   const Arithmetic arithmetic = arithmetic_of(instruction);
   if (arithmetic.computes) sources |= Taint::floats;
   if (arithmetic.rounds) sources |= Taint::rounding;
+  if (arithmetic.normalises || is_extremum(instruction)) sources |= Taint::special_values;
   if (arithmetic.approximates) sources |= Taint::approximations;
   const bool is_real = instruction.getType()->isFPOrFPVectorTy();
   if (is_real && isa<LoadInst, BitCastInst>(instruction) && inputs.memory != 0) {
@@ -62,7 +64,8 @@ std::uint32_t sources_in(const Instruction& instruction, Taint inputs) {
   if (const auto* update = dyn_cast<AtomicRMWInst>(&instruction); update != nullptr && is_real) {
     const auto operation = update->getOperation();
     const bool sums = operation == AtomicRMWInst::FAdd || operation == AtomicRMWInst::FSub;
-    sources |= sums ? Taint::floats | Taint::rounding | Taint::atomic_sums : Taint::floats;
+    sources |=
+        Taint::floats | (sums ? Taint::rounding | Taint::atomic_sums : Taint::special_values);
   }
   if (const auto* call = dyn_cast<CallBase>(&instruction)) {
     const WorkItemFunction* query = work_item_function(call->getCalledOperand()->getName());

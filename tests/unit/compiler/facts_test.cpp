@@ -98,6 +98,8 @@ TEST(Facts, FindEveryKindOfWrite) {
             "n");
   EXPECT_EQ(written("other(n);", "kernel void other(global int* x) { *x = 1; }"), "n");
   EXPECT_EQ(written("int unset; if (unset) *m = 1; else *n = 1;"), "mn");
+  EXPECT_EQ(written("float unset; if (unset > 0) *m = 1; else *n = 1;"), "mn");
+  EXPECT_EQ(written("struct { int2 v; } unset; if (unset.v.x) *m = 1; else *n = 1;"), "mn");
   EXPECT_EQ(written("int* generic_pointer = m; *generic_pointer = 1;"), "m");
 }
 
@@ -105,6 +107,11 @@ TEST(Facts, PointersOfUnknownOriginMayWriteAnyBuffer) {
   EXPECT_EQ(written("**(global int* global*)m = 1;"), "abmn");
   EXPECT_EQ(written("*(global int*)((global ulong*)m)[0] = 1;"), "abmn");
   EXPECT_EQ(written("*(global int*)(p ? (ulong)m : (ulong)p) = 1;"), "abmn");
+  EXPECT_EQ(written("*(global int*)(((ulong)m & 3) + *(global ulong*)n) = 1;"), "abmn");
+  EXPECT_EQ(written("uint2 h = as_uint2((ulong)m); *(global int*)upsample(h.y, h.x) = 1;"), "abmn");
+  EXPECT_EQ(written("union { ulong u; global int* p; } t[2];"
+                    "t[0].p = m; t[1].u = *(global ulong*)n + 4; *t[p].p = 1;"),
+            "abmn");
   const KernelFacts kernel = facts_of(R"(typedef struct { global int* p; } S;
     kernel void k(S s, constant int* c, local int* l) { *s.p = 1; *l = 1; })",
                                       "-cl-std=CL2.0")
@@ -134,7 +141,11 @@ TEST(Facts, FloatsRoundOrDecide) {
   EXPECT_EQ(writes("m[i] = b[i];"), "m(d)<b");
   EXPECT_EQ(writes("m[i] = convert_int(q * 3);"), "m(d)<");
   EXPECT_EQ(writes("m[i] = as_int(b[i]) >> 23;"), "m(d)<b");
-  EXPECT_EQ(writes("a[i] = floor(b[i]);"), "a(d)<b");
+  EXPECT_EQ(writes("a[i] = floor(b[i]);"), "a(rd)<b");
+  // Devices differ in denormals and in the sign of zero.
+  EXPECT_EQ(writes("a[i] = fmax(b[i], q);"), "a(r)<b");
+  EXPECT_EQ(writes("float v = b[i]; a[i] = v < q ? v : q;"), "a(r)<b");
+  EXPECT_EQ(writes("((global double*)a)[i] = b[i];"), "a(r)<b");
   EXPECT_EQ(writes("a[i] = native_sin(q);"), "a(rd)<");
   EXPECT_EQ(writes("a[i] = sin(q); b[i] = q + 1;", "", "-cl-fast-relaxed-math"), "a(rd)< b(r)<");
   // A value argument is the same in every run.
@@ -171,6 +182,7 @@ TEST(Facts, OtherAtomicsShowTheirOrder) {
   EXPECT_EQ(writes("atomic_add(n, 3); atomic_xor(n, i);"), "n(o)<n");
   EXPECT_EQ(writes("atomic_min(n, p); atomic_min((global uint*)n, i);"), "n(o)<n");
   EXPECT_EQ(writes("m[i] = *n; atomic_inc(n);"), "m(o)<n n()<n");
+  EXPECT_EQ(writes("volatile global int* v = n; v[i] = min(v[i], v[m[i]]);"), "n(o)<mn");
   EXPECT_EQ(writes("if (i == 0) *n = 0; atomic_inc(n);"), "n(o)<n");
   EXPECT_EQ(writes("local int s; s = 0; barrier(1); atomic_inc(&s); m[i] = s;"), "m(og)<");
   EXPECT_EQ(writes("a[i] = 1; while (atomic_cmpxchg(n, 0, 1)) {} m[++*m] = i; atomic_xchg(n, 0);"),
@@ -198,7 +210,7 @@ TEST(Facts, FloatSumsMadeOfAtomicLoopsOnlyRound) {
   EXPECT_EQ(with(reloading("x + old.f")), sum);
   EXPECT_EQ(with(reloading("old.f - x")), sum);
   EXPECT_EQ(with(reloading("old.f + x * x")), sum);
-  EXPECT_EQ(with(reloading("fmax(old.f, x)")), "a()<abm");
+  EXPECT_EQ(with(reloading("fmax(old.f, x)")), sum);
   EXPECT_EQ(with("old.f = *p; next.f = old.f + x; while (atomic_cmpxchg(w, old.u, next.u) != old.u)"
                  "{ old.f = *p; next.f = old.f + x; }"),
             sum);
