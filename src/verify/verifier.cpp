@@ -48,9 +48,6 @@ void Verifier::forward(const Command& command, const Submission& how) {
   const std::vector<Region>& regions = check_->evidence->regions;
   for (const auto& [buffer, offset, size, before, after] : regions) {
     send(Read{buffer, {offset}, {size}, before, {}}, {}, Purpose::evidence);
-    // A driver may give a buffer memory only at its first use, with other contents than it has
-    // shown.
-    send(Write{buffer, {offset}, {size}, before, {}}, {}, Purpose::evidence);
   }
   send(command, how, Purpose::checked_launch);
   for (const auto& [buffer, offset, size, before, after] : regions) {

@@ -18,6 +18,10 @@ namespace surefoot::verify {
 /// the stream with Fault::wrong_result if the backend got it wrong. Until that is known, the launch
 /// does not complete and no later command starts. The engine's part runs on a thread of its own,
 /// and is given up after the settings' patience.
+///
+/// It never writes to the device, so a faulty download cannot spoil the program's data. Buffers
+/// must have been cleared: a driver may give one memory only at its first launch, with other
+/// contents than a read has shown.
 class Verifier final : public Backend {
  public:
   Verifier(std::unique_ptr<Backend> inner, Candidate engine, const Settings& settings);

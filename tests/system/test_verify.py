@@ -101,6 +101,11 @@ def test_the_argument_at_fault_is_named(machine, job, finding):
     assert MOVED in line
 
 
+def test_a_faulty_download_does_not_spoil_the_input(machine):
+    machine.add_driver("card", "spoils-reads")
+    assert MOVED in only_line(run_job(machine, "large_input"))
+
+
 def test_tolerances_are_shares_of_the_largest_magnitude(machine):
     machine.add_driver("card", "wrong suspect")
     tolerated = run_job(machine, "small_error")

@@ -95,6 +95,18 @@ def small_error(session):
     print(session.download(a, np.float32)[0], session.download(b, np.float64)[0])
 
 
+def large_input(session):
+    """The program downloads nothing large, but checking it does."""
+    suspect = session.kernel("""
+        kernel void suspect(global const int* in, global int* out) {
+          size_t i = get_global_id(0);
+          out[i] = in[i];
+        }""")
+    large, out = (session.upload(np.zeros(size, np.int32)) for size in (1 << 18, COUNT))
+    session.launch(suspect, large, out)
+    assert not session.download(out, np.int32).any()
+
+
 def only_on_pocl(session, elsewhere):
     """The engine cannot imitate a macro whose name is pasted together in the code."""
     suspect = session.kernel(f"""
