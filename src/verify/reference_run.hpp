@@ -7,7 +7,7 @@
 
 #include "hal/analysis.hpp"
 #include "hal/backend.hpp"
-#include "verify/evidence.hpp"
+#include "verify/launch_capture.hpp"
 
 namespace surefoot::verify {
 

@@ -10,7 +10,7 @@
 #include "source/stand_in.hpp"
 #include "support/running_time.hpp"
 #include "support/settings.hpp"
-#include "verify/examination.hpp"
+#include "verify/launch_check.hpp"
 
 namespace surefoot::verify {
 

@@ -1,4 +1,4 @@
-#include "verify/examination.hpp"
+#include "verify/launch_check.hpp"
 
 #include <CL/cl.h>
 

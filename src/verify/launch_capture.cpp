@@ -1,4 +1,4 @@
-#include "verify/evidence.hpp"
+#include "verify/launch_capture.hpp"
 
 #include <CL/cl.h>
 

@@ -6,7 +6,7 @@
 #include "recovery/candidate.hpp"
 #include "support/settings.hpp"
 #include "verify/comparison.hpp"
-#include "verify/evidence.hpp"
+#include "verify/launch_capture.hpp"
 
 namespace surefoot::verify {
 
