@@ -73,7 +73,6 @@ struct ArgumentTaint {
 };
 
 struct AnalysisResult {
-  std::uint64_t digest = 0;  ///< Of the code that this launch can reach.
   std::vector<ArgumentTaint> arguments;
 };
 

@@ -12,7 +12,8 @@ namespace {
 
 /// A few runs show only roughly how far rounding can move a number.
 constexpr double safety_factor = 8;
-/// Past this share of the largest magnitude, errors no longer grow in step with their causes.
+/// If noise moves results by more than this share of the largest magnitude, the kernel is too
+/// ill-conditioned for their spread to bound its error.
 constexpr double widest_spread = 1e-2;
 
 template <typename Number>
@@ -74,16 +75,16 @@ std::optional<Difference> Comparison::first_difference(Contents contents) const 
   return std::nullopt;
 }
 
-bool Comparison::allow_for_rounding(Contents disturbed) {
-  if (element_.kind != ElementType::real) return !first_difference(disturbed);
+bool Comparison::allow_for_rounding(Contents perturbed) {
+  if (element_.kind != ElementType::real) return !first_difference(perturbed);
   near_pole_.resize(components());
   for (std::size_t at = 0; at < components(); ++at) {
     if (is_padding(at)) continue;
-    const double value = real(disturbed, at);
+    const double value = real(perturbed, at);
     const double expected = real(expected_, at);
     if (std::isfinite(value) && std::isfinite(expected)) {
       spread_ = std::max(spread_, std::abs(value - expected));
-      // Noise shrinks the quotient of a divisor that is all but zero. Less noise could blow it up.
+      // Noise moved a divisor away from zero. Other rounding could move it closer, without bound.
       if (std::abs(value) < std::abs(expected) / 2) near_pole_[at] = true;
     } else if (!is_same_special(value, expected)) {
       near_special_ = near_pole_[at] = true;

@@ -32,8 +32,8 @@ class Comparison {
   [[nodiscard]] std::optional<Difference> first_difference(Contents contents) const;
 
   /// Takes the result of a run with other rounding, and from then on lets real numbers differ by
-  /// several times as much as they did in it. False if they moved too far to say anything of them.
-  [[nodiscard]] bool allow_for_rounding(Contents disturbed);
+  /// several times as much as they did in it. False if the kernel is ill-conditioned.
+  [[nodiscard]] bool allow_for_rounding(Contents perturbed);
 
  private:
   [[nodiscard]] std::size_t components() const { return expected_.size() / element_.size; }
@@ -49,7 +49,7 @@ class Comparison {
   double tolerance_ = 0;
   double spread_ = 0;            ///< The most that rounding has moved a number.
   bool near_special_ = false;    ///< Whether it has turned one into NaN or an infinity, or back.
-  std::vector<bool> near_pole_;  ///< For each component, or empty.
+  std::vector<bool> near_pole_;  ///< The components that rounding can move without bound.
 };
 
 }  // namespace surefoot::verify

@@ -9,8 +9,8 @@
 
 namespace surefoot::verify {
 
-/// A range of one buffer that covers some arguments whole, and overlaps no other region.
-struct Region {
+/// A range of one buffer that covers some arguments whole, and overlaps no other range.
+struct CapturedRange {
   BufferId buffer{};
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
@@ -19,17 +19,17 @@ struct Region {
 };
 
 /// A launch, and what its buffers held on the device before and after it.
-struct Evidence {
+struct LaunchCapture {
   std::shared_ptr<const ProgramSource> source;
   Launch launch;
-  std::vector<Region> regions;
+  std::vector<CapturedRange> ranges;
 
   /// With room for the contents, which are yet to be read. Fails if the host could not also hold
   /// the engine's copies.
-  static Result<Evidence> prepare(std::shared_ptr<const ProgramSource> source, Launch launch);
+  static Result<LaunchCapture> prepare(std::shared_ptr<const ProgramSource> source, Launch launch);
 
-  /// The index of the region that covers an argument.
-  [[nodiscard]] std::size_t region_of(const BufferArgument& argument) const;
+  /// The index of the range that covers an argument.
+  [[nodiscard]] std::size_t range_index(const BufferArgument& argument) const;
   /// What the device left in an argument.
   [[nodiscard]] std::span<const std::byte> outcome(const BufferArgument& argument) const;
 };

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "source/build_options.hpp"
+#include "support/log.hpp"
 #include "verify/reference_run.hpp"
 
 namespace surefoot::verify {
@@ -16,8 +17,8 @@ constexpr std::uint32_t fillers[] = {0x00, 0xFF, 0x7F, 0xC3};
 constexpr std::uint32_t rounding_seeds = 3;
 constexpr float noise_in_ulps = 8;
 
-/// Why a difference in one argument proves nothing, if it does not.
-using Excuse = std::optional<std::string>;
+/// Why a healthy device too could differ in an argument. Nothing if no reason is known.
+using Explanation = std::optional<std::string>;
 
 bool has_option(const ProgramSource& source, std::initializer_list<std::string_view> parts) {
   std::string options = source.link_options;
@@ -31,8 +32,8 @@ bool has_option(const ProgramSource& source, std::initializer_list<std::string_v
   });
 }
 
-/// A device without doubles takes every constant for a float. Denormals are kept, so that trials
-/// can show what flushing them changes.
+/// A device without doubles takes every constant for a float. Denormals are kept, so that perturbed
+/// runs can show what flushing them changes.
 ProgramSource source_for_engine(ProgramSource source, const DeviceInfo& device) {
   constexpr std::string_view flushing = "-cl-denorms-are-zero";
   const auto keep_denormals = [&](std::string& options) {
@@ -49,32 +50,37 @@ ProgramSource source_for_engine(ProgramSource source, const DeviceInfo& device) 
   return source;
 }
 
-class Examination {
+class LaunchChecker {
  public:
-  Examination(const Evidence& evidence, const DeviceInfo& device, const Tolerances& tolerances,
-              ReferenceRun& rehearsal)
-      : evidence_(evidence),
-        device_(device),
+  LaunchChecker(const LaunchCapture& capture, const CheckedDevice& device,
+                const Tolerances& tolerances, ReferenceRun& reference)
+      : capture_(capture),
+        device_(device.info),
+        macros_(device.macros),
         tolerances_(tolerances),
-        rehearsal_(rehearsal),
-        source_(source_for_engine(*evidence.source, device)) {}
+        reference_(reference),
+        source_(source_for_engine(*as_written_for(device_, macros_, *capture.source), device_)) {}
 
-  Result<Verdict> conclude() {
+  Result<CheckResult> run() {
     SUREFOOT_TRY(run_reference());
-    if (is_identical()) return Verdict{};
-    SUREFOOT_TRY(find_suspects());
-    dismiss([&](const Suspect& suspect) { return excuse_in_code(suspect.taint); });
+    if (is_identical()) return CheckResult{};
+    SUREFOOT_TRY(find_mismatches());
+    drop_explained([&](const Mismatch& mismatch) { return explanation_in_code(mismatch.taint); });
+    if (const auto macro = macros_.unknown_in(device_, *capture_.source)) {
+      drop_all(fmt::format("the driver's {} is not known", *macro));
+    }
     SUREFOOT_TRY(rule_out_undefined_values());
     SUREFOOT_TRY(
-        try_choices({.mirrored = 1, .traced = 1}, "it depends on the order of work-items"));
+        try_perturbation({.mirrored = 1, .traced = 1}, "it depends on the order of work-items"));
     SUREFOOT_TRY(rule_out_rounding());
-    if (!suspects_.empty()) return Verdict{Verdict::wrong, describe(suspects_.front())};
-    return excused_ ? Verdict{Verdict::not_judged, *excused_} : Verdict{};
+    if (!mismatches_.empty()) return CheckResult{CheckResult::wrong, describe(mismatches_.front())};
+    return first_explained_ ? CheckResult{CheckResult::not_judged, *first_explained_}
+                            : CheckResult{};
   }
 
  private:
   /// An argument in which the device differs from the engine.
-  struct Suspect {
+  struct Mismatch {
     std::size_t index;
     BufferArgument buffer;
     Taint taint;
@@ -83,90 +89,82 @@ class Examination {
   };
 
   Result<void> run_reference() {
-    const auto program = rehearsal_.build(source_);
+    const auto program = reference_.build(source_);
     SUREFOOT_TRY(program);
     const auto& kernels = program->report->kernels;
-    const auto kernel = std::ranges::find(kernels, evidence_.launch.kernel, &KernelInfo::name);
+    const auto kernel = std::ranges::find(kernels, capture_.launch.kernel, &KernelInfo::name);
     if (kernel == kernels.end()) {
       return Error{Fault::kernel, CL_BUILD_PROGRAM_FAILURE, "the kernel does not build there"};
     }
     kernel_ = *kernel;
-    return rehearsal_.run_plain(program->id);
+    return reference_.run_plain(program->id);
   }
 
   [[nodiscard]] bool is_identical() const {
-    return std::ranges::all_of(evidence_.launch.arguments, [&](const Argument& argument) {
+    return std::ranges::all_of(capture_.launch.arguments, [&](const Argument& argument) {
       const auto* buffer = std::get_if<BufferArgument>(&argument);
       return buffer == nullptr ||
-             std::memcmp(evidence_.outcome(*buffer).data(),
-                         rehearsal_.outcome(ReferenceRun::plain, *buffer).data(),
+             std::memcmp(capture_.outcome(*buffer).data(),
+                         reference_.outcome(ReferenceRun::plain, *buffer).data(),
                          buffer->size) == 0;
     });
   }
 
-  struct Answer {
-    ProgramId program;
-    std::shared_ptr<const AnalysisResult> findings;  ///< Null if the source does not build.
-  };
-
-  Result<Answer> inquire(ProgramSource source) {
-    AnalysisRequest inquiry = rehearsal_.inquiry();
-    inquiry.flushes_denormals =
+  Result<void> find_mismatches() {
+    auto request = std::make_shared<AnalysisRequest>(reference_.analysis_request());
+    request->flushes_denormals =
         (device_.get<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM) == 0 ||
-        has_option(*evidence_.source, {"denorms-are-zero"});
-    const auto program =
-        rehearsal_.build(std::move(source), std::make_shared<AnalysisRequest>(inquiry));
+        has_option(*capture_.source, {"denorms-are-zero"});
+    const auto program = reference_.build(source_, std::move(request));
     SUREFOOT_TRY(program);
-    return Answer{program->id, program->report->analysis};
-  }
-
-  Result<void> find_suspects() {
-    const auto answer = inquire(source_);
-    SUREFOOT_TRY(answer);
-    const std::vector<Argument>& arguments = evidence_.launch.arguments;
-    if (!answer->findings || answer->findings->arguments.size() != arguments.size()) {
+    const AnalysisResult* analysis = program->report->analysis.get();
+    const std::vector<Argument>& arguments = capture_.launch.arguments;
+    if (analysis == nullptr || analysis->arguments.size() != arguments.size()) {
+      log(LogLevel::debug, "the log of the instrumented build: {}", program->report->log);
       return Error{Fault::internal, CL_BUILD_PROGRAM_FAILURE, "it cannot analyse the kernel"};
     }
-    trial_program_ = answer->program;
+    instrumented_ = program->id;
     for (std::size_t index = 0; index < arguments.size(); ++index) {
       const auto* buffer = std::get_if<BufferArgument>(&arguments[index]);
       if (buffer == nullptr) continue;
-      const auto& [element, taint] = answer->findings->arguments[index];
-      Comparison comparison(rehearsal_.outcome(ReferenceRun::plain, *buffer), element, tolerances_);
-      if (auto difference = comparison.first_difference(evidence_.outcome(*buffer))) {
-        suspects_.push_back({index, *buffer, taint, std::move(comparison), *std::move(difference)});
+      const auto& [element, taint] = analysis->arguments[index];
+      Comparison comparison(reference_.outcome(ReferenceRun::plain, *buffer), element, tolerances_);
+      if (auto difference = comparison.first_difference(capture_.outcome(*buffer))) {
+        mismatches_.push_back(
+            {index, *buffer, taint, std::move(comparison), *std::move(difference)});
       }
     }
     return {};
   }
 
-  [[nodiscard]] std::string describe(const Suspect& suspect) const {
-    const auto& [place, value, expected] = suspect.difference;
-    return fmt::format("argument {} ({}) has {} at {}, where the CPU engine has {}", suspect.index,
-                       kernel_.parameters.at(suspect.index).name, value, place, expected);
+  [[nodiscard]] std::string describe(const Mismatch& mismatch) const {
+    const auto& [place, value, expected] = mismatch.difference;
+    return fmt::format("argument {} ({}) has {} at {}, where the CPU engine has {}", mismatch.index,
+                       kernel_.parameters.at(mismatch.index).name, value, place, expected);
   }
 
-  template <typename Judge>
-  void dismiss(Judge excuse_for) {
-    for (auto suspect = suspects_.begin(); suspect != suspects_.end();) {
-      const Excuse excuse = excuse_for(*suspect);
-      if (excuse && !excused_) excused_ = fmt::format("{}, but {}", describe(*suspect), *excuse);
-      suspect = excuse ? suspects_.erase(suspect) : suspect + 1;
+  template <typename Explain>
+  void drop_explained(Explain explain) {
+    for (auto mismatch = mismatches_.begin(); mismatch != mismatches_.end();) {
+      const Explanation explanation = explain(*mismatch);
+      if (explanation && !first_explained_)
+        first_explained_ = fmt::format("{}, but {}", describe(*mismatch), *explanation);
+      mismatch = explanation ? mismatches_.erase(mismatch) : mismatch + 1;
     }
   }
 
-  void dismiss_all(const std::string& excuse) {
-    dismiss([&](const Suspect&) { return excuse; });
+  void drop_all(const std::string& explanation) {
+    drop_explained([&](const Mismatch&) { return explanation; });
   }
 
-  [[nodiscard]] Excuse excuse_in_code(Taint taint) const {
+  [[nodiscard]] Explanation explanation_in_code(Taint taint) const {
     if (taint.has(Taint::unknown)) return "the kernel is too large to analyse";
     if (device_.get<cl_uint>(CL_DEVICE_ADDRESS_BITS) != 8 * sizeof(std::size_t)) {
       return "size_t has another width on the device";
     }
     if (taint.has(Taint::atomics)) return "it depends on the order of atomic operations";
     if (taint.has(Taint::floats) &&
-        has_option(*evidence_.source, {"fast", "unsafe", "finite-math", "signed-zero"})) {
+        has_option(*capture_.source, {"fast", "unsafe", "finite-math", "signed-zero"})) {
       return "the program is built with options for fast math";
     }
     if (taint.has(Taint::approximations)) {
@@ -177,26 +175,27 @@ class Examination {
       return "it depends on an integer or a branch that the rounding of floats decides";
     }
     if (taint.has(Taint::addresses)) return "it depends on an address, or on what printf returns";
-    if (taint.has(Taint::groups) && !evidence_.launch.grid.local &&
+    if (taint.has(Taint::groups) && !capture_.launch.grid.local &&
         kernel_.required_group_size[0] == 0) {
       return "it depends on the local size, which the device chose";
     }
     return std::nullopt;
   }
 
-  [[nodiscard]] Comparison::Contents trial_outcome(const Suspect& suspect) const {
-    return rehearsal_.outcome(ReferenceRun::trial, suspect.buffer);
+  [[nodiscard]] Comparison::Contents perturbed_outcome(const Mismatch& mismatch) const {
+    return reference_.outcome(ReferenceRun::perturbed, mismatch.buffer);
   }
 
-  /// Dismisses the suspects in which the engine no longer agrees with itself.
-  Result<void> try_choices(const Perturbation& choices, const char* excuse) {
-    if (suspects_.empty()) return {};
-    const auto raced_for = rehearsal_.run_trial(trial_program_, choices);
+  /// Drops the mismatches in which the engine no longer agrees with itself.
+  Result<void> try_perturbation(const Perturbation& perturbation, const char* explanation) {
+    if (mismatches_.empty()) return {};
+    const auto raced_for = reference_.run_perturbed(instrumented_, perturbation);
     SUREFOOT_TRY(raced_for);
-    if (rehearsal_.trial_overran(choices)) dismiss_all("the kernel writes outside its buffers");
-    dismiss([&](const Suspect& suspect) -> Excuse {
-      if ((suspect.taint.memory & *raced_for) != 0) return "it depends on a data race";
-      if (suspect.comparison.first_difference(trial_outcome(suspect))) return excuse;
+    if (reference_.wrote_out_of_bounds(perturbation))
+      drop_all("the kernel writes outside its buffers");
+    drop_explained([&](const Mismatch& mismatch) -> Explanation {
+      if ((mismatch.taint.memory & *raced_for) != 0) return "it depends on a data race";
+      if (mismatch.comparison.first_difference(perturbed_outcome(mismatch))) return explanation;
       return std::nullopt;
     });
     return {};
@@ -204,67 +203,71 @@ class Examination {
 
   Result<void> rule_out_undefined_values() {
     for (const std::uint32_t filler : fillers) {
-      SUREFOOT_TRY(try_choices({.filler = filler, .traced = filler == fillers[0]},
-                               "it depends on uninitialised memory, on memory outside the buffers, "
-                               "or on an undefined result"));
+      SUREFOOT_TRY(
+          try_perturbation({.filler = filler, .traced = filler == fillers[0]},
+                           "it depends on uninitialised memory, on memory outside the buffers, "
+                           "or on an undefined result"));
     }
     return {};
   }
 
   Result<void> rule_out_rounding() {
-    const auto has_floats = [](const Suspect& s) { return s.taint.has(Taint::floats); };
+    const auto has_floats = [](const Mismatch& s) { return s.taint.has(Taint::floats); };
     for (std::uint32_t seed = 0; seed < rounding_seeds; ++seed) {
       for (const float noise : {noise_in_ulps, -noise_in_ulps}) {
-        if (!std::ranges::any_of(suspects_, has_floats)) return {};
-        const Perturbation choices{.seed = seed, .noise = noise};
-        SUREFOOT_TRY(rehearsal_.run_trial(trial_program_, choices));
-        if (rehearsal_.trial_overran(choices)) dismiss_all("the kernel writes outside its buffers");
-        dismiss([&](Suspect& suspect) { return excuse_in_rounding(suspect); });
+        if (!std::ranges::any_of(mismatches_, has_floats)) return {};
+        const Perturbation perturbation{.seed = seed, .noise = noise};
+        SUREFOOT_TRY(reference_.run_perturbed(instrumented_, perturbation));
+        if (reference_.wrote_out_of_bounds(perturbation))
+          drop_all("the kernel writes outside its buffers");
+        drop_explained([&](Mismatch& mismatch) { return explanation_in_rounding(mismatch); });
       }
     }
     return {};
   }
 
-  Excuse excuse_in_rounding(Suspect& suspect) const {
-    if (suspect.comparison.allow_for_rounding(trial_outcome(suspect))) {
-      if (auto left = suspect.comparison.first_difference(evidence_.outcome(suspect.buffer))) {
-        suspect.difference = *std::move(left);
+  Explanation explanation_in_rounding(Mismatch& mismatch) const {
+    if (mismatch.comparison.allow_for_rounding(perturbed_outcome(mismatch))) {
+      if (auto left = mismatch.comparison.first_difference(capture_.outcome(mismatch.buffer))) {
+        mismatch.difference = *std::move(left);
         return std::nullopt;
       }
     }
     return "it is ill-conditioned: rounding alone can move it that far";
   }
 
-  const Evidence& evidence_;
+  const LaunchCapture& capture_;
   const DeviceInfo& device_;
+  const DriverMacros& macros_;
   const Tolerances& tolerances_;
-  ReferenceRun& rehearsal_;
+  ReferenceRun& reference_;
   ProgramSource source_;
   KernelInfo kernel_;
-  ProgramId trial_program_{};
-  std::vector<Suspect> suspects_;
-  Excuse excused_;  ///< The first dismissal.
+  ProgramId instrumented_{};
+  std::vector<Mismatch> mismatches_;
+  Explanation first_explained_;
 };
 
-Result<Verdict> try_to_examine(const Evidence& evidence, const DeviceInfo& device,
-                               const Candidate& engine, const Tolerances& tolerances,
-                               const std::atomic<bool>& cancelled) {
+Result<CheckResult> try_to_check(const LaunchCapture& capture, const CheckedDevice& device,
+                                 const Candidate& engine, const Tolerances& tolerances,
+                                 const std::atomic<bool>& cancelled) {
   auto backend = engine.open();
   SUREFOOT_TRY(backend);
-  ReferenceRun rehearsal(evidence, *std::move(backend), cancelled);
-  return Examination(evidence, device, tolerances, rehearsal).conclude();
+  ReferenceRun reference(capture, *std::move(backend), cancelled);
+  return LaunchChecker(capture, device, tolerances, reference).run();
 }
 
 }  // namespace
 
-Verdict examine(const Evidence& evidence, const DeviceInfo& device, const Candidate& engine,
-                const Tolerances& tolerances, const std::atomic<bool>& cancelled) {
+CheckResult check_launch(const LaunchCapture& capture, const CheckedDevice& device,
+                         const Candidate& engine, const Tolerances& tolerances,
+                         const std::atomic<bool>& cancelled) {
   try {
-    auto verdict = try_to_examine(evidence, device, engine, tolerances, cancelled);
-    if (verdict) return *std::move(verdict);
-    return {Verdict::not_judged, "the CPU engine failed: " + verdict.error().message};
+    auto result = try_to_check(capture, device, engine, tolerances, cancelled);
+    if (result) return *std::move(result);
+    return {CheckResult::not_judged, "the CPU engine failed: " + result.error().message};
   } catch (const std::bad_alloc&) {
-    return {Verdict::not_judged, "the host ran out of memory"};
+    return {CheckResult::not_judged, "the host ran out of memory"};
   }
 }
 

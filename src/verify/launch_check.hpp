@@ -4,24 +4,30 @@
 #include <string>
 
 #include "recovery/candidate.hpp"
-#include "support/settings.hpp"
+#include "source/stand_in.hpp"
 #include "verify/comparison.hpp"
 #include "verify/launch_capture.hpp"
 
 namespace surefoot::verify {
 
-struct Verdict {
+struct CheckResult {
   enum Kind : std::uint8_t { agrees, not_judged, wrong };
 
   Kind kind = agrees;
   std::string detail;  ///< Why it was not judged, or what is wrong.
 };
 
+/// What the engine imitates.
+struct CheckedDevice {
+  DeviceInfo info;
+  DriverMacros macros;
+};
+
 /// Decides whether `device` ran a launch correctly. It is wrong only where it differs from the
 /// engine and nothing that OpenCL leaves to a device explains that. Blocks until it knows, or until
 /// soon after `cancelled` is set.
-[[nodiscard]] Verdict examine(const Evidence& evidence, const DeviceInfo& device,
-                              const Candidate& engine, const Tolerances& tolerances,
-                              const std::atomic<bool>& cancelled);
+[[nodiscard]] CheckResult check_launch(const LaunchCapture& capture, const CheckedDevice& device,
+                                       const Candidate& engine, const Tolerances& tolerances,
+                                       const std::atomic<bool>& cancelled);
 
 }  // namespace surefoot::verify

@@ -27,20 +27,20 @@ Result<Completion> ReferenceRun::execute(const Command& command) {
   return Error{Fault::timeout, CL_OUT_OF_RESOURCES, "it was cancelled"};
 }
 
-Result<ReferenceRun::Program> ReferenceRun::build(
+Result<ReferenceRun::EngineProgram> ReferenceRun::build(
     ProgramSource source, std::shared_ptr<const AnalysisRequest> instrument) {
   const ProgramId id{++last_id_};
   const auto built =
       execute(Build{id, std::make_shared<ProgramSource>(std::move(source)), std::move(instrument)});
   SUREFOOT_TRY(built);
-  return Program{id, built->build};
+  return EngineProgram{id, built->build};
 }
 
-AnalysisRequest ReferenceRun::inquiry() const {
-  const std::vector<Argument>& arguments = evidence_.launch.arguments;
-  AnalysisRequest inquiry{evidence_.launch.kernel};
+AnalysisRequest ReferenceRun::analysis_request() const {
+  const std::vector<Argument>& arguments = capture_.launch.arguments;
+  AnalysisRequest request{capture_.launch.kernel};
   const auto number_for = Overloaded{
-      [&](const NullArgument&) { return inquiry.arguments.size(); },
+      [&](const NullArgument&) { return request.arguments.size(); },
       [](const LocalArgument& local) { return local.size + local_margin; },
       [](const ValueArgument& value) {
         std::uint64_t bits = 0;
@@ -50,15 +50,15 @@ AnalysisRequest ReferenceRun::inquiry() const {
       [&](const BufferArgument& buffer) -> std::uint64_t {
         const auto shares_memory = [&](const Argument& argument) {
           const auto* other = std::get_if<BufferArgument>(&argument);
-          return other != nullptr && evidence_.region_of(*other) == evidence_.region_of(buffer);
+          return other != nullptr && capture_.range_index(*other) == capture_.range_index(buffer);
         };
         return std::ranges::find_if(arguments, shares_memory) - arguments.begin();
       },
   };
   for (const Argument& argument : arguments) {
-    inquiry.arguments.push_back(std::visit(number_for, argument));
+    request.arguments.push_back(std::visit(number_for, argument));
   }
-  return inquiry;
+  return request;
 }
 
 Result<Allocate> ReferenceRun::allocate(std::uint64_t size) {
@@ -71,29 +71,29 @@ Result<Allocate> ReferenceRun::allocate(std::uint64_t size) {
 }
 
 std::uint64_t ReferenceRun::offset_of(const BufferArgument& argument) const {
-  return margin + argument.offset - evidence_.regions[evidence_.region_of(argument)].offset;
+  return margin + argument.offset - capture_.ranges[capture_.range_index(argument)].offset;
 }
 
 Result<Launch> ReferenceRun::stage(Run run, ProgramId program, std::byte filler) {
   std::vector<Allocate>& buffers = buffers_.at(run);
-  for (std::size_t index = 0; index < evidence_.regions.size(); ++index) {
-    const Region& region = evidence_.regions[index];
+  for (std::size_t index = 0; index < capture_.ranges.size(); ++index) {
+    const CapturedRange& range = capture_.ranges[index];
     if (index == buffers.size()) {
-      auto buffer = allocate(margin + region.size + margin);
+      auto buffer = allocate(margin + range.size + margin);
       SUREFOOT_TRY(buffer);
       buffers.push_back(*std::move(buffer));
     }
     std::byte* at = std::fill_n(buffers[index].storage.get(), margin, filler);
-    at = std::copy_n(region.before.get(), region.size, at);
+    at = std::copy_n(range.before.get(), range.size, at);
     std::fill_n(at, margin, filler);
   }
 
-  Launch launch = evidence_.launch;
+  Launch launch = capture_.launch;
   launch.program = program;
   for (Argument& argument : launch.arguments) {
     if (auto* local = std::get_if<LocalArgument>(&argument)) local->size += local_margin;
     if (auto* buffer = std::get_if<BufferArgument>(&argument)) {
-      *buffer = {buffers[evidence_.region_of(*buffer)].buffer, offset_of(*buffer), buffer->size};
+      *buffer = {buffers[capture_.range_index(*buffer)].buffer, offset_of(*buffer), buffer->size};
     }
   }
   return launch;
@@ -106,22 +106,22 @@ Result<void> ReferenceRun::run_plain(ProgramId program) {
   return {};
 }
 
-Result<MemorySet> ReferenceRun::run_trial(ProgramId program, const Perturbation& choices) {
+Result<MemorySet> ReferenceRun::run_perturbed(ProgramId program, const Perturbation& perturbation) {
   if (!shadow_.storage) {
     auto shadow = allocate(shadow_size);
     SUREFOOT_TRY(shadow);
     shadow_ = *std::move(shadow);
   }
   MemorySet raced_for = 0;
-  std::memset(shadow_.storage.get(), 0, choices.traced != 0 ? shadow_size : sizeof raced_for);
+  std::memset(shadow_.storage.get(), 0, perturbation.traced != 0 ? shadow_size : sizeof raced_for);
 
-  auto launch = stage(trial, program, static_cast<std::byte>(choices.filler));
+  auto launch = stage(perturbed, program, static_cast<std::byte>(perturbation.filler));
   SUREFOOT_TRY(launch);
   for (const std::uint32_t field :
-       {choices.filler, choices.mirrored, choices.traced, choices.seed}) {
+       {perturbation.filler, perturbation.mirrored, perturbation.traced, perturbation.seed}) {
     launch->arguments.emplace_back(ValueArgument{bytes_of(field)});
   }
-  launch->arguments.emplace_back(ValueArgument{bytes_of(choices.noise)});
+  launch->arguments.emplace_back(ValueArgument{bytes_of(perturbation.noise)});
   launch->arguments.emplace_back(BufferArgument{shadow_.buffer, 0, shadow_size});
   SUREFOOT_TRY(execute(*launch));
   std::memcpy(&raced_for, shadow_.storage.get(), sizeof raced_for);
@@ -129,15 +129,15 @@ Result<MemorySet> ReferenceRun::run_trial(ProgramId program, const Perturbation&
 }
 
 std::span<const std::byte> ReferenceRun::outcome(Run run, const BufferArgument& argument) const {
-  const Allocate& buffer = buffers_.at(run).at(evidence_.region_of(argument));
+  const Allocate& buffer = buffers_.at(run).at(capture_.range_index(argument));
   return {buffer.storage.get() + offset_of(argument), argument.size};
 }
 
-bool ReferenceRun::trial_overran(const Perturbation& choices) const {
+bool ReferenceRun::wrote_out_of_bounds(const Perturbation& perturbation) const {
   const auto is_changed = [&](std::byte byte) {
-    return byte != static_cast<std::byte>(choices.filler);
+    return byte != static_cast<std::byte>(perturbation.filler);
   };
-  return std::ranges::any_of(buffers_[trial], [&](const Allocate& buffer) {
+  return std::ranges::any_of(buffers_[perturbed], [&](const Allocate& buffer) {
     const std::span bytes(buffer.storage.get(), buffer.size);
     return std::ranges::any_of(bytes.first(margin), is_changed) ||
            std::ranges::any_of(bytes.last(margin), is_changed);

@@ -15,33 +15,33 @@ namespace surefoot::verify {
 /// `cancelled` is set.
 class ReferenceRun {
  public:
-  struct Program {
+  struct EngineProgram {
     ProgramId id{};
     std::shared_ptr<const BuildReport> report;
   };
 
-  /// Plain runs and trials each have buffers of their own.
-  enum Run : std::uint8_t { plain, trial };
+  /// Plain and perturbed runs each have buffers of their own.
+  enum Run : std::uint8_t { plain, perturbed };
 
-  ReferenceRun(const Evidence& evidence, std::unique_ptr<Backend> engine,
+  ReferenceRun(const LaunchCapture& capture, std::unique_ptr<Backend> engine,
                const std::atomic<bool>& cancelled)
-      : evidence_(evidence), engine_(std::move(engine)), cancelled_(cancelled) {}
+      : capture_(capture), engine_(std::move(engine)), cancelled_(cancelled) {}
   ~ReferenceRun() { engine_->abandon(); }
 
   /// Source that does not build is no error here.
-  Result<Program> build(ProgramSource source,
-                        std::shared_ptr<const AnalysisRequest> instrument = {});
-  /// Fills in what the inquiry says of the launch.
-  [[nodiscard]] AnalysisRequest inquiry() const;
+  Result<EngineProgram> build(ProgramSource source,
+                              std::shared_ptr<const AnalysisRequest> instrument = {});
+  /// With the kernel's name and arguments.
+  [[nodiscard]] AnalysisRequest analysis_request() const;
 
   Result<void> run_plain(ProgramId program);
-  /// `program` answers an inquiry. Gives the memory that items raced for, if the trial is traced.
-  Result<MemorySet> run_trial(ProgramId program, const Perturbation& choices);
+  /// `program` is instrumented. Gives the memory that items raced for, if `traced` is set.
+  Result<MemorySet> run_perturbed(ProgramId program, const Perturbation& perturbation);
 
   /// What the last such run left in an argument.
   [[nodiscard]] std::span<const std::byte> outcome(Run run, const BufferArgument& argument) const;
-  /// Whether the last trial wrote just before or after one of its buffers.
-  [[nodiscard]] bool trial_overran(const Perturbation& choices) const;
+  /// Whether the last perturbed run wrote just before or after one of its buffers.
+  [[nodiscard]] bool wrote_out_of_bounds(const Perturbation& perturbation) const;
 
  private:
   Result<Completion> execute(const Command& command);
@@ -49,11 +49,11 @@ class ReferenceRun {
   Result<Launch> stage(Run run, ProgramId program, std::byte filler);
   [[nodiscard]] std::uint64_t offset_of(const BufferArgument& argument) const;
 
-  const Evidence& evidence_;
+  const LaunchCapture& capture_;
   std::unique_ptr<Backend> engine_;
   const std::atomic<bool>& cancelled_;
   std::uint64_t last_id_ = 0;
-  std::array<std::vector<Allocate>, 2> buffers_;  ///< For each `Run`, one for each region.
+  std::array<std::vector<Allocate>, 2> buffers_;  ///< For each `Run`, one for each range.
   Allocate shadow_;
 };
 

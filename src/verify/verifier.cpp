@@ -9,8 +9,8 @@
 
 namespace surefoot::verify {
 
-Verifier::Check::Check(Evidence prepared)
-    : evidence(std::make_shared<Evidence>(std::move(prepared))),
+Verifier::Check::Check(LaunchCapture prepared)
+    : capture(std::make_shared<LaunchCapture>(std::move(prepared))),
       cancelled(std::make_shared<std::atomic<bool>>(false)) {}
 
 Verifier::Verifier(std::unique_ptr<Backend> inner, Candidate engine, const Settings& settings)
@@ -45,13 +45,13 @@ void Verifier::forward(const Command& command, const Submission& how) {
   if (const auto* launch = std::get_if<Launch>(&command)) prepare_check(*launch);
   if (!check_) return send(command, how, Purpose::command);
 
-  const std::vector<Region>& regions = check_->evidence->regions;
-  for (const auto& [buffer, offset, size, before, after] : regions) {
-    send(Read{buffer, {offset}, {size}, before, {}}, {}, Purpose::evidence);
+  const std::vector<CapturedRange>& ranges = check_->capture->ranges;
+  for (const auto& [buffer, offset, size, before, after] : ranges) {
+    send(Read{buffer, {offset}, {size}, before, {}}, {}, Purpose::capture);
   }
   send(command, how, Purpose::checked_launch);
-  for (const auto& [buffer, offset, size, before, after] : regions) {
-    send(Read{buffer, {offset}, {size}, after, {}}, {}, Purpose::evidence);
+  for (const auto& [buffer, offset, size, before, after] : ranges) {
+    send(Read{buffer, {offset}, {size}, after, {}}, {}, Purpose::capture);
   }
 }
 
@@ -61,9 +61,9 @@ void Verifier::prepare_check(const Launch& launch) {
       !program->second.launched.insert(launch.kernel).second) {
     return;
   }
-  auto evidence = Evidence::prepare(program->second.source, launch);
-  if (!evidence) return report(launch.kernel, {Verdict::not_judged, evidence.error().message});
-  if (!evidence->regions.empty()) check_.emplace(*std::move(evidence));
+  auto capture = LaunchCapture::prepare(program->second.source, launch);
+  if (!capture) return report(launch.kernel, {CheckResult::not_judged, capture.error().message});
+  if (!capture->ranges.empty()) check_.emplace(*std::move(capture));
 }
 
 Result<std::optional<Completion>> Verifier::wait(Deadline deadline) {
@@ -77,59 +77,53 @@ Result<std::optional<Completion>> Verifier::wait(Deadline deadline) {
     if ((*completion)->build) macros_.learn(*(*completion)->build);
     if (purpose == Purpose::command) return completion;
     if (purpose == Purpose::checked_launch) check_->completion = std::move(**completion);
-    if (in_flight_.empty()) start_examination();
+    if (in_flight_.empty()) start_check();
   }
   if (!check_) return std::nullopt;
-  const auto verdict = await_verdict(deadline);
-  if (!verdict) return std::nullopt;
-  return end_check(*verdict);
+  const auto result = await_result(deadline);
+  if (!result) return std::nullopt;
+  return end_check(*result);
 }
 
-void Verifier::start_examination() {
-  const auto promise = std::make_shared<std::promise<Verdict>>();
-  check_->verdict = promise->get_future();
+void Verifier::start_check() {
+  const auto promise = std::make_shared<std::promise<CheckResult>>();
+  check_->result = promise->get_future();
   check_->clock.lap();
   try {
-    os::start_thread("surefoot-verify", [promise, evidence = *check_->evidence, device = device(),
-                                         macros = macros_, engine = engine_,
-                                         tolerances = tolerances_,
-                                         cancelled = check_->cancelled]() mutable {
-      const auto unknown = macros.unknown_in(device, *evidence.source);
-      evidence.source = as_written_for(device, macros, *evidence.source);
-      Verdict verdict = examine(evidence, device, engine, tolerances, *cancelled);
-      if (verdict.kind == Verdict::wrong && unknown) {
-        verdict = {Verdict::not_judged,
-                   fmt::format("{}, but the driver's {} is not known", verdict.detail, *unknown)};
-      }
-      promise->set_value(std::move(verdict));
+    os::start_thread("surefoot-verify", [promise, capture = check_->capture,
+                                         checked = CheckedDevice{device(), macros_},
+                                         engine = engine_, tolerances = tolerances_,
+                                         cancelled = check_->cancelled] {
+      promise->set_value(check_launch(*capture, checked, engine, tolerances, *cancelled));
     }).detach();
   } catch (const std::system_error& error) {
-    promise->set_value({Verdict::not_judged, fmt::format("no thread starts: {}", error.what())});
+    promise->set_value(
+        {CheckResult::not_judged, fmt::format("no thread starts: {}", error.what())});
   }
 }
 
-std::optional<Verdict> Verifier::await_verdict(Deadline deadline) {
+std::optional<CheckResult> Verifier::await_result(Deadline deadline) {
   Check& check = *check_;
-  while (check.verdict.wait_until(check.clock.next_look(deadline)) != std::future_status::ready) {
+  while (check.result.wait_until(check.clock.next_look(deadline)) != std::future_status::ready) {
     check.spent += check.clock.lap();
     if (check.spent >= patience_) {
-      return Verdict{
-          Verdict::not_judged,
+      return CheckResult{
+          CheckResult::not_judged,
           fmt::format("the CPU engine needs more than the {} s that SUREFOOT_PATIENCE allows",
                       patience_.count())};
     }
     if (check.clock.has_passed(deadline)) return std::nullopt;
   }
-  return check.verdict.get();
+  return check.result.get();
 }
 
-Result<std::optional<Completion>> Verifier::end_check(const Verdict& verdict) {
-  const std::string& kernel = check_->evidence->launch.kernel;
-  if (verdict.kind == Verdict::wrong) {
+Result<std::optional<Completion>> Verifier::end_check(const CheckResult& result) {
+  const std::string& kernel = check_->capture->launch.kernel;
+  if (result.kind == CheckResult::wrong) {
     return fail(make_error(Fault::wrong_result, CL_OUT_OF_RESOURCES,
-                           "launching {}: its result is wrong: {}", kernel, verdict.detail));
+                           "launching {}: its result is wrong: {}", kernel, result.detail));
   }
-  report(kernel, verdict);
+  report(kernel, result);
   Completion completion = std::move(check_->completion);
   check_.reset();
   for (; !check_ && !held_.empty(); held_.pop_front()) {
@@ -138,12 +132,12 @@ Result<std::optional<Completion>> Verifier::end_check(const Verdict& verdict) {
   return completion;
 }
 
-void Verifier::report(const std::string& kernel, const Verdict& verdict) const {
-  if (verdict.kind == Verdict::agrees) {
+void Verifier::report(const std::string& kernel, const CheckResult& result) const {
+  if (result.kind == CheckResult::agrees) {
     log(LogLevel::info, "kernel {} on {} agrees with the CPU engine", kernel, device().name());
   } else {
     log(LogLevel::warn, "kernel {} was not judged, and stays on {}: {}", kernel, device().name(),
-        verdict.detail);
+        result.detail);
   }
 }
 

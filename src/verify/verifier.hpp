@@ -20,8 +20,8 @@ namespace surefoot::verify {
 /// and is given up after the settings' patience.
 ///
 /// It never writes to the device, so a faulty download cannot spoil the program's data. Buffers
-/// must have been cleared: a driver may give one memory only at its first launch, with other
-/// contents than a read has shown.
+/// must have been cleared: a driver may back a buffer with memory only at its first launch, with
+/// other contents than a read has shown.
 class Verifier final : public Backend {
  public:
   Verifier(std::unique_ptr<Backend> inner, Candidate engine, const Settings& settings);
@@ -35,24 +35,24 @@ class Verifier final : public Backend {
   void abandon() override;
 
  private:
-  enum class Purpose : std::uint8_t { command, checked_launch, evidence };
+  enum class Purpose : std::uint8_t { command, checked_launch, capture };
 
-  struct Program {
+  struct TrackedProgram {
     std::shared_ptr<const ProgramSource> source;
     std::set<std::string> launched;
   };
 
   /// The check of one launch. Destroying it cancels its thread, which owns all that it uses.
   struct Check {
-    explicit Check(Evidence prepared);
+    explicit Check(LaunchCapture prepared);
     Check(const Check&) = delete;
     Check& operator=(const Check&) = delete;
     ~Check() { *cancelled = true; }
 
-    std::shared_ptr<const Evidence> evidence;
+    std::shared_ptr<const LaunchCapture> capture;
     std::shared_ptr<std::atomic<bool>> cancelled;
     Completion completion;
-    std::future<Verdict> verdict;
+    std::future<CheckResult> result;
     RunningTime clock;
     Seconds spent{};
   };
@@ -60,17 +60,17 @@ class Verifier final : public Backend {
   void send(const Command& command, const Submission& how, Purpose purpose);
   void forward(const Command& command, const Submission& how);
   void prepare_check(const Launch& launch);
-  void start_examination();
-  std::optional<Verdict> await_verdict(Deadline deadline);
-  Result<std::optional<Completion>> end_check(const Verdict& verdict);
-  void report(const std::string& kernel, const Verdict& verdict) const;
+  void start_check();
+  std::optional<CheckResult> await_result(Deadline deadline);
+  Result<std::optional<Completion>> end_check(const CheckResult& result);
+  void report(const std::string& kernel, const CheckResult& result) const;
   Error fail(Error error);
 
   std::unique_ptr<Backend> inner_;
   Candidate engine_;
   Tolerances tolerances_;
   Seconds patience_;
-  std::map<ProgramId, Program> programs_;
+  std::map<ProgramId, TrackedProgram> programs_;
   DriverMacros macros_;
   std::deque<Purpose> in_flight_;
   std::optional<Check> check_;

@@ -2,7 +2,6 @@
 
 #include <CL/cl.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Support/xxhash.h>
 
 #include "compiler/codegen/target.hpp"
 #include "compiler/facts/element_types.hpp"
@@ -49,14 +48,6 @@ Result<void> specialise(Function& kernel, const AnalysisRequest& request, const 
                       "function(sroa,sccp,simplifycfg,sroa,early-cse,simplifycfg,adce),globaldce"));
   remove_fences(kernel);
   return {};
-}
-
-std::uint64_t digest_of(const Function& kernel) {
-  std::string text;
-  raw_string_ostream stream(text);
-  for (const GlobalVariable& variable : kernel.getParent()->globals()) stream << variable;
-  stream << kernel;
-  return xxh3_64bits(text);
 }
 
 bool is_untyped(Function& kernel, const PointsTo& points_to, unsigned object,
@@ -120,7 +111,6 @@ Result<AnalysisResult> instrument_launch(const AnalysisRequest& request, Module&
   define_instructions(instrumented);
   SUREFOOT_TRY(specialise(instrumented.function, request, target));
 
-  result.digest = digest_of(instrumented.function);
   const PointsTo points_to(instrumented.function, request.arguments);
   if (!points_to.is_complete()) return all_unknown(result);
   find_taints(instrumented.function, points_to, result);

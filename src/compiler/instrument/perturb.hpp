@@ -20,11 +20,11 @@ struct InstrumentedKernel {
   llvm::Value* shadow;
 };
 
-/// Replaces a kernel that nothing calls.
+/// Replaces a kernel, which must have no callers, by one that also takes a `Perturbation`.
 [[nodiscard]] InstrumentedKernel add_perturbation_parameters(llvm::Function& kernel);
 
-/// Makes unset private memory and the undefined results of instructions out of the filler, and
-/// lets signed integers wrap. It must precede any optimiser, which would pick values of its own.
+/// Sets uninitialised private memory and undefined results to the filler byte, and lets signed
+/// integers wrap. It must precede any optimiser, which would pick values of its own.
 void define_instructions(const InstrumentedKernel& instrumented);
 
 /// The same for built-ins, such as `clamp` to an empty range.

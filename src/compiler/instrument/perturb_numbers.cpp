@@ -45,7 +45,7 @@ void replace_with_filler(const InstrumentedKernel& instrumented, Instruction& in
   });
 }
 
-/// Whether a real number, once it is made whole, does not fit the integer type.
+/// Whether a float, once rounded or truncated, does not fit the integer type.
 Value* is_out_of_range(IRBuilder<>& builder, Value* real, const Type* integer, bool is_signed,
                        bool truncates) {
   const double end = std::ldexp(1, static_cast<int>(integer->getScalarSizeInBits()) - is_signed);
@@ -132,8 +132,8 @@ class NoiseInjector {
  public:
   explicit NoiseInjector(const InstrumentedKernel& instrumented) : instrumented_(instrumented) {}
 
-  /// The error depends only on the place in the code and on a number's leading bits. So opposite
-  /// noise gives opposite errors, and a number that changes slowly meets a steady bias.
+  /// The error is a hash of the seed, the instruction and the value's leading bits. So negating the
+  /// noise negates every error, and errors in a long sum add up instead of averaging out.
   Value* add_noise(IRBuilder<>& builder, Value* value) {
     Type* type = value->getType();
     const unsigned bits = type->getScalarSizeInBits();
@@ -151,7 +151,8 @@ class NoiseInjector {
                              word(0x9E3779B1));
     hash =
         builder.CreateMul(builder.CreateXor(hash, builder.CreateLShr(hash, 15)), word(0xC2B2AE35));
-    // A second bit that differs from the sign keeps the error above half of its largest.
+    // Setting bit 30 to the opposite of the sign keeps the magnitude in the upper half of its
+    // range.
     Value* second =
         builder.CreateAnd(builder.CreateLShr(builder.CreateNot(hash), 1), word(1U << 30));
     hash = builder.CreateOr(builder.CreateAnd(hash, word(~(1U << 30))), second);
