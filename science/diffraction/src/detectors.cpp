@@ -43,6 +43,14 @@ Detector rebinned(Detector detector, Shape frame, Shape binning) {
   return detector;
 }
 
+/// A spline's valid region is often a pixel off: 1025 rows for frames of 1024.
+bool is_within_splines_rim(const Detector& detector, Shape frame) {
+  const auto is_near = [](std::size_t a, std::size_t b) { return a <= b + 1 && b <= a + 1; };
+  return detector.model && !detector.model->spline_file.empty() &&
+         is_near(detector.shape->rows, frame.rows) &&
+         is_near(detector.shape->columns, frame.columns);
+}
+
 std::optional<double> mar345_pixel(Shape frame) {
   constexpr std::size_t fine[] = {1800, 2400, 3000, 3450};
   constexpr std::size_t coarse[] = {1200, 1600, 2000, 2300};
@@ -184,7 +192,9 @@ Detector Detector::for_frames(Shape frame, std::optional<Shape> further_binning)
     }
     return rebinned(*this, frame, {binning.rows * by.rows, binning.columns * by.columns});
   }
-  if (!shape || shape == frame) return rebinned(*this, frame, binning);
+  if (!shape || shape == frame || is_within_splines_rim(*this, frame)) {
+    return rebinned(*this, frame, binning);
+  }
 
   if (const auto pixel = mar345_pixel(frame);
       pixel && has_outline(*this, DetectorModel::Outline::mar345_plate)) {
@@ -199,7 +209,11 @@ Detector Detector::for_frames(Shape frame, std::optional<Shape> further_binning)
     return rebinned(*this, frame, binning);
   }
   const auto relative = binning_between(*shape, frame);
-  if (!relative) refuse(mismatch);
+  if (!relative) {
+    const bool may_be_part = frame.rows <= shape->rows && frame.columns <= shape->columns;
+    refuse(mismatch +
+           (may_be_part ? "; give --binning 1 1 if they are a window from its first pixel" : ""));
+  }
   refuse(mismatch + "; give --binning " + std::to_string(relative->rows) + " " +
          std::to_string(relative->columns) +
          " if they are binned, or --binning 1 1 if their pixels are of the size that it gives");

@@ -132,6 +132,7 @@ TEST_F(Splines, MovePixelsBinnedOrNot) {
   };
   expect_moved({36, 48}, 3, 40, 3.5, 40.5);
   expect_moved({36, 48}, 35, 13, 35.5, 13.5);
+  expect_moved({35, 48}, 34, 13, 34.5, 13.5);
   expect_moved({18, 24}, 10, 7, 21, 15);
 }
 
