@@ -1,4 +1,3 @@
-#include "common/numbers.hpp"
 #include "common/program.hpp"
 #include "photon/cli/outputs.hpp"
 #include "photon/cli/sharing.hpp"
@@ -22,6 +21,7 @@ std::vector<Run> runs_for(const Request& request) {
   for (Run& run : runs) {
     run.photons = request.photons.value_or(run.photons);
     run.seed = request.seed.value_or(run.seed);
+    run.scene.profiles.joint = run.is_mcml && request.output.folder;
     // Fluence takes time, and nothing else depends on it.
     if (!request.output.folder && !request.output.plot) {
       run.scene.grid.reset();
@@ -30,20 +30,6 @@ std::vector<Run> runs_for(const Request& request) {
     }
   }
   return runs;
-}
-
-void note_losses(const Report& report) {
-  const auto percent = [](const Estimate& share) {
-    return science::rounded(100 * share.value, 2) + "% of the light ";
-  };
-  if (report.result.trapped.value > 1e-4) {
-    science::print_note(percent(report.result.trapped) +
-                        "was given up as trapped: by total reflection, or after max_steps");
-  }
-  if (report.result.leaked.value > 1e-6) {
-    science::print_note(percent(report.result.leaked) +
-                        "leaked out of a mesh; look for knife edges, or walls that touch");
-  }
 }
 
 /// A full disk must cost neither what is printed nor the runs to come.
@@ -75,6 +61,7 @@ int run_request(const Request& request, const science::Ranks& ranks) {
     ranks.together([&] {
       simulation.emplace(*context, run.scene, run.seed);
       if (index > 0 || !ranks.is_first()) return;
+      for (const std::string& line : run.warnings) science::print_note(line);
       for (const Run& each : runs) outputs.emplace_back(request.output, each, runs.size() > 1);
     });
     os::catch_interrupts();
@@ -87,7 +74,8 @@ int run_request(const Request& request, const science::Ranks& ranks) {
                           std::to_string(run.photons) + " photons");
     }
     if (report.result.photons == 0) continue;
-    note_losses(report);
+    for (const std::string& line : warnings_about(run.scene, report.result))
+      science::print_note(line);
     // Files come first: a closed pipe must not cost them.
     is_written &= try_to_write(outputs[index], report);
     if (request.json) {
@@ -115,7 +103,7 @@ void declare(science::Command& command, Request& request) {
   command.flag("--json", request.json, "Print the result as JSON");
   command
       .option("-o,--output", request.output.folder,
-              "Write the result, the profiles and fluence.npy here")
+              "Write the result, the profiles, fluence.npy and MCML's .mco here")
       .value_name("DIR");
   const auto plot = command.option("--plot", request.output.plot, "Draw a slice of the fluence")
                         .value_name("OUT.png");

@@ -49,6 +49,8 @@ Outputs::Outputs(const OutputRequest& request, const Run& run, bool is_one_of_se
     science::make_folder(*folder_);
     for (const ResultFile& file : result_files)
       science::check_output(*folder_ / file.name, overwrite_);
+    if (run.is_mcml)
+      science::check_output(mco_.emplace(*folder_ / (run.name + ".mco")), overwrite_);
   }
   if (plot_) {
     const std::string extension = plot_->extension().string();
@@ -66,6 +68,7 @@ void Outputs::write(const Report& report) const {
     for (const ResultFile& file : result_files)
       science::write_file(*folder_ / file.name, file.contents(report), overwrite_);
   }
+  if (mco_) science::write_file(*mco_, to_mco(report), overwrite_);
   if (plot_) science::write_file(*plot_, slice_->png(report.result.fluence), overwrite_);
 }
 

@@ -27,6 +27,7 @@ class Outputs {
 
  private:
   std::optional<std::filesystem::path> folder_;
+  std::optional<std::filesystem::path> mco_;
   std::optional<std::filesystem::path> plot_;
   std::optional<Slice> slice_;
   science::Overwrite overwrite_;

@@ -21,6 +21,9 @@ struct Report {
 /// Several runs' objects as one document.
 [[nodiscard]] std::string json_of_runs(const std::vector<std::string>& objects);
 
+/// MCML's output file. The run must be MCML's, with joint profiles.
+[[nodiscard]] std::string to_mco(const Report& report);
+
 /// A row for each bin, with a value and an error for each of the named profiles.
 [[nodiscard]] std::string to_csv(
     const std::string& position,

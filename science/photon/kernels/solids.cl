@@ -1,8 +1,8 @@
 // Which solid a point is in, and which surface a ray meets next.
 //
 // A photon knows its solid, so it looks only for the way out of that one and the ways into those
-// directly inside it. What lies beyond a surface is found at a point just past it, so solids that
-// share a face have one interface and no gap.
+// directly inside it, or if solids cross, into those that outrank it. What lies beyond a surface is
+// found at a point just past it, so solids that share a face have one interface and no gap.
 
 #define HAS_MESHES ((SHAPES & MESH_SHAPE) != 0)
 
@@ -103,14 +103,30 @@ static inline bool is_within(World world, int solid, int outer) {
   return solid >= outer && solid < world.bodies[outer].end;
 }
 
-// The innermost solid at a point that has just entered or left `crossed`, which may be NO_SOLID.
-// That much is taken as known, whatever rounding says.
+static inline int rank_of(World world, int solid) {
+  return solid != NO_SOLID ? world.bodies[solid].rank : -1;
+}
+
+// Whether a photon in `inside` can go straight into `solid`.
+static inline bool is_next_above(World world, int solid, int inside) {
+  const int parent = world.bodies[solid].parent;
+  if (!SOLIDS_CROSS) return parent == inside;
+  const int rank = rank_of(world, inside);
+  return world.bodies[solid].rank > rank && rank_of(world, parent) <= rank;
+}
+
+// The solid at a point that has just entered or left `crossed`, which may be NO_SOLID. That much is
+// taken as known, whatever rounding says.
 static int solid_at(World world, float3 point, int crossed, bool has_left) {
   const int end = crossed != NO_SOLID ? world.bodies[crossed].end : NO_SOLID;
   const bool has_entered = crossed != NO_SOLID && !has_left;
-  int found = NO_SOLID;
+  int found = SOLIDS_CROSS && has_entered ? crossed : NO_SOLID;
   for (int solid = SOLIDS - 1; solid >= 0; --solid) {
-    if (found != NO_SOLID || (solid >= crossed && solid < end) != has_entered) continue;
+    const bool is_in_crossed = solid >= crossed && solid < end;
+    const bool may_win = SOLIDS_CROSS ? rank_of(world, solid) > rank_of(world, found) &&
+                                            !(has_left && is_in_crossed)
+                                      : found == NO_SOLID && is_in_crossed == has_entered;
+    if (!may_win) continue;
     if (solid == crossed || contains(world, world.bodies + solid, point)) found = solid;
   }
   return found;
@@ -135,7 +151,7 @@ static inline Hit next_hit(World world, const Setup* setup, float3 point, float3
   for (int solid = 0; solid < SOLIDS; ++solid) {
     global const Body* body = world.bodies + solid;
     const bool is_leaving = solid == inside;
-    if (SOLIDS > 1 && !is_leaving && body->parent != inside) continue;
+    if (SOLIDS > 1 && !is_leaving && !is_next_above(world, solid, inside)) continue;
     if (!has_shape(body, MESH_SHAPE)) {
       // These shapes are convex. Rounding may have put the point a little on the wrong side, so
       // there is always a way out, and a way in whenever most of the chord lies ahead.
@@ -208,8 +224,8 @@ static inline Contact contact_at(World world, Hit hit, float3 rough) {
   return contact;
 }
 
-// Which of its surfaces a solid has at a point where it shares a face with another. `across` is the
-// step from that point to the far side.
+// Which of its surfaces a solid has at a point where it shares a face with another, or is cut by one.
+// `across` is the step from that point to the far side.
 static inline int surface_at(World world, global const Body* body, float3 point, float3 across) {
   if (!has_shape(body, MESH_SHAPE)) {
     float size;

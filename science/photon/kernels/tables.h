@@ -44,9 +44,10 @@ typedef struct {
   float top, bottom;  // Infinite where there is no plane.
 } Medium;
 
-// Each solid is followed by all that it contains, up to `end`.
+// Each solid is followed by all that it contains, up to `end`. Of those at a point, the one of the
+// highest rank is there.
 typedef struct {
-  int shape, parent, end, first_surface;
+  int shape, parent, end, rank, first_surface;
   Triple low, high;
   // An exact shape is a box, ball or rod from -1 to 1 once these rows multiply (point - centre).
   Triple centre, row_x, row_y, row_z;
@@ -92,7 +93,9 @@ typedef struct {
   Lattice grid;  // Rings count along x, about the grid's low corner.
   Triple grid_box_low, grid_box_high;
   float sample_spacing;
-  int grid_copies;
+  // A copy of the grid has `cells` counters. The joint tallies start at `joint_cells`: absorption,
+  // reflectance and transmittance, each by radius first.
+  int grid_copies, cells, joint_cells;
 
   // Cubes around the meshes. Each has a byte that says how far from its centre no mesh lies, in
   // units of `clearance_unit` sides.

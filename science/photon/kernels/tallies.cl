@@ -16,6 +16,7 @@ typedef uint Counter;
 typedef struct {
   local Counter* near;
   global ulong* totals;
+  global ulong* joint;
 } Tallies;
 
 static inline void add_to_total(global ulong* total, ulong amount) {
@@ -46,6 +47,12 @@ static inline int bin_at(float place, int bins) {
   return (int)(place >= 0 ? lesser(place, (float)bins) : (float)bins);
 }
 
+static inline int radial_bin(const Setup* setup, float3 point) {
+  const float3 forward = vector_of(setup->forward), offset = point - vector_of(setup->source);
+  const float3 radial = along(offset, -inner(offset, forward), forward);
+  return bin_at(native_sqrt(inner(radial, radial)) * setup->radial_bins_per_cm, setup->radial_bins);
+}
+
 // Light that leaves for good, from `point`.
 static inline void tally_escape(Tallies tallies, const Setup* setup, float3 point, float3 direction,
                                 int weight, bool is_pristine) {
@@ -55,17 +62,20 @@ static inline void tally_escape(Tallies tallies, const Setup* setup, float3 poin
   const bool is_specular = is_pristine && !onward;
   tally(tallies, is_specular ? SPECULAR_SLOT : REFLECTED_SLOT + onward, weight);
   if (is_specular) return;
+  int ring = 0;
   if (setup->radial_bins > 0) {
-    const float3 offset = point - vector_of(setup->source);
-    const float3 radial = along(offset, -inner(offset, forward), forward);
-    const int bin =
-        bin_at(native_sqrt(inner(radial, radial)) * setup->radial_bins_per_cm, setup->radial_bins);
-    tally(tallies, setup->radial_slots + onward * (setup->radial_bins + 1) + bin, weight);
+    ring = radial_bin(setup, point);
+    tally(tallies, setup->radial_slots + onward * (setup->radial_bins + 1) + ring, weight);
   }
   if (setup->angle_bins > 0) {
     const float right_angles = 2 * acospi(lesser(fabs(cosine), 1));
     const int bin = bin_at(right_angles * setup->angle_bins, setup->angle_bins - 1);
     tally(tallies, setup->angle_slots + onward * setup->angle_bins + bin, weight);
+    if (HAS_JOINT_TALLIES) {
+      const int first = setup->radial_bins * (setup->depth_bins + onward * setup->angle_bins);
+      ring = min(ring, setup->radial_bins - 1);
+      add_to_total(tallies.joint + first + ring * setup->angle_bins + bin, (uint)weight);
+    }
   }
 }
 

@@ -7,8 +7,9 @@
 // The host defines:
 //   PLANES             the planes that bound layers: one more than the layers, or none
 //   SOLIDS, SHAPES     how many solids there are, and a bit for each shape among them
+//   SOLIDS_CROSS       whether any two overlap, with neither wholly inside the other
 //   MESHES_HAVE_PARTS  whether any mesh has several surfaces
-//   IS_PENCIL, HAS_DEPTH_PROFILE, GRID
+//   IS_PENCIL, HAS_DEPTH_PROFILE, HAS_JOINT_TALLIES, GRID
 //   LOCAL_COUNTERS     whether a cohort's counters fit in local memory
 //   WIDE_COUNTERS      whether the device adds 64 bits quickly there
 
@@ -242,6 +243,11 @@ static inline void advance(Photon* photon, Tallies tallies, global ulong* grid, 
     const int bin = bin_at((photon->point.z - setup->depth_start) * setup->depth_bins_per_cm,
                            setup->depth_bins);
     tally(tallies, setup->depth_slots + bin, absorbed);
+    if (HAS_JOINT_TALLIES && absorbed > 0) {
+      const int ring = min(radial_bin(setup, photon->point), setup->radial_bins - 1);
+      add_to_total(tallies.joint + ring * setup->depth_bins + min(bin, setup->depth_bins - 1),
+                   (uint)absorbed);
+    }
   }
   if (meets_surface && !escapes) meet_surface(photon, tallies, grid, world, setup, hit, chances);
 
@@ -280,10 +286,9 @@ kernel void trace(const Setup given, ulong seed, ulong first, uint count,
   const Setup setup = given;
   const World world = {media, bodies, {nodes, corners, facets, clearance}};
   const uint group = get_group_id(0), cohort = group % COHORTS;
-  const Tallies tallies = {counters, totals + cohort * setup.slots};
   // Copies of the grid spread the load on the cells by the source.
-  global ulong* grid = grids + group % setup.grid_copies *
-                                   (setup.grid.x_cells * setup.grid.y_cells * setup.grid.z_cells);
+  global ulong* grid = grids + group % setup.grid_copies * setup.cells;
+  const Tallies tallies = {counters, totals + cohort * setup.slots, grid + setup.joint_cells};
   const uint first_offset = group - cohort + (cohort - (uint)first) % COHORTS;
 
   const Photon pencil = emit(world, &setup, (float4)(0.5f));

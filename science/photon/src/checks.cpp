@@ -131,6 +131,12 @@ void check_profiles(const Profiles& profiles) {
   part.within("depth_start", profiles.depth_start, -greatest_length, greatest_length);
   if (profiles.depth_bins > 0) part.size("the depth step", profiles.depth_step);
   if (profiles.radial_bins > 0) part.size("the radial step", profiles.radial_step);
+  if (!profiles.joint) return;
+  if (profiles.depth_bins == 0 || profiles.radial_bins == 0 || profiles.angle_bins == 0) {
+    refuse(part.place, "joint tallies need bins of depth, radius and angle");
+  }
+  part.count("pairs of radius and depth", profiles.radial_bins * profiles.depth_bins, most_cells);
+  part.count("pairs of radius and angle", profiles.radial_bins * profiles.angle_bins, most_cells);
 }
 
 void check_grid(const Grid& grid) {

@@ -34,6 +34,10 @@ class LayoutBuilder {
     add_source();
     add_slots();
     if (scene_.grid) add_grid(*scene_.grid);
+    setup_.cells = setup_.joint_cells =
+        setup_.grid.x_cells * setup_.grid.y_cells * setup_.grid.z_cells;
+    if (scene_.profiles.joint)
+      setup_.cells += setup_.radial_bins * (setup_.depth_bins + 2 * setup_.angle_bins);
   }
 
  private:
@@ -88,7 +92,8 @@ class LayoutBuilder {
       }
       if (solid.shell) meshes.push_back(&solid.shell->bvh);
     }
-    parents_ = find_parents(scene_, placed_, shift_, blur_);
+    nesting_ = find_nesting(scene_, placed_, blur_);
+    layout_.solids_cross = nesting_.has_crossings;
     layout_.solids.resize(placed_.size());
     add_bodies_in({}, table::NO_SOLID);
     map_clearance(layout_, meshes, blur_);
@@ -96,26 +101,27 @@ class LayoutBuilder {
 
   void add_bodies_in(std::optional<std::size_t> outer, int outer_body) {
     for (std::size_t index = 0; index < placed_.size(); ++index) {
-      if (parents_[index] != outer) continue;
+      if (nesting_.parents[index] != outer) continue;
       const PlacedSolid& solid = placed_[index];
       layout_.solids[index] = {solid_name(scene_, index), static_cast<int>(layout_.media.size()),
                                surfaces_, solid.surfaces};
       layout_.media.push_back(medium_of(scene_.solids[index].material));
       const int body = static_cast<int>(layout_.bodies.size());
-      layout_.bodies.push_back(body_of(solid, outer_body));
+      layout_.bodies.push_back(body_of(solid, outer_body, nesting_.ranks[index]));
       surfaces_ += static_cast<int>(solid.surfaces.size());
       add_bodies_in(index, body);
       layout_.bodies[body].end = static_cast<int>(layout_.bodies.size());
     }
   }
 
-  table::Body body_of(const PlacedSolid& solid, int parent) {
+  table::Body body_of(const PlacedSolid& solid, int parent, int rank) {
     constexpr std::array shapes{table::BOX_SHAPE, table::BALL_SHAPE, table::ROD_SHAPE,
                                 table::MESH_SHAPE};
     const Box bounds = solid.bounds.grown_by(blur_ * 4);
     table::Body body{shapes.at(static_cast<std::size_t>(solid.form)),
                      parent,
                      0,
+                     rank,
                      surfaces_,
                      triple(bounds.low),
                      triple(bounds.high),
@@ -230,7 +236,7 @@ class LayoutBuilder {
   double depth_ = 0;
   int surfaces_ = 0;
   std::vector<PlacedSolid> placed_;
-  std::vector<std::optional<std::size_t>> parents_;
+  Nesting nesting_;
 };
 
 }  // namespace

@@ -24,9 +24,8 @@ struct Layout {
   /// Throws if the scene is not valid.
   explicit Layout(const Scene& scene);
 
-  [[nodiscard]] std::size_t cells() const {
-    return std::size_t{1} * setup.grid.x_cells * setup.grid.y_cells * setup.grid.z_cells;
-  }
+  /// Of the fluence grid and the joint tallies together.
+  [[nodiscard]] std::size_t cells() const { return setup.cells; }
 
   table::Setup setup{};
   std::vector<table::Medium> media;
@@ -36,6 +35,7 @@ struct Layout {
   std::vector<table::Facet> facets;
   std::vector<std::uint8_t> clearance;
   int planes = 0;
+  bool solids_cross = false;
   bool meshes_have_parts = false;
 
   std::vector<std::string> layer_names;

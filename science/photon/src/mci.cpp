@@ -25,6 +25,7 @@ class MciReader {
     expect("the number of runs", 1);
     std::vector<Run> runs(count(0, "the number of runs", 10'000));
     for (Run& run : runs) {
+      run.is_mcml = true;
       run.name = read_name();
       expect("the number of photons", 1);
       run.photons = count(0, "the number of photons", std::uint64_t{1} << 62);

@@ -1,16 +1,18 @@
 // Which solid lies in which. Two surfaces that cross have an edge of one going through the other,
 // so it is enough to cut each one's edges at the other and see on which side the pieces lie.
 
+#include <utility>
+
 #include "photon/src/checks.hpp"
 #include "photon/src/placed_solid.hpp"
 
 namespace surefoot::photon {
 namespace {
 
-/// Points of one solid that are clearly inside another, and clearly outside it.
+/// Whether any points of one solid are clearly inside another, and clearly outside it.
 struct Witnesses {
-  std::optional<Point> inside;
-  std::optional<Point> outside;
+  bool inside = false;
+  bool outside = false;
   bool has_surface_inside = false;
 };
 
@@ -66,14 +68,14 @@ class SideFinder {
  private:
   void judge(const Point& point) {
     const bool is_inside = other_.contains(point);
-    std::optional<Point>& witness = is_inside ? found_.inside : found_.outside;
+    bool& witness = is_inside ? found_.inside : found_.outside;
     if (witness) return;
     for (unsigned corner = 0; corner < 8; ++corner) {
       const auto side = [&](unsigned bit) { return (corner & bit) != 0 ? 1.0 : -1.0; };
       if (other_.contains(point + each_times({side(1), side(2), side(4)}, tolerance_)) != is_inside)
         return;
     }
-    witness = point;
+    witness = true;
   }
 
   const PlacedSolid& other_;
@@ -81,43 +83,58 @@ class SideFinder {
   Witnesses found_;
 };
 
+/// `around` has, for each solid, those that wholly contain it.
+void rank_solids(const std::vector<std::vector<std::size_t>>& around, Nesting& nesting) {
+  std::vector<std::vector<std::size_t>> within(around.size());
+  std::vector<std::size_t> awaited(around.size());
+  for (std::size_t solid = 0; solid < around.size(); ++solid) {
+    for (const std::size_t outer : around[solid]) {
+      // Always so, unless rounding has made a ring of them.
+      if (around[outer].size() >= around[solid].size()) continue;
+      within[outer].push_back(solid);
+      ++awaited[solid];
+    }
+  }
+  nesting.ranks.assign(around.size(), -1);
+  nesting.parents.resize(around.size());
+  for (int rank = 0; std::cmp_less(rank, around.size()); ++rank) {
+    std::size_t next = 0;
+    while (nesting.ranks[next] >= 0 || awaited[next] > 0) ++next;
+    nesting.ranks[next] = rank;
+    for (const std::size_t inner : within[next]) {
+      --awaited[inner];
+      nesting.parents[inner] = next;
+    }
+  }
+}
+
 }  // namespace
 
-std::vector<std::optional<std::size_t>> find_parents(const Scene& scene,
-                                                     const std::vector<PlacedSolid>& solids,
-                                                     const Point& shift, const Point& blur) {
+Nesting find_nesting(const Scene& scene, const std::vector<PlacedSolid>& solids,
+                     const Point& blur) {
+  Nesting nesting;
   std::vector<std::vector<std::size_t>> around(solids.size());
   for (std::size_t later = 0; later < solids.size(); ++later) {
     for (std::size_t earlier = 0; earlier < later; ++earlier) {
       if (!solids[later].bounds.meets(solids[earlier].bounds)) continue;
       const Witnesses of_later = SideFinder(solids[earlier], blur * 2).survey(solids[later]);
       const Witnesses of_earlier = SideFinder(solids[later], blur * 2).survey(solids[earlier]);
-      const std::optional<Point> shared = of_later.inside ? of_later.inside : of_earlier.inside;
-      if (!shared) continue;
-      const std::string other = " " + solid_place(scene, earlier);
+      if (!of_later.inside && !of_earlier.inside) continue;
       if (!of_later.outside && !of_earlier.outside) {
-        refuse(solid_place(scene, later), "it fills the same space as" + other);
+        refuse(solid_place(scene, later),
+               "it fills the same space as " + solid_place(scene, earlier));
       }
       // The second case is a solid that covers a cavity of the other.
       if ((of_later.outside && of_earlier.outside) ||
           (of_later.has_surface_inside && of_earlier.has_surface_inside)) {
-        refuse(solid_place(scene, later),
-               "it overlaps" + other + " near " + shown(*shared + shift) +
-                   "; solids may touch, or one may lie wholly inside another");
+        nesting.has_crossings = true;
+      } else {
+        of_earlier.outside ? around[later].push_back(earlier) : around[earlier].push_back(later);
       }
-      of_earlier.outside ? around[later].push_back(earlier) : around[earlier].push_back(later);
     }
   }
-  std::vector<std::optional<std::size_t>> parents(solids.size());
-  for (std::size_t solid = 0; solid < solids.size(); ++solid) {
-    std::optional<std::size_t>& parent = parents[solid];
-    for (const std::size_t outer : around[solid]) {
-      const std::size_t depth = around[outer].size();
-      if (depth < around[solid].size() && (!parent || depth > around[*parent].size()))
-        parent = outer;
-    }
-  }
-  return parents;
+  rank_solids(around, nesting);
+  return nesting;
 }
 
 }  // namespace surefoot::photon

@@ -31,10 +31,18 @@ struct PlacedSolid {
   std::vector<std::string> surfaces;
 };
 
-/// For each solid, the one directly around it. Solids that overlap by more than a few times `blur`
-/// are refused.
-[[nodiscard]] std::vector<std::optional<std::size_t>> find_parents(
-    const Scene& scene, const std::vector<PlacedSolid>& solids, const Point& shift,
-    const Point& blur);
+/// Which solid is where several are.
+struct Nesting {
+  /// The order in which they are laid down: the scene's, but each after all that wholly contain it.
+  std::vector<int> ranks;
+  /// For each, the last that wholly contains it.
+  std::vector<std::optional<std::size_t>> parents;
+  /// Whether any two overlap by more than rounding, with neither inside the other.
+  bool has_crossings = false;
+};
+
+/// Two solids that fill the same space, to within a few times `blur`, are refused.
+[[nodiscard]] Nesting find_nesting(const Scene& scene, const std::vector<PlacedSolid>& solids,
+                                   const Point& blur);
 
 }  // namespace surefoot::photon

@@ -11,10 +11,13 @@
 namespace surefoot::photon {
 namespace {
 
-constexpr std::uint64_t scene_format_version = 1;
+constexpr std::uint64_t latest_scene_version = 2;
+
+const Section::Names coefficient_keys{"mu_a", "mu_s", "mu_s_prime", "g", "n"};
 
 Section::Names with_material_keys(Section::Names keys) {
-  keys.insert(keys.end(), {"material", "mu_a", "mu_s", "g", "n"});
+  keys.emplace_back("material");
+  keys.insert(keys.end(), coefficient_keys.begin(), coefficient_keys.end());
   return keys;
 }
 
@@ -26,10 +29,9 @@ class SceneReader {
                          path.string())) {}
 
   Run read() {
-    const std::uint64_t version = top_.count("version", scene_format_version);
-    if (version != scene_format_version) {
-      refuse(top_.place("version"), "the scene's format is version " + std::to_string(version) +
-                                        ", and this Surefoot reads version 1");
+    if (version_ < 1 || version_ > latest_scene_version) {
+      refuse(top_.place("version"), "the scene's format is version " + std::to_string(version_) +
+                                        ", and this Surefoot reads versions 1 and 2");
     }
     top_.allow({"version", "photons", "seed", "max_steps", "materials", "above", "below", "world",
                 "layer", "solid", "source", "profiles", "fluence"});
@@ -55,25 +57,45 @@ class SceneReader {
     scene.profiles = profiles(top_.section("profiles"), fitting_profiles(scene));
     if (top_.has("fluence")) scene.grid = grid(top_.section("fluence"), scene.source);
     check_values(scene);
+    run.warnings = warnings_;
     return run;
   }
 
  private:
   static Material coefficients(const Section& section, const Material& base) {
+    if (section.has("mu_s") && section.has("mu_s_prime")) {
+      refuse(section.place("mu_s_prime"),
+             "give mu_s or mu_s_prime, which is mu_s (1 - g), but not both");
+    }
     return {section.number("mu_a", base.mu_a), section.number("mu_s", base.mu_s),
             section.number("g", base.g), section.number("n", base.n), section.place()};
   }
 
+  /// If the section gives the reduced scattering coefficient, that holds whatever g has become.
+  static Material with_reduced_scattering(const Section& section, Material material) {
+    if (!section.has("mu_s_prime")) return material;
+    const double reduced = section.number("mu_s_prime");
+    if (!(reduced >= 0 && reduced <= 1e12)) {
+      refuse(section.place("mu_s_prime"), "mu_s_prime must be from 0 to 1e12");
+    }
+    if (material.g == 1) refuse(material.origin, "with mu_s_prime, g must be below 1");
+    // Any other impossible g is reported by its own name.
+    material.mu_s = material.g < 1 ? reduced / (1 - material.g) : 0;
+    return material;
+  }
+
   /// A named material, with any of its values replaced.
   [[nodiscard]] Material material(const Section& section) const {
-    if (!section.has("material")) return coefficients(section, {});
+    if (!section.has("material"))
+      return with_reduced_scattering(section, coefficients(section, {}));
     const Section materials = top_.section("materials");
     const Section named = materials.section(section.choice("material", materials.keys()));
-    named.allow({"mu_a", "mu_s", "g", "n"});
+    named.allow(coefficient_keys);
     Material result = coefficients(section, coefficients(named, {}));
-    if (!section.has("mu_a") && !section.has("mu_s") && !section.has("g") && !section.has("n"))
+    if (std::ranges::none_of(coefficient_keys, [&](const auto& key) { return section.has(key); }))
       result.origin = named.place();
-    return result;
+    const bool scatters_otherwise = section.has("mu_s") || section.has("mu_s_prime");
+    return with_reduced_scattering(scatters_otherwise ? section : named, result);
   }
 
   void read_surroundings(Scene& scene) const {
@@ -97,6 +119,27 @@ class SceneReader {
     scene.world = material(top_.section("world"));
   }
 
+  /// Moves the point that `position` places to the mesh's origin. In version 1 it is there already.
+  void anchor(const Section& section, Mesh& mesh) {
+    Box box;
+    for (const Mesh::Triangle& triangle : mesh.triangles) {
+      for (const std::uint32_t vertex : triangle.vertices) box.include(mesh.vertices[vertex]);
+    }
+    const Point centre = box.centre();
+    if (section.has("anchor") ? section.choice("anchor", {"centre", "center", "origin"}) != "origin"
+                              : version_ >= 2) {
+      for (Point& vertex : mesh.vertices) vertex = vertex - centre;
+    } else if (version_ == 1 && !section.has("anchor") && section.has("position") &&
+               length(centre) > 0.01 * largest(box.size())) {
+      warnings_.push_back(printable(
+          section.place("position") +
+          ": in a scene of version 1, position places the origin of the "
+          "mesh's file, and its centre lies " +
+          shown(centre) +
+          " from there; write version = 2 to place the centre, or anchor = 'origin' to keep this"));
+    }
+  }
+
   Mesh mesh(const Section& section) {
     const double scale = section.number("scale", 1);
     if (!(scale > 0 && scale < endless))
@@ -108,6 +151,7 @@ class SceneReader {
              "a scene's limit is " + std::to_string(most_triangles) + " triangles");
     }
     for (Point& vertex : made.vertices) vertex = vertex * scale;
+    anchor(section, made);
     made.smooth = section.truth("smooth", made.smooth);
     made.crease_degrees = section.number("crease_degrees", made.crease_degrees);
     return made;
@@ -118,7 +162,8 @@ class SceneReader {
       keys.insert(keys.end(), {"name", "shape", "position", "rotation_degrees"});
       section.allow(with_material_keys(keys));
     };
-    allow({"size", "radius", "radii", "length", "file", "scale", "smooth", "crease_degrees"});
+    allow({"size", "radius", "radii", "length", "file", "scale", "anchor", "smooth",
+           "crease_degrees"});
     const std::string shape =
         section.choice("shape", {"cuboid", "sphere", "ellipsoid", "cylinder", "mesh"});
     Solid made{{},
@@ -140,7 +185,7 @@ class SceneReader {
       allow({"radius", "length"});
       made.shape = Cylinder{section.number("radius"), section.number("length")};
     } else {
-      allow({"file", "scale", "smooth", "crease_degrees"});
+      allow({"file", "scale", "anchor", "smooth", "crease_degrees"});
       made.shape = mesh(section);
     }
     return made;
@@ -212,7 +257,9 @@ class SceneReader {
   std::filesystem::path path_;
   TomlValue tree_;
   Section top_{tree_, path_.string(), "a scene"};
+  std::uint64_t version_ = top_.count("version", 1);
   std::size_t triangles_ = 0;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace

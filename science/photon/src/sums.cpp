@@ -138,7 +138,7 @@ std::vector<float> Sums::fluence() const {
   const double height = size[2] / static_cast<double>(grid.cells[2]);
   const double path = layout_.setup.sample_spacing / full_weight /
                       static_cast<double>(std::max<std::uint64_t>(photons(), 1));
-  std::vector<float> values(layout_.cells());
+  std::vector<float> values(layout_.setup.joint_cells);
   for (std::size_t cell = 0; cell < values.size(); ++cell) {
     const std::size_t ring = cell / grid.cells[2];
     const double breadth = grid.rings ? std::numbers::pi * static_cast<double>(2 * ring + 1) * width
@@ -147,6 +147,19 @@ std::vector<float> Sums::fluence() const {
         static_cast<float>(counter(first_cell_ + cell) * path / (width * breadth * height));
   }
   return values;
+}
+
+JointProfiles Sums::joint_profiles() const {
+  const Profiles& bins = layout_.profiles;
+  const double beam = full_weight * static_cast<double>(std::max<std::uint64_t>(photons(), 1));
+  std::size_t next = first_cell_ + layout_.setup.joint_cells;
+  const auto by_radius_and = [&](std::size_t others) {
+    std::vector<double> shares(bins.radial_bins * others);
+    for (double& share : shares) share = static_cast<double>(counter(next++) / beam);
+    return shares;
+  };
+  return {by_radius_and(bins.depth_bins), by_radius_and(bins.angle_bins),
+          by_radius_and(bins.angle_bins)};
 }
 
 Result Sums::result() const {
@@ -165,6 +178,7 @@ Result Sums::result() const {
   result.absorbed_by_world = estimate({table::MEDIUM_SLOTS});
   add_profiles(result);
   if (layout_.grid) result.fluence = fluence();
+  if (layout_.profiles.joint) result.joint = joint_profiles();
   return result;
 }
 

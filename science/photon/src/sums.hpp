@@ -37,6 +37,7 @@ class Sums {
   [[nodiscard]] RegionResult solid(const Layout::SolidEntry& entry) const;
   void add_profiles(Result& result) const;
   [[nodiscard]] std::vector<float> fluence() const;
+  [[nodiscard]] JointProfiles joint_profiles() const;
 
   const Layout& layout_;
   std::size_t first_cell_;

@@ -95,7 +95,7 @@ TEST_F(Files, BadScenesNameTheirLine) {
                  "s.toml:6: size must be a list");
   EXPECT_REFUSED(with("[world]"), "s.toml:4: a scene with layers has [above]");
   EXPECT_REFUSED(with("[fluence]\nradius = 1\nz = [1, 0]\ncells = [2, 2]"), "extent along z is -1");
-  EXPECT_REFUSED(read("s.toml", "version = 2\nnovelty = 1"), "s.toml:1: the scene's format is");
+  EXPECT_REFUSED(read("s.toml", "version = 3\nnovelty = 1"), "s.toml:1: the scene's format is");
   EXPECT_REFUSED(read("s.toml", ""), "the scene is empty");
   EXPECT_REFUSED(read("s.toml", "[world]\nmu_s = 1"), "no photon would ever end");
   EXPECT_REFUSED(read("s.toml", "a = " + std::string(100'000, '[')), "s.toml:1: ");
@@ -108,6 +108,49 @@ TEST_F(Files, NamedMaterialsCanBeAdjusted) {
           .material;
   EXPECT_EQ(found.mu_s, 10);
   EXPECT_EQ(found.n, 2);
+}
+
+TEST_F(Files, TheReducedScatteringCoefficientHoldsWhateverGIs) {
+  const auto mu_s = [&](const std::string& keys) {
+    return read("s.toml",
+                "[materials]\nfat = {mu_s_prime = 10, g = 0.5}\nmilk = {mu_s = 7, g = 0.5}\n"
+                "[[layer]]\nthickness = 1\n" +
+                    keys)[0]
+        .scene.layers[0]
+        .material.mu_s;
+  };
+  EXPECT_EQ(mu_s("mu_s_prime = 10"), 10);
+  EXPECT_EQ(mu_s("mu_s_prime = 10\ng = 0.75"), 40);
+  EXPECT_EQ(mu_s("material = 'fat'"), 20);
+  EXPECT_EQ(mu_s("material = 'fat'\ng = 0.75"), 40);
+  EXPECT_EQ(mu_s("material = 'fat'\nmu_s = 3"), 3);
+  EXPECT_EQ(mu_s("material = 'milk'\nmu_s_prime = 3"), 6);
+  EXPECT_REFUSED(mu_s("mu_s_prime = 1\nmu_s = 1"), "s.toml:6: give mu_s or mu_s_prime");
+  EXPECT_REFUSED(mu_s("mu_s_prime = -1"), "s.toml:6: mu_s_prime must be from 0");
+  EXPECT_REFUSED(mu_s("material = 'fat'\ng = 1"), "s.toml:4: with mu_s_prime, g must be below 1");
+  EXPECT_REFUSED(mu_s("mu_s_prime = 1\ng = 90"), "g is 90");
+}
+
+TEST_F(Files, APositionPlacesAMeshsCentreFromVersionTwo) {
+  // Scaled, it spans 20 to 22 along each axis. One vertex belongs to no face.
+  scratch.write("m.obj",
+                "v 10 10 10\nv 11 10 10\nv 10 11 10\nv 10 10 11\nv -50 0 0\n"
+                "f 1 3 2\nf 1 2 4\nf 2 3 4\nf 1 4 3\n");
+  const auto placed = [&](const std::string& top, const std::string& more = "") {
+    const photon::Run run = read("s.toml", top +
+                                               "\n[[solid]]\nshape = 'mesh'\nfile = 'm.obj'\n"
+                                               "scale = 2\nposition = [0, 0, 3]\n" +
+                                               more)[0];
+    return std::pair(fitting_profiles(run.scene).depth_start, run.warnings.size());
+  };
+  using Outcome = std::pair<double, std::size_t>;
+  EXPECT_EQ(placed("version = 2"), Outcome(2, 0));
+  EXPECT_NEAR(placed("version = 2", "rotation_degrees = [180, 0, 0]").first, 2, 1e-12);
+  EXPECT_EQ(placed("version = 2", "anchor = 'origin'"), Outcome(23, 0));
+  EXPECT_EQ(placed("version = 1"), Outcome(23, 1));
+  EXPECT_EQ(placed(""), Outcome(23, 1));
+  EXPECT_EQ(placed("", "anchor = 'origin'"), Outcome(23, 0));
+  EXPECT_EQ(placed("", "anchor = 'centre'"), Outcome(2, 0));
 }
 
 TEST_F(Files, MeshesMustBeClosed) {
@@ -150,30 +193,14 @@ TEST_F(Files, ConcavePolygonsKeepTheirShape) {
   EXPECT_AGREES(result.absorbed, 3 / (4 * pi));
 }
 
-TEST(Overlaps, AreRefusedAndTouchingIsNot) {
-  const auto pair = [](const Solid& one, const Solid& other) {
-    validate({.solids = {one, other}});
-  };
-  const std::array<Solid, 5> shapes{{{Cuboid{{2, 2, 2}}},
-                                     {Sphere{1}},
-                                     {Cylinder{1, 2}},
-                                     {box_mesh({2, 2, 2})},
-                                     {icosphere(1, 1)}}};
-  for (const Solid& one : shapes) {
-    EXPECT_REFUSED(pair(one, one), "solid 2: it fills the same space as solid 1");
-    for (Solid other : shapes) {
-      other.position[2] = 2;
-      EXPECT_NO_THROW(pair(one, other));
-      other.position[2] = 1.99;
-      EXPECT_REFUSED(pair(one, other), "solid 2: it overlaps solid 1 near (");
-    }
+TEST(Overlaps, ThatHideASolidOrAreTooFineAreRefused) {
+  for (const Solid& solid : {Solid{Cuboid{{2, 2, 2}}}, Solid{Sphere{1}}, Solid{Cylinder{1, 2}},
+                             Solid{box_mesh({2, 2, 2})}, Solid{icosphere(1, 1)}}) {
+    EXPECT_REFUSED(validate({.solids = {solid, solid}}),
+                   "solid 2: it fills the same space as solid 1");
   }
-  EXPECT_NO_THROW(pair(shapes[1], shapes[0]));
-  EXPECT_NO_THROW(pair(shapes[2], shapes[4]));
-  // Neither has a vertex in the other.
-  EXPECT_REFUSED(pair({Cylinder{0.001, 9}, {}, {0.3, 0.1, 1}}, {box_mesh({9, 9, 0.01})}),
-                 "overlaps");
-  EXPECT_REFUSED(pair({Cuboid{{1e4, 1e4, 1e4}}}, {Sphere{0.01}}), "single precision");
+  EXPECT_REFUSED(validate({.solids = {{Cuboid{{1e4, 1e4, 1e4}}}, {Sphere{0.01}}}}),
+                 "single precision");
 }
 
 TEST(Overlaps, AMeshMayNotCutItself) {

@@ -82,6 +82,102 @@ TEST(Solids, ThoseOfTheirLayersMaterialChangeNothing) {
   EXPECT_EQ(result.layers[0].reflectance, result.diffuse_reflectance);
 }
 
+/// The optical depths that a beam along z meets in each of some solids that only absorb.
+void expect_depths(const Scene& scene, const std::vector<std::pair<std::size_t, double>>& path,
+                   const Context& context = usual_context()) {
+  const Result result = traced(scene, 2e4, context);
+  std::vector<double> absorbed(scene.solids.size());
+  double left = 1;
+  for (const auto& [solid, depth] : path) {
+    absorbed[solid] += left * (1 - std::exp(-depth));
+    left *= std::exp(-depth);
+  }
+  for (std::size_t solid = 0; solid < absorbed.size(); ++solid)
+    EXPECT_AGREES(result.solids[solid].absorbed, absorbed[solid]) << "solid " << solid;
+}
+
+TEST(Overlaps, TheLaterSolidWins) {
+  const Context context = usual_context();
+  const Source source{.position = {0, 0, -5}};
+  const std::array<Solid, 4> shapes{{{Cuboid{{2, 2, 2}}, {.mu_a = 0.2}},
+                                     {Sphere{1}, {.mu_a = 0.2}},
+                                     {Cylinder{1, 3}, {.mu_a = 0.2}, {}, {90, 0, 0}},
+                                     {box_mesh({2, 2, 2}), {.mu_a = 0.2}}}};
+  for (const auto& [first, second] : {std::pair(0, 1), {1, 0}, {2, 2}, {3, 3}}) {
+    Solid deeper = shapes.at(second);
+    deeper.position[2] = 1.25;
+    deeper.material.mu_a = 0.5;
+    expect_depths({.solids = {shapes.at(first), deeper}, .source = source}, {{0, 0.25}, {1, 1}},
+                  context);
+    expect_depths({.solids = {deeper, shapes.at(first)}, .source = source}, {{1, 0.4}, {0, 0.625}},
+                  context);
+  }
+  // Neither has a vertex in the other.
+  const Solid needle{Cylinder{0.001, 9}, {.mu_a = 0.1}};
+  const Solid sheet{box_mesh({9, 9, 0.01}), {.mu_a = 100}, {0.3, 0.1, 1}};
+  expect_depths({.solids = {needle, sheet}, .source = source}, {{0, 0.5495}, {1, 1}, {0, 0.3495}},
+                context);
+  expect_depths({.solids = {sheet, needle}, .source = source}, {{1, 0.9}}, context);
+}
+
+TEST(Overlaps, ASolidIsLaidDownAfterThoseThatContainIt) {
+  const Solid outer{Cuboid{{4, 4, 4}}, {.mu_a = 0.1}};
+  const Solid inner{Cuboid{{1, 1, 2}}, {.mu_a = 0.3}};
+  const Solid across{Cuboid{{2, 2, 3}}, {.mu_a = 0.5}, {0, 0, 1.5}};
+  const Source source{.position = {0, 0, -5}};
+  expect_depths({.solids = {outer, across, inner}, .source = source}, {{0, 0.1}, {2, 0.6}, {1, 1}});
+  expect_depths({.solids = {inner, outer, across}, .source = source},
+                {{1, 0.1}, {0, 0.3}, {2, 1.5}});
+  expect_depths({.solids = {inner, across, outer}, .source = source},
+                {{2, 0.1}, {0, 0.6}, {2, 0.1}, {1, 0.5}});
+  // The source lies where two overlap.
+  expect_depths({.solids = {inner, across}, .source = {.position = {0, 0, 0.5}}}, {{1, 1.25}});
+}
+
+TEST_P(AnyDevice, BlocksThatCutEachOtherActAsLayers) {
+  // Each block but the last reaches far into the next, whose faces at the sides are flush with its.
+  Scene scene = three_blocks({false, true, false}, 0);
+  scene.solids[0].shape = Cuboid{{12, 12, 0.15}};
+  scene.solids[0].position[2] = 0.075;
+  scene.solids[1].shape = box_mesh({12, 12, 0.2});
+  scene.solids[1].position[2] = 0.2;
+  const Result result = traced(scene, 1e4, context);
+  expect_three_layer_totals(result);
+  EXPECT_AGREES(result.solids[1].absorbed, 0.148754, 1e-6);
+  for (const RegionResult& block : result.solids)
+    EXPECT_NEAR(kept(block), block.absorbed.value, 1e-5);
+}
+
+TEST(Overlaps, LeaveNoSeamBetweenPartsOfOneMaterial) {
+  // Two bars that cross, and the same cross as three blocks that only touch.
+  const Material blood{2, 10, 0.8, 1.6};
+  const auto result = [&](const std::vector<Solid>& solids) {
+    return traced({.layers = {{2, {0.1, 2, 0, 1.3}}}, .solids = solids, .source = {.diameter = 1}},
+                  2e4);
+  };
+  const Solid bar{Cuboid{{3, 1, 1}}, blood, {0, 0, 0.6}};
+  const Result crossed = result({bar, {box_mesh({1, 3, 1}), blood, {0, 0, 0.6}}});
+  const Result joined = result(
+      {bar, {Cuboid{{1, 1, 1}}, blood, {0, 1, 0.6}}, {Cuboid{{1, 1, 1}}, blood, {0, -1, 0.6}}});
+  EXPECT_AGREES(crossed.absorbed, joined.absorbed);
+  EXPECT_AGREES(crossed.diffuse_reflectance, joined.diffuse_reflectance);
+  EXPECT_AGREES(crossed.layers[0].absorbed, joined.layers[0].absorbed);
+}
+
+TEST(Solids, ThatNoLightEntersAreNamed) {
+  const auto warnings = [](const Scene& scene) {
+    return warnings_about(scene, traced(scene, 100));
+  };
+  const Solid aside{Sphere{1}, {.mu_a = 1}, {5, 0, 3}};
+  const std::string unlit = "solid 1: no light entered it; it spans (4, -1, 2) to (6, 1, 4)";
+  const std::string miss =
+      "the beam from (0, 0, 0) along (0, 0, 1) misses: no light entered any layer or solid";
+  EXPECT_EQ(warnings({.solids = {aside}}), (std::vector{miss, unlit}));
+  EXPECT_EQ(warnings({.layers = {{1, {.mu_a = 1}}}, .solids = {aside}}), std::vector{unlit});
+  EXPECT_EQ(warnings({.layers = {{1}}, .source = {{0, 0, -1}, {0, 0, -1}}}).size(), 1U);
+  EXPECT_TRUE(warnings({.solids = {aside}, .source = {.position = {5, 0, 0}}}).empty());
+}
+
 TEST(Solids, SurfacesGetTheirSolidAngles) {
   const Result result = traced({.solids = {{Cylinder{3, 8}, {}, {}, {20, 30, 40}},
                                            {Sphere{0.5}, {.mu_a = 1}},

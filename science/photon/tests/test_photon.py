@@ -65,6 +65,68 @@ def test_an_mcml_run_gives_its_totals_and_files(machine):
     assert photon(machine, *arguments, "--force") == result
 
 
+def mco_sections(path):
+    """The numbers under each flag of an MCML output file."""
+    sections = {}
+    for line in path.read_text().splitlines():
+        words = line.partition("#")[0].split()
+        if len(words) == 1 and words[0][0].isalpha():
+            sections[words[0]] = numbers = []
+        elif words and not words[0].endswith(".mco"):
+            numbers += map(float, words)
+    return {flag: np.array(numbers) for flag, numbers in sections.items()}
+
+
+def test_an_mcml_run_writes_its_mco(machine):
+    # The bins end within the second layer, and much light leaves beyond the last ring.
+    settings = "20000\n0.05 0.02\n3 4 6\n2\n1\n1.37 1 100 0.9 0.1\n1.37 2 10 0 0.1\n1.2\n"
+    (machine.root / "a.mci").write_text("1.0\n1\nskin.mco A\n" + settings)
+    result = photon(machine, "a.mci", "-o", "out")
+    assert {**photon(machine, "a.mci"), "fluence_grid": result["fluence_grid"]} == result
+    mco = mco_sections(machine.root / "out/skin.mco")
+    flags = "A1 InParm RAT A_l A_z Rd_r Rd_a Tt_r Tt_a A_rz Rd_ra Tt_ra"
+    assert list(mco) == flags.split()
+    assert mco["InParm"].tolist() == [float(word) for word in settings.split()]
+
+    def expect(found, wanted):
+        np.testing.assert_allclose(found, wanted, rtol=1e-4)
+
+    def with_the_rest_last(name, sizes):
+        profile = result["profiles"][name]
+        shares = np.array(profile["density"]) * sizes
+        shares[-1] += profile["outside"]
+        return shares
+
+    expect(mco["RAT"], [result[name] for name in TOTALS])
+    expect(mco["A_l"], [layer["absorbed"] for layer in result["layers"]])
+    rings = np.diff(np.pi * (0.02 * np.arange(5)) ** 2)
+    edges, step = np.linspace(0, np.pi / 2, 7, retstep=True)
+    cones, middles = -2 * np.pi * np.diff(np.cos(edges)), edges[1:] - step / 2
+    expect(mco["A_z"] * 0.05, with_the_rest_last("absorbed_by_depth", 0.05))
+    absorbed = mco["A_rz"].reshape(4, 3)
+    expect(rings @ absorbed, mco["A_z"])
+    # Within the first layer and the rings, absorption is mu_a times the fluence.
+    fluence = np.load(machine.root / "out/fluence.npy")
+    np.testing.assert_allclose(absorbed[:3, :2], fluence[:3, :2], rtol=0.05)
+    for flag, name in (("Rd", "reflectance"), ("Tt", "transmittance")):
+        by_radius = with_the_rest_last(f"{name}_by_radius", rings)
+        by_angle = with_the_rest_last(f"{name}_by_angle", cones)
+        expect(mco[f"{flag}_r"] * rings, by_radius)
+        expect(mco[f"{flag}_a"] * 2 * np.pi * np.sin(middles) * step, by_angle)
+        joint = mco[f"{flag}_ra"].reshape(4, 6) * np.outer(rings, cones * np.cos(middles))
+        expect(joint.sum(axis=1), by_radius)
+        expect(joint.sum(axis=0), by_angle)
+
+
+def test_a_beam_that_meets_nothing_says_so(machine):
+    scene = '[[solid]]\nshape = "sphere"\nradius = 1\nposition = [5, 0, 3]\n'
+    (machine.root / "a.toml").write_text(scene)
+    run = machine.cli("photon", "a.toml", "--photons", 9, "--json")
+    assert parsed(run)["transmittance"] == 1
+    assert "misses: no light entered" in run.stderr
+    assert "a.toml:1: solid 1: no light entered it; it spans (4, -1, 2)" in run.stderr
+
+
 def test_fluence_accounts_for_what_is_absorbed(machine):
     (machine.root / "block.toml").write_text(
         '[[solid]]\nname = "a \\"b\\"\\u001b"\nshape = "cuboid"\nsize = [1, 2, 3]\n'

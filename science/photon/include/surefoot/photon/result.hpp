@@ -36,6 +36,14 @@ struct Profile {
   Estimate outside;               ///< The fraction that falls in no bin.
 };
 
+/// The fraction of the beam in each pair of bins, with the radius varying slowest. As in MCML, the
+/// last radius and the last depth also hold all that lies in no bin.
+struct JointProfiles {
+  std::vector<double> absorbed_by_radius_and_depth;
+  std::vector<double> reflectance_by_radius_and_angle;
+  std::vector<double> transmittance_by_radius_and_angle;
+};
+
 /// All in fractions of the beam. "On" is the way that the beam goes through the layers, or without
 /// layers the source's direction, and "back" is the opposite.
 struct Result {
@@ -62,6 +70,8 @@ struct Result {
 
   /// Per cm^2, for each of the grid's cells, with z varying fastest.
   std::vector<float> fluence;
+
+  JointProfiles joint;  ///< If the scene's profiles ask for them.
 };
 
 }  // namespace surefoot::photon

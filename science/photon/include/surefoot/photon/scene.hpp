@@ -72,7 +72,7 @@ struct Mesh {
   std::string origin = {};
 };
 
-/// Two solids may lie apart, touch, or lie one inside the other. A solid displaces what it lies in.
+/// A solid displaces the layers, the solids before it in the scene, and any that wholly contain it.
 struct Solid {
   std::variant<Cuboid, Sphere, Ellipsoid, Cylinder, Mesh> shape;
   Material material = {};
@@ -101,6 +101,8 @@ struct Profiles {
   std::size_t radial_bins = 0;
   std::size_t angle_bins = 0;  ///< From 0 to 90 degrees.
   std::string origin = {};
+  /// Also tallies by two of these at once, as MCML does. All three then need bins.
+  bool joint = false;
 };
 
 /// The cells in which fluence is tallied.
@@ -127,7 +129,7 @@ struct Scene {
   std::uint32_t max_steps = 1'000'000;
 };
 
-/// Throws an Error that names the place of the first impossible value, open mesh or overlap.
+/// Throws an Error that names the place of the first impossible value or faulty mesh.
 void validate(const Scene& scene);
 
 /// Bins that span where most of the light goes. The scene must be valid.

@@ -4,6 +4,8 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "surefoot/context.hpp"
 #include "surefoot/photon/result.hpp"
@@ -46,5 +48,8 @@ class Simulation {
 [[nodiscard]] Result simulate(const Context& context, const Scene& scene, std::uint64_t photons,
                               std::uint64_t seed = 1,
                               const std::function<bool(std::uint64_t)>& go_on = {});
+
+/// Lines on what may make a result misleading: light that was lost, or solids that it missed.
+[[nodiscard]] std::vector<std::string> warnings_about(const Scene& scene, const Result& result);
 
 }  // namespace surefoot::photon
