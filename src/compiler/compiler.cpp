@@ -10,6 +10,7 @@
 #include "compiler/frontend/kernels.hpp"
 #include "compiler/instrument/instrument.hpp"
 #include "compiler/kernel_cache.hpp"
+#include "compiler/pipeline.hpp"
 
 namespace surefoot::compiler {
 namespace {
@@ -26,6 +27,17 @@ class ParsedProgram final : public CompiledProgram {
       return std::string_view(kernel.info.name);
     });
     return found == translation_.kernels.end() ? nullptr : &*found;
+  }
+
+  bool uses_warps(const Kernel& kernel, const LaunchFacts& facts) override {
+    if (kernel.warp_width == 0) return false;
+    for (const WarpUse& known : warp_uses_) {
+      if (known.kernel == &kernel && known.facts == facts) return known.is_used;
+    }
+    const std::string bitcode = isolate_kernel(*translation_.module, kernel.info.name);
+    return warp_uses_
+        .emplace_back(WarpUse{&kernel, facts, needs_lock_step(bitcode, facts, cache_->options())})
+        .is_used;
   }
 
   Result<std::shared_ptr<const LoadedKernel>> code(const Kernel& kernel,
@@ -45,9 +57,15 @@ class ParsedProgram final : public CompiledProgram {
     LaunchFacts facts;
     std::shared_ptr<const LoadedKernel> code;
   };
+  struct WarpUse {
+    const Kernel* kernel;
+    LaunchFacts facts;
+    bool is_used;
+  };
   Translation translation_;
   std::shared_ptr<KernelCache> cache_;
   std::vector<Variant> variants_;
+  std::vector<WarpUse> warp_uses_;
 };
 
 }  // namespace

@@ -27,6 +27,7 @@ struct Kernel {
   /// Whether it can tell how items are grouped. If not, any tiling of the grid will do.
   bool sees_groups = false;
   bool flushes_denormals = false;  ///< The program was built with -cl-denorms-are-zero.
+  unsigned warp_width = 0;         ///< As in `StandIn`.
 };
 
 class CompiledProgram {
@@ -35,6 +36,10 @@ class CompiledProgram {
 
   /// Null if there is none of that name.
   [[nodiscard]] virtual const Kernel* find(std::string_view name) const = 0;
+
+  /// Whether items may pass values within their warps in such a launch, through global memory if
+  /// the kernel does not see groups. It must then be given its groups all the same.
+  [[nodiscard]] virtual bool uses_warps(const Kernel& kernel, const LaunchFacts& facts) = 0;
 
   /// Compiles one of this program's kernels, unless a cache has the code.
   virtual Result<std::shared_ptr<const LoadedKernel>> code(const Kernel& kernel,

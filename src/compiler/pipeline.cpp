@@ -30,17 +30,19 @@ constexpr std::array passes{
     Pass{"retarget", retarget},
     Pass{"guard-division", guard_division},  // Before LLVM can assume that no divisor is zero.
     Pass{"inline", inline_calls},            // What follows must see every barrier and every id.
+    Pass{"lock-step", insert_lock_step},     // While branches and accesses are those of the source.
     Pass{"form-item", form_item},
-    Pass{"lock-step", insert_lock_step},  // While the branches are still those of the source.
     Pass{"simplify", simplify},
     Pass{"uniform-private", find_uniform_private},
     Pass{"choose-lanes", choose_lanes},
+    Pass{"fit-warps", fit_waves_to_warps},
     Pass{"split-vectors", split_vectors, When::vectorising},
     Pass{"private", lay_out_private, When::vectorising},
     Pass{"waterfall", add_waterfall_loops, When::vectorising},
     Pass{"flatten", flatten_loops, When::vectorising},
     Pass{"join-fields", join_fields, When::vectorising},  // Private fields are apart by now.
     Pass{"all-lanes", add_all_lanes_path, When::vectorising},
+    Pass{"order-barriers", order_barriers, When::vectorising},
     Pass{"uniformity", show_uniformity, When::dumping},
     Pass{"linearise", linearise, When::vectorising},
     Pass{"strides", show_strides, When::dumping},
@@ -105,6 +107,19 @@ Result<ObjectCode> run_passes(const std::string& bitcode, Compilation& compilati
   return ObjectCode{compilation.shape, compilation.summary(), *std::move(elf)};
 }
 
+/// Runs the first passes, for what they find.
+Result<void> run_up_to(decltype(Pass::run) last, const std::string& bitcode,
+                       Compilation& compilation) {
+  llvm::LLVMContext context;
+  auto module = llvm::parseBitcodeFile(llvm::MemoryBufferRef(bitcode, "kernel"), context);
+  if (!module) return internal_error(toString(module.takeError()));
+  for (const Pass& pass : passes) {
+    SUREFOOT_TRY(pass.run(**module, compilation));
+    if (pass.run == last) break;
+  }
+  return {};
+}
+
 /// The pass that should have made the function that `pass` works on, if it has not.
 std::string_view missing_pass(const Pass& pass, const llvm::Function& function) {
   const auto follows = [&](auto earlier) {
@@ -138,6 +153,17 @@ Result<ObjectCode> compile_kernel(const std::string& name, const std::string& bi
     log(LogLevel::warn, "kernel {} is {}", name, retried->summary);
   }
   return retried;
+}
+
+bool needs_lock_step(const std::string& bitcode, const LaunchFacts& facts, const Options& options) {
+  Compilation compilation{options, facts};
+  // After a failure, compiling will say why.
+  return !run_up_to(insert_lock_step, bitcode, compilation) || compilation.lock_step.is_needed;
+}
+
+Result<void> try_inlining(const std::string& bitcode, const Options& options) {
+  Compilation compilation{options, {}};
+  return run_up_to(inline_calls, bitcode, compilation);
 }
 
 std::vector<std::string_view> pass_names() {

@@ -10,9 +10,19 @@
 
 namespace surefoot::compiler {
 
+/// What inlining may add to one kernel.
+inline constexpr std::uint64_t most_inlined_instructions = 2'000'000;
+
 /// Compiles the bitcode of one kernel. If vectorising fails or crashes, the result is scalar.
 Result<ObjectCode> compile_kernel(const std::string& name, const std::string& bitcode,
                                   const LaunchFacts& facts, const Options& options);
+
+/// Whether the kernel's result may depend on which items run in lock step.
+[[nodiscard]] bool needs_lock_step(const std::string& bitcode, const LaunchFacts& facts,
+                                   const Options& options);
+
+/// Fails as `compile_kernel` would if the kernel is too long once its calls are inlined.
+Result<void> try_inlining(const std::string& bitcode, const Options& options);
 
 /// In the order in which they run.
 [[nodiscard]] std::vector<std::string_view> pass_names();

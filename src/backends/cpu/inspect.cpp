@@ -27,6 +27,7 @@ dump prints a kernel after each pass, and pass runs one on such a dump.
   --after STAGE   print one stage only: front-end, a pass, or assembly
   --local X,Y,Z   the local size to compile for
   --lanes N       1 to 64
+  --warp N        for dump: keep warps of N items in lock step, and with 32 take inline PTX
   --level N       the instruction set:{}
   --options TEXT  as for clBuildProgram
 The passes, in order:)";
@@ -37,6 +38,7 @@ struct Request {
   std::string build_options;
   compiler::LaunchFacts facts{{0, 1, 1}, compiler::max_lanes, true, true};
   compiler::Options options;
+  StandIn stand_in;
 };
 
 template <typename... Args>
@@ -75,6 +77,10 @@ Result<void> set_option(Request& request, const std::string& name, const std::st
     const auto lanes = number(value, compiler::max_lanes);
     SUREFOOT_TRY(lanes);
     request.options.lanes = *lanes;
+  } else if (name == "--warp") {
+    const auto width = number(value, compiler::max_lanes);
+    SUREFOOT_TRY(width);
+    request.stand_in = {.warp_width = *width, .inline_ptx = *width == 32};
   } else if (name == "--level") {
     const auto level = number(value, os::targets().size());
     SUREFOOT_TRY(level);
@@ -96,9 +102,9 @@ Result<void> dump(Request request) {
     printed = true;
   };
   const SourceUnit unit{*text, request.build_options, os::working_directory()};
-  const compiler::BuildResult built =
-      compiler::Compiler(request.options)
-          .build(std::make_shared<ProgramSource>(ProgramSource{BuildGoal::build, {unit}, {}}));
+  const compiler::BuildResult built = compiler::Compiler(request.options)
+                                          .build(std::make_shared<ProgramSource>(ProgramSource{
+                                              BuildGoal::build, {unit}, {}, request.stand_in}));
   for (const std::string& line : split(built.report->log, '\n'))
     os::write_stderr(printable(line) + "\n");
   if (!built.program) return Error{Fault::kernel, built.report->status, "the build failed"};

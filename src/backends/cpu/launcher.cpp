@@ -62,10 +62,10 @@ std::uint32_t multiple_of(std::uint64_t row) {
   return row % 32 == 0 ? 32 : row % 16 == 0 ? 16 : 1;
 }
 
-Sizes local_size_of(const KernelInfo& kernel, const Grid& grid, unsigned threads) {
+Sizes local_size_of(const compiler::Kernel& kernel, const Grid& grid, unsigned threads) {
   if (grid.local) return *grid.local;
-  if (kernel.required_group_size[0] != 0) return kernel.required_group_size;
-  return choose_local_size(grid.global, threads);
+  if (kernel.info.required_group_size[0] != 0) return kernel.info.required_group_size;
+  return choose_local_size(grid.global, threads, kernel.warp_width);
 }
 
 /// A wave, or a tile if the next rows will use the same cache lines and there are tiles enough.
@@ -112,18 +112,20 @@ Result<void> Launcher::prepare(KernelState& state, const Launch& launch, Argumen
   if (std::ranges::count(grid.global, 0) != 0) return {};
   SUREFOOT_TRY(pack_arguments(kernel.info, launch, memory));
 
-  units_are_groups_ = kernel.sees_groups;
+  const bool small = is_small(grid, memory);
+  const bool distinct_buffers = are_distinct(memory);
+  const auto if_flat = [&](unsigned axis) { return grid.global[axis] == 1 ? 1U : 0U; };
+  LaunchFacts facts{{if_flat(0), if_flat(1), if_flat(2)}, 1, small, distinct_buffers};
+  units_are_groups_ = kernel.sees_groups || state.program->uses_warps(kernel, facts);
   flush_denormals_ = kernel.flushes_denormals;
-  LaunchFacts facts;
   if (units_are_groups_) {
-    work_.local_size = local_size_of(kernel.info, grid, pool_.size());
+    work_.local_size = local_size_of(kernel, grid, pool_.size());
     facts = facts_for_groups(state, work_.local_size);
   } else {
-    facts = {{grid.global[0] == 1 ? 1U : 0U, grid.global[1] == 1 ? 1U : 0U, 1},
-             multiple_of(grid.global[0])};
+    facts = {{if_flat(0), if_flat(1), 1}, multiple_of(grid.global[0])};
   }
-  facts.small = is_small(grid, memory);
-  facts.distinct_buffers = are_distinct(memory);
+  facts.small = small;
+  facts.distinct_buffers = distinct_buffers;
   if (!state.code || state.facts != facts) {
     auto code = state.program->code(kernel, facts);
     SUREFOOT_TRY(code);

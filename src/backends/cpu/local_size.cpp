@@ -2,7 +2,8 @@
 
 namespace surefoot::engine {
 
-compiler::Sizes choose_local_size(const compiler::Sizes& global, unsigned threads) {
+compiler::Sizes choose_local_size(const compiler::Sizes& global, unsigned threads,
+                                  unsigned warp_width) {
   // Kernels with local arrays of a fixed size expect no more than a GPU would choose.
   constexpr std::uint64_t largest = 256;
   constexpr std::uint64_t usual_lanes = 16;
@@ -17,9 +18,13 @@ compiler::Sizes choose_local_size(const compiler::Sizes& global, unsigned thread
     // At worst, the other threads wait for one whole group at the end.
     return group_cost * (groups + threads - 1);
   };
-  std::uint64_t best = 1;
-  for (std::uint64_t size = 2; size <= std::min(largest, global[0]); ++size) {
-    if (global[0] % size == 0 && cost(size) < cost(best)) best = size;
+  // A GPU chooses whole warps if it can, and else the largest size.
+  const bool has_whole_warps = warp_width != 0 && global[0] % warp_width == 0;
+  const std::uint64_t step = has_whole_warps ? warp_width : 1;
+  const bool takes_largest = warp_width != 0 && !has_whole_warps;
+  std::uint64_t best = step;
+  for (std::uint64_t size = 2 * step; size <= std::min(largest, global[0]); size += step) {
+    if (global[0] % size == 0 && (takes_largest || cost(size) < cost(best))) best = size;
   }
   return {best, 1, 1};
 }

@@ -6,8 +6,11 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/VirtualFileSystem.h>
+
+#include "compiler/frontend/asm_constraints.hpp"
 
 asm(".pushsection .rodata\n"
     "surefoot_base_header:\n"
@@ -88,6 +91,9 @@ class EmitModule final : public clang::ASTFrontendAction {
  private:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& clang,
                                                         llvm::StringRef name) override {
+    clang.getPreprocessor().setTokenWatcher([this](const clang::Token& token) {
+      constraints_.filter(const_cast<clang::Token&>(token));  // It is the parser's own variable.
+    });
     generator_ = clang::CreateLLVMCodeGen(
         clang.getDiagnostics(), name, &clang.getVirtualFileSystem(), clang.getHeaderSearchOpts(),
         clang.getPreprocessorOpts(), clang.getCodeGenOpts(), context_);
@@ -111,6 +117,7 @@ class EmitModule final : public clang::ASTFrontendAction {
 
   llvm::LLVMContext& context_;
   ParsedUnit& result_;
+  AsmConstraintFilter constraints_;
   clang::CodeGenerator* generator_ = nullptr;
 };
 

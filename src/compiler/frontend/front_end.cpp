@@ -9,6 +9,9 @@
 #include "compiler/frontend/arguments.hpp"
 #include "compiler/frontend/clang.hpp"
 #include "compiler/frontend/kernels.hpp"
+#include "compiler/frontend/limits.hpp"
+#include "compiler/instrument/round_up.hpp"
+#include "compiler/ptx/translate.hpp"
 #include "compiler/workgroup/work_item.hpp"
 #include "source/strict_build.hpp"
 
@@ -62,6 +65,18 @@ ParsedUnit parse(const SourceUnit& unit, const std::vector<std::string>& argumen
   return lenient;
 }
 
+ParsedUnit parse_as(const StandIn& stand_in, const SourceUnit& unit,
+                    std::vector<std::string> arguments, llvm::LLVMContext& context) {
+  if (stand_in.single_precision_constants) arguments.emplace_back("-cl-single-precision-constant");
+  // `asm` is a keyword for some vendors, and for the others a name that programs may use.
+  if (!stand_in.inline_ptx) {
+    ParsedUnit parsed = parse(unit, arguments, context);
+    if (parsed.module || parsed.log.find("'asm'") == std::string::npos) return parsed;
+  }
+  arguments.emplace_back("-Dasm=__asm__");
+  return parse(unit, arguments, context);
+}
+
 Result<void> link_into(llvm::Module& program, std::unique_ptr<llvm::Module> unit) {
   // Each unit that includes an inline function defines it.
   for (llvm::Module* module : {&program, unit.get()}) {
@@ -90,10 +105,15 @@ Result<void> link_into(llvm::Module& program, std::unique_ptr<llvm::Module> unit
 Result<void> translate_into(Translation& result, const ProgramSource& source,
                             const Options& options, ModuleHook hook) {
   SUREFOOT_TRY(check_link_options(source.link_options));
+  if (const unsigned width = source.stand_in.warp_width;
+      width != 0 && (!std::has_single_bit(width) || width > max_lanes))
+    return failure(fmt::format("the engine cannot stand in for warps of {} items", width));
   for (const SourceUnit& unit : source.units) {
     const auto arguments = clang_arguments(unit.options);
     SUREFOOT_TRY(arguments);
-    ParsedUnit parsed = parse(unit, *arguments, *result.context);
+    ParsedUnit parsed = parse_within_limits(unit, *result.context, [&] {
+      return parse_as(source.stand_in, unit, *arguments, *result.context);
+    });
     result.log += parsed.log;
     result.read_files |= parsed.read_files;
     if (!parsed.module) return failure();
@@ -105,12 +125,17 @@ Result<void> translate_into(Translation& result, const ProgramSource& source,
   }
   if (!result.module) return failure("there is no source to build");
   if (source.goal == BuildGoal::compile) return {};
+  SUREFOOT_TRY(check_data_size(*result.module));
+  set_warp_width(*result.module, source.stand_in.warp_width);
+  if (source.stand_in.inline_ptx) ptx::translate(*result.module);
+  if (source.stand_in.rounds_up) round_upwards(*result.module);
   result.constant_bytes = constant_bytes_in_use(*result.module);
   SUREFOOT_TRY(hook(*result.module));
 
   SUREFOOT_TRY(builtins::link_builtins(*result.module, options.target));
   auto kernels = describe_kernels(*result.module, options.target);
   SUREFOOT_TRY(kernels);
+  SUREFOOT_TRY(check_inlined_size(*result.module, options));
   result.kernels = *std::move(kernels);
   const bool flush = lets_denormals_flush(source.link_options) ||
                      std::ranges::all_of(source.units, lets_denormals_flush, &SourceUnit::options);

@@ -12,6 +12,7 @@
 #include "backends/cpu/info/engine_device.hpp"
 #include "compiler/builtins/builtins.hpp"
 #include "compiler/frontend/clang.hpp"
+#include "compiler/ptx/translate.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
@@ -59,7 +60,10 @@ class UsedGlobals {
     calling_.insert(&function);
     for (const Instruction& instruction : instructions(function)) {
       if (const auto* call = dyn_cast<CallBase>(&instruction)) {
-        if (call->isInlineAsm()) return refusal("{} has inline assembly", readable(function));
+        if (call->isInlineAsm()) {
+          return refusal("{} has inline assembly: {}", readable(function),
+                         ptx::why_not_translated(*call));
+        }
         if (call->getCalledFunction() == nullptr) {
           return refusal("a call in {} does not match the definition of {}", readable(function),
                          demangle(call->getCalledOperand()->getName()));
@@ -166,6 +170,7 @@ Result<Kernel> describe_kernel(const Function& function, const Target& target) {
   Kernel kernel;
   KernelInfo& info = kernel.info;
   info.name = function.getName().str();
+  kernel.warp_width = warp_width_of(*function.getParent());
   info.attributes = attributes_of(function);
   info.max_group_size = engine_max_group_size;
   info.preferred_group_multiple = target.vector_bytes / sizeof(float);

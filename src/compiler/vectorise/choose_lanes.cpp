@@ -46,7 +46,8 @@ bool retries_an_exchange(const Loop& loop, const CanonicalCfg& cfg) {
 bool counts_its_iterations(const Loop& loop) {
   SmallVector<BasicBlock*> exiting;
   loop.getExitingBlocks(exiting);
-  if (exiting.size() != 1 || exiting[0] != loop.getLoopLatch()) return false;
+  if (exiting.size() != 1 || !is_contained({loop.getLoopLatch(), loop.getHeader()}, exiting[0]))
+    return false;
   SmallSetVector<const Instruction*, 8> steps;
   steps.insert(exiting[0]->getTerminator());
   for (std::size_t at = 0; at < steps.size(); ++at) {

@@ -9,6 +9,7 @@
 
 #include "compiler/workgroup/passes.hpp"
 #include "compiler/workgroup/split_barriers.hpp"
+#include "compiler/workgroup/warp_scheduler.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
@@ -26,7 +27,7 @@ class GroupBuilder {
  public:
   GroupBuilder(Function& item, Compilation& compilation)
       : compilation_(compilation),
-        split_(split_at_barriers(item)),
+        split_(split_at_barriers(item, compilation.lock_step.warp_width != 0)),
         finished_(split_.region_entries.size()),
         builder_(item.getContext()) {
     const unsigned first_id = ImplicitArgs(item).field(Field::local_id, 0)->getArgNo();
@@ -47,11 +48,21 @@ class GroupBuilder {
     for (unsigned number = 0; number <= finished_; ++number) starts_.push_back(block("region"));
     next_ = variable(builder_.getInt32Ty(), "next");
     wave_ = variable(builder_.getInt64Ty(), "wave");
+    if (const unsigned width = compilation_.lock_step.warp_width; width != 0 && finished_ > 1) {
+      const auto waits_at = [this](Value* wave) {
+        return builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), record_of(wave),
+                                                   waits_at_offset_);
+      };
+      warps_.emplace(builder_,
+                     WarpScheduler::Group{sizes_, width, compilation_.shape.lanes, waits_at, next_,
+                                          starts_, split_.kinds},
+                     variables_);
+    }
     for (unsigned number = 0; number < finished_; ++number) emit_region(number);
     builder_.SetInsertPoint(starts_[finished_]);
     builder_.CreateRetVoid();
 
-    group_->getEntryBlock().getTerminator()->setSuccessor(0, starts_[0]);
+    group_->getEntryBlock().getTerminator()->setSuccessor(0, warps_ ? warps_->entry() : starts_[0]);
     EliminateUnreachableBlocks(*group_);
     for (const auto& [original, offset] : private_offsets_) original->eraseFromParent();
     promote(*group_, variables_);
@@ -157,13 +168,17 @@ class GroupBuilder {
       region.shared_values.push_back(spill.shared != nullptr ? load(spill.shared) : nullptr);
     }
     builder_.CreateStore(builder_.getInt32(finished_), next_);
+    if (warps_) {
+      return warps_->emit_region([&](Value* wave, std::array<Value*, 3> ids) {
+        builder_.CreateStore(wave, wave_);
+        emit_wave(region, ids);
+      });
+    }
     builder_.CreateStore(builder_.getInt64(0), wave_);
     emit_loop(builder_, sizes_[2], 1, [&](Value* z) {
       emit_loop(builder_, sizes_[1], 1, [&](Value* y) {
-        emit_loop(builder_, sizes_[0], compilation_.shape.lanes, [&](Value* x) {
-          for (const auto [id, value] : zip(ids_, std::array{x, y, z})) region.copies[id] = value;
-          emit_wave(region);
-        });
+        emit_loop(builder_, sizes_[0], compilation_.shape.lanes,
+                  [&](Value* x) { emit_wave(region, {x, y, z}); });
       });
     });
 
@@ -181,13 +196,10 @@ class GroupBuilder {
 
   /// Waves that may be at different barriers each note theirs. The earliest runs next, for the
   /// waves that wait at it, so those that are ahead wait for the others.
-  void emit_wave(Region& region) {
+  void emit_wave(Region& region, std::array<Value*, 3> ids) {
+    for (const auto [id, value] : zip(ids_, ids)) region.copies[id] = value;
     Value* wave = load(wave_);
-    const std::uint64_t stride =
-        compilation_.shape.record_per_wave * compilation_.shape.record_size;
-    region.record =
-        builder_.CreateInBoundsPtrAdd(group_->getArg(group_->arg_size() - 1),
-                                      builder_.CreateMul(wave, builder_.getInt64(stride)));
+    region.record = record_of(wave);
     region.wave_end = block("wave_end");
     const auto waits_at = [&] {
       return builder_.CreateLoad(builder_.getInt32Ty(), slot(region, waits_at_offset_));
@@ -210,6 +222,13 @@ class GroupBuilder {
   }
 
   Value* load(AllocaInst* from) { return builder_.CreateLoad(from->getAllocatedType(), from); }
+
+  Value* record_of(Value* wave) {
+    const std::uint64_t stride =
+        compilation_.shape.record_per_wave * compilation_.shape.record_size;
+    return builder_.CreateInBoundsPtrAdd(group_->getArg(group_->arg_size() - 1),
+                                         builder_.CreateMul(wave, builder_.getInt64(stride)));
+  }
 
   Value* slot(const Region& region, std::uint64_t offset) {
     return builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), region.record, offset);
@@ -304,19 +323,26 @@ class GroupBuilder {
   AllocaInst* next_ = nullptr;
   AllocaInst* wave_ = nullptr;
   std::vector<AllocaInst*> variables_;
+  std::optional<WarpScheduler> warps_;
 };
 
 }  // namespace
 
 Result<void> form_group(Module& module, Compilation& compilation) {
   const auto& [x, y, z] = compilation.facts.local_size;
-  if (x != 0 && x <= compilation.shape.lanes && y == 1 &&
-      z == 1) {  // One wave has nobody to wait for.
-    for (CallInst* call : all_of_kind<CallInst>(kernel_function(module))) {
-      if (is_barrier(*call)) call->eraseFromParent();
-    }
+  Function& item = kernel_function(module);
+  // One wave has nobody to wait for.
+  const bool group_is_a_wave = x != 0 && x <= compilation.shape.lanes && y == 1 && z == 1;
+  const bool warp_is_a_wave = compilation.lock_step.warp_width == compilation.shape.lanes;
+  for (CallInst* call : all_of_kind<CallInst>(item)) {
+    if (!is_barrier(*call)) continue;
+    const BarrierKind kind = kind_of(*call);
+    if (group_is_a_wave || kind == BarrierKind::anchor ||
+        (warp_is_a_wave && kind == BarrierKind::warp))
+      call->eraseFromParent();
   }
-  GroupBuilder(kernel_function(module), compilation).build();
+  SUREFOOT_TRY(order_barriers(module, compilation));
+  GroupBuilder(item, compilation).build();
   return {};
 }
 

@@ -2,7 +2,9 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "compiler/analysis/shared_access.hpp"
 #include "compiler/codegen/target.hpp"
+#include "compiler/pipeline.hpp"
 #include "compiler/workgroup/passes.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
@@ -14,7 +16,6 @@ namespace {
 
 /// In instructions. Copies of one function may add this many before it stays a call.
 constexpr std::uint64_t most_growth = 20'000;
-constexpr std::uint64_t largest_function = 2'000'000;
 /// In bytes. Larger variables must reach the item, which keeps them off the stack.
 constexpr std::uint64_t largest_stack_variable = 4096;
 
@@ -33,6 +34,8 @@ bool needs_the_item(const Instruction& instruction) {
   const auto is_local_variable = [](const Value* operand) {
     return isa<Constant>(operand) && operand->getType()->isPointerTy() && points_to_local(operand);
   };
+  if (warp_width_of(*instruction.getModule()) != 0 && writes_shared_memory(instruction))
+    return true;
   return instruction.isVolatile() || instruction.isAtomic() ||
          any_of(instruction.operand_values(), is_event) ||
          any_of(instruction.operand_values(), is_local_variable);
@@ -50,10 +53,10 @@ class Inliner {
       }
       if (!decisions_[&callee].inlined) continue;
       added_ += decisions_[&callee].size;
-      if (added_ > largest_function) {
+      if (added_ > most_inlined_instructions) {
         return make_error(Fault::kernel, CL_OUT_OF_RESOURCES,
                           "it has more than {} instructions once its calls are inlined",
-                          largest_function);
+                          most_inlined_instructions);
       }
       InlineFunctionInfo info;
       InlineFunction(*call, info);
@@ -96,7 +99,11 @@ void remove_events(Function& function) {
 
 Result<void> inline_calls(Module& module, Compilation& compilation) {
   const Target& target = compilation.options.target;
-  SUREFOOT_TRY(run_llvm_passes(module, target, "function(lower-expect,sroa,early-cse)"));
+  // In a warp, what an item has just stored or loaded may have been overwritten by its neighbour.
+  SUREFOOT_TRY(run_llvm_passes(module, target,
+                               warp_width_of(module) != 0
+                                   ? "function(lower-expect,sroa,instsimplify)"
+                                   : "function(lower-expect,sroa,early-cse)"));
   SUREFOOT_TRY(Inliner().inline_into(kernel_function(module)));
   remove_events(kernel_function(module));
   return run_llvm_passes(module, target, "globaldce");

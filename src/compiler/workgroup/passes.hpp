@@ -16,12 +16,20 @@ class Module;
 // Each pass changes a module that holds one kernel. pipeline.cpp has their order.
 namespace surefoot::compiler {
 
+/// What `insert_lock_step` has done.
+struct LockStep {
+  bool is_needed = false;
+  unsigned warp_width = 0;  ///< 0 if the whole group keeps in step.
+  bool has_critical_sections = false;
+};
+
 /// One attempt to compile one kernel: its inputs, and what the passes have decided so far.
 struct Compilation {
   const Options& options;
   LaunchFacts facts;
   CodeInfo shape;
   std::vector<std::string> notes;  ///< For the log.
+  LockStep lock_step;
 
   /// Whether the last wave of a row may have lanes without an item.
   [[nodiscard]] bool has_partial_waves() const { return facts.row_multiple % shape.lanes != 0; }
@@ -44,9 +52,16 @@ Result<void> inline_calls(llvm::Module& module, Compilation& compilation);
 /// Makes the kernel a work-item function: its ids and local variables become `ImplicitArgs`.
 Result<void> form_item(llvm::Module& module, Compilation& compilation);
 
-/// Adds barriers around volatile accesses to local memory, so that items take them in lock step
-/// as the threads of a warp do.
+/// Where the order of different items' accesses may matter, adds barriers that keep the items in
+/// lock step: those of each warp if the module has warps, and otherwise the whole group, but then
+/// only for volatile local memory.
 Result<void> insert_lock_step(llvm::Module& module, Compilation& compilation);
+
+/// Changes the lanes so that each wave lies within one warp, and fills it if it can.
+Result<void> fit_waves_to_warps(llvm::Module& module, Compilation& compilation);
+
+/// Makes the arms of branches with such barriers run in the order of the source.
+Result<void> order_barriers(llvm::Module& module, Compilation& compilation);
 
 /// LLVM's scalar optimisations, without those that tangle control flow.
 Result<void> simplify(llvm::Module& module, Compilation& compilation);

@@ -68,8 +68,9 @@ BasicBlock* split_after_variables(Function& function) {
 
 }  // namespace
 
-BarrierSplit split_at_barriers(Function& function) {
+BarrierSplit split_at_barriers(Function& function, bool warps_take_turns) {
   BarrierSplit split;
+  split.kinds.push_back(BarrierKind::warp);
   if (!has_barriers(function)) {
     split.region_entries.push_back(split_after_variables(function));
     return split;
@@ -77,11 +78,13 @@ BarrierSplit split_at_barriers(Function& function) {
   const CanonicalCfg cfg(function);
   std::optional<Uniformity> uniformity;
   if (cfg.is_reducible()) uniformity.emplace(cfg, UniformityScope::group);
+  split.is_convergent = !warps_take_turns;
   std::vector<Instruction*> barriers;
   for (BasicBlock* block : cfg.order()) {
     for (Instruction& instruction : *block) {
       if (!is_barrier(instruction)) continue;
       barriers.push_back(&instruction);
+      split.kinds.push_back(kind_of(instruction));
       split.is_convergent = split.is_convergent && uniformity && !uniformity->is_partial(block);
     }
   }

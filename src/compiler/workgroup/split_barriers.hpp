@@ -5,6 +5,8 @@
 
 #include <vector>
 
+#include "compiler/workgroup/barrier_kind.hpp"
+
 namespace surefoot::compiler {
 
 /// How a value gets from before a barrier to after it.
@@ -25,12 +27,14 @@ struct BarrierSplit {
   /// Where items go on after each barrier, in the order of `CanonicalCfg`. The first is the
   /// function's start, after the entry block, which is left with the private variables alone.
   std::vector<llvm::BasicBlock*> region_entries;
+  std::vector<BarrierKind> kinds;  ///< Of the barrier before each of those.
   /// Whether all items are sure to meet the same barriers.
   bool is_convergent = true;
   std::vector<LiveValue> live_values;
 };
 
 /// Splits a work-item function at its barriers, and finds the values that are alive across them.
-[[nodiscard]] BarrierSplit split_at_barriers(llvm::Function& function);
+/// Warps that take turns never count as convergent.
+[[nodiscard]] BarrierSplit split_at_barriers(llvm::Function& function, bool warps_take_turns);
 
 }  // namespace surefoot::compiler

@@ -18,6 +18,7 @@ using namespace llvm;
 namespace {
 
 constexpr const char* barrier_name = "sf.barrier";
+constexpr const char* warp_width_flag = "sf.warp_width";
 
 constexpr std::array<WorkItemFunction, 9> work_item_functions{{
     {"_Z12get_work_dimv", std::nullopt, false},
@@ -60,24 +61,35 @@ bool is_barrier_name(std::string_view name) {
   return name == "_Z7barrierj" || name.starts_with("_Z18work_group_barrier");
 }
 
-void create_barrier(IRBuilder<>& builder) {
+void create_barrier(IRBuilder<>& builder, StringRef suffix, ArrayRef<Value*> operands) {
   Module& module = *builder.GetInsertBlock()->getModule();
+  const auto types = to_vector(map_range(operands, std::mem_fn(&Value::getType)));
+  FunctionType* type = FunctionType::get(builder.getVoidTy(), types, false);
   auto* barrier =
-      cast<Function>(module.getOrInsertFunction(barrier_name, builder.getVoidTy()).getCallee());
+      cast<Function>(module.getOrInsertFunction((barrier_name + suffix).str(), type).getCallee());
   for (const auto promise : {Attribute::Convergent, Attribute::NoDuplicate, Attribute::NoMerge,
                              Attribute::NoUnwind, Attribute::WillReturn}) {
     barrier->addFnAttr(promise);
   }
-  builder.CreateCall(barrier);
+  builder.CreateCall(barrier, operands);
 }
 
 bool is_barrier(const Instruction& instruction) {
   const auto* call = dyn_cast<CallInst>(&instruction);
-  return call != nullptr && call->getCalledOperand()->getName() == barrier_name;
+  return call != nullptr && call->getCalledOperand()->getName().starts_with(barrier_name);
 }
 
 bool has_barriers(const Function& function) {
   return any_of(instructions(function), is_barrier);
+}
+
+void set_warp_width(Module& module, unsigned width) {
+  if (width != 0) module.addModuleFlag(Module::Error, warp_width_flag, width);
+}
+
+unsigned warp_width_of(const Module& module) {
+  const auto* width = mdconst::extract_or_null<ConstantInt>(module.getModuleFlag(warp_width_flag));
+  return width != nullptr ? width->getZExtValue() : 0;
 }
 
 std::uint64_t argument_size(const Argument& argument) {

@@ -72,10 +72,16 @@ struct WorkItemFunction {
 /// Whether this is one of the names that Clang gives a barrier.
 [[nodiscard]] bool is_barrier_name(std::string_view name);
 
-/// In an item, a barrier is a call of `sf.barrier`.
-void create_barrier(llvm::IRBuilder<>& builder);
+/// In an item, a barrier is a call of `sf.barrier`, or of that name with a suffix.
+void create_barrier(llvm::IRBuilder<>& builder, llvm::StringRef suffix = "",
+                    llvm::ArrayRef<llvm::Value*> operands = {});
 [[nodiscard]] bool is_barrier(const llvm::Instruction& instruction);
 [[nodiscard]] bool has_barriers(const llvm::Function& function);
+
+/// How many neighbouring items the program expects to run in lock step, or 0. As a part of the
+/// module, it is a part of the key of every kernel's code.
+void set_warp_width(llvm::Module& module, unsigned width);
+[[nodiscard]] unsigned warp_width_of(const llvm::Module& module);
 
 /// The bytes that a parameter takes in the block of arguments.
 [[nodiscard]] std::uint64_t argument_size(const llvm::Argument& argument);

@@ -39,7 +39,7 @@ Rig::Rig(const std::string& source, const Mode& mode, const std::string& options
   settings.threads = mode.threads;
   settings.cache_dir = mode.cache_dir;
   engine_ = engine::make_engine(settings, mode.target);
-  const ProgramSource program{BuildGoal::build, {{source, options, ""}}, ""};
+  const ProgramSource program{BuildGoal::build, {{source, options, ""}}, "", mode.stand_in};
   const Completion built =
       must(run(*engine_, Build{ProgramId{1}, std::make_shared<ProgramSource>(program)}));
   if (built.build->status != 0) throw std::runtime_error(built.build->log);

@@ -30,6 +30,7 @@ struct Mode {
   os::Target target = os::host_target();
   unsigned threads = 3;
   std::string cache_dir;
+  StandIn stand_in;
 };
 
 /// Scalar code, each width that the engine chooses, and the targets that this machine runs.

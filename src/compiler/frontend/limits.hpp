@@ -1,0 +1,24 @@
+#pragma once
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+#include "compiler/frontend/clang.hpp"
+#include "compiler/options.hpp"
+#include "support/error.hpp"
+
+// What keeps one source from exhausting the process that holds a context's buffers.
+namespace surefoot::compiler {
+
+/// Gives what `parse` gives, but runs it in a process of its own. If Clang runs out of stack or
+/// memory there, or crashes, the result has no module and its log says why.
+[[nodiscard]] ParsedUnit parse_within_limits(const SourceUnit& unit, llvm::LLVMContext& context,
+                                             llvm::function_ref<ParsedUnit()> parse);
+
+/// A short declaration can stand for more data than an object file should hold.
+Result<void> check_data_size(const llvm::Module& module);
+
+/// Fails now, and not at a launch, if a kernel's calls multiply into more code than can be
+/// compiled. Needs a module whose kernels have no recursion.
+Result<void> check_inlined_size(const llvm::Module& module, const Options& options);
+
+}  // namespace surefoot::compiler
