@@ -95,18 +95,6 @@ def test_without_fallback_the_fault_is_an_error(machine):
     assert "failed with OpenCL error" in result.stderr
 
 
-def test_random_sequences_with_random_faults_match_a_plain_model(machine):
-    """SUREFOOT_TEST_SEEDS=FIRST,COUNT runs others, or more."""
-    first, count = os.environ.get("SUREFOOT_TEST_SEEDS", "0,60").split(",")
-    plan = f"{machine.add_driver('gpu')}.faults"
-    program = machine.build / "tests/fault_sequences"
-    result = machine.run(program, plan, first, count, SUREFOOT_PATIENCE=0.3)
-    assert result.stdout == f"{count} sequences match the model\n", result.stderr[-2000:]
-    lines = result.stderr.splitlines()
-    assert len(lines) >= int(count)
-    assert sum(ENGINE in line for line in lines) >= int(count) // 2
-
-
 def test_printf_output_appears_once(machine):
     machine.add_driver("gpu", "crash launch 4 after")
     result = script(machine, "printing")

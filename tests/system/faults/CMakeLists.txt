@@ -1,5 +1,9 @@
-# tests/system/test_failover.py runs it.
-add_executable(fault_sequences main.cpp sequence.cpp)
-target_link_libraries(fault_sequences PRIVATE opencl_bindings)
-target_compile_options(fault_sequences PRIVATE -O0)
-set_target_properties(fault_sequences PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+# tests/system/test_random_faults.py runs these.
+add_library(call_sequence OBJECT sequence.cpp)
+target_link_libraries(call_sequence PUBLIC opencl_bindings)
+target_compile_options(call_sequence PUBLIC -O0)
+foreach(program planned_faults killed_drivers)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE call_sequence)
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endforeach()

@@ -1,6 +1,7 @@
 #include "sequence.hpp"
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -10,7 +11,7 @@ namespace surefoot::testing {
 namespace {
 
 constexpr std::size_t word = sizeof(cl_uint);
-constexpr std::size_t sub_buffer_alignment = 32;  // In words.
+constexpr std::size_t warp = 32;
 
 const char* mix_source = R"(
 kernel void mix_in(global uint* y, global const uint* x, uint count, uint salt) {
@@ -18,10 +19,41 @@ kernel void mix_in(global uint* y, global const uint* x, uint count, uint salt) 
   y[i] = y[i] * FACTOR + x[i % count] + salt;
 })";
 
-// Its sums do not depend on the order, but its atomics force checkpoints.
-const char* tally_source = R"(
+const char* other_source = R"(
+// Its sums do not depend on the order.
 kernel void tally(global uint* y, global const uint* x, uint count, uint salt) {
   atomic_add(&y[get_global_id(0) / 2], x[get_global_id(0) % count] ^ salt);
+}
+kernel void through_cast(global const uint* y, global const uint* x, uint count, uint salt) {
+  size_t i = get_global_id(0);
+  ((global uchar*)(size_t)y)[4 * i + 1] ^= x[i % count] + salt;
+}
+kernel void by_macro(global uint* y, global const uint* x, uint count, uint salt) {
+  uint compiler = __OPENCL_VERSION__;
+#ifdef __clang_major__
+  compiler += 1000 * __clang_major__;
+#endif
+#if defined cl_khr_3d_image_writes || defined cl_khr_subgroups
+  compiler += 1;
+#endif
+#ifndef cl_khr_fp64
+  compiler += sizeof(0.5);
+#endif
+  y[get_global_id(0)] += compiler * salt;
+}
+kernel void exchange(global uint* y, global const uint* x, uint count, uint salt) {
+  local volatile uint lanes[32];
+  lanes[get_local_id(0)] = y[get_global_id(0)];
+#ifndef LOCK_STEP
+  barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+  y[get_global_id(0)] += lanes[get_local_id(0) ^ 31] * salt;
+}
+kernel void say(global uint* y, global const uint* x, uint count, uint salt) {
+  printf("said %u %u\n", salt, y[0]++);
+}
+kernel void draw(global uint* y, global uint* next) {
+  y[get_global_id(0)] = atomic_inc(next);
 })";
 
 void require(bool condition, const char* what) {
@@ -30,11 +62,38 @@ void require(bool condition, const char* what) {
 
 }  // namespace
 
-Sequence::Sequence(const cl::Device& device, unsigned seed) : random_(seed), context_(device) {
+cl_uint Sequence::number_of_compiler(const cl::Device& device) {
+  const cl::Context context(device);
+  cl::CommandQueue queue(context, device);
+  cl_uint number = 0;
+  const cl::Buffer y(context, CL_MEM_COPY_HOST_PTR, word, &number);
+  cl::KernelFunctor<cl::Buffer, cl::Buffer, cl_uint, cl_uint>(
+      cl::Program(context, other_source, true), "by_macro")(cl::EnqueueArgs(queue, 1), y, y, 1, 1);
+  queue.enqueueReadBuffer(y, CL_TRUE, 0, word, &number);
+  return number;
+}
+
+std::vector<Sequence::Step> Sequence::random_steps(std::mt19937& random) {
+  using enum Step;
+  constexpr std::array choices{write,  write,  read,   read,   read,   copy,     fill,
+                               launch, launch, launch, launch, launch, allocate, release,
+                               map,    map,    draw,   gate,   settle};
+  std::vector<Step> steps(20 + random() % 40);
+  for (Step& step : steps) step = choices.at(random() % choices.size());
+  steps[random() % steps.size()] = build;
+  return steps;
+}
+
+Sequence::Sequence(const cl::Device& device, unsigned seed, const Traits& traits)
+    : random_(seed),
+      traits_(traits),
+      context_(device),
+      others_(context_, other_source),
+      alignment_(device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8 / word) {
   queues_.emplace_back(context_, device);
   queues_.emplace_back(context_, device, CL_QUEUE_PROFILING_ENABLE);
   queues_.emplace_back(context_, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-  tally_ = cl::Kernel(cl::Program(context_, tally_source, true), "tally");
+  others_.build(traits.has_warps ? "-DLOCK_STEP" : "");
 }
 
 void Sequence::take(Step step) {
@@ -61,6 +120,8 @@ void Sequence::take(Step step) {
       return build();
     case Step::map:
       return map();
+    case Step::draw:
+      return draw();
     case Step::gate:
       previous_.push_back(gates_.emplace_back(context_));
       return;
@@ -86,7 +147,7 @@ Sequence::View Sequence::any_view(const Memory* other_than) {
   if (&memory == other_than) return any_view(other_than);
   const std::size_t count = memory.model.size();
   if (below(2) == 0) return {memory.buffer, memory.model.data(), count, &memory};
-  const std::size_t from = below(count) / sub_buffer_alignment * sub_buffer_alignment;
+  const std::size_t from = below(count) / alignment_ * alignment_;
   const cl_buffer_region region{from * word, (1 + below(count - from)) * word};
   return {memory.buffer.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region),
           &memory.model[from], region.size / word, &memory};
@@ -163,21 +224,54 @@ void Sequence::launch() {
   const View y = any_view();
   const View x = any_view(y.memory);
   const cl_uint salt = random_();
-  const bool tallies = below(3) == 0;
-  for (std::size_t i = 0; i < y.count; ++i) {
-    if (tallies) {
-      y.model[i / 2] += x.model[i % x.count] ^ salt;
-    } else {
-      y.model[i] = y.model[i] * factor_ + x.model[i % x.count] + salt;
-    }
+  const std::array names{"mix_in",   "mix_in",   "tally", "through_cast",
+                         "by_macro", "exchange", "say"};
+  std::string name = names.at(below(names.size()));
+  if (name == "exchange" && y.count < warp) name = "tally";
+  const std::size_t items = name == "say"        ? 1
+                            : name == "exchange" ? y.count / warp * warp
+                                                 : y.count;
+  const Words before(y.model, y.model + items);
+  if (name == "say")
+    said_ += "said " + std::to_string(salt) + " " + std::to_string(y.model[0]++) + "\n";
+  for (std::size_t i = 0; i < items; ++i) {
+    const cl_uint input = x.model[i % x.count];
+    if (name == "mix_in") y.model[i] = y.model[i] * factor_ + input + salt;
+    if (name == "tally") y.model[i / 2] += input ^ salt;
+    if (name == "through_cast") y.model[i] ^= ((input + salt) & 0xff) << 8;
+    if (name == "by_macro") y.model[i] += traits_.compiler * salt;
+    if (name == "exchange") y.model[i] += before[i ^ (warp - 1)] * salt;
   }
-  cl::Kernel& kernel = tallies ? tally_ : mix_;
+  cl::Kernel kernel = name == "mix_in" ? mix_ : cl::Kernel(others_, name.c_str());
   kernel.setArg(0, y.buffer);
   kernel.setArg(1, x.buffer);
   kernel.setArg(2, static_cast<cl_uint>(x.count));
   kernel.setArg(3, salt);
+  // Some drivers compile a kernel again for each size of group.
+  const cl::NDRange group = name == "exchange" ? warp : 1;
   enqueue([&](auto& queue, auto* after, auto* event) {
-    queue.enqueueNDRangeKernel(kernel, cl::NullRange, y.count, cl::NullRange, after, event);
+    queue.enqueueNDRangeKernel(kernel, cl::NullRange, items,
+                               traits_.chooses_groups && name != "exchange" ? cl::NullRange : group,
+                               after, event);
+  });
+}
+
+/// No model knows who gets which ticket. The host looks at some now, and at all in the end.
+void Sequence::draw() {
+  constexpr std::size_t count = 16384;
+  cl_uint first = 0;
+  const cl::Buffer next(context_, CL_MEM_COPY_HOST_PTR, word, &first);
+  Draw& draw =
+      draws_.emplace_back(Draw{cl::Buffer(context_, 0, count * word), Words(1 + below(count))});
+  cl::Kernel kernel(others_, "draw");
+  kernel.setArg(0, draw.tickets);
+  kernel.setArg(1, next);
+  enqueue([&](auto& queue, auto* after, auto* event) {
+    queue.enqueueNDRangeKernel(kernel, cl::NullRange, count, warp, after, event);
+  });
+  enqueue([&](auto& queue, auto* after, auto* event) {
+    queue.enqueueReadBuffer(draw.tickets, CL_FALSE, 0, draw.seen.size() * word, draw.seen.data(),
+                            after, event);
   });
 }
 
@@ -251,6 +345,15 @@ void Sequence::check_everything() {
     read({memory->buffer, memory->model.data()}, 0, memory->model.size());
   }
   settle();
+  for (const auto& [tickets, seen] : draws_) {
+    Words all(tickets.getInfo<CL_MEM_SIZE>() / word);
+    queues_[0].enqueueReadBuffer(tickets, CL_TRUE, 0, all.size() * word, all.data());
+    require(std::equal(seen.begin(), seen.end(), all.begin()),
+            "a ticket that was seen has changed");
+    std::ranges::sort(all);
+    require(all.back() == all.size() - 1 && std::ranges::adjacent_find(all) == all.end(),
+            "the tickets are not each drawn once");
+  }
   for (int tries = 0; callbacks_due_ > 0 && tries < 60'000; ++tries) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <random>
+#include <string>
 #include <vector>
 
 namespace surefoot::testing {
@@ -16,13 +17,40 @@ namespace surefoot::testing {
 /// order.
 class Sequence {
  public:
-  enum class Step { write, read, copy, fill, launch, allocate, release, build, map, gate, settle };
+  enum class Step {
+    write,
+    read,
+    copy,
+    fill,
+    launch,
+    allocate,
+    release,
+    build,
+    map,
+    draw,
+    gate,
+    settle
+  };
 
-  Sequence(const cl::Device& device, unsigned seed);
+  /// What the kernels may rely on, of the device that the sequence starts on.
+  struct Traits {
+    cl_uint compiler = 0;
+    bool has_warps = false;
+    bool chooses_groups = true;
+  };
+
+  /// What the device's compiler makes of some predefined macros, asked in a context of its own.
+  static cl_uint number_of_compiler(const cl::Device& device);
+  /// From 20 to 60 steps, with a build among them.
+  static std::vector<Step> random_steps(std::mt19937& random);
+
+  Sequence(const cl::Device& device, unsigned seed, const Traits& traits);
 
   /// Unless it is `gate` or `settle`, the driver sees at least one command of the step's kind.
   void take(Step step);
   void check_everything();
+  /// What its kernels must have printed.
+  [[nodiscard]] const std::string& said() const { return said_; }
 
  private:
   using Words = std::vector<cl_uint>;
@@ -44,6 +72,11 @@ class Sequence {
     const Memory* memory = nullptr;
   };
 
+  struct Draw {
+    cl::Buffer tickets;
+    Words seen;
+  };
+
   std::size_t below(std::size_t bound) { return random_() % bound; }
   Words random_words(std::size_t count);
   Memory& any_memory();
@@ -56,6 +89,7 @@ class Sequence {
   void copy();
   void fill();
   void launch();
+  void draw();
   void allocate();
   void release();
   void build();
@@ -64,11 +98,15 @@ class Sequence {
   void settle();
 
   std::mt19937 random_;
+  Traits traits_;
+  std::vector<Draw> draws_;
+  std::string said_;
   std::vector<std::shared_ptr<Words>> host_pointers_;  // They must outlive the buffers' commands.
   cl::Context context_;
+  cl::Program others_;
+  std::size_t alignment_;  // Of sub-buffers, in words.
   std::vector<cl::CommandQueue> queues_;
   cl::Kernel mix_;
-  cl::Kernel tally_;
   cl_uint factor_ = 0;
   std::vector<std::unique_ptr<Memory>> memories_;
   std::vector<cl::Event> previous_;

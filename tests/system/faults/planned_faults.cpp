@@ -1,7 +1,7 @@
 // Runs random sequences of OpenCL calls on the test driver, each with a fault at a random command.
 // With an odd seed the fault persists, and the work must move to the engine.
 //
-//     surefoot run -- fault_sequences PLAN_FILE FIRST_SEED COUNT
+//     surefoot run -- planned_faults PLAN_FILE FIRST_SEED COUNT
 
 #include <algorithm>
 #include <cstdio>
@@ -19,17 +19,6 @@ using Step = Sequence::Step;
 template <typename T>
 T any_of(std::mt19937& random, std::initializer_list<T> choices) {
   return choices.begin()[random() % choices.size()];
-}
-
-std::vector<Step> random_steps(std::mt19937& random) {
-  using enum Step;
-  std::vector<Step> steps(20 + random() % 40);
-  for (Step& step : steps) {
-    step = any_of(random, {write, write, read, read, read, copy, fill, launch, launch, launch,
-                           launch, allocate, release, map, map, gate, settle});
-  }
-  steps[random() % steps.size()] = build;
-  return steps;
 }
 
 std::string random_action(std::mt19937& random) {
@@ -52,13 +41,14 @@ std::string random_fault(std::mt19937& random, const std::vector<Step>& steps) {
          any_of(random, {"", " after"});
 }
 
-void run(const cl::Device& device, const char* plan_file, unsigned seed) {
+void run(const cl::Device& device, const char* plan_file, unsigned seed,
+         const Sequence::Traits& traits) {
   std::mt19937 random(seed);
-  const std::vector<Step> steps = random_steps(random);
+  const std::vector<Step> steps = Sequence::random_steps(random);
   // Launches on this vendor's driver are spared events.
   const char* vendor = seed % 4 < 2 ? "" : "vendor NVIDIA\n";
   std::ofstream(plan_file) << vendor << random_fault(random, steps);
-  Sequence sequence(device, random());
+  Sequence sequence(device, random(), traits);
   // What the fresh worker meets: nothing, or a second fault during the recovery.
   const std::string action = random_action(random);
   std::ofstream(plan_file) << vendor
@@ -66,6 +56,8 @@ void run(const cl::Device& device, const char* plan_file, unsigned seed) {
                                              : action + any_of(random, {" open", " allocate"}));
   for (const Step step : steps) sequence.take(step);
   sequence.check_everything();
+  std::printf("seed %u is right, and expects:\n%send\n", seed, sequence.said().c_str());
+  std::fflush(stdout);
 }
 
 }  // namespace
@@ -78,11 +70,11 @@ int main(int argc, char** argv) {
   try {
     std::vector<cl::Device> devices;
     cl::Platform::get().getDevices(CL_DEVICE_TYPE_GPU, &devices);
-    for (; seed < first + count; ++seed) run(devices.at(0), argv[1], seed);
+    const Sequence::Traits traits{Sequence::number_of_compiler(devices.at(0))};
+    for (; seed < first + count; ++seed) run(devices.at(0), argv[1], seed, traits);
   } catch (const std::exception& error) {
     std::printf("seed %u: %s\n", seed, error.what());
     return 1;
   }
-  std::printf("%u sequences match the model\n", count);
   return 0;
 }
