@@ -14,7 +14,7 @@ namespace surefoot::v1::detail {
 
 struct BuiltProgram {
   std::shared_ptr<const ProgramSource> source;
-  std::shared_ptr<surefoot::Program> core;
+  std::shared_ptr<Executable> core;
   /// For each kernel of the report, what each parameter is or points to. A size of 0 is unknown.
   std::vector<std::vector<Type>> parameter_types;
 

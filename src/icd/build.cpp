@@ -64,8 +64,8 @@ cl_int run_stage(Context& context, const Stage& stage, Result<ProgramSource> sou
   return CL_SUCCESS;
 }
 
-Result<ProgramSource> captured(BuildGoal goal, const Program& program, const std::string& options,
-                               const Headers& headers = {}) {
+Result<ProgramSource> captured(BuildGoal goal, const ProgramObject& program,
+                               const std::string& options, const Headers& headers = {}) {
   auto unit = capture_unit(program.text, options, headers);
   SUREFOOT_TRY(unit);
   ProgramSource source{.goal = goal};
@@ -84,7 +84,8 @@ std::string text_or_empty(const char* text) {
   return text != nullptr ? text : "";
 }
 
-void conclude(const Program& program, cl_int status, BuildCallback callback, void* user_data) {
+void conclude(const ProgramObject& program, cl_int status, BuildCallback callback,
+              void* user_data) {
   const auto state = program.state();
   if (callback != nullptr) callback(program.handle(), user_data);
   require(status == CL_SUCCESS, status, "{}", state->log);
@@ -92,15 +93,15 @@ void conclude(const Program& program, cl_int status, BuildCallback callback, voi
 
 void build_program(cl_program handle, cl_uint device_count, const cl_device_id* devices,
                    const char* options, BuildCallback callback, void* user_data) {
-  const auto program = checked<Program>(handle);
+  const auto program = checked<ProgramObject>(handle);
   program->context->require_devices(device_count, devices);
   require_callback_for(user_data, callback);
-  require(program->origin != Program::Origin::link, CL_INVALID_OPERATION,
+  require(program->origin != ProgramObject::Origin::link, CL_INVALID_OPERATION,
           "a linked program cannot be built");
   cl_int status = CL_SUCCESS;
   program->rebuild(text_or_empty(options), [&](BuildState& state) {
     status = run_stage(*program->context, building,
-                       program->origin == Program::Origin::source
+                       program->origin == ProgramObject::Origin::source
                            ? captured(BuildGoal::build, *program, state.options)
                            : source_to_load(state.binary),
                        state);
@@ -115,8 +116,8 @@ Headers named_headers(cl_uint count, const cl_program* programs, const char** na
   Headers headers;
   for (cl_uint index = 0; index < count; ++index) {
     require(names[index] != nullptr, CL_INVALID_VALUE, "the name of header {} is null", index);
-    const auto header = checked<Program>(programs[index]);
-    require(header->origin == Program::Origin::source, CL_INVALID_OPERATION,
+    const auto header = checked<ProgramObject>(programs[index]);
+    require(header->origin == ProgramObject::Origin::source, CL_INVALID_OPERATION,
             "header {} has no source", index);
     headers.emplace(names[index], header->text);
   }
@@ -126,11 +127,11 @@ Headers named_headers(cl_uint count, const cl_program* programs, const char** na
 void compile_program(cl_program handle, cl_uint device_count, const cl_device_id* devices,
                      const char* options, cl_uint header_count, const cl_program* header_programs,
                      const char** header_names, BuildCallback callback, void* user_data) {
-  const auto program = checked<Program>(handle);
+  const auto program = checked<ProgramObject>(handle);
   program->context->require_devices(device_count, devices);
   require_callback_for(user_data, callback);
   const Headers headers = named_headers(header_count, header_programs, header_names);
-  require(program->origin == Program::Origin::source, CL_INVALID_OPERATION,
+  require(program->origin == ProgramObject::Origin::source, CL_INVALID_OPERATION,
           "the program has no source");
   cl_int status = CL_SUCCESS;
   program->rebuild(text_or_empty(options), [&](BuildState& state) {
@@ -144,7 +145,7 @@ ProgramSource joined_units(const Context& context, cl_uint count, const cl_progr
   require(count != 0 && inputs != nullptr, CL_INVALID_VALUE, "no program is given");
   ProgramSource source{.goal = BuildGoal::link};
   for (cl_program handle : std::span(inputs, count)) {
-    const auto input = checked<Program>(handle);
+    const auto input = checked<ProgramObject>(handle);
     require(input->context.get() == &context, CL_INVALID_PROGRAM,
             "a program is of another context");
     const Binary binary = input->state()->binary;
@@ -192,7 +193,8 @@ WithStatus<cl_program> link_program(cl_context context_handle, cl_uint device_co
   }
   // A link that fails still gives a program, for its log.
   require(status == CL_SUCCESS || status == linking.failure, status, "{}", linked.log);
-  const auto program = create<Program>(context, Program::Origin::link, "", std::move(linked));
+  const auto program =
+      create<ProgramObject>(context, ProgramObject::Origin::link, "", std::move(linked));
   if (callback != nullptr) callback(program->handle(), user_data);
   return {program->handle(), status};
 }

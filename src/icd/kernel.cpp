@@ -29,7 +29,7 @@ LocalArgument checked_local(const Parameter& parameter, std::size_t size, const 
 
 }  // namespace
 
-Kernel::Kernel(std::shared_ptr<Program> program, std::string_view name)
+Kernel::Kernel(std::shared_ptr<ProgramObject> program, std::string_view name)
     : program(std::move(program)), executable_(this->program->attach_kernel()) {
   try {
     const auto& kernels = executable_->report().kernels;

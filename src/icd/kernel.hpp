@@ -16,7 +16,7 @@ namespace surefoot::icd {
 class Kernel : public Handled<cl_kernel> {
  public:
   /// Refuses if the program has no executable, or no kernel of that name.
-  Kernel(std::shared_ptr<Program> program, std::string_view name);
+  Kernel(std::shared_ptr<ProgramObject> program, std::string_view name);
   ~Kernel();
 
   [[nodiscard]] const KernelInfo& info() const { return *info_; }
@@ -33,7 +33,7 @@ class Kernel : public Handled<cl_kernel> {
   /// if they need more local memory than the device has.
   void prepare_launch(const Grid& grid, Request& request) const;
 
-  const std::shared_ptr<Program> program;
+  const std::shared_ptr<ProgramObject> program;
   /// Above this, only the driver can tell whether it will launch a group.
   std::atomic<std::uint64_t> largest_accepted_group{0};
 
@@ -46,7 +46,7 @@ class Kernel : public Handled<cl_kernel> {
   [[nodiscard]] Binding bind_buffer(std::size_t size, const void* value) const;
   [[nodiscard]] std::uint64_t local_memory_locked() const;
 
-  std::shared_ptr<const surefoot::Program> executable_;
+  std::shared_ptr<const Executable> executable_;
   const KernelInfo* info_ = nullptr;
   mutable std::mutex mutex_;
   std::vector<std::optional<Binding>> bindings_;

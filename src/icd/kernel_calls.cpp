@@ -9,13 +9,13 @@ namespace surefoot::icd {
 namespace {
 
 cl_kernel create_kernel(cl_program handle, const char* name) {
-  auto program = checked<Program>(handle);
+  auto program = checked<ProgramObject>(handle);
   require(name != nullptr, CL_INVALID_VALUE, "the kernel's name is null");
   return create<Kernel>(std::move(program), name)->handle();
 }
 
 void create_all_kernels(cl_program handle, cl_uint capacity, cl_kernel* list, cl_uint* count) {
-  const auto program = checked<Program>(handle);
+  const auto program = checked<ProgramObject>(handle);
   const auto state = program->state();
   const auto& infos = kernels_of(*state);
   if (list != nullptr) {
@@ -94,7 +94,7 @@ cl_kernel_arg_address_qualifier address_space(const Parameter& parameter) {
   }
 }
 
-bool asked_for_argument_info(const Program& program) {
+bool asked_for_argument_info(const ProgramObject& program) {
   const auto state = program.state();
   return std::ranges::any_of(state->binary.source->units, [](const SourceUnit& unit) {
     return std::ranges::count(split_options(unit.options), "-cl-kernel-arg-info") != 0;

@@ -23,7 +23,8 @@ cl_program create_from_source(cl_context context_handle, cl_uint count, const ch
     text += counted ? std::string_view(pieces[index], strnlen(pieces[index], lengths[index]))
                     : pieces[index];
   }
-  return create<Program>(std::move(context), Program::Origin::source, std::move(text), BuildState())
+  return create<ProgramObject>(std::move(context), ProgramObject::Origin::source, std::move(text),
+                               BuildState())
       ->handle();
 }
 
@@ -48,7 +49,8 @@ cl_program create_from_binary(cl_context context_handle, cl_uint count, const cl
     if (binary) binary = std::move(loaded);
   }
   BuildState state{.binary = unwrap(std::move(binary))};
-  return create<Program>(std::move(context), Program::Origin::binary, "", std::move(state))
+  return create<ProgramObject>(std::move(context), ProgramObject::Origin::binary, "",
+                               std::move(state))
       ->handle();
 }
 
@@ -69,7 +71,7 @@ void copy_binary(const Binary& binary, const Answer& answer) {
 
 void get_program_info(cl_program handle, cl_program_info query, size_t capacity, void* value,
                       size_t* size) {
-  const auto program = checked<Program>(handle);
+  const auto program = checked<ProgramObject>(handle);
   const Answer answer(capacity, value, size);
   switch (query) {
     case CL_PROGRAM_REFERENCE_COUNT:
@@ -97,7 +99,7 @@ void get_program_info(cl_program handle, cl_program_info query, size_t capacity,
 
 void get_build_info(cl_program handle, cl_device_id device, cl_program_build_info query,
                     size_t capacity, void* value, size_t* size) {
-  const auto program = checked<Program>(handle);
+  const auto program = checked<ProgramObject>(handle);
   program->context->require_device(device);
   const auto state = program->state();
   const Answer answer(capacity, value, size);
@@ -117,17 +119,18 @@ void get_build_info(cl_program handle, cl_device_id device, cl_program_build_inf
 
 }  // namespace
 
-std::shared_ptr<const BuildState> Program::state() const {
+std::shared_ptr<const BuildState> ProgramObject::state() const {
   const std::scoped_lock lock(mutex_);
   return state_;
 }
 
-void Program::set_state(std::shared_ptr<const BuildState> state) {
+void ProgramObject::set_state(std::shared_ptr<const BuildState> state) {
   const std::scoped_lock lock(mutex_);
   state_.swap(state);
 }
 
-void Program::rebuild(const std::string& options, const std::function<void(BuildState&)>& build) {
+void ProgramObject::rebuild(const std::string& options,
+                            const std::function<void(BuildState&)>& build) {
   const auto before = state();
   // A program that was loaded from a binary has nothing else to be built from.
   const Binary kept = origin == Origin::binary ? before->binary : Binary();
@@ -150,14 +153,14 @@ void Program::rebuild(const std::string& options, const std::function<void(Build
   set_state(after);
 }
 
-std::shared_ptr<const surefoot::Program> Program::attach_kernel() {
+std::shared_ptr<const Executable> ProgramObject::attach_kernel() {
   const std::scoped_lock lock(mutex_);
   kernels_of(*state_);
   ++kernels_;
   return state_->executable;
 }
 
-void Program::detach_kernel() {
+void ProgramObject::detach_kernel() {
   const std::scoped_lock lock(mutex_);
   --kernels_;
 }

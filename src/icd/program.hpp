@@ -16,14 +16,14 @@ struct BuildState {
   std::string options;
   std::string log;
   Binary binary;
-  std::shared_ptr<const surefoot::Program> executable;
+  std::shared_ptr<const Executable> executable;
 };
 
-class Program : public Handled<cl_program> {
+class ProgramObject : public Handled<cl_program> {
  public:
   enum class Origin { source, binary, link };
 
-  Program(std::shared_ptr<Context> context, Origin origin, std::string text, BuildState state)
+  ProgramObject(std::shared_ptr<Context> context, Origin origin, std::string text, BuildState state)
       : context(std::move(context)),
         origin(origin),
         text(std::move(text)),
@@ -36,7 +36,7 @@ class Program : public Handled<cl_program> {
   void rebuild(const std::string& options, const std::function<void(BuildState&)>& build);
 
   /// A kernel attaches itself for its life, and gets the executable. Refuses if there is none.
-  std::shared_ptr<const surefoot::Program> attach_kernel();
+  std::shared_ptr<const Executable> attach_kernel();
   void detach_kernel();
 
   const std::shared_ptr<Context> context;

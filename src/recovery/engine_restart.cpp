@@ -66,7 +66,7 @@ class RestartableEngine final : public Backend {
     bool has_lost_nothing = false;  ///< With `ending`.
   };
 
-  struct Program {
+  struct KeptProgram {
     Build build;
     bool is_launched = false;
     bool has_lost_variables = false;
@@ -261,7 +261,7 @@ class RestartableEngine final : public Backend {
   QueueSet busy_;
   std::uint64_t submitted_ = 0;
   std::unordered_map<BufferId, Allocate> buffers_;
-  std::unordered_map<ProgramId, Program> programs_;
+  std::unordered_map<ProgramId, KeptProgram> programs_;
 
   std::optional<Error> death_;  // From the first word of it until the restart.
   int restarts_in_a_row_ = 0;

@@ -30,11 +30,11 @@ Result<void> run_now(Scheduler& scheduler, QueueId queue, Command command,
 
 }  // namespace
 
-Program::Program(std::shared_ptr<Scheduler> scheduler, ProgramId id,
-                 std::shared_ptr<const BuildReport> report)
+Executable::Executable(std::shared_ptr<Scheduler> scheduler, ProgramId id,
+                       std::shared_ptr<const BuildReport> report)
     : scheduler_(std::move(scheduler)), id_(id), report_(std::move(report)) {}
 
-Program::~Program() {
+Executable::~Executable() {
   scheduler_->post(ReleaseProgram{id_});
 }
 
@@ -73,11 +73,11 @@ Result<void> Context::upload(Buffer& buffer, const void* contents) {
   return {};
 }
 
-Result<std::shared_ptr<Program>> Context::build(std::shared_ptr<const ProgramSource> source) {
+Result<std::shared_ptr<Executable>> Context::build(std::shared_ptr<const ProgramSource> source) {
   const auto id = fresh_id<ProgramId>();
   std::shared_ptr<const BuildReport> report;
   SUREFOOT_TRY(run_now(*scheduler_, QueueId::build, Build{id, std::move(source)}, &report));
-  return std::make_shared<Program>(scheduler_, id, std::move(report));
+  return std::make_shared<Executable>(scheduler_, id, std::move(report));
 }
 
 Result<std::shared_ptr<Queue>> Context::create_queue(Order order, Timed timed) {

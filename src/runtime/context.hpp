@@ -15,13 +15,13 @@ namespace surefoot {
 class Scheduler;
 
 /// The outcome of a build, and if it succeeded, a program whose kernels can be launched.
-class Program {
+class Executable {
  public:
-  Program(std::shared_ptr<Scheduler> scheduler, ProgramId id,
-          std::shared_ptr<const BuildReport> report);
-  Program(const Program&) = delete;
-  Program& operator=(const Program&) = delete;
-  ~Program();
+  Executable(std::shared_ptr<Scheduler> scheduler, ProgramId id,
+             std::shared_ptr<const BuildReport> report);
+  Executable(const Executable&) = delete;
+  Executable& operator=(const Executable&) = delete;
+  ~Executable();
 
   [[nodiscard]] ProgramId id() const { return id_; }
   [[nodiscard]] const BuildReport& report() const { return *report_; }
@@ -49,7 +49,7 @@ class Context {
   Result<void> upload(Buffer& buffer, const void* contents);
 
   /// Waits for the build. Source that does not compile is no error: see the program's report.
-  Result<std::shared_ptr<Program>> build(std::shared_ptr<const ProgramSource> source);
+  Result<std::shared_ptr<Executable>> build(std::shared_ptr<const ProgramSource> source);
 
   Result<std::shared_ptr<Queue>> create_queue(Order order, Timed timed);
   Result<std::shared_ptr<Event>> create_user_event();

@@ -23,7 +23,7 @@ struct Operation {
   /// A valid Write, Read, Copy, Fill or Launch. Without one the operation only marks a point.
   std::optional<Command> command;
   /// Kept until the operation ends, then let go with no lock held. It must keep alive every Buffer
-  /// and Program that the command names.
+  /// and Executable that the command names.
   std::vector<std::shared_ptr<const void>> uses;
   /// Events of the same context. If one fails, the operation does not run, and fails with
   /// CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST.

@@ -17,13 +17,13 @@ constexpr double safety_factor = 8;
 constexpr double widest_spread = 1e-2;
 
 template <typename Number>
-Number number_at(Comparison::Contents contents, std::size_t at) {
+Number number_at(BufferComparison::Contents contents, std::size_t at) {
   Number number{};
   std::memcpy(&number, contents.data() + at * sizeof number, sizeof number);
   return number;
 }
 
-std::uint64_t bits_at(Comparison::Contents contents, std::size_t at, std::size_t size) {
+std::uint64_t bits_at(BufferComparison::Contents contents, std::size_t at, std::size_t size) {
   std::uint64_t bits = 0;
   std::memcpy(&bits, contents.data() + at * size, size);
   return bits;
@@ -35,7 +35,8 @@ bool is_same_special(double a, double b) {
 
 }  // namespace
 
-Comparison::Comparison(Contents expected, ElementType element, const Tolerances& tolerances)
+BufferComparison::BufferComparison(Contents expected, ElementType element,
+                                   const Tolerances& tolerances)
     : expected_(expected), element_(element) {
   if (element_.kind != ElementType::real) return;
   for (std::size_t at = 0; at < components(); ++at) {
@@ -48,12 +49,12 @@ Comparison::Comparison(Contents expected, ElementType element, const Tolerances&
                    : tolerances.of_doubles * largest_ + std::numeric_limits<double>::min();
 }
 
-double Comparison::real(Contents contents, std::size_t at) const {
+double BufferComparison::real(Contents contents, std::size_t at) const {
   return element_.size == sizeof(float) ? number_at<float>(contents, at)
                                         : number_at<double>(contents, at);
 }
 
-bool Comparison::agrees(Contents contents, std::size_t at) const {
+bool BufferComparison::agrees(Contents contents, std::size_t at) const {
   if (element_.kind != ElementType::real) {
     return bits_at(contents, at, element_.size) == bits_at(expected_, at, element_.size);
   }
@@ -66,16 +67,16 @@ bool Comparison::agrees(Contents contents, std::size_t at) const {
   return near_special_ || is_same_special(value, expected);
 }
 
-std::optional<Difference> Comparison::first_difference(Contents contents) const {
+std::optional<ElementDifference> BufferComparison::first_difference(Contents contents) const {
   if (std::memcmp(contents.data(), expected_.data(), expected_.size()) == 0) return std::nullopt;
   for (std::size_t at = 0; at < components(); ++at) {
     if (is_padding(at) || agrees(contents, at)) continue;
-    return Difference{place(at), text(contents, at), text(expected_, at)};
+    return ElementDifference{place(at), text(contents, at), text(expected_, at)};
   }
   return std::nullopt;
 }
 
-bool Comparison::allow_for_rounding(Contents perturbed) {
+bool BufferComparison::allow_for_rounding(Contents perturbed) {
   if (element_.kind != ElementType::real) return !first_difference(perturbed);
   near_pole_.resize(components());
   for (std::size_t at = 0; at < components(); ++at) {
@@ -93,7 +94,7 @@ bool Comparison::allow_for_rounding(Contents perturbed) {
   return spread_ <= widest_spread * largest_;
 }
 
-std::string Comparison::text(Contents contents, std::size_t at) const {
+std::string BufferComparison::text(Contents contents, std::size_t at) const {
   const std::uint64_t bits = bits_at(contents, at, element_.size);
   const unsigned unused = 64 - 8 * element_.size;
   switch (element_.kind) {
@@ -109,7 +110,7 @@ std::string Comparison::text(Contents contents, std::size_t at) const {
   }
 }
 
-std::string Comparison::place(std::size_t at) const {
+std::string BufferComparison::place(std::size_t at) const {
   if (element_.kind == ElementType::none) return fmt::format("byte {}", at);
   if (element_.width == 1) return fmt::format("index {}", at);
   const std::size_t stride = element_.width == 3 ? 4 : element_.width;

@@ -15,7 +15,7 @@ struct Tolerances {
   double of_doubles = 0;
 };
 
-struct Difference {
+struct ElementDifference {
   std::string place;  ///< "index 5", or "index 5, component 2".
   std::string value;
   std::string expected;
@@ -23,13 +23,13 @@ struct Difference {
 
 /// Compares the contents of one argument with those that the engine gave, which must outlive it.
 /// Integers and data of no known type must be equal.
-class Comparison {
+class BufferComparison {
  public:
   using Contents = std::span<const std::byte>;
 
-  Comparison(Contents expected, ElementType element, const Tolerances& tolerances);
+  BufferComparison(Contents expected, ElementType element, const Tolerances& tolerances);
 
-  [[nodiscard]] std::optional<Difference> first_difference(Contents contents) const;
+  [[nodiscard]] std::optional<ElementDifference> first_difference(Contents contents) const;
 
   /// Takes the result of a run with other rounding, and from then on lets real numbers differ by
   /// several times as much as they did in it. False if the kernel is ill-conditioned.

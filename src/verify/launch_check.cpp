@@ -84,8 +84,8 @@ class LaunchChecker {
     std::size_t index;
     BufferArgument buffer;
     Taint taint;
-    Comparison comparison;
-    Difference difference;
+    BufferComparison comparison;
+    ElementDifference difference;
   };
 
   Result<void> run_reference() {
@@ -128,7 +128,8 @@ class LaunchChecker {
       const auto* buffer = std::get_if<BufferArgument>(&arguments[index]);
       if (buffer == nullptr) continue;
       const auto& [element, taint] = analysis->arguments[index];
-      Comparison comparison(reference_.outcome(ReferenceRun::plain, *buffer), element, tolerances_);
+      BufferComparison comparison(reference_.outcome(ReferenceRun::plain, *buffer), element,
+                                  tolerances_);
       if (auto difference = comparison.first_difference(capture_.outcome(*buffer))) {
         mismatches_.push_back(
             {index, *buffer, taint, std::move(comparison), *std::move(difference)});
@@ -182,7 +183,7 @@ class LaunchChecker {
     return std::nullopt;
   }
 
-  [[nodiscard]] Comparison::Contents perturbed_outcome(const Mismatch& mismatch) const {
+  [[nodiscard]] BufferComparison::Contents perturbed_outcome(const Mismatch& mismatch) const {
     return reference_.outcome(ReferenceRun::perturbed, mismatch.buffer);
   }
 

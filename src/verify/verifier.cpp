@@ -9,7 +9,7 @@
 
 namespace surefoot::verify {
 
-Verifier::Check::Check(LaunchCapture prepared)
+Verifier::PendingCheck::PendingCheck(LaunchCapture prepared)
     : capture(std::make_shared<LaunchCapture>(std::move(prepared))),
       cancelled(std::make_shared<std::atomic<bool>>(false)) {}
 
@@ -103,7 +103,7 @@ void Verifier::start_check() {
 }
 
 std::optional<CheckResult> Verifier::await_result(Deadline deadline) {
-  Check& check = *check_;
+  PendingCheck& check = *check_;
   while (check.result.wait_until(check.clock.next_look(deadline)) != std::future_status::ready) {
     check.spent += check.clock.lap();
     if (check.spent >= patience_) {

@@ -20,7 +20,7 @@ namespace surefoot::verify {
 /// and is given up after the settings' patience.
 ///
 /// It never writes to the device, so a faulty download cannot spoil the program's data. Buffers
-/// must have been cleared: a driver may back a buffer with memory only at its first launch, with
+/// in its own memory must have been cleared: a driver may back one only at its first launch, with
 /// other contents than a read has shown.
 class Verifier final : public Backend {
  public:
@@ -43,11 +43,11 @@ class Verifier final : public Backend {
   };
 
   /// The check of one launch. Destroying it cancels its thread, which owns all that it uses.
-  struct Check {
-    explicit Check(LaunchCapture prepared);
-    Check(const Check&) = delete;
-    Check& operator=(const Check&) = delete;
-    ~Check() { *cancelled = true; }
+  struct PendingCheck {
+    explicit PendingCheck(LaunchCapture prepared);
+    PendingCheck(const PendingCheck&) = delete;
+    PendingCheck& operator=(const PendingCheck&) = delete;
+    ~PendingCheck() { *cancelled = true; }
 
     std::shared_ptr<const LaunchCapture> capture;
     std::shared_ptr<std::atomic<bool>> cancelled;
@@ -73,7 +73,7 @@ class Verifier final : public Backend {
   std::map<ProgramId, TrackedProgram> programs_;
   DriverMacros macros_;
   std::deque<Purpose> in_flight_;
-  std::optional<Check> check_;
+  std::optional<PendingCheck> check_;
   std::deque<std::pair<Command, Submission>>
       held_;  ///< What was submitted after the checked launch.
   std::optional<Error> failure_;

@@ -12,7 +12,7 @@ Pending copy_of(const Hold& hold, const Operand& source, const Shape& shape) {
 }
 
 /// Whether writing an element of the layout could change what another element reads.
-bool conflicts(const Expression& expression, const Memory& memory, const Layout& layout) {
+bool conflicts(const Expression& expression, const Allocation& memory, const Layout& layout) {
   return std::ranges::any_of(expression.steps(), [&](const Step& step) {
     return step.memory.get() == &memory && !coincide(step.layout, layout) &&
            may_overlap(step.layout, layout);
@@ -25,7 +25,7 @@ void write_part(const Hold& hold, const Array& target, Operand source) {
   Expression expression;
   Value value = fuse(expression, source, count_of(layout.shape));
   source.array = {};  // If it was a temporary, it now needs no computing of its own.
-  const std::shared_ptr<Memory> memory = memory_for_writing(target);
+  const std::shared_ptr<Allocation> memory = memory_for_writing(target);
   if (conflicts(expression, *memory, layout)) {
     const Array between = allocate(hold, memory->type, layout.shape);
     store(hold, std::exchange(expression, {}), value, *memory_of(between), between.layout);

@@ -31,7 +31,7 @@ bool bring_crossing_run_forward(const Work& work, Runs& runs) {
 }
 
 void for_each_in_rows(const Hold& hold, const Work& work, Runs runs, std::string_view effect,
-                      Memory& target) {
+                      Allocation& target) {
   const bool crosses = bring_crossing_run_forward(work, runs);
   const auto useful =
       std::ranges::find_if(runs, [](const Run& run) { return run.size >= shortest_useful_row; });
@@ -51,7 +51,7 @@ void for_each_in_rows(const Hold& hold, const Work& work, Runs runs, std::string
 }
 
 void for_each_in_groups(const Hold& hold, const Work& work, Runs rows, std::string_view effect,
-                        Memory& target) {
+                        Allocation& target) {
   const Index group = hold->group_size();
   const bool crosses = bring_crossing_run_forward(work, rows);
   const Runs columns = take_run(rows);
@@ -71,7 +71,7 @@ void for_each_in_groups(const Hold& hold, const Work& work, Runs rows, std::stri
 
 }  // namespace
 
-void for_each(const Hold& hold, const Work& work, std::string_view effect, Memory& target) {
+void for_each(const Hold& hold, const Work& work, std::string_view effect, Allocation& target) {
   if (count_of(work.shape) == 0) return;
   Runs runs = joined(axes_by_speed(work, Favour::stores));
   // One element shares the kernel of many.
@@ -80,7 +80,7 @@ void for_each(const Hold& hold, const Work& work, std::string_view effect, Memor
                                                                     effect, target);
 }
 
-void store(const Hold& hold, Expression expression, Value value, Memory& target,
+void store(const Hold& hold, Expression expression, Value value, Allocation& target,
            const Layout& layout) {
   Work work{std::move(expression), layout.shape, {value}};
   work.at = work.expression.place(layout);

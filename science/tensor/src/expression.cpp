@@ -17,7 +17,7 @@ Value Expression::add(Step step) {
   return steps_.size() - 1;
 }
 
-Value Expression::load(std::shared_ptr<Memory> memory, Layout layout) {
+Value Expression::load(std::shared_ptr<Allocation> memory, Layout layout) {
   const DType type = memory->type;
   return add({.kind = Step::Kind::load,
               .type = type,
@@ -34,7 +34,7 @@ Value Expression::constant(Scalar number, DType type) {
 }
 
 Value Expression::formula(DType type, std::string text, std::vector<Value> inputs,
-                          std::shared_ptr<Memory> memory) {
+                          std::shared_ptr<Allocation> memory) {
   return add({.kind = Step::Kind::formula,
               .type = type,
               .memory = std::move(memory),

@@ -16,7 +16,7 @@ struct Step {
   Kind kind;
   DType type;
   std::uint64_t id = 0;  ///< Copies keep it, so that a part that two operands share is done once.
-  std::shared_ptr<Memory> memory = {};
+  std::shared_ptr<Allocation> memory = {};
   Layout layout = {};     ///< Of a load or a place. It is broadcast to the shape of the work.
   std::int64_t bits = 0;  ///< Of a constant.
   std::string text = {};
@@ -27,14 +27,14 @@ struct Step {
 
 class Expression {
  public:
-  Value load(std::shared_ptr<Memory> memory, Layout layout);
+  Value load(std::shared_ptr<Allocation> memory, Layout layout);
   /// Where the layout puts the element, as an int64.
   Value place(Layout layout);
   /// It is passed to the kernel, so another number needs no new build.
   Value constant(Scalar number, DType type);
   /// OpenCL C in which the inputs are x, y, z and w, and `memory`, if given, is the array m.
   Value formula(DType type, std::string text, std::vector<Value> inputs,
-                std::shared_ptr<Memory> memory = {});
+                std::shared_ptr<Allocation> memory = {});
   Value cast(Value value, DType type);
   /// Adds the steps of another, and returns where its `value` now is.
   Value include(const Expression& other, Value value);

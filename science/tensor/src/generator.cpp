@@ -39,7 +39,7 @@ class Evaluator {
 
   std::string code;
   std::vector<std::int64_t> numbers;
-  std::vector<const Memory*> memories;
+  std::vector<const Allocation*> memories;
 
  private:
   std::string number(std::int64_t value) {
@@ -47,7 +47,7 @@ class Evaluator {
     return "N(" + std::to_string(numbers.size() - 1) + ")";
   }
 
-  std::string pointer(const Memory& memory) {
+  std::string pointer(const Allocation& memory) {
     const auto index = std::ranges::find(memories, &memory) - memories.begin();
     if (index == std::ssize(memories)) memories.push_back(&memory);
     return named('m', index);
@@ -131,7 +131,7 @@ Launch::Launch(const Hold& hold, const Work& work, const Runs& columns, const Ru
     append(names, name, ", ");
     arguments_.push_back(std::move(argument));
   };
-  for (const Memory* memory : evaluator.memories) {
+  for (const Allocation* memory : evaluator.memories) {
     add(for_type("global const $*", memory->type), named('m', arguments_.size()),
         memory->argument());
   }
@@ -140,7 +140,7 @@ Launch::Launch(const Hold& hold, const Work& work, const Runs& columns, const Ru
     for (std::size_t i = 0; i < numbers.size(); ++i) add("long", named('n', i), numbers[i]);
   } else {
     define("N(i)", "numbers[i]");
-    numbers_ = std::make_unique<Memory>(hold, DType::int64, std::ssize(numbers));
+    numbers_ = std::make_unique<Allocation>(hold, DType::int64, std::ssize(numbers));
     std::get<Buffer<std::int64_t>>(numbers_->buffer).write(numbers);
     add("global const long*", "numbers", numbers_->argument());
   }

@@ -36,7 +36,7 @@ class Launch {
   const Hold& hold_;
   std::string generated_;
   std::vector<Argument> arguments_;
-  std::unique_ptr<Memory> numbers_;
+  std::unique_ptr<Allocation> numbers_;
 };
 
 /// Throws unless the text is an expression of inputs of these types.

@@ -112,7 +112,7 @@ Array take(const Array& array, Index axis, const Array& indices, Picking picking
   hold.admit(operation, indices);
   const Picks picks(operation, array.layout.shape, axis, indices, picking);
   Array result = allocate(hold, type_of(array), picks.shape());
-  const std::shared_ptr<Memory> source = memory_of(array);
+  const std::shared_ptr<Allocation> source = memory_of(array);
   Expression expression;
   const Value value =
       expression.formula(source->type, "m[x]", {picks.place_in(expression, array.layout)}, source);
@@ -134,7 +134,7 @@ void put(const Array& target, Index axis, const Array& indices, Operand values, 
   }
   const Index count = count_of(picks.shape());
   if (count == 0) return;
-  const std::shared_ptr<Memory> memory = memory_for_writing(target);
+  const std::shared_ptr<Allocation> memory = memory_for_writing(target);
   Work work{{}, picks.shape()};
   work.fields = {fuse(work.expression, values, count)};
   work.at = picks.place_in(work.expression, target.layout);

@@ -20,14 +20,14 @@ std::uint64_t bytes_of(const Elements& elements) {
   return elements.count * facts(elements.type).size;
 }
 
-void adopt(Storage& storage, std::shared_ptr<Memory> memory) {
+void adopt(Storage& storage, std::shared_ptr<Allocation> memory) {
   memory->owner = storage.weak_from_this();
   storage.memory = std::move(memory);
   storage.pending.reset();
 }
 
-std::shared_ptr<Memory> new_memory(const Hold& hold, const Storage& storage) {
-  auto memory = std::make_shared<Memory>(hold, storage.type, storage.count);
+std::shared_ptr<Allocation> new_memory(const Hold& hold, const Storage& storage) {
+  auto memory = std::make_shared<Allocation>(hold, storage.type, storage.count);
   if (bytes_of(storage) >= large_memory_bytes) hold->large_memories.push_back(memory);
   return memory;
 }
@@ -40,7 +40,7 @@ void mark_fused(Pending& pending) {
 }
 
 /// Memory that only this expression still reads, and each element only for its own result.
-std::shared_ptr<Memory> reusable_memory(const Storage& storage) {
+std::shared_ptr<Allocation> reusable_memory(const Storage& storage) {
   for (const Step& step : storage.pending->expression.steps()) {
     if (step.kind == Step::Kind::load && step.memory.use_count() == 1 &&
         step.type == storage.type && step.memory->count == storage.count &&
@@ -55,7 +55,7 @@ void compute(Storage& storage) {
   if (!storage.pending) return;
   const Hold hold(storage.workspace);
   const std::shared_ptr<Pending> pending = storage.pending;
-  std::shared_ptr<Memory> memory = reusable_memory(storage);
+  std::shared_ptr<Allocation> memory = reusable_memory(storage);
   if (!memory) memory = new_memory(hold, storage);
   store(hold, pending->expression, pending->result, *memory, c_order(pending->shape));
   mark_fused(*pending);
@@ -82,7 +82,7 @@ void compute_small_readers_of_orphans(const Hold& hold) {
 
 /// Also bounds the memory that waiting keeps alive.
 bool is_too_large(const Expression& expression, const Device& device) {
-  std::vector<const Memory*> read;
+  std::vector<const Allocation*> read;
   std::uint64_t bytes = 0;
   for (const Step& step : expression.steps()) {
     if (!step.memory) continue;
@@ -157,13 +157,13 @@ bool is_whole(const Array& array) {
   return count_of(array.layout.shape) == storage_of(array).count && is_contiguous(array.layout);
 }
 
-const std::shared_ptr<Memory>& memory_of(const Array& array) {
+const std::shared_ptr<Allocation>& memory_of(const Array& array) {
   compute(storage_of(array));
   return array.storage->memory;
 }
 
-std::shared_ptr<Memory> memory_for_writing(const Array& array) {
-  std::shared_ptr<Memory> memory = memory_of(array);
+std::shared_ptr<Allocation> memory_for_writing(const Array& array) {
+  std::shared_ptr<Allocation> memory = memory_of(array);
   for (auto& readers = memory->readers; !readers.empty();) {
     const auto reader = readers.back().lock();
     if (const auto owner = reader ? reader->owner.lock() : nullptr;
@@ -262,7 +262,7 @@ void evaluate(const Array& array) {
 
 void lend_buffer(const Array& array, const std::function<void(void*)>& use) {
   const Hold hold(array);
-  const std::shared_ptr<Memory> memory = memory_for_writing(array);
+  const std::shared_ptr<Allocation> memory = memory_for_writing(array);
   std::visit([&](auto& buffer) { use(&buffer); }, memory->buffer);
 }
 

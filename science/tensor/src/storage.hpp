@@ -1,6 +1,6 @@
 // The elements behind views, which are either in memory or still to be computed.
 //
-// A pending expression holds the Memory that it reads, not the Storage. So replacing all of a
+// A pending expression holds the Allocation that it reads, not the Storage. So replacing all of a
 // storage only gives it a new expression, and the old memory stays as it is for its other readers.
 // A write to part of a storage goes into its memory, after those readers have been computed.
 #pragma once
@@ -28,7 +28,7 @@ struct Storage : std::enable_shared_from_this<Storage> {
   const DType type;
   const Index count;
   // One of these is set.
-  std::shared_ptr<Memory> memory;
+  std::shared_ptr<Allocation> memory;
   std::shared_ptr<Pending> pending;
 };
 
@@ -51,9 +51,9 @@ void defer_into(const std::shared_ptr<Storage>& storage, Pending pending);
 bool is_whole(const Array& array);
 
 /// Computes the storage, if it is pending.
-const std::shared_ptr<Memory>& memory_of(const Array& array);
+const std::shared_ptr<Allocation>& memory_of(const Array& array);
 /// Also computes all that is still to read it.
-std::shared_ptr<Memory> memory_for_writing(const Array& array);
+std::shared_ptr<Allocation> memory_for_writing(const Array& array);
 
 /// The work that `array` can be fused as. If there is none, the array is in memory afterwards.
 std::shared_ptr<Pending> fusible(const Array& array, Index result_count);

@@ -14,7 +14,7 @@ namespace surefoot::tensor::core {
 using AnyBuffer = std::variant<Buffer<bool>, Buffer<std::int32_t>, Buffer<std::int64_t>,
                                Buffer<float>, Buffer<double>>;
 
-struct Memory;
+struct Allocation;
 struct Pending;
 
 /// It lives as long as any of the context's tensors. Except where noted, use it through a Hold.
@@ -50,7 +50,7 @@ class Workspace {
   [[nodiscard]] Statistics statistics() const;
 
   /// Memory that is worth freeing when only small pending results still read it.
-  std::vector<std::weak_ptr<Memory>> large_memories;
+  std::vector<std::weak_ptr<Allocation>> large_memories;
 
  private:
   friend class Hold;
@@ -93,15 +93,15 @@ class Hold {
 };
 
 /// A buffer, which becomes a spare when no storage or expression uses it any more.
-struct Memory {
-  Memory(const Hold& hold, DType element, Index elements)
+struct Allocation {
+  Allocation(const Hold& hold, DType element, Index elements)
       : workspace(hold.shared()),
         type(element),
         count(elements),
         buffer(hold->take_buffer(element, elements)) {}
-  Memory(const Memory&) = delete;
-  Memory& operator=(const Memory&) = delete;
-  ~Memory() { workspace->give_back(std::move(buffer)); }
+  Allocation(const Allocation&) = delete;
+  Allocation& operator=(const Allocation&) = delete;
+  ~Allocation() { workspace->give_back(std::move(buffer)); }
 
   [[nodiscard]] Argument argument() const {
     return std::visit([](const auto& typed) { return Argument(typed); }, buffer);

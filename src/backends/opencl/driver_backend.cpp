@@ -200,7 +200,7 @@ class DriverBackend : public Backend {
 
   Result<void> start(const Launch& launch, const Submission& how, Tracker& tracker,
                      Pending& pending) {
-    Program& program = programs_.at(launch.program);
+    VendorProgram& program = programs_.at(launch.program);
     const auto enqueue = [&] {
       return program.enqueue(tracker.queue(), buffers_, launch,
                              pending.is_running ? nullptr : &pending.event);
@@ -295,7 +295,7 @@ class DriverBackend : public Backend {
   cl_context context_;
   Doorbell& doorbell_;
   Buffers buffers_;
-  std::unordered_map<ProgramId, Program> programs_;
+  std::unordered_map<ProgramId, VendorProgram> programs_;
   std::optional<os::StdoutCapture> capture_;
   Pace pace_;
   PerQueue<std::optional<Tracker>> trackers_;

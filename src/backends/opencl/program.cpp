@@ -30,7 +30,7 @@ Result<void> set_argument(cl_kernel kernel, cl_uint index, const Argument& argum
 
 }  // namespace
 
-Result<std::vector<KernelInfo>> Program::load_kernels(cl_device_id device) {
+Result<std::vector<KernelInfo>> VendorProgram::load_kernels(cl_device_id device) {
   const auto create_kernels = [&](auto... outputs) {
     return check("clCreateKernelsInProgram",
                  call<&Api::clCreateKernelsInProgram>(handle_.get(), outputs...));
@@ -62,7 +62,7 @@ Result<std::vector<KernelInfo>> Program::load_kernels(cl_device_id device) {
   return descriptions;
 }
 
-Result<void> Program::set_arguments(Kernel& kernel, Buffers& buffers, const Launch& launch) {
+Result<void> VendorProgram::set_arguments(Kernel& kernel, Buffers& buffers, const Launch& launch) {
   const std::uint64_t trims = buffers.trim();
   if (std::exchange(kernel.trims, trims) != trims) kernel.arguments.clear();
   kernel.arguments.resize(launch.arguments.size());
@@ -77,8 +77,8 @@ Result<void> Program::set_arguments(Kernel& kernel, Buffers& buffers, const Laun
   return {};
 }
 
-Result<void> Program::enqueue(cl_command_queue queue, Buffers& buffers, const Launch& launch,
-                              OwnedEvent* event) {
+Result<void> VendorProgram::enqueue(cl_command_queue queue, Buffers& buffers, const Launch& launch,
+                                    OwnedEvent* event) {
   const auto found = kernels_.find(launch.kernel);
   if (found == kernels_.end()) {
     return make_error(Fault::device, CL_INVALID_KERNEL_NAME, "the driver built no kernel {}",

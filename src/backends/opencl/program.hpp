@@ -13,9 +13,9 @@
 namespace surefoot::driver {
 
 /// An executable and its kernels.
-class Program {
+class VendorProgram {
  public:
-  Program(OwnedProgram handle, bool may_print)
+  VendorProgram(OwnedProgram handle, bool may_print)
       : handle_(std::move(handle)), may_print_(may_print) {}
 
   /// Creates the kernels, and describes them.
@@ -44,7 +44,7 @@ class Program {
 
 struct BuiltProgram {
   BuildReport report;
-  std::optional<Program> program;  ///< If the goal was an executable, and it was reached.
+  std::optional<VendorProgram> program;  ///< If the goal was an executable, and it was reached.
 };
 
 /// Source that does not compile is no error: the report tells.

@@ -21,7 +21,7 @@ std::string real_path(const std::string& path) {
 
 /// The path that ldconfig has recorded for `name`, or empty.
 std::string from_linker_cache(const std::string& name) {
-  struct Entry {
+  struct CachedLibrary {
     std::uint32_t flags, name_offset, path_offset, unused;
     std::uint64_t capabilities;
   };
@@ -34,9 +34,9 @@ std::string from_linker_cache(const std::string& name) {
   const auto text_at = [&](std::size_t at) { return file->c_str() + std::min(at, file->size()); };
   std::uint32_t count = 0;
   std::memcpy(&count, text_at(magic.size()), sizeof count);
-  count = std::min<std::size_t>(count, (file->size() - header_size) / sizeof(Entry));
+  count = std::min<std::size_t>(count, (file->size() - header_size) / sizeof(CachedLibrary));
   for (std::size_t index = 0; index < count; ++index) {
-    Entry entry{};
+    CachedLibrary entry{};
     std::memcpy(&entry, text_at(header_size + index * sizeof entry), sizeof entry);
     if (entry.flags == x86_64_library && name == text_at(entry.name_offset)) {
       return text_at(entry.path_offset);

@@ -40,7 +40,7 @@ class Queues : public ::testing::Test {
 
   Worker worker = must(Worker::start_engine());
   Context context{order_by_hazards(worker.open(0, engine_device({}), {}))};
-  std::shared_ptr<Program> program =
+  std::shared_ptr<Executable> program =
       must(context.build(source_of("kernel void append(global long* n, long digit) { *n = digit ? "
                                    "*n * 10 + digit : *n + 1; }")));
   std::shared_ptr<Buffer> digits = must(context.create_buffer(8, std::array<char, 8>{}.data()));
