@@ -1,6 +1,7 @@
 #include "recovery/journal/changes.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace surefoot {
 namespace {
@@ -10,6 +11,24 @@ constexpr std::uint64_t widest_gap_saved = std::uint64_t{64} << 10;
 
 bool has_fixed_groups(const Launch& launch) {
   return launch.grid.local.has_value();
+}
+
+/// Facts take parameters for separate memory. If one that is written overlaps another, what reaches
+/// any output may reach them all: this is then the union of their facts, and otherwise adds
+/// nothing.
+ParameterFacts through_aliases(const KernelFacts& kernel, std::span<const Access> accesses) {
+  ParameterFacts joined{.variance = 0, .inputs = 0};
+  bool is_aliased = false;
+  for (const Access& written : accesses) {
+    if (!written.writes()) continue;
+    joined.variance |= kernel.parameters[written.parameter].variance;
+    joined.inputs |= kernel.parameters[written.parameter].inputs;
+    is_aliased |= std::ranges::any_of(accesses, [&](const Access& other) {
+      return &other != &written && other.buffer == written.buffer &&
+             other.range.overlaps(written.range);
+    });
+  }
+  return is_aliased ? joined : ParameterFacts{.variance = 0, .inputs = 0};
 }
 
 }  // namespace
@@ -77,9 +96,10 @@ void Changes::note_launch(const JournalEntry& entry, Sequence sequence,
   // Which parameters hold data of each kind of variance, as in `ParameterFacts::inputs`.
   std::array<std::uint64_t, std::bit_width(variance::any)> carriers{};
   arguments_.clear();
+  bool repeats_buffer = false;
   for (const Access& access : accesses) {
     Buffer& buffer = *arguments_.emplace_back(&buffers_[access.buffer]);
-    buffer.used_before = sequence + 1;
+    repeats_buffer |= std::exchange(buffer.used_before, sequence + 1) == sequence + 1;
     if (buffer.tainted.empty() || !buffer.tainted.overlaps(access.range)) continue;
     for (std::size_t bit = 0; bit < carriers.size(); ++bit) {
       carriers[bit] |= std::uint64_t{(buffer.variance >> bit) & 1U} << (access.parameter % 64);
@@ -87,16 +107,18 @@ void Changes::note_launch(const JournalEntry& entry, Sequence sequence,
   }
   const KernelFacts* facts = entry.facts();
   const ParameterFacts cautious;
+  ParameterFacts shared{.variance = 0, .inputs = 0};
+  if (facts != nullptr && repeats_buffer) shared = through_aliases(*facts, accesses);
   for (std::size_t index = 0; index < accesses.size(); ++index) {
     if (!accesses[index].writes()) continue;
     const ParameterFacts& parameter =
         facts != nullptr ? facts->parameters[accesses[index].parameter] : cautious;
-    Variance variance = parameter.variance;
+    Variance variance = parameter.variance | shared.variance;
     if (has_fixed_groups(*entry.as<Launch>())) variance &= ~variance::groups;
     // Nothing follows the taint of program-scope variables.
     if (facts != nullptr && facts->uses_program_variables) variance |= variance::rounding;
     for (std::size_t bit = 0; bit < carriers.size(); ++bit) {
-      if ((carriers[bit] & parameter.inputs) != 0) variance |= 1U << bit;
+      if ((carriers[bit] & (parameter.inputs | shared.inputs)) != 0) variance |= 1U << bit;
     }
     write(accesses[index], *arguments_[index], variance, parameter.element);
   }
