@@ -16,7 +16,9 @@ DRIVERS = {"pocl": LIBRARIES / "libpocl.so.2", "rusticl": LIBRARIES / "libRustic
 if "SUREFOOT_TEST_DRIVER" in os.environ:
     DRIVERS["other"] = Path(os.environ["SUREFOOT_TEST_DRIVER"])
 
-ENDING = re.compile(r"seed \d+ (?:is right, and expects:\n(.*?)end|ended in error \S+)\n", re.DOTALL)
+ENDING = re.compile(
+    r"seed \d+ (?:is right, and expects:\n(.*?)end|ended in error \S+)\n", re.DOTALL
+)
 
 
 def seeds(usual_count):
@@ -67,5 +69,7 @@ def test_a_killed_driver_leaves_the_right_answer_or_an_honest_error(machine, nam
     assert len(losses) == count - right
     assert all("depends on the order of work-items" in line for line in losses), losses
     assert sum("Surefoot CPU" in line for line in lines) >= count // 2
-    outcomes = Counter(re.sub(r".*The work goes on, | \(.*?\)|\. Run .*", "", line) for line in lines)
+    outcomes = Counter(
+        re.sub(r".*The work goes on, | \(.*?\)|\. Run .*", "", line) for line in lines
+    )
     print(f"{right} of {count} are right:", *outcomes.most_common(), sep="\n")

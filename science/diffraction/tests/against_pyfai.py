@@ -74,7 +74,9 @@ def wrong_detectors(program, folder):
             (folder / "a.poni").write_text(poni_text(alias, {}, **place))
             np.save(folder / "frame.npy", np.zeros((9, 9), np.int8))
             words = ["frame.npy", "--poni", "a.poni", "--unit", "r_mm", "--binning", "4096", "4096"]
-            refusal = subprocess.run([program, *words], cwd=folder, capture_output=True, text=True)
+            refusal = subprocess.run(
+                [program, *words], cwd=folder, capture_output=True, text=True, check=False
+            )
             if f"its detector, {kind.__name__}," not in refusal.stderr:
                 yield f"the alias {alias}"
 

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from machine import BUILD
 from launchers import MPIRUN, needs_mpirun
+from machine import BUILD
 
 pytestmark = pytest.mark.skipif(
     not (BUILD / "bin/surefoot-photon").exists(), reason="science/photon is not built"
