@@ -276,24 +276,18 @@ std::vector<Token> HeaderPaster::with_headers_found(Tokens condition, const Sour
     auto name = header_name(operand);
     if (!name) name = IncludeOperand(operand, macros_).name;
     has_given_up_ |= !name && policy_.may_give_up;
-    if (!name || find(*name, includer, is_next) == nullptr) continue;
+    if (!name || search_.find(*name, includer, is_next) == nullptr) continue;
     result.back() = {Token::number, "1", true};
     token = close;
   }
   return result;
 }
 
-const SourceFile* HeaderPaster::find(const std::string& name, const SourceFile& includer,
-                                     bool is_next) {
-  const auto header = search_.find(name, includer, is_next);
-  if (!header) error_ = header.error();
-  return header ? *header : nullptr;
-}
-
 void HeaderPaster::paste_include(Visit& visit, const Directive& directive, bool is_alternative) {
   const IncludeOperand operand(directive.line.operands(), macros_);
   const bool is_next = directive.line.directive() == "include_next";
-  const SourceFile* header = operand.name ? find(*operand.name, visit.file, is_next) : nullptr;
+  const SourceFile* header =
+      operand.name ? search_.find(*operand.name, visit.file, is_next) : nullptr;
   const bool has_alternatives = !operand.is_opaque && !operand.ambiguous.empty();
   has_given_up_ |= operand.is_opaque && policy_.may_give_up;
   if (header == nullptr && !has_alternatives && !is_alternative) return copy(visit, directive);

@@ -8,6 +8,7 @@
 #include "source/condition.hpp"
 #include "source/header_search.hpp"
 #include "source/line_map.hpp"
+#include "support/error.hpp"
 
 namespace surefoot {
 
@@ -78,7 +79,6 @@ class HeaderPaster {
   void paste_include(Visit& visit, const Directive& directive, bool is_alternative = false);
   void paste_alternatives(Visit& visit, const Directive& directive, const std::string& macro);
   void paste_header(const SourceFile& header, const SourceFile& includer);
-  const SourceFile* find(const std::string& name, const SourceFile& includer, bool is_next);
 
   [[nodiscard]] bool is_assumed_absent(const std::string& name) const;
   bool may_go_on();

@@ -1,6 +1,6 @@
 #include "source/header_search.hpp"
 
-#include <CL/cl.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -10,6 +10,19 @@
 namespace surefoot {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+std::string header_text(const std::string& path) {
+  auto text = os::read_file(path, largest_unit);
+  if (!text) return fmt::format("#error {:?}", text.error().message);
+  if (text->starts_with("\xff\xfe") || text->starts_with("\xfe\xff")) {
+    return "#error this header is UTF-16, and must be UTF-8";
+  }
+  return *std::move(text);
+}
+
+}  // namespace
 
 std::optional<std::string> header_name(Tokens tokens) {
   if (tokens.empty()) return std::nullopt;
@@ -25,17 +38,15 @@ std::optional<std::string> header_name(Tokens tokens) {
   return name;
 }
 
-Result<const SourceFile*> HeaderSearch::find(const std::string& name, const SourceFile& includer,
-                                             bool is_next) {
+const SourceFile* HeaderSearch::find(const std::string& name, const SourceFile& includer,
+                                     bool is_next) {
   const std::tuple key{&includer, name, is_next};
   if (const auto known = found_.find(key); known != found_.end()) return known->second;
-  const auto header = search(name, includer, is_next);
-  if (header) found_.emplace(key, *header);
-  return header;
+  return found_[key] = search(name, includer, is_next);
 }
 
-Result<const SourceFile*> HeaderSearch::search(const std::string& name, const SourceFile& includer,
-                                               bool is_next) {
+const SourceFile* HeaderSearch::search(const std::string& name, const SourceFile& includer,
+                                       bool is_next) {
   const fs::path relative = name.substr(1, name.size() - 2);
   const fs::path beside = fs::path(includer.name).parent_path() / relative;
   for (const fs::path& key : {relative, beside.lexically_normal()}) {
@@ -45,16 +56,15 @@ Result<const SourceFile*> HeaderSearch::search(const std::string& name, const So
     return &add(key, key, key, named->second);
   }
   if (name.starts_with('"') && !is_next) {
-    if (auto header = read(beside, 0); !header || *header != nullptr) return header;
+    if (const SourceFile* header = read(beside, 0)) return header;
   }
   for (std::size_t at = is_next ? includer.next_directory : 0; at < directories_.size(); ++at) {
-    auto header = read(directories_[at] / relative, at + 1);
-    if (!header || *header != nullptr) return header;
+    if (const SourceFile* header = read(directories_[at] / relative, at + 1)) return header;
   }
   return read(relative, directories_.size());
 }
 
-Result<const SourceFile*> HeaderSearch::read(const std::string& path, std::size_t next_directory) {
+const SourceFile* HeaderSearch::read(const std::string& path, std::size_t next_directory) {
   std::error_code missing;
   const std::string real_path = fs::canonical(path, missing);
   if (missing || fs::is_directory(real_path, missing)) return nullptr;
@@ -62,10 +72,8 @@ Result<const SourceFile*> HeaderSearch::read(const std::string& path, std::size_
   const std::string key =
       fs::canonical(fs::absolute(path, missing).parent_path(), missing) / fs::path(path).filename();
   if (const auto known = files_.find(key); known != files_.end()) return &known->second;
-  const auto text = os::read_file(real_path, largest_unit);
-  if (!text) return Error{Fault::caller, CL_BUILD_PROGRAM_FAILURE, text.error().message};
   if (!identities_.contains(real_path)) paths_read_.push_back(real_path);
-  SourceFile& file = add(key, real_path, path, *text);
+  SourceFile& file = add(key, real_path, path, header_text(real_path));
   file.next_directory = next_directory;
   return &file;
 }
@@ -90,9 +98,8 @@ void HeaderSearch::read_ahead(const SourceFile& file) {
     for (const SourceFile::Directive& directive : includer.directives) {
       if (directive.line.directive() != "include") continue;
       const auto name = header_name(directive.line.operands());
-      // A header that cannot be read is an error only where it is needed.
-      const auto header = name ? find(*name, includer) : nullptr;
-      if (header && *header != nullptr && seen.insert(*header).second) waiting.push_back(*header);
+      const SourceFile* header = name ? find(*name, includer) : nullptr;
+      if (header != nullptr && seen.insert(header).second) waiting.push_back(header);
     }
   }
 }

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "source/source_file.hpp"
-#include "support/error.hpp"
 
 namespace surefoot {
 
@@ -26,9 +25,9 @@ class HeaderSearch {
       : directories_(std::move(directories)), named_headers_(named_headers) {}
 
   /// For a result of `header_name`. Null if there is no such header. `is_next` is for
-  /// #include_next.
-  Result<const SourceFile*> find(const std::string& name, const SourceFile& includer,
-                                 bool is_next = false);
+  /// #include_next. A header that cannot be read comes as an #error that says why, since the
+  /// compiler may never reach it.
+  const SourceFile* find(const std::string& name, const SourceFile& includer, bool is_next = false);
 
   /// Reads all that `file` can reach by plain names, in any branch, so that their guards are known.
   void read_ahead(const SourceFile& file);
@@ -40,10 +39,9 @@ class HeaderSearch {
   [[nodiscard]] const std::vector<std::string>& paths_read() const { return paths_read_; }
 
  private:
-  Result<const SourceFile*> search(const std::string& name, const SourceFile& includer,
-                                   bool is_next);
+  const SourceFile* search(const std::string& name, const SourceFile& includer, bool is_next);
   /// Null if there is no file at `path`.
-  Result<const SourceFile*> read(const std::string& path, std::size_t next_directory);
+  const SourceFile* read(const std::string& path, std::size_t next_directory);
   SourceFile& add(const std::string& key, const std::string& identity, const std::string& name,
                   const std::string& text);
 

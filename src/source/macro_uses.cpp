@@ -1,11 +1,12 @@
 #include "source/macro_uses.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "source/build_options.hpp"
-#include "source/macro_definition.hpp"
+#include "source/macro_expansion.hpp"
 #include "source/macro_names.hpp"
 
 namespace surefoot {
@@ -40,6 +41,7 @@ class MacroUseScan {
     bool evaluated = false;
     bool in_code = false;
     std::vector<std::string> expands_to;  ///< The names in any of its definitions.
+    std::optional<MacroDefinition> latest;
   };
 
   void read(const Line& line) {
@@ -49,6 +51,7 @@ class MacroUseScan {
     if (line.closes_conditional() && depth_ > 0) --depth_;
     if (directive == "if" || directive == "elif") {
       read_condition(operands);
+      if (pastes_) read_pasted_names(operands);
     } else if (line.opens_conditional() || line.continues_conditional()) {
       if (directive != "else" && !operands.empty()) note(operands[0], &Seen::tested);
     } else if (directive == "define" || directive == "undef") {
@@ -65,11 +68,13 @@ class MacroUseScan {
     if (token.kind == Token::identifier) names_[token.spelling].*how = true;
   }
 
-  void read_condition(Tokens tokens) {
+  /// A query that a macro makes is left to each compiler, since no answer could be put in its
+  /// place.
+  void read_condition(Tokens tokens, bool is_expanded = false) {
     bool follows_defined = false;
     for (std::size_t at = 0; at < tokens.size(); ++at) {
       if (const auto query = compiler_query(tokens.subspan(at))) {
-        uses_[*query] = MacroUse::presence;
+        if (!is_expanded) uses_[*query] = MacroUse::presence;
         at += compiler_query_tokens - 1;
         continue;
       }
@@ -78,14 +83,24 @@ class MacroUseScan {
     }
   }
 
+  /// Finds names that exist only once ## has made them, as in `defined(cl_khr_##name)`.
+  void read_pasted_names(Tokens condition) {
+    const auto expanded = expand_macros(condition, [&](const std::string& name) {
+      const auto seen = names_.find(name);
+      return seen != names_.end() && seen->second.latest ? &*seen->second.latest : nullptr;
+    });
+    if (expanded) read_condition(*expanded, true);
+  }
+
   void read_definition(const Line& line) {
     if (line.operands().empty()) return;
     const auto [entry, is_new] = names_.try_emplace(line.operands()[0].spelling);
     Seen& seen = entry->second;
     if (is_new && depth_ == 0) seen.is_own = true;
-    const auto definition = MacroDefinition::of(line);
-    if (!definition) return;
-    for (std::string& name : definition->free_names()) {
+    seen.latest = MacroDefinition::of(line);
+    if (!seen.latest) return;
+    pastes_ = pastes_ || std::ranges::count(seen.latest->body, "##", &Token::spelling) != 0;
+    for (std::string& name : seen.latest->free_names()) {
       names_[name].in_code = true;
       seen.expands_to.push_back(std::move(name));
     }
@@ -110,6 +125,7 @@ class MacroUseScan {
   std::unordered_map<std::string, Seen> names_;
   std::map<std::string, MacroUse> uses_;
   std::size_t depth_ = 0;
+  bool pastes_ = false;
 };
 
 }  // namespace

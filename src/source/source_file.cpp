@@ -73,6 +73,8 @@ bool match_conditionals(SourceFile& file) {
 SourceFile::SourceFile(std::string file_name, std::string_view contents,
                        const std::string& once_macro)
     : name(std::move(file_name)), text(without_byte_order_mark(contents)) {
+  // Compilers skip a NUL in a header, but end the source that they are given at one.
+  std::ranges::replace(text, '\0', ' ');
   text += "\n\n";  // The second ends the last line even if it has a backslash.
   if (std::string guarded = with_once_as_guard(text, once_macro); !guarded.empty()) {
     text = std::move(guarded);

@@ -42,17 +42,20 @@ std::string portable_value(const std::string& name, std::string_view value) {
   return value == "_cl_" + name ? name : std::string(value);
 }
 
-/// Source whose build log has "<surefoot N>VALUE</surefoot>" for each of `names` that is defined.
-/// The markers are in pieces, since logs also quote the source.
+/// Source whose build log has "<surefoot has N>" for each of `names` that is defined and, if its
+/// value can be quoted, "<surefoot N>VALUE</surefoot>". The markers are in pieces, since logs also
+/// quote the source. Older compilers refuse variadic macros.
 std::string messages_about(const std::vector<std::string>& names) {
   std::string text =
-      "#define SUREFOOT_QUOTE(...) #__VA_ARGS__\n"
-      "#define SUREFOOT_VALUE(...) SUREFOOT_QUOTE(__VA_ARGS__)\n";
+      "#define SUREFOOT_QUOTE(x) #x\n"
+      "#define SUREFOOT_VALUE(x) SUREFOOT_QUOTE(x)\n";
   for (std::size_t index = 0; index < names.size(); ++index) {
     const std::string value = is_compiler_query(names[index]) ? "1" : names[index];
     text += only_if_defined(
         names[index],
-        fmt::format(R"(#pragma message("<surefoot" " {}>" SUREFOOT_VALUE({}) "</" "surefoot>"))",
+        fmt::format(R"(#pragma message("<surefoot" " has {0}>"))"
+                    "\n"
+                    R"(#pragma message("<surefoot" " {0}>" SUREFOOT_VALUE({1}) "</" "surefoot>"))",
                     index, value));
   }
   // A build that fails generates no code, and no cache holds it without its log.
@@ -69,7 +72,8 @@ std::vector<PredefinedMacro> answers_in_log(std::string_view log,
   for (std::size_t index = 0; index < names.size(); ++index) {
     const std::string opener = fmt::format("<surefoot {}>", index);
     const std::size_t at = log.find(opener);
-    answers.push_back({names[index], switches, at != std::string_view::npos});
+    answers.push_back(
+        {names[index], switches, has_part(log, fmt::format("<surefoot has {}>", index))});
     if (at == std::string_view::npos) continue;
     const std::string_view rest = log.substr(at + opener.size());
     if (const std::size_t end = rest.find("</surefoot>"); end < rest.find('\n')) {

@@ -257,6 +257,25 @@ TEST_F(Includes, AWrongAssumptionAboutTheCompilerIsAnErrorAndNoOtherProgram) {
   EXPECT_EQ(try_preprocess(text, "-DG29"), std::vector<std::string>{"failed"});
 }
 
+TEST_F(Includes, ANulInOneDoesNotEndTheSource) {
+  using namespace std::string_literals;
+  headers.write("a.h", "a\0b\n\0"s);
+  const std::string text = expect_same_meaning_with("#include \"a.h\"\nafter\n", "", {""});
+  EXPECT_EQ(text.find('\0'), std::string::npos);
+}
+
+TEST_F(Includes, ThatCannotBeReadFailOnlyWhereTheyAreReached) {
+  headers.write("wide.h", "\xff\xfe");
+  headers.write("huge.h", "");
+  std::filesystem::resize_file(headers.path() + "/huge.h", std::size_t{65} << 20);
+  for (const auto& [name, cause] : {std::pair{"wide.h", "UTF-16"}, {"huge.h", "larger than"}}) {
+    const std::string text = expect_same_meaning_with(
+        fmt::format("#ifdef __HOST__\n#include <{}>\n#endif\nafter\n", name), "", {""});
+    EXPECT_EQ(try_preprocess(text, "-D__HOST__"), std::vector<std::string>{"failed"});
+    EXPECT_NE(text.find(cause), std::string::npos) << text;
+  }
+}
+
 TEST_F(Includes, NamedHeadersComeBeforeFiles) {
   headers.write("lib/a.h", "file");
   const SourceUnit unit =

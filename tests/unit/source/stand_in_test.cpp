@@ -57,6 +57,14 @@ TEST(ExternalMacros, AreThoseThatTheCompilerMayDecide) {
   EXPECT_EQ(external_macros(unit), expected);
 }
 
+TEST(ExternalMacros, IncludeThoseThatAConditionPastesTogether) {
+  const auto uses =
+      external_macros({"#define HAS(x) defined(cl_khr_##x)\n#define OF(x) __##x##__\n#if HAS(fp16) "
+                       "&& OF(V) > 1\n#endif"});
+  EXPECT_EQ(uses.at("cl_khr_fp16"), MacroUse::presence);
+  EXPECT_EQ(uses.at("__V__"), MacroUse::value_in_tests);
+}
+
 TEST(StandIn, TakesTheDriversBranchesAndValuesOnTheSameLines) {
   const DriverMacros macros = told({{"THEIRS", "", true},
                                     {"OURS", "", false},
