@@ -6,6 +6,7 @@
 
 #include "api/errors.hpp"
 #include "api/state.hpp"
+#include "platform/private_after_fork.hpp"
 
 namespace surefoot::v1::detail {
 namespace {
@@ -53,6 +54,7 @@ void end_mapping(BufferState& buffer, const HostMemory& mirror, bool write_back)
 
 RawBuffer allocate_buffer(const std::shared_ptr<ContextState>& context, std::size_t count,
                           std::size_t element_size) {
+  const os::DeferCancellation until_the_call_returns;
   const std::uint64_t largest = context->limit(&Device::max_allocation);
   if (count > largest / element_size) {
     refuse(CL_INVALID_BUFFER_SIZE,
@@ -149,6 +151,7 @@ RawBuffer RawBuffer::clone() const {
 
 std::shared_ptr<void> RawBuffer::map(MapFor use) const {
   if (size() == 0) return nullptr;
+  const os::DeferCancellation until_the_call_returns;
   ContextState& context = *state_->context;
   const HostMemory mirror = unwrap(state_->core->mirror());
   auto lock = context.lock_order();
@@ -165,7 +168,9 @@ std::shared_ptr<void> RawBuffer::map(MapFor use) const {
     end_mapping(*state_, mirror, false);
     throw;
   }
-  return {mirror.get(), [state = state_, mirror, use](void* /*address*/) {
+  auto snapshot = os::snapshot_on_fork(mirror.get(), size() * state_->element_size);
+  return {mirror.get(), [state = state_, mirror, use, snapshot](void* /*address*/) mutable {
+            snapshot.reset();
             end_mapping(*state, mirror, use != MapFor::reading);
           }};
 }

@@ -54,6 +54,7 @@ Event ContextState::enqueue(Command command, std::span<BufferState* const> buffe
 std::shared_ptr<surefoot::Event> ContextState::enqueue_locked(Command command,
                                                               std::span<BufferState* const> buffers,
                                                               std::shared_ptr<const void> also) {
+  const os::DeferCancellation until_the_call_returns;
   Operation operation{.command = std::move(command),
                       .timed = records_timings ? Timed::yes : Timed::no};
   operation.uses.reserve(buffers.size() + 1);
@@ -85,9 +86,10 @@ Context::Context() : Context(Requirements()) {}
 
 Context::Context(const Requirements& requirements) : Context(std::string_view(), requirements) {}
 
-Context::Context(std::string_view device, const Requirements& requirements)
-    : state_(
-          std::make_shared<detail::ContextState>(detail::current_settings(device), requirements)) {}
+Context::Context(std::string_view device, const Requirements& requirements) {
+  const os::DeferCancellation until_the_call_returns;
+  state_ = std::make_shared<detail::ContextState>(detail::current_settings(device), requirements);
+}
 
 Device Context::device() const {
   return state_->device();
@@ -105,6 +107,7 @@ void Context::record_timings(bool on) const {
 }
 
 void Context::finish() const {
+  const os::DeferCancellation until_the_call_returns;
   state_->finish_wait(state_->queue->finish());
 }
 

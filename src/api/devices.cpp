@@ -6,6 +6,7 @@
 
 #include "api/errors.hpp"
 #include "api/process.hpp"
+#include "platform/cancellation.hpp"
 #include "support/text.hpp"
 
 namespace surefoot::v1 {
@@ -93,6 +94,7 @@ std::vector<registry::Device> detail::choose_chain(const Settings& settings,
 }
 
 std::vector<Device> devices() {
+  const os::DeferCancellation until_the_call_returns;
   const auto found =
       detail::inventory_with_warnings(detail::current_settings(), registry::Scope::everything);
   std::vector<Device> all;

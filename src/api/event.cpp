@@ -6,10 +6,12 @@
 namespace surefoot::v1 {
 
 bool Event::is_done() const {
+  const os::DeferCancellation until_the_call_returns;
   return !state_ || state_->core->status() <= CL_COMPLETE;
 }
 
 void Event::wait() const {
+  const os::DeferCancellation until_the_call_returns;
   if (state_) state_->context->finish_wait(state_->core->wait());
 }
 

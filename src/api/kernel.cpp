@@ -38,8 +38,9 @@ std::optional<Range::Sizes> checked_group(const ContextState& context, const Ker
     refuse(CL_INVALID_WORK_GROUP_SIZE, "{} requires groups of {}, not {}", kernel.name,
            sides_text(required), sides_text(group));
   }
-  // Not the kernel's own limit: NVIDIA reports 256 for kernels that it launches at 1024.
-  const std::size_t most_items = context.limit(&Device::max_group_size);
+  // Drivers understate either limit: NVIDIA's the kernel's, and AMD's the device's.
+  const std::size_t most_items =
+      std::max(context.limit(&Device::max_group_size), kernel.max_group_size);
   std::size_t room = most_items;
   for (std::size_t axis = 0; axis < group.size(); ++axis) {
     if (group[axis] == 0 || range.size()[axis] % group[axis] != 0) {
@@ -83,8 +84,10 @@ std::size_t Kernel::parameter_count() const {
 }
 
 std::size_t Kernel::max_group_size() const {
-  return std::min(detail::info_of(*program_, index_).max_group_size,
-                  program_->context->limit(&Device::max_group_size));
+  const KernelInfo& info = detail::info_of(*program_, index_);
+  const auto& [x, y, z] = info.required_group_size;
+  return std::min(info.max_group_size,
+                  std::max(program_->context->limit(&Device::max_group_size), x * y * z));
 }
 
 std::size_t Kernel::preferred_group_multiple() const {

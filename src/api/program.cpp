@@ -93,6 +93,7 @@ Program Context::build_file(const std::string& path, const BuildOptions& options
 }
 
 Program Context::build(const Source& source, const BuildOptions& options) const {
+  const os::DeferCancellation until_the_call_returns;
   if (options.precision == Precision::float64 && !state_->device().doubles) {
     detail::refuse(CL_INVALID_BUILD_OPTIONS,
                    "{} has no doubles; make the context with Requirements{{.doubles = true}}",

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "api/program_cache.hpp"
+#include "platform/cancellation.hpp"
 #include "platform/threads.hpp"
 #include "runtime/context.hpp"
 #include "runtime/open.hpp"

@@ -4,7 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/device_report.hpp"
-#include "devices/discovery/identity.hpp"
+#include "devices/selection/ranking.hpp"
 #include "support/text.hpp"
 
 namespace surefoot::cli {
@@ -19,7 +19,7 @@ std::string lead_over(const registry::Device& first, const registry::Device& nex
   }
   if (next.drives_display && !first.drives_display) return next.id + " drives a display";
   if (registry::ranks_above(first, next))
-    return "its compute units times its clock exceed those of " + next.id;
+    return "its arithmetic lanes times its clock exceed those of " + next.id;
   return "it was found before its equal, " + next.id;
 }
 

@@ -52,7 +52,8 @@ std::string limits_passed(const KernelInfo& kernel, const DeviceInfo& device,
   const auto& [x, y, z] = kernel.required_group_size;
   compare(kernel.local_memory, device.get<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE),
           "bytes of local memory");
-  compare(x * y * z, device.get<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE),
+  compare(x * y * z,
+          std::max(device.get<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE), kernel.max_group_size),
           "work-items in a group");
   compare(std::ranges::count(kernel.parameters, ParameterKind::constant, &Parameter::kind),
           device.get<cl_uint>(CL_DEVICE_MAX_CONSTANT_ARGS), "constant arguments");

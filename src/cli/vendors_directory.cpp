@@ -9,20 +9,22 @@
 #include "platform/files.hpp"
 #include "platform/handover.hpp"
 #include "platform/scratch_directory.hpp"
+#include "platform/trusted_path.hpp"
 
 namespace surefoot::cli {
 namespace {
 
 /// Mends what is missing or damaged. Any number of processes may do so at once.
 Result<void> populate(const std::string& directory, const std::vector<std::string>& libraries) {
-  SUREFOOT_TRY(os::make_own_directory(directory));
+  SUREFOOT_TRY(os::make_private_directory(directory, os::Readers::anyone));
   std::vector<std::string> paths;
   for (const std::string& library : libraries) {
     const std::string& path =
         paths.emplace_back(fmt::format("{}/{:02}-surefoot.icd", directory, paths.size()));
     const std::string line = library + "\n";
     const auto present = os::read_file(path, line.size());
-    if (!present || *present != line) SUREFOOT_TRY(os::replace_file(path, line));
+    if (!present || *present != line)
+      SUREFOOT_TRY(os::replace_file(path, line, os::Readers::anyone));
   }
   for (const std::string& path : os::entries_of(directory)) {
     if (path.ends_with(".icd") && std::ranges::count(paths, path) == 0) {

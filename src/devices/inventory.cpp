@@ -12,6 +12,7 @@
 #include "devices/discovery/identity.hpp"
 #include "devices/probe/features.hpp"
 #include "devices/probe/kernel_cache.hpp"
+#include "devices/selection/ranking.hpp"
 #include "devices/selection/selection.hpp"
 #include "hal/device_type.hpp"
 #include "ipc/worker.hpp"

@@ -54,6 +54,9 @@ struct TestResult {
 /// `broken`, for as long as the error's kind warrants. `error` names the step.
 [[nodiscard]] Verdict failed_call(const std::string& step, const Error& error);
 
+/// Whether a driver that died with this output had only run out of video memory.
+[[nodiscard]] bool is_fatal_shortage(std::string_view last_words);
+
 /// Whether a fault's message blames the machine's state: memory, disk space or permissions.
 [[nodiscard]] bool blames_environment(const Verdict& verdict);
 

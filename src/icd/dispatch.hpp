@@ -6,6 +6,7 @@
 #include <cstddef>
 
 #include "icd/refusal.hpp"
+#include "platform/cancellation.hpp"
 
 // The C boundary. The ICD's functions return nothing or a new object, and throw their errors;
 // `Entry` gives them OpenCL's conventions, and lets no exception out.
@@ -32,6 +33,7 @@ struct Entry;
 template <CallName name, typename... Args, void (*function)(Args...)>
 struct Entry<name, function> {
   static cl_int CL_API_CALL call(Args... args) noexcept {
+    const os::DeferCancellation until_the_call_returns;
     try {
       function(args...);
       return CL_SUCCESS;
@@ -43,6 +45,7 @@ struct Entry<name, function> {
 
 template <typename Handle, typename Make>
 Handle make_at_boundary(const char* name, cl_int* status, const Make& make) noexcept {
+  const os::DeferCancellation until_the_call_returns;
   WithStatus<Handle> made{};
   try {
     made = make();

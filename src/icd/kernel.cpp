@@ -56,7 +56,8 @@ const Parameter& Kernel::parameter(cl_uint index) const {
 
 std::uint64_t Kernel::max_group_size() const {
   const std::uint64_t own = info_->max_group_size;
-  return own != 0 ? std::min(own, limits().group_size) : limits().group_size;
+  const auto& [x, y, z] = info_->required_group_size;
+  return own != 0 ? std::min(own, std::max(limits().group_size, x * y * z)) : limits().group_size;
 }
 
 std::uint64_t Kernel::local_memory() const {

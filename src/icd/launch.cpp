@@ -47,10 +47,11 @@ Sizes checked_group(const Kernel& kernel, const Grid& grid, const size_t* local)
     require(side != 0 && grid.global[axis] % side == 0, CL_INVALID_WORK_GROUP_SIZE,
             "the local size {} does not divide the global size {}", side, grid.global[axis]);
   }
-  // Not the kernel's own limit: NVIDIA reports 256 for kernels that it launches at 1024.
-  require(*volume(group) <= kernel.limits().group_size, CL_INVALID_WORK_GROUP_SIZE,
-          "a group of {} is more than the {} that the device allows", *volume(group),
-          kernel.limits().group_size);
+  // Either limit may be understated. NVIDIA reports 256 for kernels that it launches at 1024, and
+  // AMD 256 for devices that give 1024 to a kernel that asks.
+  const std::uint64_t most = std::max(kernel.limits().group_size, kernel.info().max_group_size);
+  require(*volume(group) <= most, CL_INVALID_WORK_GROUP_SIZE,
+          "a group of {} is more than the {} that the device allows", *volume(group), most);
   return group;
 }
 

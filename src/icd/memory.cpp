@@ -5,6 +5,7 @@
 
 #include "icd/answer.hpp"
 #include "icd/dispatch.hpp"
+#include "platform/private_after_fork.hpp"
 
 namespace surefoot::icd {
 namespace {
@@ -152,7 +153,8 @@ void Memory::require_host_writes() const {
 
 void Memory::add_mapping(const Mapping& mapping) {
   const std::scoped_lock lock(mutex_);
-  mappings_.push_back(mapping);
+  mappings_.emplace_back(mapping).fork_snapshot =
+      os::snapshot_on_fork(mapping.address, mapping.size);
 }
 
 std::optional<Mapping> Memory::take_mapping(const void* address) {
@@ -161,7 +163,7 @@ std::optional<Mapping> Memory::take_mapping(const void* address) {
       std::find_if(mappings_.rbegin(), mappings_.rend(),
                    [&](const Mapping& mapping) { return mapping.address == address; });
   if (found == mappings_.rend()) return std::nullopt;
-  const Mapping mapping = *found;
+  Mapping mapping = std::move(*found);
   mappings_.erase(std::prev(found.base()));
   return mapping;
 }

@@ -17,6 +17,7 @@ struct Mapping {
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
   bool writes = false;
+  std::shared_ptr<void> fork_snapshot;  ///< Set by `Memory::add_mapping`.
 };
 
 /// A buffer or a sub-buffer. Pending commands keep it, so its destructor callbacks follow them.

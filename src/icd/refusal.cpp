@@ -1,20 +1,33 @@
 #include "icd/refusal.hpp"
 
+#include <atomic>
+#include <cerrno>
 #include <new>
 
+#include "platform/resource_limits.hpp"
 #include "support/log.hpp"
 
 namespace surefoot::icd {
 namespace {
+
+/// A status cannot name the limit that was reached. Programs also probe for how much they can get,
+/// so only the first shortage is a warning.
+LogLevel level_for(cl_int code) {
+  static std::atomic<bool> has_warned{false};
+  const bool is_shortage =
+      code == CL_OUT_OF_HOST_MEMORY || code == CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  return is_shortage && !has_warned.exchange(true) ? LogLevel::warn : LogLevel::debug;
+}
 
 cl_int report_current_exception(const char* call) {
   try {
     throw;
   } catch (const Error& error) {
     const cl_int code = error.code < 0 ? error.code : CL_OUT_OF_RESOURCES;
-    log(LogLevel::debug, "{} returns {}: {}", call, code, error.message);
+    log(level_for(code), "{} returns {}: {}", call, code, error.message);
     return code;
   } catch (const std::bad_alloc&) {
+    log(level_for(CL_OUT_OF_HOST_MEMORY), "{} ran out of memory{}", call, os::limit_behind(ENOMEM));
     return CL_OUT_OF_HOST_MEMORY;
   } catch (const std::exception& exception) {
     log(LogLevel::warn, "{} failed: {}", call, exception.what());

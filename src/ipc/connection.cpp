@@ -44,7 +44,9 @@ Result<std::shared_ptr<Connection>> Connection::start(WorkerKind kind, os::Child
   spec.descriptors[protocol::heap_file] = heap->descriptor();
   auto process = os::Child::start(spec);
   SUREFOOT_TRY(process);
-  log(LogLevel::debug, "started {} as process {}", spec.command.back(), (*process)->id());
+  if (log_enabled(LogLevel::debug)) {  // Asking for the id waits for the process.
+    log(LogLevel::debug, "started {} as process {}", spec.command.back(), (*process)->id());
+  }
   return std::make_shared<Connection>(kind, Channel(*std::move(shared), Channel::Side::host),
                                       std::move(heap), *std::move(process));
 }
@@ -100,7 +102,9 @@ Result<std::optional<protocol::Reply>> Connection::take_reply() {
     auto reply = protocol::decode_reply(**message);
     if (!reply) return reject("a message is malformed");
     if (auto* error = std::get_if<Error>(&*reply)) {
-      if (error->code >= 0) error->code = CL_OUT_OF_RESOURCES;
+      // Programs know only the specification's codes, and vendors have more.
+      constexpr cl_int last_standard_code = -72;
+      if (error->code >= 0 || error->code < last_standard_code) error->code = CL_OUT_OF_RESOURCES;
       return fail(WorkerEnd::reported, std::move(*error));
     }
     if (const auto* loaded = std::get_if<protocol::Loaded>(&*reply);

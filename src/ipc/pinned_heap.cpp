@@ -16,7 +16,8 @@ Result<HostMemory> PinnedHeap::allocate(std::uint64_t size) {
   take_unused(nullptr);
   // Pinned pages cannot be swapped out.
   static const std::uint64_t capacity = os::usable_memory() / 2;
-  auto block = heap_->allocate(os::page_size + size, capacity, SharedHeap::Contents::undefined);
+  auto block =
+      heap_->allocate_block(os::page_size + size, capacity, SharedHeap::Contents::undefined);
   SUREFOOT_TRY(block);
   std::fill_n(block->get(), canary_size, canary_byte);
   const auto address = reinterpret_cast<std::uintptr_t>(block->get());

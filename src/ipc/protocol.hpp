@@ -26,7 +26,8 @@ struct Open {
 
 /// Where a buffer lies in the shared heap.
 struct HeapPlace {
-  std::uint64_t block = 0;  ///< The block's offset in the heap's file, which is never reused.
+  std::uint64_t block = 0;        ///< The block's number, which is never reused.
+  std::uint64_t block_start = 0;  ///< In the heap's file.
   std::uint64_t block_size = 0;
   std::uint64_t offset = 0;  ///< Of the buffer in the block.
 };
@@ -55,7 +56,7 @@ struct Relaunch {
   std::vector<ChangedArgument> changes;
 };
 
-/// No buffer will lie in this block of the heap again.
+/// The worker may unmap this block of the heap.
 struct ForgetBlock {
   std::uint64_t block = 0;
 };

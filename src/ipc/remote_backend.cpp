@@ -137,6 +137,10 @@ bool RemoteBackend::send_allocate(Pending& pending, Allocate& allocate) {
       }
       allocate.storage = *std::move(storage);
     }
+    // Their address space may be needed for this buffer.
+    for (const std::uint64_t block : heap.take_discarded()) {
+      connection_->send(protocol::ForgetBlock{block});
+    }
     place = heap.place_of(allocate.storage.get());
     if (!place) {
       pending.completion.error = {Fault::internal, CL_INVALID_VALUE, "the storage is another's"};

@@ -188,7 +188,7 @@ class Server final : private Doorbell {
   Result<HostMemory> memory_at(const protocol::HeapPlace& place) {
     Block& block = blocks_[place.block];
     if (!block.mapping) {
-      auto mapping = heap_.map(place.block, place.block_size, os::Guard::after);
+      auto mapping = heap_.map(place.block_start, place.block_size, os::Guard::after);
       SUREFOOT_TRY(mapping);
       block.mapping = *std::move(mapping);
       block.pin = source_->pin({block.mapping.get(), place.block_size});

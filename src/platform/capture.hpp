@@ -13,7 +13,8 @@ class StdoutCapture {
  public:
   static Result<StdoutCapture> create();
 
-  /// The first `limit` bytes that are written while `action` runs. They go nowhere else.
+  /// The first `limit` bytes that are written while `action` runs. They go nowhere else. If
+  /// more are written, it warns.
   [[nodiscard]] std::string during(const std::function<void()>& action, std::size_t limit) const;
 
  private:

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 
 #include "support/error.hpp"
 
@@ -10,6 +11,11 @@ namespace surefoot::os {
 /// The whole of a regular file. Anything else (a FIFO, a directory), or more than `limit` bytes,
 /// is an error at once, which names the path.
 Result<std::string> read_file(const std::string& path, std::size_t limit);
+
+enum class Readers { owner, anyone };
+
+/// Readers see the old contents or the new, never a part.
+Result<void> replace_file(const std::string& path, std::string_view contents, Readers readers);
 
 /// The value of an environment variable, or nothing if it is unset.
 [[nodiscard]] std::optional<std::string> environment(const char* name);

@@ -14,13 +14,6 @@ void set_environment(const std::string& name, const std::optional<std::string>& 
 
 [[nodiscard]] unsigned user_id();
 
-/// Makes the directory and its parents if need be. It is an error if it is a link, or if another
-/// user owns it or could write to it.
-Result<void> make_own_directory(const std::string& path);
-
-/// Writes a file that anyone may read. Readers see the old contents or the new, never a part.
-Result<void> replace_file(const std::string& path, const std::string& contents);
-
 struct ExecFailure {
   bool found = false;  ///< Whether the program exists.
   Error error;

@@ -33,7 +33,10 @@ namespace surefoot::os {
 /// This process's user, groups and limits on memory, as text to compare.
 [[nodiscard]] std::string process_credentials();
 
-/// The names that this user goes by.
+/// The name of this user's account.
+[[nodiscard]] std::string account_name();
+
+/// That, and the names that the environment gives this user.
 [[nodiscard]] std::vector<std::string> user_names();
 
 /// Every "NAME=value" of the environment.

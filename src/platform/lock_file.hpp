@@ -12,7 +12,7 @@ enum class LockResult { created, exists, failed };
 /// Of several processes that try at once, one creates it. Makes the directories that are missing.
 [[nodiscard]] LockResult create_lock_file(const std::string& path, const std::string& holder);
 
-/// Empty if there is no such lock file.
+/// Empty if this user has made no such lock file.
 [[nodiscard]] std::string lock_file_holder(const std::string& path);
 
 /// Whether it is gone.

@@ -5,7 +5,10 @@
 
 namespace surefoot::os {
 
-/// The cores that this process may keep busy, given its affinity and cgroup quota. At least 1.
+/// The cores that this process may run on, given its affinity and cgroup quota.
+[[nodiscard]] unsigned allowed_cores();
+
+/// Those that it should keep busy: its share, if it is one of several ranks. At least 1.
 [[nodiscard]] unsigned usable_cores();
 
 /// The bytes of memory that this process may use, given its cgroup's limit.

@@ -38,12 +38,15 @@ Result<HostMemory> map_private(std::size_t size, Guard guard = Guard::none);
 /// Asks for large pages, which are quicker to fault in, for memory that will be used whole.
 void prefer_large_pages(std::byte* address, std::size_t size);
 
+class SharedSegment;
+
 /// A sparse file in memory that processes share. It can grow, but no process can shrink it under
-/// another's mappings.
+/// another's mappings. Where the limit on file size is in the way, a System V segment stands in.
 class SharedFile {
  public:
   static Result<SharedFile> create(std::uint64_t size);
-  explicit SharedFile(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
+  /// Takes the descriptor of one that another process has made, and still has or maps.
+  explicit SharedFile(Descriptor descriptor);
 
   [[nodiscard]] int descriptor() const { return descriptor_.get(); }
   Result<void> grow(std::uint64_t size) const;
@@ -51,9 +54,12 @@ class SharedFile {
   Result<HostMemory> map(std::uint64_t offset, std::size_t size, Guard guard = Guard::none) const;
   /// Gives a range's pages back to the system. It then reads as zeros.
   void discard(std::uint64_t offset, std::size_t size) const;
+  /// Replaces a mapping of this range by a copy-on-write one. False if that is impossible.
+  bool remap_privately(std::byte* address, std::uint64_t offset, std::size_t size) const;
 
  private:
   Descriptor descriptor_;
+  std::shared_ptr<const SharedSegment> segment_;  ///< Null if the file itself holds the memory.
 };
 
 }  // namespace os

@@ -5,16 +5,14 @@
 
 namespace surefoot::os {
 
-/// Makes a directory and its parents, those that are missing, for this user alone.
-void make_private_directories(const std::string& path);
-
 /// Whether the directory can be written to, or could be made.
 [[nodiscard]] bool is_writable_place(const std::string& path);
 
 /// Removes a directory with all that it holds, as far as it can. Links are not followed.
 void remove_tree(const std::string& path);
 
-/// `preferred`, then the system's temporary directories. Only absolute paths are kept.
+/// `preferred`, then the system's temporary directories. Those that other users control are left
+/// out.
 [[nodiscard]] std::vector<std::string> writable_candidates(const std::string& preferred);
 
 /// A new, empty directory, which is removed with this object.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <charconv>
 #include <cmath>
@@ -11,6 +12,7 @@
 #include <limits>
 
 #include "platform/files.hpp"
+#include "platform/trusted_path.hpp"
 #include "support/config_file.hpp"
 #include "support/text.hpp"
 
@@ -204,6 +206,19 @@ Result<void> apply_file(Settings& settings, const std::string& path) {
   return {};
 }
 
+/// Whoever controls the cache decides which drivers are loaded, and supplies machine code.
+void leave_foreign_cache(Settings& settings) {
+  if (settings.cache_dir.empty() || os::is_private_directory(settings.cache_dir)) return;
+  const std::string usual = user_directory("XDG_CACHE_HOME", ".cache");
+  const bool was_chosen = settings.cache_dir != usual;
+  settings.cache_dir = os::private_directory_or_fallback(usual, "cache");
+  static std::atomic<bool> has_warned{false};
+  if (was_chosen && settings.log != LogLevel::off && !has_warned.exchange(true)) {
+    log(LogLevel::warn, "other users can change the chosen cache directory; using {} instead",
+        settings.cache_dir.empty() ? "none" : settings.cache_dir);
+  }
+}
+
 }  // namespace
 
 std::string Setting::variable() const {
@@ -242,6 +257,7 @@ Result<Settings> load_settings(std::span<const Flag> flags, const std::vector<st
   for (const Flag& flag : flags) {
     SUREFOOT_TRY(assign(settings, *flag.setting, flag.setting->flag(), flag.value));
   }
+  leave_foreign_cache(settings);
   return settings;
 }
 

@@ -36,7 +36,8 @@ struct Flag {
 [[nodiscard]] std::vector<std::string> config_files();
 
 /// The defaults, overridden by each of `files` in turn, then the environment, then `flags`. An
-/// empty variable counts as unset. An error names the file and line, the variable or the flag.
+/// empty variable counts as unset. An error names the file and line, the variable or the flag. A
+/// cache directory that other users can change is replaced by a private one.
 Result<Settings> load_settings(std::span<const Flag> flags = {},
                                const std::vector<std::string>& files = config_files());
 

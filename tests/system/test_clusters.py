@@ -39,6 +39,12 @@ def test_gpus_are_dealt_out(machine):
         ({**open_mpi(1, 3), "SUREFOOT_DEVICE": "gpu"}, [1]),
         ({**open_mpi(1, 3), "SUREFOOT_DEVICE": everything[2]}, [2]),
         ({"SLURM_LOCALID": 0, "SLURM_TASKS_PER_NODE": 3}, [0, 1, 2]),  # A batch script's shell.
+        ({**slurm(0, "3", 0), "SLURM_PTY_PORT": 40000}, [0, 1, 2]),  # That of `srun --pty`.
+        ({**slurm(1, "2", 0), "SLURM_GPUS_PER_TASK": "a100:2,v100:1"}, [0, 1, 2]),
+        ({**slurm(1, "2", 0), "SLURM_TRES_PER_TASK": "cpu=1,gres/gpu=3"}, [0, 1, 2]),
+        ({**slurm(1, "2", 0), "SLURM_GPUS_ON_NODE": 6}, [0, 1, 2]),
+        ({**slurm(1, "3", 0), "SLURM_GPUS_PER_TASK": 1, "SLURM_TRES_PER_TASK": "cpu=8"}, [1]),
+        ({**slurm(0, "1", 0), "SLURM_GPUS_PER_TASK": 3, **open_mpi(1, 3)}, [1]),
         (open_mpi(3, 3), [0, 1, 2]),
         (open_mpi("x", 0), [0, 1, 2]),
     ]:
@@ -50,6 +56,12 @@ def test_a_rank_that_is_shown_one_gpu_takes_it(machine):
     machine.add_driver("Only")
     machine.add_driver("Small", "type integrated")
     assert shown(machine, **open_mpi(1, 2))[0] == "Only"
+
+
+def test_no_rank_is_dealt_a_tiny_gpu(machine):
+    machine.add_driver("Large", "units 96")
+    machine.add_driver("Tiny", "units 2")
+    assert shown(machine, **open_mpi(1, 2))[0] == "Large"
 
 
 def threads(machine, *wrapper, **env):

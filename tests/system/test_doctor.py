@@ -196,7 +196,7 @@ def test_the_choice_of_device_is_explained(machine):
     machine.add_driver("b")
     assert reason().startswith("a: it was found before its equal, b-")
     machine.add_driver("c", "units 99")
-    assert reason().startswith("c: its compute units times its clock exceed those of a-")
+    assert reason().startswith("c: its arithmetic lanes times its clock exceed those of a-")
     assert reason("--device=b") == "b: it matches the device setting, 'b'"
 
 

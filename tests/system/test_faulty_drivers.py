@@ -141,15 +141,12 @@ def test_libraries_that_are_not_drivers_are_refused_by_name(machine):
 
 
 INSPECT_SELF = """
-import ctypes, locale, os
+import ctypes, locale
 before = locale.setlocale(locale.LC_ALL)
 count = ctypes.c_uint()
 assert ctypes.CDLL("libOpenCL.so.1").clGetPlatformIDs(0, None, ctypes.byref(count)) == 0
 assert locale.setlocale(locale.LC_ALL) == before
-try:
-    print("a worker is left:", os.waitpid(-1, os.WNOHANG))
-except ChildProcessError:
-    print(count.value, "platforms")
+print(count.value, "platforms")
 print(open("/proc/self/maps").read())
 """
 
@@ -161,7 +158,7 @@ def test_the_users_process_holds_no_vendor_code_and_keeps_no_probe(machine):
     assert result.returncode == 0, result.stderr
     assert result.stdout.startswith("2 platforms\n")
     assert "libsurefoot-icd.so" in result.stdout
-    for foreign in ("libvendor", "libpocl", "LLVM"):
+    for foreign in ("libvendor", "libpocl", "LLVM", "memfd:surefoot"):  # The last is a worker's.
         assert foreign not in result.stdout
     assert machine.loads("vendor") == ["surefoot-driver"]
 

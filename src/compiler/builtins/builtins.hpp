@@ -49,9 +49,10 @@ struct VectorVariant {
                                                           const os::Target& target);
 
 /// Past this many bytes that nobody has taken, `printf` prints nothing and returns -1.
-inline constexpr std::size_t printf_capacity = std::size_t{16} << 20;
+inline constexpr std::size_t printf_capacity = std::size_t{128} << 20;
 
 /// What this process's kernels have printed since the last call. Cheap when that is nothing.
+/// It warns if any call was refused.
 [[nodiscard]] std::string take_printed();
 
 }  // namespace surefoot::builtins

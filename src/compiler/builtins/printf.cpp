@@ -7,14 +7,18 @@
 #include <mutex>
 
 #include "compiler/builtins/builtins.hpp"
+#include "support/log.hpp"
 
 namespace surefoot::builtins {
 namespace {
+
+constexpr std::size_t longest_call = std::size_t{16} << 20;
 
 struct Output {
   std::mutex mutex;
   std::string text;
   std::atomic<std::size_t> size = 0;  ///< Of `text`, for readers without the lock.
+  std::atomic<std::size_t> refused_calls = 0;
 };
 
 Output output;
@@ -79,7 +83,7 @@ class Formatter {
 
   /// Sizes stop just past what could be printed, so that none overflows or takes long to refuse.
   int number() {
-    constexpr int limit = printf_capacity + 1;
+    constexpr int limit = longest_call + 1;
     if (take("*")) {
       const Argument given = next_argument();
       if (given.components.empty()) return 0;
@@ -187,17 +191,25 @@ class Formatter {
 
 int print(const char* format, const std::uint64_t* words, std::size_t word_count) {
   if (format == nullptr) return -1;
-  Formatter formatter(format, {words, word_count}, printf_capacity - output.size);
+  Formatter formatter(format, {words, word_count},
+                      std::min(longest_call, printf_capacity - output.size));
   const bool followed = formatter.run();
-  if (!formatter.fits()) return -1;
   const std::scoped_lock lock(output.mutex);
-  if (output.text.size() + formatter.text().size() > printf_capacity) return -1;
+  if (!formatter.fits() || output.text.size() + formatter.text().size() > printf_capacity) {
+    ++output.refused_calls;
+    return -1;
+  }
   output.text += formatter.text();
   output.size = output.text.size();
   return followed ? 0 : -1;
 }
 
 std::string take_printed() {
+  if (output.refused_calls != 0) {
+    log(LogLevel::warn,
+        "{} printf calls were dropped: a launch may print {} MiB, and a call {} MiB",
+        output.refused_calls.exchange(0), printf_capacity >> 20, longest_call >> 20);
+  }
   if (output.size == 0) return {};
   const std::scoped_lock lock(output.mutex);
   output.size = 0;

@@ -9,6 +9,7 @@
 #include "platform/directory.hpp"
 #include "platform/host.hpp"
 #include "platform/scratch_directory.hpp"
+#include "platform/trusted_path.hpp"
 
 template <>
 constexpr int surefoot::codec::field_count<surefoot::registry::Incident> = 5;
@@ -25,6 +26,7 @@ constexpr std::size_t longest_cause = 1000;
 
 /// A shortage of memory, and a program or launch that the device turned down, are no defects.
 bool is_a_defect(const Error& cause) {
+  if (is_fatal_shortage(cause.message)) return false;
   constexpr int first_refusal = CL_INVALID_VALUE;
   const bool refused = cause.code <= first_refusal && cause.code != CL_INVALID_COMMAND_QUEUE &&
                        cause.code != CL_INVALID_CONTEXT && cause.code != CL_INVALID_DEVICE;
@@ -44,6 +46,7 @@ std::optional<Incident> read_incident(const std::string& path) {
 
 /// Keeps the newest of the files whose paths start with `series`.
 void prune(const std::string& directory, const std::string& series, Time now) {
+  if (!os::is_private_directory(directory)) return;
   std::vector<std::string> paths = os::entries_of(directory);
   std::ranges::reverse(paths);
   std::size_t kept = 0;

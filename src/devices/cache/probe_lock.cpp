@@ -35,7 +35,7 @@ bool ProbeLock::is_about_driver(const std::string& path) const {
 
 bool ProbeLock::was_left_by_earlier_boot() const {
   return std::ranges::any_of(os::entries_of(directory_), [&](const std::string& path) {
-    return is_about_driver(path) && !path.ends_with(suffix_);
+    return is_about_driver(path) && !path.ends_with(suffix_) && !os::lock_file_holder(path).empty();
   });
 }
 

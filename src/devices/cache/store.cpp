@@ -13,6 +13,7 @@
 #include "platform/host.hpp"
 #include "platform/machine.hpp"
 #include "platform/scratch_directory.hpp"
+#include "platform/trusted_path.hpp"
 #include "support/text.hpp"
 
 namespace surefoot::registry {
@@ -83,27 +84,35 @@ std::string environment_fingerprint() {
   std::string text =
       fmt::format("{}\n{}\n{}{}\n{} {}\n", SUREFOOT_VERSION,
                   os::file_stamp(os::install_root() + "/bin/surefoot-driver"), os::software_stamp(),
-                  os::process_credentials(), os::usable_cores(), os::usable_memory());
+                  os::process_credentials(), os::allowed_cores(), os::usable_memory());
   for (const std::string& line : lines) text += line + "\n";
   return text;
 }
 
 std::string store_directory(const Settings& settings) {
   if (settings.cache_dir.empty()) return {};
-  return settings.cache_dir + "/verdicts/" +
-         short_hash(fmt::format("{}\n{}", os::machine_identity(), os::user_id()));
+  const std::string machine =
+      short_hash(fmt::format("{}\n{}", os::machine_identity(), os::user_id()));
+  return os::private_directory_or_fallback(settings.cache_dir + "/verdicts/" + machine,
+                                           "verdicts-" + machine);
 }
 
 void prepare_store(const std::string& directory) {
   if (directory.empty() || !os::file_stamp(directory).empty()) return;
   const auto long_ago = std::filesystem::file_time_type::clock::now() - unused_machines_last;
-  for (const std::string& other : os::entries_of(directory.substr(0, directory.rfind('/')))) {
+  const std::string parent = directory.substr(0, directory.rfind('/'));
+  const bool is_in_cache = parent.ends_with("/verdicts") && os::is_private_directory(parent);
+  for (const std::string& other : os::entries_of(is_in_cache ? parent : "")) {
     std::error_code unknown;
     const auto changed = std::filesystem::last_write_time(other, unknown);
-    const bool is_a_store = other.size() == directory.size();
-    if (is_a_store && !unknown && changed < long_ago) os::remove_tree(other);
+    const bool is_a_store =
+        other.size() == directory.size() &&
+        other.find_first_not_of("0123456789abcdef", parent.size() + 1) == std::string::npos;
+    if (is_a_store && !unknown && changed < long_ago && os::is_private_directory(other)) {
+      os::remove_tree(other);
+    }
   }
-  os::make_private_directories(directory);
+  std::ignore = os::make_private_directory(directory);
 }
 
 std::optional<Bytes> read_checksummed(const std::string& path) {

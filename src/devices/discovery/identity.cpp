@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <tuple>
 
 #include "backends/cpu/info/engine_device.hpp"
 #include "platform/display.hpp"
@@ -122,15 +121,6 @@ bool same_hardware(const Device& one, const Device& other) {
     return !value.empty() && value == property(other.info);
   };
   return agree_on(uuid) || agree_on(pci_address);
-}
-
-bool ranks_above(const Device& one, const Device& other) {
-  const auto rank = [](const Device& device) {
-    const double speed = 1.0 * device.info.get<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS) *
-                         device.info.get<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY);
-    return std::tuple(device.ranks_last, device.kind, device.drives_display, -speed);
-  };
-  return rank(one) < rank(other);
 }
 
 }  // namespace surefoot::registry

@@ -18,6 +18,4 @@ namespace surefoot::registry {
 /// Whether two drivers lead to one card, going by its UUID or PCI address. Names prove nothing.
 [[nodiscard]] bool same_hardware(const Device& one, const Device& other);
 
-[[nodiscard]] bool ranks_above(const Device& one, const Device& other);
-
 }  // namespace surefoot::registry

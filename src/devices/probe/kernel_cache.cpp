@@ -7,6 +7,7 @@
 #include "platform/files.hpp"
 #include "platform/handover.hpp"
 #include "platform/scratch_directory.hpp"
+#include "platform/trusted_path.hpp"
 
 namespace surefoot::registry {
 namespace {
@@ -40,8 +41,7 @@ std::string private_cache(const std::string& library, const Settings& settings) 
   for (const std::string& parent : os::writable_candidates(store_directory(settings))) {
     std::string directory =
         fmt::format("{}/surefoot-kernels-{}-{}", parent, os::user_id(), short_hash(library));
-    os::make_private_directories(directory);
-    if (os::make_own_directory(directory) && os::is_writable_place(directory)) return directory;
+    if (os::make_private_directory(directory) && os::is_writable_place(directory)) return directory;
   }
   return {};
 }

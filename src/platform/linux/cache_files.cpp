@@ -2,20 +2,17 @@
 
 #include <fcntl.h>
 #include <link.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
-#include <cstdlib>
 #include <tuple>
 #include <vector>
 
 #include "platform/descriptor.hpp"
 #include "platform/directory.hpp"
-#include "platform/scratch_directory.hpp"
+#include "platform/files.hpp"
+#include "platform/trusted_path.hpp"
 
 namespace surefoot::os {
 namespace {
@@ -29,6 +26,12 @@ std::string build_id_in(const char* notes, std::size_t size) {
     at = contents + padded(note->n_descsz);
   }
   return {};
+}
+
+bool has_cache_name(const std::string& path) {
+  constexpr std::size_t shortest_hash = 16;
+  const std::string name = path.substr(path.rfind('/') + 1);
+  return std::min(name.find_first_not_of("0123456789abcdef"), name.size()) >= shortest_hash;
 }
 
 }  // namespace
@@ -48,31 +51,16 @@ std::optional<std::string> read_cache_file(const std::string& path, std::size_t 
 }
 
 Result<void> write_cache_file(const std::string& path, std::string_view contents) {
-  const auto failure = [&] { return system_error("cannot write " + path); };
-  // Passing this limit would raise SIGXFSZ.
-  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && contents.size() > limit.rlim_cur) {
-    errno = EFBIG;
-    return failure();
-  }
-  make_private_directories(path.substr(0, path.rfind('/')));
-  std::string draft = path + ".XXXXXX";
-  const Descriptor file(mkostemp(draft.data(), O_CLOEXEC));
-  if (!file) return failure();
-  errno = ENOSPC;  // The cause of a short write, which sets none.
-  if (write(file.get(), contents.data(), contents.size()) ==
-          static_cast<ssize_t>(contents.size()) &&
-      std::rename(draft.c_str(), path.c_str()) == 0) {
-    return {};
-  }
-  Error error = failure();
-  unlink(draft.c_str());
-  return error;
+  SUREFOOT_TRY(make_private_directory(path.substr(0, path.rfind('/'))));
+  return replace_file(path, contents, Readers::owner);
 }
 
 void trim_cache_directory(const std::string& directory, std::uint64_t limit) {
+  if (!is_private_directory(directory)) return;
   std::vector<std::tuple<time_t, long, std::uint64_t, std::string>> files;
   for (const std::string& path : entries_of(directory)) {
-    if (struct stat status{}; lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
+    if (struct stat status{}; has_cache_name(path) && lstat(path.c_str(), &status) == 0 &&
+                              S_ISREG(status.st_mode) && status.st_uid == geteuid()) {
       files.emplace_back(status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_size, path);
     }
   }

@@ -5,7 +5,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
+
+#include "platform/resource_limits.hpp"
+#include "support/log.hpp"
 
 namespace surefoot::os {
 namespace {
@@ -33,6 +37,11 @@ std::string StdoutCapture::during(const std::function<void()>& action, std::size
   redirect_stdout(original_);
   const off_t written = lseek(file_.get(), 0, SEEK_END);
   if (written <= 0) return {};
+  if (const std::uint64_t most = std::min<std::uint64_t>(limit + 1, file_size_limit());
+      static_cast<std::uint64_t>(written) >= most) {
+    log(LogLevel::warn, "a launch's printf output was cut after {} bytes{}",
+        std::min<std::uint64_t>(most, limit), most <= limit ? limit_behind(EFBIG) : "");
+  }
   std::string text(std::min<std::size_t>(written, limit), '\0');
   text.resize(std::max<ssize_t>(pread(file_.get(), text.data(), text.size(), 0), 0));
   [[maybe_unused]] const int emptied = ftruncate(file_.get(), 0);

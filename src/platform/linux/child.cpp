@@ -2,50 +2,46 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
-#include <mutex>
-#include <set>
 
+#include "platform/cancellation.hpp"
 #include "platform/fork.hpp"
+#include "platform/linux/child_link.hpp"
+#include "platform/linux/spawn.hpp"
 #include "support/clock.hpp"
 
 namespace surefoot::os {
 namespace {
 
-// The lifeline is a pipe that nobody writes to. The parent holds the only write end.
-constexpr int lifeline_fd = 3;
-constexpr int first_inherited_fd = 4;
+void close_inherited_links() {
+  for (Descriptor* end : OpenLinks::all().ends) *end = Descriptor();
+  OpenLinks::all().ends.clear();
+  OpenLinks::all().mutex.unlock();
+}
 
-/// The write ends of all lifelines. A forked copy of this process closes them, or it would keep
-/// its parent's children alive.
-struct Lifelines {
-  std::mutex mutex;
-  std::set<Descriptor*> open;
+const ForkHandlers close_links([] { OpenLinks::all().mutex.lock(); },
+                               [] { OpenLinks::all().mutex.unlock(); }, close_inherited_links);
 
-  static Lifelines& all() {
-    static Lifelines* const lifelines = new Lifelines;
-    return *lifelines;
-  }
+void close_link(Descriptor& end) {
+  const std::scoped_lock no_fork(OpenLinks::all().mutex);
+  OpenLinks::all().ends.erase(&end);
+  end = Descriptor();
+}
 
-  static void close_inherited() {
-    for (Descriptor* lifeline : all().open) *lifeline = Descriptor();
-    all().open.clear();
-    all().mutex.unlock();
-  }
-};
-
-const ForkHandlers close_lifelines([] { Lifelines::all().mutex.lock(); },
-                                   [] { Lifelines::all().mutex.unlock(); },
-                                   Lifelines::close_inherited);
+/// The report is left in the socket. Taking it out may signal the other end, which would kill it.
+MonitorReport peek_report(int link) {
+  MonitorReport report;
+  recv(link, &report, sizeof report, MSG_PEEK | MSG_DONTWAIT);
+  return report;
+}
 
 struct Pipe {
   Descriptor read_end;
@@ -58,60 +54,6 @@ Result<Pipe> make_pipe() {
   Pipe pipe{Descriptor(ends[0]), Descriptor(ends[1])};
   if (!pipe.read_end || !pipe.write_end) return system_error("cannot make a pipe");
   return pipe;
-}
-
-std::vector<std::string> environment_for(const ChildSpec& spec) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    const std::string name(*entry, std::strcspn(*entry, "="));
-    if (!spec.environment.contains(name)) entries.emplace_back(*entry);
-  }
-  for (const auto& [name, value] : spec.environment) {
-    if (value) entries.push_back(name + "=" + *value);
-  }
-  return entries;
-}
-
-std::vector<char*> null_terminated(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (const std::string& string : strings) pointers.push_back(const_cast<char*>(string.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-Result<int> spawn(const ChildSpec& spec, int lifeline, int output) {
-  const std::vector<std::string> environment = environment_for(spec);
-  const std::vector<char*> envp = null_terminated(environment);
-  const std::vector<char*> argv = null_terminated(spec.command);
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, lifeline, lifeline_fd);
-  int next = first_inherited_fd;
-  for (const int fd : spec.descriptors) posix_spawn_file_actions_adddup2(&actions, fd, next++);
-  posix_spawn_file_actions_addclosefrom_np(&actions, next);
-
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  pid_t id = 0;
-  const int failure = posix_spawn(&id, argv[0], &actions, &attributes, argv.data(), envp.data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (failure == 0) return id;
-  errno = failure;
-  return system_error("cannot start " + spec.command.front());
 }
 
 ChildEnd end_from(int status) {
@@ -128,37 +70,48 @@ ChildEnd end_from(int status) {
 
 }  // namespace
 
+OpenLinks& OpenLinks::all() {
+  static auto* const links = new OpenLinks;
+  return *links;
+}
+
 Result<std::unique_ptr<Child>> Child::start(const ChildSpec& spec) {
+  if (std::ranges::count(spec.descriptors, -1) != 0) return closed_descriptor_error();
   std::unique_ptr<Child> child(new Child);
-  const auto lifeline = child->make_lifeline();
-  SUREFOOT_TRY(lifeline);
+  SUREFOOT_TRY(child->make_link());
   auto output = make_pipe();
   SUREFOOT_TRY(output);
   fcntl(output->read_end.get(), F_SETFL, O_NONBLOCK);
-  const auto id = spawn(spec, lifeline->get(), output->write_end.get());
-  SUREFOOT_TRY(id);
-  child->id_ = *id;
+  const auto spawned = spawn(spec, child->childs_link_.get(), output->write_end.get());
+  close_link(child->childs_link_);
+  SUREFOOT_TRY(spawned);
+  child->monitor_id_ = spawned->id;
+  child->is_orphan_ = spawned->is_orphan;
   child->output_pipe_ = std::move(output->read_end);
   return child;
 }
 
 Child::~Child() {
+  close_link(childs_link_);
   kill();
 }
 
-Result<Descriptor> Child::make_lifeline() {
-  const std::scoped_lock no_fork(Lifelines::all().mutex);
-  auto pipe = make_pipe();
-  SUREFOOT_TRY(pipe);
-  lifeline_ = std::move(pipe->write_end);
-  Lifelines::all().open.insert(&lifeline_);
-  return std::move(pipe->read_end);
+Result<void> Child::make_link() {
+  const std::scoped_lock no_fork(OpenLinks::all().mutex);
+  std::array<int, 2> ends{-1, -1};
+  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+  link_ = Descriptor(ends[0]);
+  childs_link_ = Descriptor(ends[1]);
+  if (!link_ || !childs_link_) return system_error("cannot make a socket");
+  OpenLinks::all().ends.insert({&link_, &childs_link_});
+  return {};
 }
 
-void Child::cut_lifeline() {
-  const std::scoped_lock no_fork(Lifelines::all().mutex);
-  Lifelines::all().open.erase(&lifeline_);
-  lifeline_ = Descriptor();
+int Child::id() const {
+  if (pollfd reported{link_.get(), POLLIN, 0}; reported.fd >= 0) {
+    while (::poll(&reported, 1, -1) < 0 && errno == EINTR) continue;
+  }
+  return peek_report(link_.get()).worker;
 }
 
 void Child::take_output() {
@@ -175,61 +128,41 @@ void Child::take_output() {
 
 std::optional<ChildEnd> Child::poll() {
   if (end_) return end_;
-  int status = 0;
-  const pid_t found = waitpid(id_, &status, WNOHANG);
-  if (found == id_) end_ = end_from(status);
-  // The program ignores SIGCHLD, or has reaped our child itself.
-  if (found < 0 && errno == ECHILD) end_ = ChildEnd{false, "died"};
+  const DeferCancellation while_reading;
+  pollfd link{link_.get(), POLLRDHUP, 0};
+  const bool has_hung_up = ::poll(&link, 1, 0) > 0;
+  const MonitorReport report = peek_report(link.fd);
+  if (link.fd < 0) {
+    finish({false, "was killed by the program, which closed Surefoot's file descriptors"});
+  } else if (report.wait_status != -1) {
+    finish(end_from(report.wait_status));
+  } else if (has_hung_up) {
+    finish({false, report.worker == 0             ? "died before it started"
+                   : report.worker == monitor_id_ ? "died"
+                                                  : "was killed by SIGKILL"});
+  }
   take_output();
   return end_;
 }
 
+void Child::finish(ChildEnd end) {
+  end_ = std::move(end);
+  close_link(link_);
+  if (monitor_id_ != 0) collect({monitor_id_, is_orphan_});
+}
+
 void Child::kill() {
-  if (parent_.inherited()) return;
-  // The id is safe to signal only while it is still our unreaped child's.
-  const bool running = id_ != 0 && !poll();
-  if (running) ::kill(-id_, SIGKILL);
-  cut_lifeline();
-  if (!running) return;
+  const DeferCancellation in_a_destructor;
+  if (parent_.inherited() || poll()) return;
+  // The ids are safe to signal only while the link shows that the processes are there.
+  const int worker = peek_report(link_.get()).worker;
+  if (worker != 0) ::kill(worker, SIGKILL);
+  if (monitor_id_ != 0) ::kill(-monitor_id_, worker != 0 ? SIGCONT : SIGKILL);
   const Deadline give_up = deadline_in(Seconds(1));
-  while (!poll() && Clock::now() < give_up) {
+  while (!poll()) {
+    if (Clock::now() >= give_up) return finish({false, "could not be killed"});
     std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
-  if (end_) return;
-  end_ = ChildEnd{false, "could not be killed"};
-  try {
-    start_thread("surefoot-reaper", [id = id_] { waitpid(id, nullptr, 0); }).detach();
-  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): it only leaves a zombie.
-  }
-}
-
-bool tie_to_parent() {
-  struct stat status{};
-  if (fstat(lifeline_fd, &status) != 0 || !S_ISFIFO(status.st_mode)) return false;
-  // PR_SET_PDEATHSIG would fire when the thread that started us ends, not the process.
-  fcntl(lifeline_fd, F_SETOWN, -getpid());
-  fcntl(lifeline_fd, F_SETSIG, SIGKILL);
-  fcntl(lifeline_fd, F_SETFL, O_ASYNC);
-  fcntl(lifeline_fd, F_SETFD, FD_CLOEXEC);
-  if (pollfd cut{lifeline_fd, POLLIN, 0}; ::poll(&cut, 1, 0) > 0) _exit(1);
-  // A scheduler may signal every process of a job, to have the program save its state.
-  for (const int ignored : {SIGINT, SIGQUIT, SIGHUP, SIGUSR1, SIGUSR2, SIGPIPE}) {
-    std::signal(ignored, SIG_IGN);
-  }
-  // A crash here is expected and handled, so it leaves no core file in the user's directory.
-  if (rlimit cores{}; getrlimit(RLIMIT_CORE, &cores) == 0) {
-    cores.rlim_cur = 0;
-    setrlimit(RLIMIT_CORE, &cores);
-  }
-  return true;
-}
-
-void outlast_termination() {
-  std::signal(SIGTERM, SIG_IGN);
-}
-
-Descriptor inherited_descriptor(int index) {
-  return Descriptor(first_inherited_fd + index);
 }
 
 }  // namespace surefoot::os

@@ -102,16 +102,20 @@ std::string process_credentials() {
   return rights;
 }
 
+std::string account_name() {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 16384> strings;
+  getpwuid_r(geteuid(), &entry, strings.data(), strings.size(), &found);
+  return found != nullptr ? found->pw_name : "";
+}
+
 std::vector<std::string> user_names() {
   std::vector<std::string> names;
   for (const char* variable : {"USER", "LOGNAME", "SUDO_USER"}) {
     if (auto name = environment(variable)) names.push_back(*std::move(name));
   }
-  passwd entry{};
-  passwd* found = nullptr;
-  std::array<char, 16384> strings;
-  getpwuid_r(geteuid(), &entry, strings.data(), strings.size(), &found);
-  if (found != nullptr) names.emplace_back(found->pw_name);
+  if (std::string name = account_name(); !name.empty()) names.push_back(std::move(name));
   return names;
 }
 

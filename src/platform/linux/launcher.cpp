@@ -1,13 +1,15 @@
 #include "platform/launcher.hpp"
 
-#include <unistd.h>
+#include <sys/types.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstdlib>
 #include <optional>
 #include <string>
 
+#include "platform/child.hpp"
 #include "platform/files.hpp"
 #include "support/text.hpp"
 
@@ -53,9 +55,31 @@ std::optional<unsigned> tasks_on_slurm_node(std::string_view list) {
   return {};
 }
 
+/// The sum of the counts in a list such as "a100:2,v100:1" or "cpu=4,gres/gpu=2", of the items that
+/// have `kind` in them.
+unsigned total_in_variable(const char* name, std::string_view kind) {
+  unsigned total = 0;
+  for (const std::string& item : split(environment(name).value_or(""), ',')) {
+    if (item.find(kind) == std::string::npos) continue;
+    total += starting_count(item.substr(item.find_last_of(":=") + 1)).value_or(1);
+  }
+  return total;
+}
+
+unsigned gpus_of_slurm_task(unsigned tasks) {
+  return std::max({total_in_variable("SLURM_GPUS_PER_TASK", ""),
+                   total_in_variable("SLURM_TRES_PER_TASK", "gpu"),
+                   count_in_variable("SLURM_GPUS_ON_NODE").value_or(0) / tasks});
+}
+
+bool is_slurm(const RankVariables& names) {
+  return std::string_view(names.index) == slurm_variables.index;
+}
+
 const RankVariables* launchers_variables() {
   for (const RankVariables& names : rank_variables) {
-    if (std::getenv(names.index) != nullptr && std::getenv(names.count) != nullptr) return &names;
+    if (std::getenv(names.index) == nullptr || std::getenv(names.count) == nullptr) continue;
+    return is_slurm(names) && is_in_interactive_step() ? nullptr : &names;
   }
   return nullptr;
 }
@@ -79,16 +103,27 @@ LocalRank local_rank() {
   const RankVariables* names = launchers_variables();
   if (names == nullptr) return {};
   const auto index = count_in_variable(names->index);
-  const auto count = std::string_view(names->count) == slurm_variables.count
-                         ? tasks_on_slurm_node(std::getenv(names->count))
-                         : count_in_variable(names->count);
-  return index && count && *index < *count ? LocalRank{*index, *count} : LocalRank{};
+  const auto count = is_slurm(*names) ? tasks_on_slurm_node(std::getenv(names->count))
+                                      : count_in_variable(names->count);
+  if (!index || !count || *index >= *count) return {};
+  return {*index, *count, is_slurm(*names) ? gpus_of_slurm_task(*count) : 0};
 }
 
-pid_t launcher_process() {
+bool is_in_interactive_step() {
+  if (std::getenv("SLURM_PTY_PORT") == nullptr) return false;
+  // A step that is started from that shell inherits the variable, but its tasks get no terminal.
+  const auto task = static_cast<pid_t>(count_in_variable("SLURM_TASK_PID").value_or(0));
+  if (task == program_process()) return false;
+  const std::string stat = process_file(task, "stat");
+  const std::vector<std::string> fields = split(stat.substr(stat.rfind(')') + 1), ' ');
+  constexpr std::size_t terminal = 4;
+  return fields.size() <= terminal || fields[terminal] != "0";
+}
+
+int launcher_process() {
   if (local_rank().count == 1) return 0;
   const std::string mark = std::string(1, '\0') + launchers_variables()->index + "=";
-  pid_t process = getppid();
+  pid_t process = parent_of(program_process());
   while (process > 0 && ('\0' + process_file(process, "environ")).find(mark) != std::string::npos) {
     process = parent_of(process);
   }

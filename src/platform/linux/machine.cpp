@@ -72,13 +72,7 @@ std::uint64_t memory_limit(const std::string& directory) {
   return limit != 0 ? limit : leading_number(text_of(directory + "memory.limit_in_bytes"));
 }
 
-}  // namespace
-
-unsigned usable_cores() {
-  // A rank may be bound to cores of its own, to a socket that it shares, or not at all. So it takes
-  // its share of the launcher's cores, as far as its binding allows.
-  const std::uint64_t own = cores_in_affinity(0);
-  std::uint64_t cores = std::max<std::uint64_t>(own, cores_in_affinity(launcher_process()));
+std::uint64_t within_quota(std::uint64_t cores) {
   for (const std::string& directory : cgroup_directories("cpu")) {
     auto limit = split(text_of(directory + "cpu.max"), ' ');
     if (limit.size() != 2) {
@@ -88,6 +82,21 @@ unsigned usable_cores() {
     const std::uint64_t period = leading_number(limit[1]);
     if (quota != 0 && period != 0) cores = std::min(cores, (quota + period - 1) / period);
   }
+  return cores;
+}
+
+}  // namespace
+
+unsigned allowed_cores() {
+  return within_quota(cores_in_affinity(0));
+}
+
+unsigned usable_cores() {
+  // A rank may be bound to cores of its own, to a socket that it shares, or not at all. So it takes
+  // its share of the launcher's cores, as far as its binding allows.
+  const std::uint64_t own = cores_in_affinity(0);
+  const std::uint64_t cores =
+      within_quota(std::max<std::uint64_t>(own, cores_in_affinity(launcher_process())));
   const LocalRank rank = local_rank();
   const std::uint64_t share = cores / rank.count + (rank.index < cores % rank.count ? 1 : 0);
   return std::max<unsigned>(std::min(share, own), 1);

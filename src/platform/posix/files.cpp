@@ -13,6 +13,7 @@
 #include <filesystem>
 
 #include "platform/descriptor.hpp"
+#include "platform/resource_limits.hpp"
 #include "support/text.hpp"
 
 namespace surefoot::os {
@@ -56,6 +57,23 @@ Result<std::string> read_file(const std::string& path, std::size_t limit) {
     if (count < 0 && errno != EINTR) return unreadable();
   }
   return make_error(Fault::caller, CL_INVALID_VALUE, "{} is larger than {} bytes", path, limit);
+}
+
+Result<void> replace_file(const std::string& path, std::string_view contents, Readers readers) {
+  errno = EFBIG;
+  if (contents.size() > file_size_limit()) return system_error("cannot write " + path);
+  std::string draft = path + ".XXXXXX";
+  const Descriptor file(mkostemp(draft.data(), O_CLOEXEC));
+  if (!file) return system_error("cannot write " + path);
+  errno = ENOSPC;  // The cause of a short write, which sets none.
+  if (write(file.get(), contents.data(), contents.size()) == std::ssize(contents) &&
+      (readers == Readers::owner || fchmod(file.get(), 0644) == 0) &&
+      std::rename(draft.c_str(), path.c_str()) == 0) {
+    return {};
+  }
+  Error error = system_error("cannot write " + path);
+  unlink(draft.c_str());
+  return error;
 }
 
 std::optional<std::string> environment(const char* name) {

@@ -1,6 +1,7 @@
 #include "platform/lock_file.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -10,7 +11,7 @@
 #include <filesystem>
 
 #include "platform/descriptor.hpp"
-#include "platform/scratch_directory.hpp"
+#include "platform/trusted_path.hpp"
 
 // A lock file is a symbolic link, whose target names its holder.
 namespace surefoot::os {
@@ -57,7 +58,7 @@ void flush_directory_of(const std::string& path) {
 
 LockResult create_lock_file(const std::string& path, const std::string& holder) {
   if (records_locks) record_lock(path, holder);
-  make_private_directories(directory_of(path));
+  if (!make_private_directory(directory_of(path))) return LockResult::failed;
   if (symlink(holder.c_str(), path.c_str()) != 0) {
     return errno == EEXIST ? LockResult::exists : LockResult::failed;
   }
@@ -66,6 +67,7 @@ LockResult create_lock_file(const std::string& path, const std::string& holder) 
 }
 
 std::string lock_file_holder(const std::string& path) {
+  if (struct stat link{}; lstat(path.c_str(), &link) != 0 || link.st_uid != geteuid()) return {};
   std::error_code absent;
   return std::filesystem::read_symlink(path, absent);
 }

@@ -1,24 +1,15 @@
 #include "platform/scratch_directory.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
 
-#include "platform/files.hpp"
+#include "platform/trusted_path.hpp"
 
 namespace surefoot::os {
-
-void make_private_directories(const std::string& path) {
-  if (mkdir(path.c_str(), S_IRWXU) == 0 || errno != ENOENT) return;
-  for (std::size_t end = 0; end != std::string::npos;) {
-    end = path.find('/', end + 1);
-    mkdir(path.substr(0, end).c_str(), S_IRWXU);
-  }
-}
 
 bool is_writable_place(const std::string& path) {
   for (std::filesystem::path place = path; place.has_relative_path(); place = place.parent_path()) {
@@ -34,9 +25,8 @@ void remove_tree(const std::string& path) {
 }
 
 std::vector<std::string> writable_candidates(const std::string& preferred) {
-  std::vector<std::string> places{preferred, environment("TMPDIR").value_or(""), "/tmp",
-                                  "/var/tmp"};
-  std::erase_if(places, [](const std::string& place) { return !place.starts_with('/'); });
+  std::vector<std::string> places = temporary_directories();
+  if (is_private_directory(preferred)) places.insert(places.begin(), preferred);
   return places;
 }
 

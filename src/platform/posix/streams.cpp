@@ -1,40 +1,64 @@
 #include "platform/streams.hpp"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
 
+#include "platform/cancellation.hpp"
+#include "platform/descriptor.hpp"
+
 namespace surefoot::os {
 namespace {
 
-/// Discards a SIGPIPE that this thread raises during the object's life.
-class NoSigpipe {
+/// Discards the SIGPIPE and SIGXFSZ that this thread raises during the object's life.
+class NoWriteSignals {
  public:
-  NoSigpipe() {
-    sigemptyset(&sigpipe_);
-    sigaddset(&sigpipe_, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &sigpipe_, &previous_);
+  NoWriteSignals() {
+    sigemptyset(&signals_);
+    sigaddset(&signals_, SIGPIPE);
+    sigaddset(&signals_, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &signals_, &previous_);
   }
-  NoSigpipe(const NoSigpipe&) = delete;
-  NoSigpipe& operator=(const NoSigpipe&) = delete;
-  ~NoSigpipe() {
-    if (sigismember(&previous_, SIGPIPE) == 1) return;
+  NoWriteSignals(const NoWriteSignals&) = delete;
+  NoWriteSignals& operator=(const NoWriteSignals&) = delete;
+  ~NoWriteSignals() {
+    for (const int signal : {SIGPIPE, SIGXFSZ}) {
+      if (sigismember(&previous_, signal) == 1) sigdelset(&signals_, signal);
+    }
     const timespec at_once{};
-    sigtimedwait(&sigpipe_, nullptr, &at_once);
+    while (sigtimedwait(&signals_, nullptr, &at_once) > 0) continue;
     pthread_sigmask(SIG_SETMASK, &previous_, nullptr);
   }
 
  private:
-  sigset_t sigpipe_{};
+  DeferCancellation until_restored_;
+  sigset_t signals_{};
   sigset_t previous_{};
 };
+
+const FileIdentity stderr_at_start = identity_of_descriptor(STDERR_FILENO);
+
+/// A program that has closed stderr may get its number for a file of data. A file that is put
+/// there on purpose is inherited by children and, if all else was closed too, is opened as a log.
+bool stderr_is_a_data_file() {
+  struct stat status{};
+  if (fstat(STDERR_FILENO, &status) != 0 || !S_ISREG(status.st_mode) ||
+      identity_of_descriptor(STDERR_FILENO) == stderr_at_start) {
+    return false;
+  }
+  return (fcntl(STDERR_FILENO, F_GETFD) & FD_CLOEXEC) != 0 ||
+         (program_closed_descriptors() && (fcntl(STDERR_FILENO, F_GETFL) & O_APPEND) == 0);
+}
 
 }  // namespace
 
 void write_stderr(std::string_view text) {
-  const NoSigpipe guard;
+  const NoWriteSignals guard;
+  if (stderr_is_a_data_file()) return;
   while (!text.empty()) {
     const ssize_t written = write(STDERR_FILENO, text.data(), text.size());
     if (written < 0 && errno == EINTR) continue;
@@ -44,7 +68,7 @@ void write_stderr(std::string_view text) {
 }
 
 void write_stdout(std::string_view text) {
-  const NoSigpipe guard;
+  const NoWriteSignals guard;
   std::fwrite(text.data(), 1, text.size(), stdout);
   std::fflush(stdout);
 }

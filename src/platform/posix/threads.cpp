@@ -3,9 +3,12 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <cerrno>
 #include <csignal>
+#include <system_error>
 
 #include "platform/fork.hpp"
+#include "platform/resource_limits.hpp"
 
 namespace surefoot::os {
 namespace {
@@ -33,10 +36,16 @@ class SignalsBlocked {
 
 std::thread start_thread(const char* name, std::function<void()> body) {
   const SignalsBlocked inherited_by_the_thread;
-  return std::thread([name, body = std::move(body)] {
-    pthread_setname_np(pthread_self(), name);
-    body();
-  });
+  try {
+    return std::thread([name, body = std::move(body)] {
+      pthread_setname_np(pthread_self(), name);
+      body();
+    });
+  } catch (const std::system_error& error) {
+    // The same code stands for a stack that does not fit.
+    const std::string space = address_space_limit() != unlimited ? limit_behind(ENOMEM) : "";
+    throw std::system_error(error.code(), "cannot start a thread" + limit_behind(EAGAIN) + space);
+  }
 }
 
 ProcessMark::ProcessMark() : generation_(fork_generation) {}

@@ -31,14 +31,21 @@ BRANCHES = "".join(
 )
 
 
+def shared_memory_of(process):
+    """The inodes of what it shares with workers, or with its program."""
+    lines = (process / "maps").read_text().splitlines()
+    return {line.split()[4] for line in lines if "/memfd:surefoot" in line}
+
+
 def kill_driver_worker():
     """Whether this process had one."""
-    for listing in Path("/proc/self/task").glob("*/children"):
+    ours = shared_memory_of(Path("/proc/self"))
+    for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            for child in listing.read_text().split():
-                if Path(f"/proc/{child}/comm").read_text() == "surefoot-driver\n":
-                    os.kill(int(child), signal.SIGKILL)
-                    return True
+            is_worker = (process / "comm").read_text() == "surefoot-driver\n"
+            if is_worker and ours & shared_memory_of(process):
+                os.kill(int(process.name), signal.SIGKILL)
+                return True
     return False
 
 

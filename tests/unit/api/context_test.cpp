@@ -1,6 +1,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <fstream>
+
 #include "unit/api/support.hpp"
 
 namespace surefoot::testing {
@@ -15,7 +17,10 @@ TEST(Contexts, LinkingStartsNothingAndDisablingOpensNoDriver) {
   const std::string loads = folder.path() + "/loads";
   use_test_driver("log " + loads);
   EXPECT_EQ(thread_count(), 1);
-  EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1);
+  std::ifstream mappings("/proc/self/maps");  // A worker would share memory with us.
+  for (std::string line; std::getline(mappings, line);) {
+    EXPECT_EQ(line.find("memfd:surefoot"), std::string::npos);
+  }
 
   setenv("SUREFOOT_DEVICE", "gpu", 1);
   disable_drivers();

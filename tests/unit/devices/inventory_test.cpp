@@ -7,6 +7,7 @@
 
 #include "devices/discovery/icd_file.hpp"
 #include "devices/discovery/identity.hpp"
+#include "devices/selection/ranking.hpp"
 #include "fixtures/results.hpp"
 #include "fixtures/scratch.hpp"
 #include "platform/library.hpp"
@@ -63,20 +64,52 @@ TEST(FindLibrary, AgreesWithTheDynamicLinker) {
   EXPECT_EQ(os::find_library("libsurefoot-nothing.so"), "");
 }
 
-TEST(Ranking, ADisplayOutweighsSpeedAndASimulatorComesLastWhateverItClaims) {
-  DeviceInfo display = described("display");
+DeviceInfo card(const char* name, cl_uint vendor, const char* platform, cl_uint units,
+                cl_uint mhz) {
+  DeviceInfo info = described(name);
+  info.platform_name = platform;
+  info.set<cl_uint>(CL_DEVICE_VENDOR_ID, vendor);
+  info.set<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS, units);
+  info.set<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY, mhz);
+  return info;
+}
+
+TEST(Ranking, ComparesEachVendorsComputeUnitsByTheirLanes) {
+  std::vector<Device> devices =
+      identify({}, {card("Arc A770", 0x8086, "Intel(R) OpenCL Graphics", 512, 2400),
+                    card("Arc A750", 0x8086, "rusticl", 28, 400),
+                    card("RX 6400", 0x1002, "rusticl", 12, 2300),
+                    card("gfx906", 0x1002, "AMD Accelerated Parallel Processing", 60, 1800),
+                    card("gfx1100", 0x1002, "AMD Accelerated Parallel Processing", 48, 2500),
+                    card("RTX 4090", 0x10de, "NVIDIA CUDA", 128, 2520)});
+  std::ranges::sort(devices, ranks_above);
+  EXPECT_EQ(names_of(devices),
+            (Names{"RTX 4090", "gfx1100", "Arc A770", "gfx906", "Arc A750", "RX 6400"}));
+}
+
+TEST(Verdict, AFullVideoMemoryIsNotCached) {
+  const auto expiry = [](const char* message) {
+    return failed_call("step", {Fault::device, CL_OUT_OF_RESOURCES, message}).expiry;
+  };
+  EXPECT_EQ(expiry("allocating 64 bytes: clCreateBuffer failed"), Expiry::none);
+  EXPECT_EQ(expiry("building a program: clBuildProgram failed"), Expiry::minutes);
+  EXPECT_TRUE(blames_environment({.output = "error : HSA_STATUS_ERROR_OUT_OF_RESOURCES: The"}));
+  EXPECT_FALSE(blames_environment({.output = "error : HSA_STATUS_ERROR_MEMORY_FAULT"}));
+}
+
+TEST(Ranking, ADisplayOutweighsOnlySomeSpeedAndASimulatorComesLastWhateverItClaims) {
+  DeviceInfo display = card("display", 0, "", 128, 2000);
   display.set<cl_bool>(CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV, CL_TRUE);
-  display.set<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS, 128);
-  display.set<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY, 2000);
   DeviceInfo integrated = described("integrated");
   integrated.set<cl_bool>(CL_DEVICE_INTEGRATED_MEMORY_NV, CL_TRUE);
   std::vector<Device> devices =
       identify({}, {described("Oclgrind Simulator", CL_DEVICE_TYPE_ALL),
-                    described("cpu", CL_DEVICE_TYPE_CPU), integrated, display, described("plain")});
+                    described("cpu", CL_DEVICE_TYPE_CPU), integrated, card("tiny", 0, "", 2, 2200),
+                    display, card("plain", 0, "", 96, 2000)});
   devices.push_back(engine({}));
   std::ranges::sort(devices, ranks_above);
-  EXPECT_EQ(names_of(devices),
-            (Names{"plain", "display", "integrated", "engine", "cpu", "Oclgrind Simulator"}));
+  EXPECT_EQ(names_of(devices), (Names{"plain", "display", "tiny", "integrated", "engine", "cpu",
+                                      "Oclgrind Simulator"}));
 }
 
 TEST(Identity, ADeviceOfSeveralTypesIsListedAsProgramsSeeIt) {

@@ -101,7 +101,7 @@ TEST(Worker, ADeathIsNoticedWhenTheProgramIgnoresItsChildren) {
   const auto result = run(*backend, Allocate{BufferId{1}, 64});
   std::signal(SIGCHLD, previous);
   ASSERT_FALSE(result);
-  EXPECT_TRUE(contains(result.error().message, "died")) << result.error().message;
+  EXPECT_TRUE(contains(result.error().message, "was killed by SIGKILL")) << result.error().message;
 }
 
 TEST(Worker, AWaitKeepsItsDeadlineThroughSignals) {

@@ -93,7 +93,7 @@ TEST(Printf, KeepsEachCallWholeAmongThreadsAndLanes) {
 
 TEST(Printf, RefusesCallsOnceItsBufferIsFull) {
   const std::string source = R"(
-    kernel void run(global int* status) { status[get_global_id(0)] = printf("%1048576d", 1); })";
+    kernel void run(global int* status) { status[get_global_id(0)] = printf("%8388608d", 1); })";
   for (int repeat = 0; repeat < 2; ++repeat) {
     std::vector<int> status(20);
     EXPECT_EQ(launch(Target::engine, source, {status}, status.size()).size(),
