@@ -19,7 +19,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t most_printed = std::size_t{16} << 20;
+constexpr std::size_t most_printed = std::size_t{128} << 20;
 constexpr std::uint64_t most_kept_for_reuse = std::uint64_t{256} << 20;
 
 /// Whether a status can mean that a command asks for more than the device has.
@@ -151,7 +151,23 @@ class DriverBackend : public Backend {
   bool is_alive() {
     const auto queue =
         create<OwnedQueue, &Api::clCreateCommandQueue>("", context_, device_.handle, 0);
-    return queue && call<&Api::clFinish>(queue->get()) == CL_SUCCESS;
+    if (!queue) return false;
+    return quirks_.idle_finish_succeeds ? can_copy_a_byte(queue->get())
+                                        : call<&Api::clFinish>(queue->get()) == CL_SUCCESS;
+  }
+
+  bool can_copy_a_byte(cl_command_queue queue) {
+    const auto buffer =
+        create<OwnedBuffer, &Api::clCreateBuffer>("", context_, CL_MEM_READ_WRITE, 2, nullptr);
+    cl_event made = nullptr;
+    if (!buffer || call<&Api::clEnqueueCopyBuffer>(queue, buffer->get(), buffer->get(), 0, 1, 1, 0,
+                                                   nullptr, &made) != CL_SUCCESS) {
+      return false;
+    }
+    const OwnedEvent copy(made);
+    function_of<&Api::clWaitForEvents>(queue)(1, &made);
+    return copy && ask<cl_int, &Api::clGetEventInfo>(made, CL_EVENT_COMMAND_EXECUTION_STATUS) ==
+                       CL_COMPLETE;
   }
 
   Result<void> start(const Build& build, const Submission& /*how*/, Tracker& tracker,

@@ -45,10 +45,8 @@ Error call_error(std::string_view function, cl_int status) {
   if (status == CL_SUCCESS) {
     return make_error(Fault::device, CL_OUT_OF_RESOURCES, "{} returned nothing", function);
   }
-  // Programs know only the specification's codes, and vendors have more.
-  const bool standard = status < 0 && status >= CL_INVALID_DEVICE_PARTITION_COUNT;
-  return make_error(Fault::device, standard ? status : CL_OUT_OF_RESOURCES,
-                    "{} failed with {} ({})", function, status_name(status), status);
+  return make_error(Fault::device, status, "{} failed with {} ({})", function, status_name(status),
+                    status);
 }
 
 }  // namespace surefoot::driver

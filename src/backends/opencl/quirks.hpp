@@ -16,6 +16,8 @@ struct Quirks {
   bool costly_release = false;
   /// Making a CL_MEM_USE_HOST_PTR buffer pins that memory for all transfers, and copies nothing.
   bool pins_host_pointers = false;
+  /// clFinish on a new queue succeeds even if the device is lost.
+  bool idle_finish_succeeds = false;
   /// With none of its devices present, it lists platforms with CL_OUT_OF_HOST_MEMORY.
   bool absent_means_out_of_memory = false;
 };
