@@ -19,18 +19,9 @@ endif()
 find_package(PkgConfig QUIET)
 if(PkgConfig_FOUND)
   pkg_search_module(HDF5_C QUIET IMPORTED_TARGET GLOBAL hdf5-serial>=1.10.7 hdf5>=1.10.7)
-  pkg_check_modules(OPEN_MPI QUIET ompi-c>=3)
 endif()
 
 if(HDF5_C_FOUND)
   add_library(surefoot_science_hdf5 STATIC hdf5/hdf5.cpp)
   target_link_libraries(surefoot_science_hdf5 PUBLIC surefoot_science_common PkgConfig::HDF5_C)
-endif()
-
-# Only Open MPI's header is needed: its library is loaded under mpirun, and never linked.
-if(OPEN_MPI_FOUND)
-  target_include_directories(surefoot_science_common SYSTEM PRIVATE ${OPEN_MPI_INCLUDE_DIRS})
-  target_compile_definitions(surefoot_science_common PRIVATE SUREFOOT_OPEN_MPI)
-else()
-  message(STATUS "Open MPI was not found, so the science programs will run as one rank only")
 endif()

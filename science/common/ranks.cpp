@@ -6,10 +6,11 @@
 #include <string>
 
 #include "common/error.hpp"
+#include "common/mpi.hpp"
 #include "common/numbers.hpp"
-#include "common/open_mpi.hpp"
 #include "platform/exit_handler.hpp"
 #include "platform/files.hpp"
+#include "platform/launcher.hpp"
 
 namespace surefoot::science {
 namespace {
@@ -22,19 +23,23 @@ bool ranks_leave_together = false;
 
 /// Slurm's other counts are also set in a batch script's own shell, which is no rank.
 long ranks_launched() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const auto value = os::environment(name)) return parse_integer(*value).value_or(1);
-  }
-  return 1;
+  const auto count = [](const char* name) -> long {
+    return parse_integer(os::environment(name).value_or("")).value_or(0);
+  };
+  if (const long ranks = count("OMPI_COMM_WORLD_SIZE")) return ranks;
+  // Slurm sets PMI_SIZE too, but only MPICH's own launcher says how many ranks are local.
+  if (count("MPI_LOCALNRANKS") == 0 && os::is_in_interactive_step()) return 1;
+  const long ranks = count("PMI_SIZE");
+  return ranks != 0 ? ranks : count("SLURM_STEP_NUM_TASKS");
 }
 
 /// This runs at exit because by then the program has said what went wrong.
 void leave_ranks(int status) {
   std::fflush(nullptr);
   if (ranks_leave_together) {
-    start_open_mpi().finish();
+    start_mpi().finish();
   } else {
-    start_open_mpi().abort(status != 0 ? status : 1);
+    start_mpi().abort(status != 0 ? status : 1);
   }
 }
 
@@ -46,7 +51,7 @@ void in_mpi_sized_pieces(std::span<T> all, const Action& action) {
   }
 }
 
-const OpenMpi& link_between_ranks(const OpenMpi* mpi) {
+const Mpi& link_between_ranks(const Mpi* mpi) {
   if (mpi == nullptr) throw Error(Fault::internal, "there is no other rank to talk to");
   return *mpi;
 }
@@ -91,14 +96,14 @@ void Ranks::add_to_first(std::span<std::uint64_t> numbers) const {
 }
 
 void Ranks::send(int to, std::span<const std::byte> bytes) const {
-  const OpenMpi& mpi = link_between_ranks(mpi_);
+  const Mpi& mpi = link_between_ranks(mpi_);
   const std::uint64_t size = bytes.size();
   mpi.send(to, std::as_bytes(std::span(&size, 1)));
   in_mpi_sized_pieces(bytes, [&](auto piece) { mpi.send(to, piece); });
 }
 
 Ranks::Message Ranks::receive(std::optional<int> from) const {
-  const OpenMpi& mpi = link_between_ranks(mpi_);
+  const Mpi& mpi = link_between_ranks(mpi_);
   if (!from) poll_until([&] { return (from = mpi.sender({})).has_value(); });
   std::uint64_t size = 0;
   mpi.receive(*from, std::as_writable_bytes(std::span(&size, 1)));
@@ -118,15 +123,16 @@ int with_ranks(const std::function<int(const Ranks&)>& body) {
   const long launched = ranks_launched();
   if (launched <= 1) return body(ranks);
 
-  ranks.mpi_ = &start_open_mpi();
+  ranks.mpi_ = &start_mpi();
   ranks.rank_ = ranks.mpi_->rank();
   ranks.size_ = ranks.mpi_->size();
   os::call_at_exit(leave_ranks);
   if (ranks.size_ == 1) {
     ranks_leave_together = true;
-    throw Error(Fault::caller, std::to_string(launched) +
-                                   " ranks were started, but Open MPI finds no other: use its own "
-                                   "mpirun, or srun --mpi=pmix");
+    throw Error(Fault::caller,
+                std::to_string(launched) +
+                    " ranks were started, but MPI finds no other: use its own "
+                    "mpirun, or srun with --mpi=pmix for Open MPI or --mpi=pmi2 for MPICH");
   }
   try {
     const int status = body(ranks);

@@ -10,7 +10,7 @@
 
 namespace surefoot::science {
 
-class OpenMpi;
+class Mpi;
 
 /// The processes that mpirun or srun started together, or else this one alone. Use it from one
 /// thread. Its waits sleep, so they take no core from the ranks that still work.
@@ -54,12 +54,12 @@ class Ranks {
  private:
   friend int with_ranks(const std::function<int(const Ranks&)>& body);
 
-  const OpenMpi* mpi_ = nullptr;
+  const Mpi* mpi_ = nullptr;
   int rank_ = 0;
   int size_ = 1;
 };
 
-/// Runs `body`, once in a process, and returns its exit status. Open MPI is loaded only if a
+/// Runs `body`, once in a process, and returns its exit status. MPI is loaded only if a
 /// launcher has started several ranks; if it is then missing, that is an error, since each rank
 /// would otherwise do the whole job. An exception passes through. Unless it came from `together`,
 /// the other ranks are ended when this process exits, so none is left waiting.

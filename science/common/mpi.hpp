@@ -10,9 +10,9 @@
 namespace surefoot::science {
 
 /// What Ranks needs of MPI. Each call sleeps until it is complete. Sizes are below 2 GiB.
-class OpenMpi {
+class Mpi {
  public:
-  virtual ~OpenMpi() = default;
+  virtual ~Mpi() = default;
 
   [[nodiscard]] virtual int rank() const = 0;
   [[nodiscard]] virtual int size() const = 0;
@@ -27,9 +27,10 @@ class OpenMpi {
   virtual void abort(int status) const = 0;
 };
 
-/// Loads the library and starts it. It is loaded, not linked, so that the programs run on machines
-/// without it. The result lives as long as the process.
-[[nodiscard]] const OpenMpi& start_open_mpi();
+/// Loads the library that goes with the launcher, Open MPI or one with MPICH's ABI, and starts it.
+/// It is not linked, so that one build runs with either or neither. The result lives as long as the
+/// process.
+[[nodiscard]] const Mpi& start_mpi();
 
 /// Returns when `is_done` does: at once for short waits, and sleeping through long ones.
 template <typename Test>
