@@ -45,7 +45,8 @@ Recorder::Recorder(Journal& journal, Programs& programs, std::shared_ptr<PinnedA
 void Recorder::follow(Replica* replica) {
   replica_ = replica;
   checkpointer_.follow(replica);
-  is_racing_ = is_resting_ = withholds_ = false;
+  is_racing_ = is_resting_ = awaits_cover_ = awaits_witnesses_ = false;
+  witnesses_.forget();
   planned_read_.reset();
   printing_.reset();
   since_step_ = {};
@@ -196,6 +197,10 @@ void Recorder::start(JournalEntry& entry, Submission& how) {
   if (entry.queue >= QueueId::first_program) last_program_queue_ = entry.queue;
   if (entry.kernel != nullptr) {
     if (journal_.is_whole() && !is_racing_ && prints_unrepeatably(entry, how)) printing_ = sequence;
+    // A launch that is refused may leave its buffers without memory, so its witnesses wait.
+    if (!entry.kernel->has_witnesses && !entry.refusable && !is_racing_) {
+      witnesses_.ask(*replica_, accesses_, {.queue = how.queue, .alone = how.alone});
+    }
   } else if (const auto* read = entry.as<Read>()) {
     reads_.push_back({sequence, host_access(*entry.command).value_or(Access()).range});
     read_bytes_ += read->extent.bytes();
@@ -240,6 +245,10 @@ std::optional<Ending> Recorder::take(std::optional<Replica::Step> step, Seconds 
   since_step_ += elapsed;
   if (journal_.first_pending() != journal_.fed()) checkpointer_.count_work(elapsed);
   if (!step) return std::nullopt;
+  if (step->tag.purpose == Replica::Purpose::witness) {
+    witnesses_.take(step->tag.number);
+    return std::nullopt;
+  }
   if (step->tag.purpose != Replica::Purpose::entry) {
     // A drain runs beside the job, so its steps say nothing of the job's pace.
     const bool is_beside = step->tag.purpose == Replica::Purpose::drain;
@@ -249,9 +258,16 @@ std::optional<Ending> Recorder::take(std::optional<Replica::Step> step, Seconds 
   usual_step_ += (std::exchange(since_step_, {}) - usual_step_) / 16;
   if (printing_ == step->tag.number) {
     printing_.reset();
-    withholds_ = !step->completion.printed.empty() &&
-                 journal_.first_pending() == step->tag.number &&
-                 checkpointer_.cover(journal_.fed(), Urgency::urgent, {.alone = true});
+    awaits_cover_ = !step->completion.printed.empty() &&
+                    journal_.first_pending() == step->tag.number &&
+                    checkpointer_.cover(journal_.fed(), Urgency::urgent, {.alone = true});
+  }
+  if (const JournalEntry& entry = journal_[step->tag.number];
+      entry.refusable && entry.kernel != nullptr && !step->completion.error &&
+      step->tag.number + 1 == journal_.fed() && !witnesses_.are_arriving()) {
+    accesses(*entry.command, entry.facts(), accesses_);
+    awaits_witnesses_ =
+        witnesses_.ask(*replica_, accesses_, {.queue = entry.queue, .alone = entry.alone});
   }
   return Ending{step->tag.number, std::move(step->completion)};
 }
@@ -260,12 +276,12 @@ void Recorder::cover(const std::vector<Ending>& endings) {
   const auto shows_data = [](const Ending& ending) {
     return ending.data || !ending.completion.printed.empty();
   };
-  withholds_ = std::ranges::any_of(endings, shows_data) &&
-               checkpointer_.cover(journal_.fed(), Urgency::urgent, {.alone = true});
+  awaits_cover_ = std::ranges::any_of(endings, shows_data) &&
+                  checkpointer_.cover(journal_.fed(), Urgency::urgent, {.alone = true});
 }
 
 void Recorder::finish(Ending& ending) {
-  withholds_ = false;
+  awaits_cover_ = awaits_witnesses_ = false;
   JournalEntry& entry = journal_[ending.sequence];
   const Completion& completion = ending.completion;
   if (--pending_[entry.queue] == 0) busy_program_queues_.erase(entry.queue);

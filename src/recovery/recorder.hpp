@@ -7,6 +7,7 @@
 
 #include "recovery/checkpoint/checkpointer.hpp"
 #include "recovery/journal/ending.hpp"
+#include "recovery/witnesses.hpp"
 
 namespace surefoot {
 
@@ -39,8 +40,11 @@ class Recorder {
 
   /// Covers what a recovery's endings will show the host.
   void cover(const std::vector<Ending>& endings);
-  /// Whether endings must wait for a cover of what they show.
-  [[nodiscard]] bool withholds_endings() const { return withholds_ && checkpointer_.is_arriving(); }
+  /// Whether endings must wait for a cover of what they show, or for a launch's witnesses.
+  [[nodiscard]] bool withholds_endings() const {
+    return (awaits_cover_ && checkpointer_.is_arriving()) ||
+           (awaits_witnesses_ && witnesses_.are_arriving());
+  }
 
   /// Marks an entry as done, and keeps what the host learns from it.
   void finish(Ending& ending);
@@ -72,6 +76,7 @@ class Recorder {
   JournalLimits limits_;
   Changes changes_;
   Checkpointer checkpointer_;
+  Witnesses witnesses_{journal_, checkpointer_};
   Replica* replica_ = nullptr;
   bool is_racing_ = false;
   bool is_resting_ = false;
@@ -91,7 +96,8 @@ class Recorder {
   /// A launch whose output a replay might not repeat. Nothing follows it until it has ended, so
   /// that a cover can be taken if it did print.
   std::optional<Sequence> printing_;
-  bool withholds_ = false;
+  bool awaits_cover_ = false;
+  bool awaits_witnesses_ = false;
   std::vector<Access> accesses_;  // Of the next entry.
 };
 

@@ -15,12 +15,13 @@ namespace surefoot {
 class Replica {
  public:
   enum class Purpose : std::uint8_t {
-    upkeep,  ///< Nobody needs to hear of it.
-    entry,   ///< One of the journal's.
-    check,   ///< A replay compares what it brings.
-    save,    ///< A Read for a checkpoint.
-    shadow,  ///< It makes or fills a shadow buffer.
-    drain,   ///< A Read from one.
+    upkeep,   ///< Nobody needs to hear of it.
+    entry,    ///< One of the journal's.
+    check,    ///< A replay compares what it brings.
+    witness,  ///< A Read of a launch's results, for a replay to compare.
+    save,     ///< A Read for a checkpoint.
+    shadow,   ///< It makes or fills a shadow buffer.
+    drain,    ///< A Read from one.
   };
 
   struct Tag {

@@ -76,7 +76,11 @@ def test_a_lasting_fault_moves_the_work_to_the_engine(machine, plan):
 )
 def test_a_hung_driver_is_outrun_and_killed(machine, fault):
     machine.add_driver("gpu", fault)
-    assert_moved(simulate(machine, SUREFOOT_PATIENCE=0.3), ENGINE, "it gave no answer for")
+    line = only_line(simulate(machine, SUREFOOT_PATIENCE=0.3))
+    assert "it gave no answer for" in line
+    assert f"on {ENGINE}" in line
+    # A driver that hangs at its first read has shown no result to compare with.
+    assert ("with nothing lost" in line) == (fault != "hang read")
     assert not any(map(is_running, machine.load_pids("gpu")))
 
 
@@ -169,6 +173,26 @@ def test_a_forked_child_has_contexts_and_failovers_of_its_own(machine):
     result = script(machine, "forking")
     assert result.returncode == 0, result.stderr
     assert result.stderr.count("with nothing lost") == 2
+
+
+def test_an_engine_that_is_killed_while_idle_loses_nothing(machine):
+    result = script(machine, "engine_killed_while_idle")
+    assert result.returncode == 0, result.stderr
+    assert result.stderr.count("with nothing lost") == 5
+
+
+@pytest.mark.parametrize("name", ["engine_killed_in_a_launch", "engine_killed_with_variables"])
+def test_a_killed_engine_loses_only_what_it_held(machine, name):
+    line = only_line(script(machine, name))
+    assert "was killed by SIGKILL. It has been restarted. What a running launch was writing" in line
+
+
+def test_a_device_that_computes_something_else_is_an_error_and_no_recovery(machine):
+    machine.add_driver("gpu", "wrong spread", "crash launch 137")
+    result = simulate(machine)
+    assert "failed with OpenCL error" in result.stderr
+    assert "so the program does not mean the same there" in result.stderr
+    assert "nothing lost" not in result.stderr
 
 
 def is_running(pid):

@@ -139,6 +139,11 @@ void Journal::keep_printed(JournalEntry& entry, const std::string& text) {
   entry.own_record().printed = text;
 }
 
+void Journal::keep_witness(JournalEntry& entry, SavedRange saved) {
+  hold(entry, sizeof saved + saved.range.size());
+  entry.own_record().witnesses.push_back(std::move(saved));
+}
+
 void Journal::forget_value(JournalEntry& entry) {
   for (KeptPiece& piece : entry.own_record().pieces) {
     if (!std::exchange(piece.value, nullptr)) continue;

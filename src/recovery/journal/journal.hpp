@@ -27,7 +27,8 @@ struct JournalEntry {
   struct Record {
     std::vector<KeptPiece> pieces;  ///< Of a Write once it is fed, or of a Read once it is done.
     std::string printed;
-    std::optional<Error> refusal;  ///< Of a pending one: it ends so, and is not tried again.
+    std::vector<SavedRange> witnesses;  ///< Of a launch: some of what it wrote, unseen by the host.
+    std::optional<Error> refusal;       ///< Of a pending one: it ends so, and is not tried again.
   };
 
   std::shared_ptr<Command> command;        ///< A transfer lets go of its host memory when done.
@@ -114,6 +115,7 @@ class Journal {
 
   void keep(JournalEntry& entry, std::vector<KeptPiece> pieces);
   void keep_printed(JournalEntry& entry, const std::string& text);
+  void keep_witness(JournalEntry& entry, SavedRange saved);
   /// Lets go of a large Read's value, but not of its hash and samples.
   void forget_value(JournalEntry& entry);
   /// For a Write or a Fill with zeros. False if memory ran out, and the journal must lapse.

@@ -12,11 +12,14 @@ using Purpose = Replica::Purpose;
 using State = JournalEntry::State;
 
 constexpr std::size_t window = 256;
+/// Data that may vary in these ways says nothing of a kernel's meaning.
+constexpr Variance unforeseeable = variance::order | variance::groups;
 /// Work that a checkpoint has made needless is replayed, as evidence, for so long at most.
 constexpr Seconds longest_evidence{10};
 
 constexpr std::string_view of_a_read = "data that the program has read";
 constexpr std::string_view of_a_checkpoint = "results that the program goes on from";
+constexpr std::string_view of_a_witness = "the results of a kernel";
 constexpr std::string_view of_printf = "what a kernel has printed";
 
 }  // namespace
@@ -34,7 +37,7 @@ Replay::Replay(const Journal& journal, Programs& programs, const Chain& chain,
   if (!changes_driver_) skips_until_ = last_full_checkpoint().value_or(0);
   for (const auto& program : programs.launched()) {
     for (const auto& [name, kernel] : program->kernels)
-      has_skipped_launches_ |= kernel.is_past_replay;
+      has_earlier_launches_ |= kernel.is_past_replay;
   }
   // The compiler works while the buffers are restored. A failure shows at the program's launch.
   for (Sequence sequence = std::max(next_, skips_until_); sequence < journal.fed(); ++sequence) {
@@ -128,7 +131,7 @@ Result<bool> Replay::replay_next() {
   const bool is_skipped =
       next_ < skips_until_ && entry.as<Allocate>() == nullptr && entry.as<Free>() == nullptr;
   if (entry.state == State::done && entry.kernel != nullptr) {
-    has_skipped_launches_ |= is_skipped;
+    has_earlier_launches_ = true;
     if (!is_skipped) {
       // A kernel might run wild on a state that is partly the original's and partly ours.
       if (diverged_at_ && !has_checkpoint_ahead) return disagreement(*diverged_at_, false);
@@ -175,7 +178,8 @@ void Replay::replay(const JournalEntry& entry) {
     for (const KeptPiece& piece : pieces) {
       checks_.push_back({read->buffer, piece, of_a_read, entry.detail == Detail::value});
     }
-  } else if (entry.kernel != nullptr && entry.record && !last_check_) {
+  } else if (entry.kernel != nullptr && entry.record && !entry.record->printed.empty() &&
+             !last_check_) {
     printed_variance_ = changes_.variance_of(accesses_) |
                         (how.facts != nullptr ? how.facts->printed : variance::any);
     is_checking_ = true;
@@ -186,6 +190,11 @@ void Replay::replay(const JournalEntry& entry) {
     if (const auto* allocate = entry.as<Allocate>()) restore(*allocate);
   }
   changes_.note(entry, next_, accesses_);
+  if (!entry.record || !changes_driver_) return;
+  for (const auto& [buffer, range, contents] : entry.record->witnesses) {
+    if ((changes_.contents(buffer, range).variance & unforeseeable) != 0) continue;
+    checks_.push_back({buffer, {{range.begin}, {range.size()}, contents}, of_a_witness});
+  }
 }
 
 Result<bool> Replay::rerun_next() {
@@ -227,8 +236,10 @@ Result<void> Replay::take(Replica::Step step) {
   if (step.tag.purpose != Purpose::entry) return {};
   if (!is_rerunning_) {
     is_checking_ = false;
-    return weigh(judge_printed(journal_[step.tag.number].record->printed, step.completion.printed),
-                 printed_variance_, of_printf);
+    const Judgement judgement =
+        judge_printed(journal_[step.tag.number].record->printed, step.completion.printed);
+    has_compared_results_ |= judgement.agreement <= Agreement::close;
+    return weigh(judgement, printed_variance_, of_printf);
   }
   Completion& completion = endings_[step.tag.number].completion;
   step.completion.queue = completion.queue;
@@ -258,17 +269,21 @@ Result<void> Replay::end_check(bool has_read) {
   Judgement judgement{Agreement::unknown};
   if (has_read && !last_check_) {
     judgement = judge(check.seen, scratch_, contents);
-    has_compared_results_ |= contents.is_computed;
+    has_compared_results_ |= contents.is_computed && judgement.agreement != Agreement::none;
     if (judgement.agreement == Agreement::by_samples && check.was_kept_whole) {
       judgement.agreement = Agreement::close;
     }
-    SUREFOOT_TRY(weigh(judgement, contents.variance, check.origin));
+    // The host has not seen a witness, so no harm is done if rounding makes it differ.
+    if (check.origin != of_a_witness || contents.variance == 0) {
+      SUREFOOT_TRY(weigh(judgement, contents.variance, check.origin));
+    }
     const auto [values, apart, far] = judgement.difference;
     if (judgement.agreement == Agreement::none && changes_driver_ && far > values / 100 &&
-        (contents.variance & (variance::order | variance::groups)) == 0) {
+        (contents.variance & unforeseeable) == 0) {
       ask_second_opinion(check, contents.element, scratch_, far);
     }
   }
+  if (check.origin == of_a_witness) return {};
   const bool is_exact = judgement.agreement == Agreement::exact;
   if (check.seen.value && !is_exact) restores_.emplace_back(check.seen.restoring(check.buffer));
   if ((check.seen.value || is_exact) && range.size() == check.seen.extent.bytes()) {
@@ -335,8 +350,8 @@ Error Replay::disagreement(std::string_view origin, bool is_of_meaning) {
 }
 
 std::string Replay::caveat() const {
-  if (caveat_.empty() && changes_driver_ && has_skipped_launches_ && !has_compared_results_) {
-    return "its state is restored exactly, but no earlier result was at hand to show that the two "
+  if (caveat_.empty() && changes_driver_ && has_earlier_launches_ && !has_compared_results_) {
+    return "its state is restored, but no earlier result was at hand to show that the two "
            "devices compute the same";
   }
   return std::string(caveat_);

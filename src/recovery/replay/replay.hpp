@@ -44,7 +44,7 @@ class Replay {
   std::unique_ptr<Replica> take_replica() { return std::move(replica_); }
 
  private:
-  /// A piece of a Read or a checkpoint.
+  /// A piece of a Read or a checkpoint, or a witness.
   struct Check {
     BufferId buffer{};
     KeptPiece seen;
@@ -108,7 +108,7 @@ class Replay {
   std::optional<SecondOpinion> opinion_;
   bool has_asked_opinion_ = false;
   bool has_compared_results_ = false;
-  bool has_skipped_launches_ = false;
+  bool has_earlier_launches_ = false;
   bool has_disagreed_ = false;
   std::string_view caveat_;
   Seconds stalled_{};

@@ -1,5 +1,6 @@
 """Small pyopencl programs for the failover tests: `stateful.py NAME` runs one, and asserts."""
 
+import contextlib
 import os
 import signal
 import sys
@@ -57,10 +58,11 @@ def printing():
 def tickets():
     """The driver's order of atomics is not the engine's, yet what was seen stays true."""
     session = Session()
+    # The test driver leaves const buffers alone, and the count is the same in any order.
     draw = session.kernel("""
-        kernel void draw(global int* next, global int* ticket, global int* twice) {
+        kernel void draw(global const int* next, global int* ticket, global int* twice) {
           int i = get_global_id(0);
-          ticket[i] = atomic_inc(next);
+          ticket[i] = atomic_inc((global int*)next);
           twice[i] = 2 * ticket[i];
         }""")
     step = session.kernel(STEP)
@@ -190,6 +192,69 @@ def forking():
     for _ in range(4):
         step(session.queue, (1,), None, y)
     assert session.read(y) == [5]
+
+
+def kill_engine():
+    """Kills this program's own engine: no other process has this sandbox's TMPDIR."""
+    mark = f"TMPDIR={os.environ['TMPDIR']}\0".encode()
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            is_engine = (process / "exe").readlink().name == "surefoot-cpu"
+            if is_engine and mark in (process / "environ").read_bytes():
+                os.kill(int(process.name), signal.SIGKILL)
+
+
+def fails(action):
+    try:
+        action()
+    except cl.Error:
+        return True
+    return False
+
+
+def engine_killed_while_idle():
+    session = Session()
+    step, y = session.kernel(STEP), session.buffer([0] * 64)
+    for count in range(1, 6):
+        step(session.queue, (64,), None, y)
+        assert session.read(y) == [count] * 64
+        kill_engine()
+    session.count_to(3)
+
+
+def engine_killed_in_a_launch():
+    session = Session()
+    spin = session.kernel(
+        "kernel void spin(volatile global int* y, global const int* x) { *y = 1; while (*y) *y = *x; }"
+    )
+    step = session.kernel(STEP)
+    x, y, z = session.buffer([7]), session.buffer([0]), session.buffer([5])
+    view, _ = cl.enqueue_map_buffer(session.queue, y, cl.map_flags.READ, 0, (1,), np.int32)
+    spin(session.queue, (1,), None, y, x)
+    step(session.queue, (1,), None, z)
+    while view[0] == 0:
+        time.sleep(0.001)
+    kill_engine()
+    assert fails(session.queue.finish)
+    assert (session.read(x), session.read(z)) == ([7], [6])
+    assert fails(lambda: session.read(y))
+    cl.enqueue_copy(session.queue, z, y)
+    assert fails(lambda: session.read(z))
+    cl.enqueue_copy(session.queue, y, np.int32([3]))
+    step(session.queue, (1,), None, y)
+    assert session.read(y) == [4]
+
+
+def engine_killed_with_variables():
+    session = Session()
+    source = "global int total; kernel void add(global int* y) { *y = ++total; }"
+    add, y = session.kernel(source, ["-cl-std=CL2.0"]), session.buffer([0])
+    add(session.queue, (1,), None, y)
+    assert session.read(y) == [1]
+    kill_engine()
+    session.count_to(3)
+    add(session.queue, (1,), None, y)
+    assert fails(lambda: session.read(y))
 
 
 def killed():

@@ -68,6 +68,20 @@ TEST_F(CheckedReplay, AnotherMeaningShowsInACheckpointThoughNothingWasRead) {
   expect_other_meaning();
 }
 
+TEST_F(CheckedReplay, AnotherMeaningShowsInAWitnessThoughNothingWasReadOrSaved) {
+  habits_of_first.flaw = 1;
+  settings.checkpoint_budget = 0.02;
+  limits.shortest_interval = Seconds(1e3);
+  for (const ModelKernel kernel : {mix, halve}) {
+    is_broken = false;
+    start_with({kernel});
+    const auto y = buffer_of_floats(1, 100'000);
+    backend->submit(launch_of(kernel, y, y), {.refusable = true});
+    must(backend->wait(no_deadline));
+    expect_other_meaning();
+  }
+}
+
 TEST_F(CheckedReplay, AnotherMeaningShowsInFloatsThatCouldBeRestored) {
   habits_of_first.flaw = 1;
   start_with({halve});
@@ -110,7 +124,8 @@ TEST_F(CheckedReplay, ChaosThatWasSeenInPartIsAnErrorWithoutACover) {
   run(launch_of(orbit, y, y));
   contents({y.buffer, 0, 16});
   is_broken = true;
-  EXPECT_TRUE(has(error_of(probe()), "it differs in data that the program has read, which depends"));
+  EXPECT_TRUE(
+      has(error_of(probe()), "it differs in data that the program has read, which depends"));
 }
 
 TEST_F(CheckedReplay, ACoverLetsWhatWasSeenInPartSurvive) {
@@ -154,7 +169,8 @@ TEST_F(CheckedReplay, ProgramScopeVariablesThatOutgrewTheJournalAreSaidToBeLost)
   const auto y = buffer_of_ones(1);
   for (int step = 0; step < 100; ++step) run(launch_of(count, y, y));
   is_broken = true;
-  EXPECT_TRUE(error_of(probe()).ends_with("the program-scope variables of count were lost with it"));
+  EXPECT_TRUE(
+      error_of(probe()).ends_with("the program-scope variables of count were lost with it"));
 }
 
 }  // namespace

@@ -48,6 +48,8 @@ TEST_F(Checkpoints, AReadThatAReplayRepeatsNeedsNone) {
   limits.shortest_interval = Seconds(1e3);
   start_counting();
   const auto y = buffer_of_ones(1, 10'000);
+  step(y, y);
+  bytes_read = 0;
   for (int count = 0; count < 50; ++count) {
     run(launch_of(mix, y, y));
     first_byte(y);
@@ -60,8 +62,9 @@ TEST_F(Checkpoints, ACoverLeavesOutWhatAReplayRepeats) {
   start_counting();
   const auto large = buffer_of_ones(1, 2'000'000);
   const auto small = buffer_of_ones(2, 100);
-  run(launch_of(mix, large, small));
   run(launch_of(shuffle, small, large));
+  step(large, buffer_of_ones(3));
+  bytes_read = 0;
   first_byte(small);
   EXPECT_EQ(bytes_read, 100U);
 }
@@ -71,6 +74,7 @@ TEST_F(Checkpoints, AStreamOfUploadsThatReplaceTheirBuffersNeedsNoDownloads) {
             .most_command_bytes = 60'000,
             .most_bytes = 200'000,
             .shortest_interval = Seconds(1e3)};
+  settings.checkpoint_budget = 0;
   start_counting();
   const std::array lanes{buffer_of_ones(1, 10'000), buffer_of_ones(2, 10'000)};
   for (int frame = 0; frame < 60; ++frame) {
