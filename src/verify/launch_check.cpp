@@ -32,9 +32,8 @@ bool has_option(const ProgramSource& source, std::initializer_list<std::string_v
   });
 }
 
-/// A device without doubles takes every constant for a float. Denormals are kept, so that perturbed
-/// runs can show what flushing them changes.
-ProgramSource source_for_engine(ProgramSource source, const DeviceInfo& device) {
+/// So that perturbed runs can show what flushing them changes.
+ProgramSource keeping_denormals(ProgramSource source) {
   constexpr std::string_view flushing = "-cl-denorms-are-zero";
   const auto keep_denormals = [&](std::string& options) {
     if (const auto at = options.find(flushing); at != std::string::npos) {
@@ -42,11 +41,7 @@ ProgramSource source_for_engine(ProgramSource source, const DeviceInfo& device) 
     }
   };
   keep_denormals(source.link_options);
-  for (SourceUnit& unit : source.units) {
-    keep_denormals(unit.options);
-    if (!device.has_extension("cl_khr_fp64"))
-      unit.options.insert(0, "-cl-single-precision-constant ");
-  }
+  for (SourceUnit& unit : source.units) keep_denormals(unit.options);
   return source;
 }
 
@@ -59,7 +54,7 @@ class LaunchChecker {
         macros_(device.macros),
         tolerances_(tolerances),
         reference_(reference),
-        source_(source_for_engine(*as_written_for(device_, macros_, *capture.source), device_)) {}
+        source_(keeping_denormals(*as_written_for(device_, macros_, *capture.source))) {}
 
   Result<CheckResult> run() {
     SUREFOOT_TRY(run_reference());

@@ -101,6 +101,13 @@ def test_the_argument_at_fault_is_named(machine, job, finding):
     assert MOVED in line
 
 
+def test_the_engine_checks_as_a_stand_in_for_the_device(machine):
+    machine.add_driver("card", "vendor NVIDIA Corporation")
+    result = run_job(machine, "warp_sum", SUREFOOT_LOG="info")
+    assert result.returncode == 0, result.stderr
+    assert "kernel suspect on card agrees with the CPU engine" in result.stderr
+
+
 def test_a_faulty_download_does_not_spoil_the_input(machine):
     machine.add_driver("card", "spoils-reads")
     assert MOVED in only_line(run_job(machine, "large_input"))

@@ -20,14 +20,14 @@ constexpr std::size_t largest_file = std::size_t{256} << 20;
 
 constexpr std::string_view usage = R"(usage: surefoot-cpu dump FILE.cl KERNEL [OPTION...]
        surefoot-cpu pass PASS FILE.ll [OPTION...]
-       surefoot-cpu facts FILE.cl [--options TEXT]
+       surefoot-cpu facts FILE.cl [--options TEXT] [--warp N]
 
 facts prints what the compiler can prove about each kernel, for recovery.
 dump prints a kernel after each pass, and pass runs one on such a dump.
   --after STAGE   print one stage only: front-end, a pass, or assembly
   --local X,Y,Z   the local size to compile for
   --lanes N       1 to 64
-  --warp N        for dump: keep warps of N items in lock step, and with 32 take inline PTX
+  --warp N        for dump and facts: keep warps of N items in lock step, and with 32 take inline PTX
   --level N       the instruction set:{}
   --options TEXT  as for clBuildProgram
 The passes, in order:)";
@@ -163,7 +163,8 @@ Result<void> show_facts(const Request& request) {
   if (!text) return wrong_usage("{}", text.error().message);
   const SourceUnit unit{*text, request.build_options, os::working_directory()};
   const ProgramFacts facts =
-      compiler::facts::analyse({BuildGoal::build, {unit}}, request.options).facts;
+      compiler::facts::analyse({BuildGoal::build, {unit}, {}, request.stand_in}, request.options)
+          .facts;
   if (!facts.why_not_on_engine.empty()) {
     os::write_stdout("not on the engine: " + printable(facts.why_not_on_engine) + "\n");
   }

@@ -132,6 +132,16 @@ TEST(Facts, UnknownCodeGetsTheCautiousAnswer) {
   EXPECT_EQ(writes("*m = f(p);", "int f(int x) { return x ? f(x - 1) + 1 : 0; }"), all_cautious);
 }
 
+TEST(Facts, FollowTheAssemblyThatAStandInTranslates) {
+  ProgramSource source = *program_of(R"(kernel void k(global float* in, global float* sum) {
+    asm volatile("red.global.add.f32 [%0], %1;" : : "l"(sum), "f"(in[get_global_id(0)])); })");
+  source.stand_in = {.warp_width = 32, .inline_ptx = true};
+  const KernelFacts kernel = compiler::facts::analyse(source, {}).facts.kernels.at(0);
+  EXPECT_FALSE(kernel.parameters.at(0).may_write);
+  EXPECT_TRUE(kernel.parameters.at(1).may_write);
+  EXPECT_EQ(kernel.parameters.at(1).variance, variance::rounding);
+}
+
 TEST(Facts, FloatsRoundOrDecide) {
   EXPECT_EQ(writes("a[i] = a[i] - b[i];"), "a(r)<ab");
   EXPECT_EQ(writes("a[i] = exp(b[i]) * m[i];"), "a(r)<bm");
