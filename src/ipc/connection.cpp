@@ -2,6 +2,9 @@
 
 #include <CL/cl.h>
 
+#include <cerrno>
+
+#include "platform/resource_limits.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 
@@ -77,6 +80,9 @@ Result<std::optional<protocol::Reply>> Connection::receive(Deadline deadline) {
     // A death counts only once all that the worker sent before it has been read.
     if (death) {
       crashed_ = death->crashed;
+      // Under this limit, loaders and compilers die in many ways.
+      if (os::address_space_limit() != os::unlimited)
+        death->description += os::limit_behind(ENOMEM);
       return fail(WorkerEnd::died, own_error(death->description));
     }
     const Deadline now = Clock::now();

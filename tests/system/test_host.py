@@ -21,11 +21,11 @@ def any_device(request, machine):
     return machine
 
 
-def client(machine, *words, limits=""):
+def client(machine, *words, limits="", wrapper=()):
     script = f'{limits and "ulimit " + limits + ";"} exec "$@"'
     program = machine.build / "tests/host_client"
     return machine.execute(
-        "bash", "-c", script, "-", machine.surefoot, "run", "--", program, *words
+        *wrapper, "bash", "-c", script, "-", machine.surefoot, "run", "--", program, *words
     )
 
 
@@ -74,13 +74,43 @@ def test_a_job_that_fits_the_limits_runs(machine, limits, words):
 
 @pytest.mark.parametrize(
     ("limits", "words"),
-    [("-v 1000000", ("churn", 1, 1000 * MIB)), ("-n 32", ("hold", 20, 1, 64))],
+    [
+        ("-v 1000000", ("churn", 1, 1000 * MIB)),
+        ("-v 70000", ("group",)),
+        ("-v 40000", ("group",)),
+        ("-n 32", ("hold", 20, 1, 64)),
+        ("-n 15", ("group",)),
+    ],
 )
 def test_a_job_that_does_not_fit_is_told_the_limit(machine, limits, words):
     result = client(machine, *words, limits=limits)
     assert result.returncode == 1
     assert "a call returned" in result.stdout
     assert f"ulimit {limits[:2]} allows" in result.stderr
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs a user with no other process")
+@pytest.mark.parametrize(("most", "fits"), [(1, False), (2, False), (4, True), (6, True)])
+def test_a_limit_on_processes_is_met_or_named(machine, most, fits):
+    user = 61000 + os.getpid() % 400 * 10 + most
+    keep_access = ["--inh-caps=+dac_override", "--ambient-caps=+dac_override"]
+    result = client(
+        machine, "group", limits=f"-u {most}", wrapper=["setpriv", f"--reuid={user}", *keep_access]
+    )
+    assert result.returncode == (0 if fits else 1), result.stderr
+    assert ("ulimit -u allows" in result.stderr) != fits
+
+
+@pytest.mark.parametrize(("buffers", "fits"), [(3, True), (5, False)])
+def test_buffers_keep_within_a_cgroups_memory(machine, buffers, fits):
+    """The cgroup is a mock, in a mount namespace of the test's own."""
+    if machine.execute("unshare", "-Urm", "true").returncode != 0:
+        pytest.skip("needs user namespaces")
+    mock = f'mount -t tmpfs none "$0"; echo {128 * MIB} >"$0"/memory.max; exec "$@"'
+    wrapper = ["unshare", "-Urm", "bash", "-ec", mock, "/sys/fs/cgroup"]
+    result = client(machine, "hold", 1, buffers, 30 * MIB, wrapper=wrapper)
+    assert result.returncode == (0 if fits else 1), result.stderr
+    assert (f"cgroup, allows {128 * MIB} bytes" in result.stderr) != fits
 
 
 def test_released_memory_is_returned_among_many_live_buffers(machine):
