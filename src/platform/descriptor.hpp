@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "platform/file_identity.hpp"
-#include "support/error.hpp"
 
 namespace surefoot::os {
 
@@ -37,8 +36,5 @@ class Descriptor {
 
 /// Whether the program has been seen to close one of ours.
 [[nodiscard]] bool program_closed_descriptors();
-
-/// For what cannot be done because `Descriptor::get` gave -1.
-[[nodiscard]] Error closed_descriptor_error();
 
 }  // namespace surefoot::os

@@ -16,6 +16,7 @@
 #include "platform/fork.hpp"
 #include "platform/linux/child_link.hpp"
 #include "platform/linux/spawn.hpp"
+#include "platform/posix/closed_descriptor.hpp"
 #include "support/clock.hpp"
 
 namespace surefoot::os {

@@ -13,6 +13,7 @@
 #include "platform/large_pages.hpp"
 #include "platform/linux/shared_segment.hpp"
 #include "platform/machine.hpp"
+#include "platform/posix/closed_descriptor.hpp"
 #include "platform/resource_limits.hpp"
 
 namespace surefoot {

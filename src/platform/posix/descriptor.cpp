@@ -9,6 +9,7 @@
 #include <cerrno>
 
 #include "platform/cancellation.hpp"
+#include "platform/posix/closed_descriptor.hpp"
 
 namespace surefoot::os {
 namespace {
