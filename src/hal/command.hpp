@@ -122,6 +122,8 @@ struct Grid {
   std::array<std::uint64_t, 3> global{1, 1, 1};
   /// Divides `global`. Without it the device chooses, or uses the size that the kernel requires.
   std::optional<std::array<std::uint64_t, 3>> local;
+
+  bool operator==(const Grid&) const = default;
 };
 
 struct Launch {

@@ -68,8 +68,8 @@ std::size_t Channel::room_for(std::size_t wanted) {
 void Channel::put(std::span<const std::byte> bytes) {
   const std::size_t position = written_ % ring_size;
   const std::size_t before_wrap = std::min(bytes.size(), ring_size - position);
-  std::ranges::copy(bytes.first(before_wrap), outgoing_ring_ + position);
-  std::ranges::copy(bytes.subspan(before_wrap), outgoing_ring_);
+  std::copy_n(bytes.data(), before_wrap, outgoing_ring_ + position);
+  if (before_wrap != bytes.size()) std::ranges::copy(bytes.subspan(before_wrap), outgoing_ring_);
   written_ += bytes.size();
 }
 

@@ -58,7 +58,7 @@ class Writer {
   ~Writer() { bytes_.resize(used_); }
 
   template <typename T>
-  void operator()(const T& value) {
+  [[gnu::always_inline]] void operator()(const T& value) {
     if constexpr (Scalar<T>) {
       append(&value, sizeof value);
     } else if constexpr (ByteString<T>) {
@@ -70,12 +70,14 @@ class Writer {
   }
 
  private:
-  void append(const void* data, std::size_t size) {
+  // Inlined, a scalar takes one store, and a launch is some thirty of them.
+  [[gnu::always_inline]] void append(const void* data, std::size_t size) {
     if (size > bytes_.size() - used_) [[unlikely]]
-      bytes_.resize(2 * used_ + size + 256);
-    std::copy_n(static_cast<const std::byte*>(data), size, bytes_.data() + used_);
+      grow(size);
+    if (size != 0) std::memcpy(bytes_.data() + used_, data, size);
     used_ += size;
   }
+  [[gnu::noinline]] void grow(std::size_t size) { bytes_.resize(2 * used_ + size + 64); }
 
   template <typename T>
   void write(const T& object) {

@@ -117,24 +117,26 @@ void encode_submit(const Command& command, const Submission& how,
   write(slot);
 }
 
-void encode_relaunch(const Launch& launch, const Submission& how, std::uint32_t slot,
-                     std::vector<Argument>& held, Bytes& bytes) {
+void encode_relaunch(const Launch& launch, const Submission& how, std::uint32_t slot, Launch& held,
+                     Bytes& bytes) {
   constexpr std::uint8_t kind = 2;
   static_assert(std::is_same_v<std::variant_alternative_t<kind, Request>, Relaunch>);
   codec::Writer write(bytes);
   write(kind);
   write(slot);
   write(how);
-  write(launch.grid);
+  write(held.grid != launch.grid);
+  if (held.grid != launch.grid) write(held.grid = launch.grid);
+  std::vector<Argument>& arguments = held.arguments;
   std::uint32_t changes = 0;
-  for (std::size_t index = 0; index < held.size(); ++index) {
-    changes += held[index] != launch.arguments[index] ? 1 : 0;
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    changes += arguments[index] != launch.arguments[index] ? 1 : 0;
   }
   write(changes);
   for (std::uint32_t index = 0; changes != 0; ++index) {
-    if (held[index] == launch.arguments[index]) continue;
+    if (arguments[index] == launch.arguments[index]) continue;
     write(index);
-    write(held[index] = launch.arguments[index]);
+    write(arguments[index] = launch.arguments[index]);
     --changes;
   }
 }

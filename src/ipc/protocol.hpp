@@ -52,7 +52,7 @@ struct ChangedArgument {
 struct Relaunch {
   std::uint32_t slot = 0;
   Submission how;
-  Grid grid;
+  std::optional<Grid> grid;
   std::vector<ChangedArgument> changes;
 };
 
@@ -84,9 +84,9 @@ void encode(const Reply& reply, Bytes& bytes);
 /// A Submit of these, without copying them.
 void encode_submit(const Command& command, const Submission& how,
                    const std::optional<HeapPlace>& place, std::uint32_t slot, Bytes& bytes);
-/// A Relaunch that turns `held`, the arguments in the slot, into those of `launch`. So does this.
-void encode_relaunch(const Launch& launch, const Submission& how, std::uint32_t slot,
-                     std::vector<Argument>& held, Bytes& bytes);
+/// A Relaunch that turns `held`, the launch in the slot, into `launch`. So does this.
+void encode_relaunch(const Launch& launch, const Submission& how, std::uint32_t slot, Launch& held,
+                     Bytes& bytes);
 
 /// Nothing unless the bytes are exactly one well-formed message. Safe on any input, and the memory
 /// that it takes is proportional to the input's size.

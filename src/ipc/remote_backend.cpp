@@ -68,7 +68,7 @@ void RemoteBackend::submit(const Command& command, const Submission& how) {
     // The common case goes out before anything is copied.
     send_launch(command, how);
     Pending& pending = queue.pending.emplace_back();
-    pending.command = Launch{.kernel = launch->kernel};
+    pending.command.emplace<Launch>().kernel = launch->kernel;
     pending.how = how;
     note_request({&pending});
     note_sent(pending);
@@ -213,10 +213,10 @@ bool RemoteBackend::send_pieces(Pending& pending, const Transfer& transfer) {
 void RemoteBackend::send_launch(const Command& command, const Submission& how) {
   const auto& launch = std::get<Launch>(command);
   Slot& slot = slots_[launch.program][launch.kernel];
-  if (slot.number != 0 && slot.arguments.size() == launch.arguments.size()) {
-    protocol::encode_relaunch(launch, how, slot.number, slot.arguments, encoded_);
+  if (slot.number != 0 && slot.launch.arguments.size() == launch.arguments.size()) {
+    protocol::encode_relaunch(launch, how, slot.number, slot.launch, encoded_);
   } else {
-    slot = {++last_slot_, launch.arguments};
+    slot = {++last_slot_, launch};
     protocol::encode_submit(command, how, {}, slot.number, encoded_);
   }
   connection_->send_encoded(encoded_);

@@ -63,7 +63,7 @@ class RemoteBackend final : public Backend {
   /// The launch of a kernel that the worker keeps.
   struct Slot {
     std::uint32_t number = 0;
-    std::vector<Argument> arguments;
+    Launch launch;
   };
 
   [[nodiscard]] std::uint64_t capacity() const;

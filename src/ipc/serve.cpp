@@ -149,7 +149,7 @@ class Server final : private Doorbell {
   Result<void> handle(protocol::Relaunch& relaunch) {
     Command& command = launches_.at(relaunch.slot);
     auto& launch = std::get<Launch>(command);
-    launch.grid = relaunch.grid;
+    if (relaunch.grid) launch.grid = *relaunch.grid;
     for (auto& [index, argument] : relaunch.changes) {
       launch.arguments.at(index) = std::move(argument);
     }

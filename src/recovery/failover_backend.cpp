@@ -72,7 +72,7 @@ Result<std::optional<Completion>> FailoverBackend::wait(Deadline deadline) {
       return std::nullopt;
     }
   }
-  std::optional<Completion> completion = std::move(ready_.front());
+  Result<std::optional<Completion>> completion = std::move(ready_.front());
   ready_.pop_front();
   return completion;
 }
@@ -113,14 +113,16 @@ bool FailoverBackend::advance_replica(Deadline deadline) {
     next_race_ = {};
     if (race_) call_off_race();
   }
-  if (auto ending = recorder_.take(*std::move(step), elapsed)) {
-    const auto& error = ending->completion.error;
+  recorder_.count_work(elapsed);
+  if (has_answered) recorder_.take(**step);
+  if (has_answered && (*step)->tag.purpose == Replica::Purpose::entry) {
+    const auto& error = (*step)->completion.error;
     if (error && may_be_about_memory(*error) && checkpointer.has_shadows() && journal_.is_whole()) {
       // The memory that it lacks may be ours.
       recover(*error);
       return true;
     }
-    accept(*std::move(ending));
+    accept({(*step)->tag.number, std::move((*step)->completion)});
   }
   if (trial_) advance_trial(is_busy ? no_waiting : deadline, elapsed);
   report_endings();
@@ -133,10 +135,18 @@ bool FailoverBackend::advance_replica(Deadline deadline) {
   return has_answered;
 }
 
-void FailoverBackend::accept(Ending ending) {
+void FailoverBackend::accept(Ending&& ending) {
   const auto& build = ending.completion.build;
   ending.awaits_trial = build && TrialBuild::is_called_for(*build);
+  if (endings_.empty() && !ending.awaits_trial && !recorder_.withholds_endings())
+    return report(ending);
   endings_.push_back(std::move(ending));
+}
+
+void FailoverBackend::report(Ending& ending) {
+  recorder_.finish(ending);
+  ready_.push_back(std::move(ending.completion));
+  if (recovery_) announce_recovery();
 }
 
 /// Those of one queue keep their order.
@@ -152,10 +162,8 @@ void FailoverBackend::report_endings() {
       held_up.insert((ending++)->completion.queue);
       continue;
     }
-    recorder_.finish(*ending);
-    ready_.push_back(std::move(ending->completion));
+    report(*ending);
     ending = endings_.erase(ending);
-    if (recovery_) announce_recovery();
   }
 }
 

@@ -39,7 +39,8 @@ class FailoverBackend final : public Backend {
   void advance_trial(Deadline deadline, Seconds elapsed);
   void advance_comeback(Deadline deadline, Seconds elapsed);
   void feed();
-  void accept(Ending ending);
+  void accept(Ending&& ending);
+  void report(Ending& ending);
   void report_endings();
 
   void recover(Error error);

@@ -241,35 +241,36 @@ bool Recorder::come_to_rest() {
          checkpointer_.save_everything({.alone = true}) && replica_->in_flight() == 0;
 }
 
-std::optional<Ending> Recorder::take(std::optional<Replica::Step> step, Seconds elapsed) {
+void Recorder::count_work(Seconds elapsed) {
   since_step_ += elapsed;
   if (journal_.first_pending() != journal_.fed()) checkpointer_.count_work(elapsed);
-  if (!step) return std::nullopt;
-  if (step->tag.purpose == Replica::Purpose::witness) {
-    witnesses_.take(step->tag.number);
-    return std::nullopt;
+}
+
+void Recorder::take(const Replica::Step& step) {
+  if (step.tag.purpose == Replica::Purpose::witness) {
+    witnesses_.take(step.tag.number);
+    return;
   }
-  if (step->tag.purpose != Replica::Purpose::entry) {
+  if (step.tag.purpose != Replica::Purpose::entry) {
     // A drain runs beside the job, so its steps say nothing of the job's pace.
-    const bool is_beside = step->tag.purpose == Replica::Purpose::drain;
-    checkpointer_.take(*step, is_beside ? Seconds() : std::exchange(since_step_, {}));
-    return std::nullopt;
+    const bool is_beside = step.tag.purpose == Replica::Purpose::drain;
+    checkpointer_.take(step, is_beside ? Seconds() : std::exchange(since_step_, {}));
+    return;
   }
   usual_step_ += (std::exchange(since_step_, {}) - usual_step_) / 16;
-  if (printing_ == step->tag.number) {
+  if (printing_ == step.tag.number) {
     printing_.reset();
-    awaits_cover_ = !step->completion.printed.empty() &&
-                    journal_.first_pending() == step->tag.number &&
+    awaits_cover_ = !step.completion.printed.empty() &&
+                    journal_.first_pending() == step.tag.number &&
                     checkpointer_.cover(journal_.fed(), Urgency::urgent, {.alone = true});
   }
-  if (const JournalEntry& entry = journal_[step->tag.number];
-      entry.refusable && entry.kernel != nullptr && !step->completion.error &&
-      step->tag.number + 1 == journal_.fed() && !witnesses_.are_arriving()) {
+  if (const JournalEntry& entry = journal_[step.tag.number];
+      entry.refusable && entry.kernel != nullptr && !step.completion.error &&
+      step.tag.number + 1 == journal_.fed() && !witnesses_.are_arriving()) {
     accesses(*entry.command, entry.facts(), accesses_);
     awaits_witnesses_ =
         witnesses_.ask(*replica_, accesses_, {.queue = entry.queue, .alone = entry.alone});
   }
-  return Ending{step->tag.number, std::move(step->completion)};
 }
 
 void Recorder::cover(const std::vector<Ending>& endings) {

@@ -34,9 +34,10 @@ class Recorder {
   bool come_to_rest();
   void go_on() { is_resting_ = false; }
 
-  /// Counts time that the replica has been busy, and takes one of its steps if there is one. The
-  /// step of an entry comes back as its ending.
-  std::optional<Ending> take(std::optional<Replica::Step> step, Seconds elapsed);
+  /// Counts time that the replica has been busy.
+  void count_work(Seconds elapsed);
+  /// Takes in one of its steps. That of an entry must then be finished.
+  void take(const Replica::Step& step);
 
   /// Covers what a recovery's endings will show the host.
   void cover(const std::vector<Ending>& endings);

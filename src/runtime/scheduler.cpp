@@ -110,17 +110,17 @@ QueueId Scheduler::nearest_queue() {
                                                                           : QueueId::context;
 }
 
-Result<std::shared_ptr<Event>> Scheduler::enqueue(QueueState& queue, Operation operation) {
+Result<std::shared_ptr<Event>> Scheduler::enqueue(QueueState& queue, Operation&& operation) {
   if (queue.timed == Timed::yes) operation.timed = Timed::yes;
   return add({std::move(operation), queue.id}, &queue);
 }
 
-Result<std::shared_ptr<Event>> Scheduler::enqueue(QueueId queue, Operation operation,
+Result<std::shared_ptr<Event>> Scheduler::enqueue(QueueId queue, Operation&& operation,
                                                   std::shared_ptr<const BuildReport>* report) {
   return add({std::move(operation), queue, nullptr, report}, nullptr);
 }
 
-Result<std::shared_ptr<Event>> Scheduler::add(Task task, QueueState* queue) {
+Result<std::shared_ptr<Event>> Scheduler::add(Task&& task, QueueState* queue) {
   if (owner_.inherited()) return inherited_context();
   auto event = task.event = std::make_shared<Event>(shared_from_this(), CL_QUEUED);
   if (task.operation.timed == Timed::yes) event->times_.queued = now_ns();
@@ -188,16 +188,16 @@ void Scheduler::release_dependants(Event& event) {
   }
 }
 
-void Scheduler::join_or_fail(Task task) {
+void Scheduler::join_or_fail(Task&& task) {
   const auto has_failed = [](const auto& event) { return event->status_ < CL_COMPLETE; };
   if (std::ranges::any_of(task.operation.after, has_failed)) {
-    end(std::move(task), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    end(task, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
   } else {
     join_stream(std::move(task));
   }
 }
 
-void Scheduler::join_stream(Task task) {
+void Scheduler::join_stream(Task&& task) {
   if (Event* event = task.event.get()) {
     event->in_stream_ = true;
     if (task.operation.timed == Timed::yes) event->times_.submitted = now_ns();
@@ -323,14 +323,14 @@ Result<void> Scheduler::exchange_with_backend(Lock& lock, Deadline deadline) {
   submit_new(lock);
   if (complete_what_can()) deadline = no_waiting;
   for (bool looks = in_backend_ != 0 || backend_has_own_work_; looks; looks = in_backend_ != 0) {
-    std::optional<Completion> completion;
-    {
+    auto next = [&] {
       const Unlocked unlocked(lock);
-      auto next = backend_->wait(std::exchange(deadline, no_waiting));
-      SUREFOOT_TRY(next);
-      completion = *std::move(next);
-      if (completion && !completion->printed.empty()) os::write_stdout(completion->printed);
-    }
+      auto news = backend_->wait(std::exchange(deadline, no_waiting));
+      if (news && *news && !(*news)->printed.empty()) os::write_stdout((*news)->printed);
+      return news;
+    }();
+    SUREFOOT_TRY(next);
+    std::optional<Completion>& completion = *next;
     if (!completion) break;
     --in_backend_;
     Stream& stream = streams_[completion->queue];
@@ -405,7 +405,7 @@ void Scheduler::complete_oldest(Stream& stream) {
   }
   if (completion.error && !task.is_awaited && !unheard_error_) unheard_error_ = completion.error;
   allocated_ahead_ -= task.allocated_behind;
-  end(std::move(task), status);
+  end(task, status);
   stream.tasks.pop_front();
   --stream.submitted;
   stream.answered -= stream.answered != 0 ? 1 : 0;
@@ -423,10 +423,10 @@ void Scheduler::fail(const Error& error) {
   backend_->abandon();
   failure_ = error;
   for (Stream& stream : streams_) {
-    for (Task& task : stream.tasks) end(std::move(task), error.code);
+    for (Task& task : stream.tasks) end(task, error.code);
     stream = {.users = stream.users};
   }
-  for (HeldTask& held : std::exchange(held_, {})) end(std::move(held.task), error.code);
+  for (HeldTask& held : std::exchange(held_, {})) end(held.task, error.code);
   busy_ = {};
   unsubmitted_.clear();
   stream_size_ = in_backend_ = allocated_ahead_ = 0;
@@ -435,18 +435,29 @@ void Scheduler::fail(const Error& error) {
 
 void Scheduler::let_go_of_ended(Lock& lock) {
   if (ended_.empty()) return;
-  std::vector<Task> ended = std::exchange(ended_, {});
+  auto ended = std::exchange(ended_, {});
   ++letting_go_;
   {
     const Unlocked unlocked(lock);
     ended.clear();
   }
+  if (ended_.empty()) ended_ = std::move(ended);  // Its room serves again.
   if (--letting_go_ == 0) changed_.notify_all();
 }
 
-void Scheduler::end(Task&& task, int status) {
+void Scheduler::end(Task& task, int status) {
   if (task.event) set_status(*task.event, status);
-  ended_.push_back(std::move(task));
+  Operation& operation = task.operation;
+  std::ranges::move(operation.uses, std::back_inserter(ended_));
+  std::ranges::move(operation.after, std::back_inserter(ended_));
+  ended_.push_back(std::move(task.event));
+  if (!operation.command) return;
+  if (auto* write = std::get_if<Write>(&*operation.command))
+    ended_.push_back(std::move(write->host));
+  if (auto* read = std::get_if<Read>(&*operation.command)) ended_.push_back(std::move(read->host));
+  if (auto* allocate = std::get_if<Allocate>(&*operation.command)) {
+    ended_.push_back(std::move(allocate->storage));
+  }
 }
 
 void Scheduler::set_status(Event& event, int status) {

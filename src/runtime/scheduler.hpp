@@ -74,9 +74,9 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   /// one, since waiting for another queue takes a driver as long as a launch.
   QueueId nearest_queue();
 
-  Result<std::shared_ptr<Event>> enqueue(QueueState& queue, Operation operation);
+  Result<std::shared_ptr<Event>> enqueue(QueueState& queue, Operation&& operation);
   /// For an operation that waits for no event. It joins the stream at once.
-  Result<std::shared_ptr<Event>> enqueue(QueueId queue, Operation operation,
+  Result<std::shared_ptr<Event>> enqueue(QueueId queue, Operation&& operation,
                                          std::shared_ptr<const BuildReport>* report = nullptr);
 
   /// Appends a command whose end nobody waits for. It never blocks, so destructors may call it.
@@ -104,11 +104,11 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
       : backend_(std::move(backend)), refusals_(refusals) {}
   ~Scheduler();
 
-  Result<std::shared_ptr<Event>> add(Task task, QueueState* queue);
+  Result<std::shared_ptr<Event>> add(Task&& task, QueueState* queue);
   bool hold_if_blocked(Task& task, QueueState& queue);
   void release_dependants(Event& event);
-  void join_or_fail(Task task);
-  void join_stream(Task task);
+  void join_or_fail(Task&& task);
+  void join_stream(Task&& task);
   Result<void> await_acceptance(Lock& lock, QueueId queue, Event& event);
 
   bool tick();
@@ -121,7 +121,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   void complete_oldest(Stream& stream);
   void fail(const Error& error);
   void let_go_of_ended(Lock& lock);
-  void end(Task&& task, int status);
+  void end(Task& task, int status);
   void set_status(Event& event, int status);
 
   const std::unique_ptr<Backend> backend_;
@@ -143,7 +143,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   QueueId last_program_queue_ = QueueId::first_program;
   std::uint64_t allocated_ahead_ = 0;
   std::list<HeldTask> held_;
-  std::vector<Task> ended_;  // Their destructors run the program's code, so never under the lock.
+  /// What ended tasks held. Its destructors run the program's code, so never under the lock.
+  std::vector<std::shared_ptr<const void>> ended_;
   unsigned letting_go_ = 0;
   /// Of a command that failed alone. The next wait returns it, whatever that is for, since the
   /// program may take the end of a later command to mean that this one has its result.

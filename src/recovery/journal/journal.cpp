@@ -10,9 +10,7 @@ namespace {
 constexpr std::uint64_t bytes_of_an_allocation = 32;
 
 bool are_equal(const Launch& one, const Launch& other) {
-  return one.arguments == other.arguments && one.grid.dimensions == other.grid.dimensions &&
-         one.grid.global == other.grid.global && one.grid.offset == other.grid.offset &&
-         one.grid.local == other.grid.local;
+  return one.grid == other.grid && one.arguments == other.arguments;
 }
 
 std::uint64_t bytes_of_arguments(const Launch& launch) {
