@@ -46,7 +46,7 @@ class ParsedProgram final : public CompiledProgram {
     for (const Variant& variant : variants_) {
       if (variant.kernel == &kernel && variant.facts == facts) return variant.code;
     }
-    auto code = cache_->get(kernel.info.name, bitcode(), facts);
+    auto code = cache_->get(kernel.info.name, bitcode(), facts, translation_.variables);
     if (code) variants_.push_back({&kernel, facts, *code});
     return code;
   }
@@ -95,7 +95,7 @@ BuildResult Compiler::build(const std::shared_ptr<const ProgramSource>& source,
   for (const Kernel& kernel : translation.kernels) report->kernels.push_back(kernel.info);
   if (translation.status != CL_SUCCESS) return {report, nullptr};
 
-  const bool may_change = translation.read_files;
+  const bool may_change = translation.read_files || translation.variables;
   BuildResult built{report, std::make_shared<ParsedProgram>(std::move(translation), cache_)};
   if (!may_change && instrument == nullptr) {
     if (recent_.size() == recent_programs) recent_.erase(recent_.begin());

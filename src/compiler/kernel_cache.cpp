@@ -1,6 +1,5 @@
 #include "compiler/kernel_cache.hpp"
 
-#include "compiler/codegen/loader.hpp"
 #include "compiler/pipeline.hpp"
 #include "support/log.hpp"
 
@@ -20,7 +19,8 @@ std::string key_of(const std::string& bitcode, const LaunchFacts& facts, const O
 
 Result<std::shared_ptr<const LoadedKernel>> KernelCache::get(const std::string& name,
                                                              const std::string& bitcode,
-                                                             const LaunchFacts& facts) {
+                                                             const LaunchFacts& facts,
+                                                             const LoadedObject& variables) {
   const std::string key = key_of(bitcode, facts, options_);
   for (const auto& [known, code] : recent_) {
     if (known == key) return code;
@@ -32,10 +32,11 @@ Result<std::shared_ptr<const LoadedKernel>> KernelCache::get(const std::string& 
     if (!compiled) return compiled.error().during("compiling {}", name);
     object = *std::move(compiled);
   }
-  auto code = load(*object);
+  auto code = load(*object, variables);
   if (!code) return code.error().during("loading {}", name);
   if (!cached) disk_.store(key, *object);
   log(LogLevel::info, "kernel {}: {}{}", name, object->summary, cached ? " (from the cache)" : "");
+  if (variables) return code;  // It is linked to one program's.
   if (recent_.size() == recent_kernels) recent_.pop_front();
   recent_.emplace_back(key, *code);
   return code;

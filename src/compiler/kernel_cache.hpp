@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "compiler/codegen/loader.hpp"
 #include "compiler/compiler.hpp"
 #include "compiler/disk_cache.hpp"
 
@@ -19,9 +20,11 @@ class KernelCache {
 
   [[nodiscard]] const Options& options() const { return options_; }
 
+  /// `variables` are those of the kernel's program, or null if it has none.
   Result<std::shared_ptr<const LoadedKernel>> get(const std::string& name,
                                                   const std::string& bitcode,
-                                                  const LaunchFacts& facts);
+                                                  const LaunchFacts& facts,
+                                                  const LoadedObject& variables);
 
  private:
   Options options_;

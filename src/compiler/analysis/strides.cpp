@@ -1,5 +1,6 @@
 #include "compiler/analysis/strides.hpp"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -26,6 +27,37 @@ std::int64_t wrapping_product(std::int64_t step, std::uint64_t factor) {
 bool is_tracked(const Type* type) {
   return type->isPointerTy() || (type->isIntegerTy() && type->getIntegerBitWidth() >= 8 &&
                                  type->getIntegerBitWidth() <= 64);
+}
+
+bool is_negated(const Value* index, unsigned depth = 0) {
+  const APInt* constant = nullptr;
+  if (match(index, m_APInt(constant))) return constant->slt(-largest_step);
+  const auto* operation = dyn_cast<BinaryOperator>(index);
+  if (operation == nullptr || !index->getType()->isIntegerTy(64)) return false;
+  return depth == 4 || operation->getOpcode() == Instruction::Sub ||
+         match(index, m_Not(m_Value())) || match(index, m_Mul(m_Value(), m_Negative())) ||
+         any_of(operation->operand_values(),
+                [&](const Value* operand) { return is_negated(operand, depth + 1); });
+}
+
+/// Whether the kernel subtracts from this pointer, as in `chunk - first`. An index of 2^31 or more
+/// could then lead into the buffer again.
+bool may_be_far_before_buffer(const Value* pointer) {
+  SmallSetVector<const Value*, 8> sources;
+  sources.insert(pointer);
+  for (std::size_t at = 0; at < sources.size(); ++at) {
+    if (isa<Argument, AllocaInst, Constant>(sources[at])) continue;
+    if (!isa<GetElementPtrInst, PHINode, SelectInst, AddrSpaceCastInst>(sources[at])) return true;
+    const auto* source = cast<Instruction>(sources[at]);
+    for (const Value* operand : source->operand_values()) {
+      if (operand->getType()->isPointerTy()) {
+        sources.insert(operand);
+      } else if (isa<GetElementPtrInst>(source) && is_negated(operand)) {
+        return true;
+      }
+    }
+  }
+  return false;
 }
 
 std::optional<Stride> normalised(std::optional<Stride> stride, const Type* type) {
@@ -89,6 +121,8 @@ std::optional<Window> Strides::harmless_window(const GetElementPtrInst& address,
   if (!match(index, m_Shl(m_Value(extended), m_APInt(shift)))) extended = index;
   std::optional<Window> window = as_window(extended);
   if (!window || window->bits != 32) return std::nullopt;
+  if (!window->is_signed && may_be_far_before_buffer(address.getPointerOperand()))
+    return std::nullopt;
   if (extended != index) window->shift += shift->getLimitedValue(64);
   window->is_signed = true;
   return window->shift <= 8 ? window : std::nullopt;

@@ -26,8 +26,21 @@
   SUREFOOT_REAL(X, sin) SUREFOOT_REAL(X, cos) SUREFOOT_REAL(X, sincos) SUREFOOT_REAL(X, tan)    \
   SUREFOOT_REAL(X, exp) SUREFOOT_REAL(X, exp2) SUREFOOT_REAL(X, exp10) SUREFOOT_REAL(X, pow)    \
   SUREFOOT_REAL(X, log) SUREFOOT_REAL(X, log2) SUREFOOT_REAL(X, log10)                          \
+  SUREFOOT_REAL(X, asin) SUREFOOT_REAL(X, acos) SUREFOOT_REAL(X, atan) SUREFOOT_REAL(X, sinh)   \
+  SUREFOOT_REAL(X, cosh) SUREFOOT_REAL(X, tanh) SUREFOOT_REAL(X, lround)                        \
+  SUREFOOT_REAL(X, lrint)                                                                       \
   X(__powisf2) X(__powidf2) X(__extendhfsf2) X(__truncsfhf2) X(__truncdfhf2)                    \
-  X(__divti3) X(__udivti3) X(__modti3) X(__umodti3)
+  X(__divti3) X(__udivti3) X(__modti3) X(__umodti3)                                           \
+  SUREFOOT_CONVERSIONS(X, hf, ti) SUREFOOT_CONVERSIONS(X, sf, ti)                               \
+  SUREFOOT_CONVERSIONS(X, df, ti) SUREFOOT_CONVERSIONS(X, tf, ti)                               \
+  SUREFOOT_CONVERSIONS(X, tf, si) SUREFOOT_CONVERSIONS(X, tf, di)                               \
+  X(__addtf3) X(__subtf3) X(__multf3) X(__divtf3) X(__eqtf2) X(__netf2) X(__lttf2) X(__letf2)   \
+  X(__gttf2) X(__getf2) X(__unordtf2) X(__extendhftf2) X(__extendsftf2) X(__extenddftf2)        \
+  X(__trunctfhf2) X(__trunctfsf2) X(__trunctfdf2)
+/// `long long` and `long double` have 128 bits: `ti` and `tf` in libgcc's names.
+#define SUREFOOT_CONVERSIONS(X, real, integer)                                                  \
+  X(__fix##real##integer) X(__fixuns##real##integer) X(__float##integer##real)                  \
+  X(__floatun##integer##real)
 #define SUREFOOT_REAL(X, name) X(name) X(name##f)
 
 /// The functions of SLEEF's that library/ calls.

@@ -33,22 +33,39 @@ struct Linker {
   std::string problem;  ///< The cause of the last failure, which a look-up does not return.
 };
 
-}  // namespace
+Linker& linker() {
+  static Linker& only = *new Linker;  // Never destroyed, so it outlives all code.
+  return only;
+}
 
-Result<std::shared_ptr<const LoadedKernel>> load(const ObjectCode& object) {
-  static Linker& linker = *new Linker;  // Never destroyed, so it outlives all code.
-  orc::JITDylib& library = linker.session.createBareJITDylib(std::to_string(++linker.libraries));
-  std::shared_ptr<orc::JITDylib> memory(&library, [](orc::JITDylib* unused) {
-    consumeError(linker.session.removeJITDylib(*unused));
+Result<LoadedObject> add_object(const std::string& elf, const LoadedObject& dependency) {
+  orc::JITDylib& library =
+      linker().session.createBareJITDylib(std::to_string(++linker().libraries));
+  LoadedObject loaded(&library, [dependency](orc::JITDylib* unused) {
+    consumeError(linker().session.removeJITDylib(*unused));
   });
-  library.addToLinkOrder(linker.host);
-  if (auto error = linker.layer.add(library, llvm::MemoryBuffer::getMemBufferCopy(object.elf))) {
+  library.addToLinkOrder(linker().host);
+  if (dependency) library.addToLinkOrder(*dependency);
+  if (auto error = linker().layer.add(library, llvm::MemoryBuffer::getMemBufferCopy(elf))) {
     return load_error(toString(std::move(error)));
   }
-  auto entry = linker.session.lookup({&library}, entry_name);
-  if (!entry) return load_error(toString(entry.takeError()) + ": " + linker.problem);
+  return loaded;
+}
+
+}  // namespace
+
+Result<LoadedObject> load_variables(const std::string& elf) {
+  return add_object(elf, nullptr);
+}
+
+Result<std::shared_ptr<const LoadedKernel>> load(const ObjectCode& object,
+                                                 const LoadedObject& variables) {
+  auto loaded = add_object(object.elf, variables);
+  SUREFOOT_TRY(loaded);
+  auto entry = linker().session.lookup({loaded->get()}, entry_name);
+  if (!entry) return load_error(toString(entry.takeError()) + ": " + linker().problem);
   return std::make_shared<const LoadedKernel>(LoadedKernel{
-      entry->getAddress().toPtr<EntryPoint>(), object.shape, object.summary, std::move(memory)});
+      entry->getAddress().toPtr<EntryPoint>(), object.shape, object.summary, *std::move(loaded)});
 }
 
 }  // namespace surefoot::compiler

@@ -1,6 +1,7 @@
 #include "compiler/codegen/target.hpp"
 
 #include <CL/cl.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/MC/TargetRegistry.h>
@@ -35,6 +36,20 @@ TargetLibraryInfoImpl no_library(const Target& target) {
   TargetLibraryInfoImpl library{Triple(target.triple)};
   library.disableAllFunctions();
   return library;
+}
+
+/// Parts of the code generator take time in the square of a block's length.
+void split_long_blocks(Function& function) {
+  constexpr std::size_t longest = 2048;
+  constexpr std::size_t piece = 512;
+  for (BasicBlock* block : to_vector(make_pointer_range(function))) {
+    const auto start = block->getFirstNonPHIOrDbgOrAlloca();
+    const auto size = static_cast<std::size_t>(std::distance(start, block->end()));
+    for (std::size_t left = size; size > longest && left > 2 * piece; left -= piece) {
+      // LLVM would join the pieces again, unless their addresses are taken.
+      BlockAddress::get(block->splitBasicBlock(std::prev(block->end(), piece)));
+    }
+  }
 }
 
 }  // namespace
@@ -72,6 +87,7 @@ Result<void> run_llvm_passes(Module& module, const Target& target, const std::st
 }
 
 Result<std::string> generate_code(Module& module, const Target& target, Output output) {
+  for_each(module, split_long_blocks);
   SmallString<0> bytes;
   raw_svector_ostream stream(bytes);
   legacy::PassManager passes;

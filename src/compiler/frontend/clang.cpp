@@ -11,6 +11,8 @@
 #include <llvm/Support/VirtualFileSystem.h>
 
 #include "compiler/frontend/asm_constraints.hpp"
+#include "compiler/frontend/builtin_overloads.hpp"
+#include "compiler/frontend/unsupported.hpp"
 
 asm(".pushsection .rodata\n"
     "surefoot_base_header:\n"
@@ -83,10 +85,14 @@ void describe_elements(const clang::FunctionDecl& declaration, llvm::Function& k
   kernel.setMetadata(element_sizes_metadata, llvm::MDNode::get(context, sizes));
 }
 
+/// What a function of the program's own does to the built-ins of its name.
+enum class Namesakes : bool { overload_builtins, hide_builtins };
+
 /// Stops at IR. Clang's own actions would bring in its whole back end.
 class EmitModule final : public clang::ASTFrontendAction {
  public:
-  EmitModule(llvm::LLVMContext& context, ParsedUnit& result) : context_(context), result_(result) {}
+  EmitModule(llvm::LLVMContext& context, Namesakes namesakes, ParsedUnit& result)
+      : context_(context), namesakes_(namesakes), result_(result) {}
 
  private:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& clang,
@@ -97,7 +103,9 @@ class EmitModule final : public clang::ASTFrontendAction {
     generator_ = clang::CreateLLVMCodeGen(
         clang.getDiagnostics(), name, &clang.getVirtualFileSystem(), clang.getHeaderSearchOpts(),
         clang.getPreprocessorOpts(), clang.getCodeGenOpts(), context_);
-    return std::unique_ptr<clang::ASTConsumer>(generator_);
+    std::unique_ptr<clang::ASTConsumer> consumer(generator_);
+    if (namesakes_ == Namesakes::hide_builtins) return consumer;
+    return keep_builtins_visible(clang, std::move(consumer), result_.overloads_builtins);
   }
 
   void EndSourceFileAction() override {
@@ -107,6 +115,9 @@ class EmitModule final : public clang::ASTFrontendAction {
     });
     if (!getCompilerInstance().getDiagnostics().hasErrorOccurred()) {
       for (llvm::Function& function : *generator_->GetModule()) {
+        if (function.isDeclaration() && !function.isIntrinsic() &&
+            generator_->GetDeclForMangledName(function.getName()) != nullptr)
+          function.addFnAttr(declared_in_source_attribute);
         if (!function.hasMetadata("kernel_arg_type")) continue;
         describe_elements(*generator_->GetDeclForMangledName(function.getName())->getAsFunction(),
                           function);
@@ -116,6 +127,7 @@ class EmitModule final : public clang::ASTFrontendAction {
   }
 
   llvm::LLVMContext& context_;
+  Namesakes namesakes_;
   ParsedUnit& result_;
   AsmConstraintFilter constraints_;
   clang::CodeGenerator* generator_ = nullptr;
@@ -136,10 +148,8 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system(const std::string& d
   return files;
 }
 
-}  // namespace
-
-ParsedUnit run_clang(const SourceUnit& unit, const std::vector<std::string>& arguments,
-                     GenericPointers generic, llvm::LLVMContext& context) {
+ParsedUnit run_once(const SourceUnit& unit, const std::vector<std::string>& arguments,
+                    GenericPointers generic, Namesakes namesakes, llvm::LLVMContext& context) {
   std::vector<const char*> words{"-nostdsysteminc", "-nobuiltininc", "-internal-isystem",
                                  header_directory};
   for (const std::string& argument : arguments) words.push_back(argument.c_str());
@@ -164,9 +174,20 @@ ParsedUnit run_clang(const SourceUnit& unit, const std::vector<std::string>& arg
   clang.getFrontendOpts().Inputs = {clang::FrontendInputFile(
       llvm::MemoryBufferRef(unit.text, source_name), clang::Language::OpenCL)};
 
-  EmitModule action(context, result);
+  EmitModule action(context, namesakes, result);
   if (!clang.ExecuteAction(action)) result.module.reset();
   return result;
+}
+
+}  // namespace
+
+ParsedUnit run_clang(const SourceUnit& unit, const std::vector<std::string>& arguments,
+                     GenericPointers generic, llvm::LLVMContext& context) {
+  ParsedUnit parsed = run_once(unit, arguments, generic, Namesakes::overload_builtins, context);
+  if (parsed.module || !parsed.overloads_builtins) return parsed;
+  // Drivers differ in this, and a call that is ambiguous on one means the program's own on another.
+  ParsedUnit again = run_once(unit, arguments, generic, Namesakes::hide_builtins, context);
+  return std::move(again.module ? again : parsed);
 }
 
 }  // namespace surefoot::compiler

@@ -17,6 +17,7 @@ struct ParsedUnit {
   std::unique_ptr<llvm::Module> module;  ///< Null if there were errors.
   std::string log;
   bool read_files = false;
+  bool overloads_builtins = false;  ///< Whether a function of its own has the name of a built-in.
 };
 
 /// Metadata of each kernel, with a string for each parameter: Parameter's fields of these names.

@@ -8,8 +8,10 @@
 #include "compiler/builtins/builtins.hpp"
 #include "compiler/frontend/arguments.hpp"
 #include "compiler/frontend/clang.hpp"
+#include "compiler/frontend/component_stores.hpp"
 #include "compiler/frontend/kernels.hpp"
 #include "compiler/frontend/limits.hpp"
+#include "compiler/frontend/program_variables.hpp"
 #include "compiler/instrument/round_up.hpp"
 #include "compiler/ptx/translate.hpp"
 #include "compiler/workgroup/work_item.hpp"
@@ -117,6 +119,7 @@ Result<void> translate_into(Translation& result, const ProgramSource& source,
     result.log += parsed.log;
     result.read_files |= parsed.read_files;
     if (!parsed.module) return failure();
+    narrow_component_stores(*parsed.module);
     if (result.module) {
       SUREFOOT_TRY(link_into(*result.module, std::move(parsed.module)));
     } else {
@@ -137,6 +140,9 @@ Result<void> translate_into(Translation& result, const ProgramSource& source,
   SUREFOOT_TRY(kernels);
   SUREFOOT_TRY(check_inlined_size(*result.module, options));
   result.kernels = *std::move(kernels);
+  auto variables = instantiate_program_variables(*result.module, options.target);
+  SUREFOOT_TRY(variables);
+  result.variables = *std::move(variables);
   const bool flush = lets_denormals_flush(source.link_options) ||
                      std::ranges::all_of(source.units, lets_denormals_flush, &SourceUnit::options);
   for (Kernel& kernel : result.kernels) kernel.flushes_denormals = flush;

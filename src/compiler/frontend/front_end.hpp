@@ -3,6 +3,7 @@
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 
+#include "compiler/codegen/loader.hpp"
 #include "compiler/compiler.hpp"
 
 namespace surefoot::compiler {
@@ -16,6 +17,7 @@ struct Translation {
   std::vector<Kernel> kernels;
   std::unique_ptr<llvm::LLVMContext> context;
   std::unique_ptr<llvm::Module> module;
+  LoadedObject variables;  ///< Those of program scope that may change. Null if there are none.
 };
 
 /// Gets the whole program before its built-ins are linked, and may change it. Its error fails the

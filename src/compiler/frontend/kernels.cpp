@@ -10,8 +10,9 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "backends/cpu/info/engine_device.hpp"
-#include "compiler/builtins/builtins.hpp"
 #include "compiler/frontend/clang.hpp"
+#include "compiler/frontend/program_variables.hpp"
+#include "compiler/frontend/unsupported.hpp"
 #include "compiler/ptx/translate.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
@@ -69,6 +70,8 @@ class UsedGlobals {
                          demangle(call->getCalledOperand()->getName()));
         }
       }
+      if (const std::string_view feature = unsupported_feature(instruction); !feature.empty())
+        return refusal("{} has {}, which is not supported", readable(function), feature);
       SUREFOOT_TRY(add_operands(instruction));
     }
     calling_.erase(&function);
@@ -78,14 +81,6 @@ class UsedGlobals {
   SmallPtrSet<const Constant*, 32> seen_;
   SmallPtrSet<const GlobalValue*, 16> calling_;
 };
-
-bool is_provided(const GlobalValue& declaration) {
-  const std::string_view name = declaration.getName();
-  return name.starts_with("llvm.") || work_item_function(name) != nullptr ||
-         is_barrier_name(name) ||
-         std::ranges::any_of(builtins::host_symbols(),
-                             [&](const auto& symbol) { return symbol.name == name; });
-}
 
 std::uint64_t number_at(const MDNode& node, unsigned index) {
   return mdconst::extract<ConstantInt>(node.getOperand(index))->getZExtValue();
@@ -182,11 +177,16 @@ Result<Kernel> describe_kernel(const Function& function, const Target& target) {
     kernel.sees_groups |= info.parameters.back().kind == ParameterKind::local;
   }
 
+  // No image can be set as an argument, so such a kernel never runs, and its program's others may.
+  const bool takes_images = any_of(info.parameters, [](const Parameter& parameter) {
+    return parameter.kind == ParameterKind::unsupported;
+  });
   UsedGlobals reachable;
   SUREFOOT_TRY(reachable.add(function));
   std::vector<const GlobalVariable*> locals;
   for (const GlobalValue* used : reachable.globals) {
-    if (used->isDeclaration() && !is_provided(*used)) {
+    if (used->isDeclaration() && !is_provided(*used) &&
+        !(takes_images && used->getName().contains("ocl_image"))) {
       return refusal("{} is used but never defined", readable(*used));
     }
     note_use(kernel, *used, locals);
@@ -221,6 +221,8 @@ std::string isolate_kernel(const Module& module, const std::string& name) {
     if (!used.contains(&original)) {
       value->removeDeadConstantUsers();
       value->eraseFromParent();
+    } else if (is_program_variable(*value)) {
+      cast<GlobalVariable>(value)->setInitializer(nullptr);
     } else if (!value->isDeclaration()) {
       const bool exported = value->getName() == name;
       value->setLinkage(exported ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage);

@@ -15,7 +15,8 @@ namespace surefoot::compiler {
 /// recursion or something that is not defined.
 Result<std::vector<Kernel>> describe_kernels(const llvm::Module& module, const Target& target);
 
-/// Bitcode that holds one kernel and what it uses. Nothing else in it has external linkage.
+/// Bitcode that holds one kernel and what it uses. Nothing else that it defines has external
+/// linkage. The program's variables are only declared.
 [[nodiscard]] std::string isolate_kernel(const llvm::Module& module, const std::string& name);
 
 }  // namespace surefoot::compiler

@@ -1,6 +1,9 @@
 #include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ValueTracking.h>
 
 #include "compiler/vectorise/wave.hpp"
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 
@@ -33,32 +36,67 @@ Value* narrow_index(Wave& wave, Value* index, unsigned depth = 0) {
   return builder.CreateSExtOrTrunc(wave.vector(index), wave.vector_of(narrow));
 }
 
-/// Two addresses in one small buffer are less than 2^31 apart, so their distance may be computed
+/// Whether a pointer is the start of a buffer or variable, or a choice among such.
+bool is_object_start(const Value* pointer) {
+  SmallSetVector<const Value*, 8> choices;
+  choices.insert(pointer);
+  for (std::size_t at = 0; at < choices.size(); ++at) {
+    if (isa<Argument, AllocaInst, GlobalVariable>(choices[at])) continue;
+    if (!isa<PHINode, SelectInst, AddrSpaceCastInst>(choices[at])) return false;
+    for (const Value* operand : cast<User>(choices[at])->operand_values()) {
+      if (operand->getType()->isPointerTy()) choices.insert(operand);
+    }
+  }
+  return true;
+}
+
+/// The start of the memory that a uniform pointer came from, or null if that is not known. The
+/// pointer itself will not do: kernels move theirs far outside a buffer, and index back into it.
+Value* origin_of(Value* pointer, Function& function) {
+  if (is_object_start(pointer)) return pointer;
+  if (points_to_local(pointer)) return ImplicitArgs(function).locals();
+  SmallVector<const Value*> objects;
+  getUnderlyingObjects(pointer, objects, nullptr, 0);
+  const bool is_known =
+      objects.size() == 1 && isa<Argument, AllocaInst, GlobalVariable>(objects[0]);
+  return is_known ? const_cast<Value*>(objects[0]) : nullptr;
+}
+
+/// An address in a small buffer is less than 2^31 from its start, so the distance may be computed
 /// with arithmetic that wraps at 32 bits.
 std::optional<Addresses> near_addresses(Wave& wave, Value* pointer) {
   constexpr unsigned address_bits = 64;
   MapVector<Value*, APInt> terms;
   APInt constant(address_bits, 0);
   Value* base = pointer;
-  for (bool in_bounds = true;
-       wave.varies(base) || (!in_bounds && !isa<Argument, AllocaInst, GlobalVariable>(base));) {
-    auto* step = dyn_cast<GetElementPtrInst>(base);
-    if (step == nullptr ||
-        !step->collectOffset(step->getDataLayout(), address_bits, terms, constant))
-      return std::nullopt;
-    in_bounds = in_bounds && step->isInBounds();
+  while (auto* step = dyn_cast<GEPOperator>(base)) {
+    const DataLayout& layout = wave.builder.GetInsertBlock()->getDataLayout();
+    if (!step->collectOffset(layout, address_bits, terms, constant)) return std::nullopt;
     base = step->getPointerOperand();
   }
+  if (wave.varies(base)) return std::nullopt;
+  Value* origin = origin_of(base, *wave.builder.GetInsertBlock()->getParent());
+  if (origin == nullptr) return std::nullopt;
   IRBuilder<>& builder = wave.builder;
-  const auto narrow = [&](const APInt& number) {
-    return wave.splat(builder.getInt(number.trunc(32)));
-  };
-  Value* offsets = narrow(constant);
-  for (const auto& [index, scale] : terms) {
-    offsets =
-        builder.CreateAdd(builder.CreateMul(narrow_index(wave, index), narrow(scale)), offsets);
+  origin = builder.CreateAddrSpaceCast(origin, pointer->getType());
+  Type* narrow = builder.getInt32Ty();
+  Value* uniform = builder.getInt(constant.trunc(32));
+  if (origin != base) {
+    Value* distance = builder.CreatePtrDiff(builder.getInt8Ty(), base, origin);
+    uniform = builder.CreateAdd(builder.CreateTrunc(distance, narrow), uniform);
   }
-  return Addresses{pointer->getType(), base, offsets};
+  Value* offsets = Constant::getNullValue(wave.vector_of(narrow));
+  for (const auto& [index, wide_scale] : terms) {
+    Value* scale = builder.getInt(wide_scale.trunc(32));
+    if (wave.varies(index)) {
+      offsets = builder.CreateAdd(builder.CreateMul(narrow_index(wave, index), wave.splat(scale)),
+                                  offsets);
+    } else {
+      uniform = builder.CreateAdd(
+          builder.CreateMul(builder.CreateSExtOrTrunc(index, narrow), scale), uniform);
+    }
+  }
+  return Addresses{pointer->getType(), origin, builder.CreateAdd(offsets, wave.splat(uniform))};
 }
 
 }  // namespace

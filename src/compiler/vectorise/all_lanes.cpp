@@ -64,10 +64,18 @@ std::vector<Guard> find_guards(Function& function, const CanonicalCfg& cfg,
                                const Uniformity& uniformity) {
   const PostDominatorTree joins(function);
   std::vector<Guard> guards;
+  // A guard sends a whole wave on or back, so all lanes must reach it together. They do if it is
+  // the only way on from such a block, and nothing else leads to it.
+  SmallVector<const BasicBlock*> whole{&function.getEntryBlock()};
+  const auto is_whole = [&](const BasicBlock* block) {
+    return any_of(reverse(whole), [&](const BasicBlock* earlier) {
+      return cfg.dominators().dominates(earlier, block) && joins.dominates(block, earlier);
+    });
+  };
   for (BasicBlock* block = &function.getEntryBlock(); block != nullptr;) {
     auto* branch = dyn_cast<BranchInst>(block->getTerminator());
     if (branch != nullptr && branch->isConditional() && cfg.loop_of(block) == nullptr &&
-        depends_on_ids_alone(branch->getCondition(), uniformity)) {
+        depends_on_ids_alone(branch->getCondition(), uniformity) && is_whole(block)) {
       const unsigned side = weight_of(*branch, 0, cfg) >= weight_of(*branch, 1, cfg) ? 0 : 1;
       const auto* test = dyn_cast<ICmpInst>(branch->getCondition());
       const bool picks_one =
@@ -76,6 +84,7 @@ std::vector<Guard> find_guards(Function& function, const CanonicalCfg& cfg,
       if (!picks_one || !uniformity.varies(branch)) {
         if (uniformity.varies(branch)) guards.push_back({branch, side});
         block = branch->getSuccessor(side);
+        if (block->getSinglePredecessor() != nullptr) whole.push_back(block);
         continue;
       }
     }

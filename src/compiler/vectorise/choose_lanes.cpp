@@ -1,7 +1,6 @@
-#include <llvm/ADT/SetVector.h>
-#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
+#include "compiler/analysis/spin_waits.hpp"
 #include "compiler/analysis/strides.hpp"
 #include "compiler/vectorise/access.hpp"
 #include "compiler/vectorise/cost_model.hpp"
@@ -18,68 +17,6 @@ constexpr std::uint64_t most_private_bytes = std::uint64_t{64} << 10;
 constexpr unsigned most_instructions = 40'000;
 constexpr unsigned short_kernel = 300;
 
-bool decides_a_branch(const Instruction& read, const Loop& loop) {
-  SmallPtrSet<const User*, 16> seen;
-  SmallVector<const Instruction*> open{&read};
-  while (!open.empty()) {
-    const Instruction* value = open.pop_back_val();
-    if (value->isTerminator()) return true;
-    for (const User* user : value->users()) {
-      if (loop.contains(cast<Instruction>(user)) && seen.insert(user).second)
-        open.push_back(cast<Instruction>(user));
-    }
-  }
-  return false;
-}
-
-/// Whether the loop tries again with a new expected value, so that some item always gets through.
-bool retries_an_exchange(const Loop& loop, const CanonicalCfg& cfg) {
-  return any_of(loop.blocks(), [&](const BasicBlock* block) {
-    return cfg.loop_of(block) == &loop && any_of(*block, [&](const Instruction& instruction) {
-             const auto* exchange = dyn_cast<AtomicCmpXchgInst>(&instruction);
-             return exchange != nullptr && !loop.isLoopInvariant(exchange->getCompareOperand());
-           });
-  });
-}
-
-/// Whether the loop ends after a number of iterations that nothing in memory can change.
-bool counts_its_iterations(const Loop& loop) {
-  SmallVector<BasicBlock*> exiting;
-  loop.getExitingBlocks(exiting);
-  if (exiting.size() != 1 || !is_contained({loop.getLoopLatch(), loop.getHeader()}, exiting[0]))
-    return false;
-  SmallSetVector<const Instruction*, 8> steps;
-  steps.insert(exiting[0]->getTerminator());
-  for (std::size_t at = 0; at < steps.size(); ++at) {
-    const Instruction* step = steps[at];
-    if (step->mayReadFromMemory() || (isa<PHINode>(step) && step->getParent() != loop.getHeader()))
-      return false;
-    for (const Value* operand : step->operand_values()) {
-      if (!loop.isLoopInvariant(operand)) steps.insert(cast<Instruction>(operand));
-    }
-  }
-  return true;
-}
-
-/// A lane that holds a lock could not release it while another lane of its wave spins.
-bool may_wait_for_another_item(const Instruction& read, const CanonicalCfg& cfg) {
-  if (!isa<AtomicRMWInst, AtomicCmpXchgInst>(read) && !(isa<LoadInst>(read) && read.isVolatile()))
-    return false;
-  if (const auto* update = dyn_cast<AtomicRMWInst>(&read);
-      update && update->getOperation() == AtomicRMWInst::Add) {
-    const auto* step = dyn_cast<ConstantInt>(update->getValOperand());
-    if (step != nullptr && !step->isZero()) return false;  // It takes a ticket.
-  }
-  const Loop* loop = cfg.loop_of(read.getParent());
-  if (loop == nullptr || retries_an_exchange(*loop, cfg)) return false;
-  for (; loop != nullptr; loop = loop->getParentLoop()) {
-    if (loop->isLoopInvariant(read.getOperand(0)) && decides_a_branch(read, *loop) &&
-        !counts_its_iterations(*loop))
-      return true;
-  }
-  return false;
-}
-
 const char* obstacle(Function& function, const CanonicalCfg& cfg) {
   if (!cfg.is_reducible()) return "a goto enters a loop";
   if (function.getInstructionCount() > most_instructions) return "it is very long";
@@ -87,7 +24,6 @@ const char* obstacle(Function& function, const CanonicalCfg& cfg) {
   for (const Instruction& instruction : instructions(function)) {
     if (const auto* variable = dyn_cast<AllocaInst>(&instruction))
       private_bytes += size_of(*variable);
-    if (may_wait_for_another_item(instruction, cfg)) return "a loop may wait for another item";
   }
   if (private_bytes > most_private_bytes) return "its private arrays are very large";
   const auto is_endless = [](const Loop* loop) { return loop->hasNoExitBlocks(); };
@@ -118,6 +54,8 @@ Result<void> choose_lanes(Module& module, Compilation& compilation) {
   if (row == 1) return stay_scalar(compilation, "its rows have one item");
 
   const Uniformity uniformity(cfg, UniformityScope::wave);
+  if (may_spin_wait(cfg, uniformity, compilation.facts.distinct_buffers))
+    return stay_scalar(compilation, "a loop may wait for another item");
   const Strides strides(cfg, uniformity, compilation.options.target.vector_bytes / 4,
                         compilation.facts.small);
   compilation.shape.walks_columns = walks_columns(function, strides) ? 1 : 0;

@@ -1,10 +1,12 @@
 // Private variables that are still in memory: arrays with a variable index, mostly.
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/KnownBits.h>
 
 #include "compiler/analysis/uniformity.hpp"
 #include "compiler/vectorise/passes.hpp"
@@ -72,6 +74,32 @@ bool is_uniform(const AllocaInst& variable, const Accesses& accesses, const Cano
   });
 }
 
+/// The largest power of two that divides a pointer's offset in its variable. What an access claims
+/// for its alignment is no proof, since kernels cast pointers.
+Align offset_alignment(Value* pointer) {
+  unsigned zeros = Value::MaxAlignmentExponent;
+  SmallSetVector<Value*, 8> sources;
+  sources.insert(pointer);
+  for (std::size_t at = 0; at < sources.size(); ++at) {
+    auto* source = dyn_cast<Instruction>(sources[at]);
+    if (source == nullptr) continue;
+    for (Value* operand : source->operand_values()) {
+      if (operand->getType()->isPointerTy()) sources.insert(operand);
+    }
+    const auto* step = dyn_cast<GetElementPtrInst>(source);
+    if (step == nullptr) continue;
+    MapVector<Value*, APInt> terms;
+    APInt constant(64, 0);
+    if (!step->collectOffset(step->getDataLayout(), 64, terms, constant)) return {};
+    zeros = std::min(zeros, constant.countr_zero());
+    for (const auto& [index, scale] : terms) {
+      const KnownBits known = computeKnownBits(index, step->getDataLayout());
+      zeros = std::min(zeros, scale.countr_zero() + known.countMinTrailingZeros());
+    }
+  }
+  return Align(std::uint64_t{1} << zeros);
+}
+
 /// The size of the largest number that is loaded or stored. Nothing if one could straddle two such.
 std::optional<std::uint64_t> unit_of(const Accesses& accesses) {
   std::uint64_t unit = 1;
@@ -80,7 +108,8 @@ std::optional<std::uint64_t> unit_of(const Accesses& accesses) {
       return std::nullopt;
     const std::uint64_t bits =
         access->getDataLayout().getTypeSizeInBits(getLoadStoreType(access)->getScalarType());
-    if (bits < 8 || !isPowerOf2_64(bits) || getLoadStoreAlignment(access).value() < bits / 8)
+    if (bits < 8 || !isPowerOf2_64(bits) ||
+        offset_alignment(getLoadStorePointerOperand(access)) < bits / 8)
       return std::nullopt;
     unit = std::max(unit, bits / 8);
   }
@@ -188,7 +217,7 @@ Result<void> lay_out_private(Module& module, Compilation& compilation) {
   for (AllocaInst* variable : variables) {
     const auto accesses = accesses_of(*variable);
     const auto unit = accesses ? unit_of(*accesses) : std::nullopt;
-    if (unit && variable->getAlign().value() >= *unit) {
+    if (unit) {
       interleave(*variable, *unit, compilation.shape.lanes);
     } else {
       place_side_by_side(*variable, compilation.shape.lanes);

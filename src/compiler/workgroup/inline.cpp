@@ -16,11 +16,20 @@ namespace {
 
 /// In instructions. Copies of one function may add this many before it stays a call.
 constexpr std::uint64_t most_growth = 20'000;
+/// The same, counting the copies that its callers' own copies would make.
+constexpr std::uint64_t most_nested_growth = 80'000;
+/// What a call that stays counts as. Vector code makes a loop over the lanes of each.
+constexpr std::uint64_t call_cost = 100;
 /// In bytes. Larger variables must reach the item, which keeps them off the stack.
 constexpr std::uint64_t largest_stack_variable = 4096;
 
 bool is_event(const Value* value) {
   return value->getType()->isTargetExtTy();
+}
+
+bool calls_a_definition(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  return call != nullptr && !call->getCalledFunction()->isDeclaration();
 }
 
 bool needs_the_item(const Instruction& instruction) {
@@ -43,6 +52,12 @@ bool needs_the_item(const Instruction& instruction) {
 
 class Inliner {
  public:
+  explicit Inliner(const Function& kernel) : copies_{{&kernel, 1}} {
+    for (const Function& function : *kernel.getParent()) {
+      if (!function.isDeclaration()) copies_of(function);  // Before any call is gone.
+    }
+  }
+
   Result<void> inline_into(Function& caller) {
     for (CallInst* call : all_of_kind<CallInst>(caller)) {
       Function& callee = *call->getCalledFunction();
@@ -70,14 +85,27 @@ class Inliner {
     std::uint64_t size;
   };
 
-  static InlineDecision decide(const Function& function) {
+  /// How many chains of calls lead from the kernel to a function.
+  std::uint64_t copies_of(const Function& function) {
+    if (const auto known = copies_.find(&function); known != copies_.end()) return known->second;
+    std::uint64_t copies = 0;
+    for (const User* call : function.users())
+      copies = SaturatingAdd(copies, copies_of(*cast<Instruction>(call)->getFunction()));
+    return copies_[&function] = copies;
+  }
+
+  InlineDecision decide(const Function& function) {
     const std::uint64_t size = function.getInstructionCount();
-    const bool affordable = size < 200 || size * (function.getNumUses() - 1) <= most_growth;
+    const std::uint64_t cost =
+        size + call_cost * count_if(instructions(function), calls_a_definition);
+    const bool affordable = cost < 200 || (cost * (function.getNumUses() - 1) <= most_growth &&
+                                           copies_of(function) - 1 <= most_nested_growth / cost);
     const bool takes_events = function.getReturnType()->isTargetExtTy() ||
                               any_of(function.args(), [](auto& a) { return is_event(&a); });
     return {affordable || takes_events || any_of(instructions(function), needs_the_item), size};
   }
 
+  DenseMap<const Function*, std::uint64_t> copies_;
   DenseMap<const Function*, InlineDecision> decisions_;
   std::uint64_t added_ = 0;
 };
@@ -104,7 +132,7 @@ Result<void> inline_calls(Module& module, Compilation& compilation) {
                                warp_width_of(module) != 0
                                    ? "function(lower-expect,sroa,instsimplify)"
                                    : "function(lower-expect,sroa,early-cse)"));
-  SUREFOOT_TRY(Inliner().inline_into(kernel_function(module)));
+  SUREFOOT_TRY(Inliner(kernel_function(module)).inline_into(kernel_function(module)));
   remove_events(kernel_function(module));
   return run_llvm_passes(module, target, "globaldce");
 }

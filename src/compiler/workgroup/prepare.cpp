@@ -17,18 +17,33 @@ using namespace llvm;
 
 namespace {
 
-/// GPUs forgive a vector at an address that is aligned only for its elements.
+/// No instruction faults for want of more than this, whatever the optimiser joins.
+constexpr Align harmless_alignment = Align::Constant<8>();
+
+/// GPUs forgive a vector, or a struct that holds one, at an address that is aligned only for its
+/// elements.
 template <typename Access>
 void relax_alignment(Access& access) {
   const Type* type = getLoadStoreType(&access);
-  if (!type->isVectorTy() || access.getPointerAddressSpace() == 0) return;
-  access.setAlignment(std::min(access.getAlign(), Align(type->getScalarSizeInBits() / 8)));
+  if (access.isAtomic()) return;
+  const Align relaxed = std::min(access.getAlign(), harmless_alignment);
+  access.setAlignment(type->isVectorTy() ? commonAlignment(relaxed, type->getScalarSizeInBits() / 8)
+                                         : relaxed);
+}
+
+void relax_copy_alignment(MemIntrinsic& copy) {
+  copy.setDestAlignment(std::min(copy.getDestAlign().valueOrOne(), harmless_alignment));
+  if (auto* transfer = dyn_cast<MemTransferInst>(&copy)) {
+    transfer->setSourceAlignment(
+        std::min(transfer->getSourceAlign().valueOrOne(), harmless_alignment));
+  }
 }
 
 void retarget_instruction(Instruction& instruction) {
   if (auto* call = dyn_cast<CallInst>(&instruction)) {
     call->setCallingConv(CallingConv::C);
     call->setAttributes(call->getAttributes().removeFnAttributes(call->getContext()));
+    if (auto* copy = dyn_cast<MemIntrinsic>(call)) relax_copy_alignment(*copy);
   } else if (auto* load = dyn_cast<LoadInst>(&instruction)) {
     relax_alignment(*load);
   } else if (auto* store = dyn_cast<StoreInst>(&instruction)) {
@@ -97,6 +112,10 @@ void guard(BinaryOperator& division) {
 
 Result<void> retarget(Module& module, Compilation& compilation) {
   set_target(module, compilation.options.target);
+  // The code generator's own calls, of `memcpy` or `floorf`, must not find the program's namesakes.
+  for (GlobalValue& value : module.global_values()) {
+    if (value.hasInternalLinkage()) value.setLinkage(GlobalValue::PrivateLinkage);
+  }
   const bool is_exact = none_of(module, may_regroup_arithmetic);
   for (Function& function : module) {
     function.setCallingConv(CallingConv::C);

@@ -15,6 +15,7 @@
 // What the passes agree on about the IR between them.
 namespace surefoot::compiler {
 
+inline constexpr unsigned private_space = 0;
 inline constexpr unsigned global_space = 1;
 inline constexpr unsigned constant_space = 2;
 inline constexpr unsigned local_space = 3;

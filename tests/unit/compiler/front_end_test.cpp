@@ -88,6 +88,17 @@ TEST(FrontEnd, ErrorsNameTheirCause) {
        "kernel void k() { f(1); }",
        "f is recursive"},
       {"kernel void k() { __asm__(\"nop\"); }", "inline assembly"},
+      {"float floor(float); kernel void k(global float* p) { *p = floor(*p); }",
+       "floor is used but never defined"},
+      {"int f(void) __asm__(\"llvm.amdgcn.workitem.id.x\"); kernel void k(global int* p) { *p = "
+       "f(); }",
+       "never defined"},
+      {"kernel void k(global long* p) { *p = (long)__builtin_alloca(*p); }",
+       "allocated as it runs"},
+      {"kernel void k(global float* p) { *p = __builtin_sqrtl(*p); }", "on 128 bits"},
+      {"kernel void k(global float* p) { *p = __builtin_llroundf(*p); }", "on 128 bits"},
+      {"kernel void k(global long long* p) { __sync_fetch_and_add(p, 1); }", "over 64 bits"},
+      {"global int total; kernel void k() { total = 1; }", "program scope variable"},
       {"#include \"absent.h\"", "'absent.h' file not found"},
   };
   for (const auto& [source, message] : cases) {

@@ -83,7 +83,10 @@ template <typename T, int N>
 Point<T, N> unit_of(Point<T, N> point) {
   T square = point.square();
   if (RARELY(!is_sound(square))) {
-    point = point * rescue_factor(square);
+    // A long vector stays longer than 1, or its small components would underflow.
+    constexpr T gentle = is_float<T> ? 0x1p-64 : 0x1p-512;
+    const bool gently = square >= 1 && (point * gentle).square() < infinity<T>;
+    point = point * (gently ? gentle : rescue_factor(square));
     const bool infinite = point.square() == infinity<T>;
     point = point.map([infinite](T x) {
       return infinite ? with_sign_of(magnitude(x) == infinity<T> ? T(1) : T(0), x) : x;

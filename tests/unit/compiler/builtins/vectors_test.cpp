@@ -197,8 +197,8 @@ TEST(Geometry, LengthsSurviveTheEndsOfTheRange) {
               fmt::format(" of {} with{}", width, describe_row({{type, {point[row % width]}}}, 0));
           expect_close(results[0][row], length_of(point), length_of(point), 2, type,
                        "length" + where);
-          expect_close(results[1][row], unit_component(point, row % width), 1, 3, type,
-                       "normalize" + where);
+          const Number unit = unit_component(point, row % width);
+          expect_close(results[1][row], unit, unit, 3, type, "normalize" + where);
         }
       }
     }
