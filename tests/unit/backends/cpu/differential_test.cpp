@@ -1,13 +1,18 @@
-// Generated kernels must give the same bits as vector code and as scalar code.
-// SUREFOOT_TEST_SEEDS=FIRST,END runs other seeds than the usual few.
+// Generated kernels must give the same bits as vector code, as scalar code and as C.
+// SUREFOOT_TEST_SEEDS=FIRST,END runs other seeds than the usual few, and names each as it starts.
+// SUREFOOT_TEST_KERNELS=DIRECTORY keeps each kernel there as SEED.cl.
 
 #include <gtest/gtest.h>
 
+#include <fstream>
+#include <functional>
+#include <iostream>
 #include <random>
 
 #include "platform/files.hpp"
 #include "support/text.hpp"
 #include "unit/backends/cpu/generator.hpp"
+#include "unit/backends/cpu/oracle.hpp"
 #include "unit/backends/cpu/rig.hpp"
 
 namespace surefoot::testing {
@@ -36,45 +41,91 @@ Mode random_mode(std::mt19937& random) {
 }
 
 /// The outputs and totals of a few launches.
-Words results_of(const std::string& source, const Mode& mode, const Grid& grid, Words in) {
-  Rig rig(source, mode, "-w");
-  Words all;
+struct Outcome {
+  Words exact;
+  Words inexact;
+};
+
+using Launcher = std::function<void(Words& in, Words& out, Words& totals, std::uint32_t parameter)>;
+
+Outcome outcome_of(const Grid& grid, Words in, const Launcher& launch) {
+  const std::size_t items = grid.global[0] * grid.global[1];
+  Outcome all;
   for (const std::uint32_t parameter : {in[0], in[1] % 8, 0xfffffff0 + in[2] % 16, 0x7ffffffbU}) {
-    Words out(generated_outputs * grid.global[0] * grid.global[1]);
+    Words out(generated_outputs * items);
     Words totals(generated_totals);
-    rig.launch(grid, {in, out, totals, parameter});
-    all.insert(all.end(), out.begin(), out.end());
-    all.insert(all.end(), totals.begin(), totals.end());
+    launch(in, out, totals, parameter);
+    const auto inexact = out.end() - static_cast<std::ptrdiff_t>(generated_inexact_outputs * items);
+    all.exact.insert(all.exact.end(), out.begin(), inexact);
+    all.exact.insert(all.exact.end(), totals.begin(), totals.end());
+    all.inexact.insert(all.inexact.end(), inexact, out.end());
   }
   return all;
 }
 
-TEST(Differential, VectorCodeEqualsScalarCode) {
-  const auto seeds = split(os::environment("SUREFOOT_TEST_SEEDS").value_or("0,24"), ',');
-  unsigned vectorised = 0;
-  unsigned tried = 0;
-  std::string summaries;
-  for (std::uint32_t seed = std::stoul(seeds.at(0)); seed < std::stoul(seeds.at(1));
-       ++seed, ++tried) {
-    std::mt19937 random(~seed);
-    const std::string source = generate_kernel(seed);
-    const Grid grid = random_grid(random);
-    const Mode mode = random_mode(random);
-    SCOPED_TRACE(fmt::format("seed {}, {}, local size {},{}{}", seed, name_of(mode),
-                             (*grid.local)[0], (*grid.local)[1], source));
-    Words in(generated_inputs);
-    std::ranges::generate(in, std::ref(random));
+Outcome on_engine(const std::string& source, const Mode& mode, const Grid& grid, const Words& in) {
+  Rig rig(source, mode, "-w");
+  return outcome_of(grid, in, [&](Words& input, Words& out, Words& totals, std::uint32_t p) {
+    rig.launch(grid, {input, out, totals, p});
+  });
+}
 
-    const Words scalar = results_of(source, {1, mode.target}, grid, in);
-    Words vector;
-    ASSERT_NO_THROW(vector = results_of(source, mode, grid, in));
+Outcome in_c(const std::string& text, const Grid& grid, const Words& in) {
+  const Oracle oracle(text);
+  return outcome_of(grid, in, [&](Words& input, Words& out, Words& totals, std::uint32_t p) {
+    oracle.launch(grid, input.data(), out.data(), totals.data(), p);
+  });
+}
+
+::testing::AssertionResult are_equal(const Words& got, const Words& right) {
+  const auto [wrong, expected] = std::ranges::mismatch(got, right);
+  if (wrong == got.end()) return ::testing::AssertionSuccess();
+  return ::testing::AssertionFailure()
+         << "word " << wrong - got.begin() << " is " << *wrong << ", not " << *expected;
+}
+
+void check_kernel(const GeneratedKernel& kernel, std::uint32_t seed) {
+  std::mt19937 random(~seed);
+  Grid grid = random_grid(random);
+  if (kernel.allows_offset) grid.offset[0] = random() % 2 == 0 ? 5 : (std::uint64_t{1} << 32) - 9;
+  const Mode mode = random_mode(random);
+  SCOPED_TRACE(fmt::format("seed {}, {}, {},{} items in groups of {},{}", seed, name_of(mode),
+                           grid.global[0], grid.global[1], (*grid.local)[0], (*grid.local)[1]));
+  Words in(generated_inputs);
+  std::ranges::generate(in, std::ref(random));
+  const std::string source = opencl_dialect + kernel.text;
+  if (const auto directory = os::environment("SUREFOOT_TEST_KERNELS"))
+    std::ofstream(fmt::format("{}/{}.cl", *directory, seed)) << source;
+
+  Outcome right;
+  Outcome scalar;
+  Outcome vector;
+  ASSERT_NO_THROW(right = in_c(kernel.text, grid, in));
+  ASSERT_NO_THROW(scalar = on_engine(source, {1, mode.target}, grid, in));
+  ASSERT_NO_THROW(vector = on_engine(source, mode, grid, in));
+  EXPECT_TRUE(are_equal(scalar.exact, right.exact));
+  EXPECT_TRUE(are_equal(vector.exact, right.exact));
+  EXPECT_TRUE(are_equal(vector.inexact, scalar.inexact));
+}
+
+TEST(Differential, VectorCodeEqualsScalarCodeAndC) {
+  const auto asked = os::environment("SUREFOOT_TEST_SEEDS");
+  const auto seeds = split(asked.value_or("0,32"), ',');
+  unsigned vectorised = 0;
+  unsigned vectorisable = 0;
+  std::string summaries;
+  for (std::uint32_t seed = std::stoul(seeds.at(0)); seed < std::stoul(seeds.at(1)); ++seed) {
+    if (asked) std::cout << "seed " << seed << '\n' << std::flush;
+    const GeneratedKernel kernel = generate_kernel(seed);
+    check_kernel(kernel, seed);
+    if (kernel.may_stay_scalar) continue;
+    ++vectorisable;
     vectorised += Rig::summary().find(" lanes") != std::string::npos ? 1 : 0;
     summaries += Rig::summary();
-    const std::size_t first_difference = std::ranges::mismatch(scalar, vector).in1 - scalar.begin();
-    ASSERT_EQ(first_difference, scalar.size());
   }
-  EXPECT_GE(vectorised, tried * 9 / 10);
-  for (const char* note : {"waterfall", "two loops as one"})
+  if (asked) return;  // What follows holds for the usual seeds.
+  EXPECT_GE(vectorised, vectorisable * 9 / 10);
+  for (const char* note : {"waterfall", "two loops as one", "all lanes"})
     EXPECT_NE(summaries.find(note), std::string::npos) << "no kernel had " << note;
 }
 
