@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-#include "compiler/builtins/builtins.hpp"
 #include "compiler/frontend/front_end.hpp"
 #include "compiler/frontend/kernels.hpp"
 #include "compiler/instrument/instrument.hpp"
 #include "compiler/kernel_cache.hpp"
+#include "compiler/llvm_lock.hpp"
 #include "compiler/pipeline.hpp"
 
 namespace surefoot::compiler {
@@ -31,9 +31,11 @@ class ParsedProgram final : public CompiledProgram {
 
   bool uses_warps(const Kernel& kernel, const LaunchFacts& facts) override {
     if (kernel.warp_width == 0) return false;
+    const std::scoped_lock lock(mutex_);
     for (const WarpUse& known : warp_uses_) {
       if (known.kernel == &kernel && known.facts == facts) return known.is_used;
     }
+    const auto compiling = lock_llvm();
     const std::string bitcode = isolate_kernel(*translation_.module, kernel.info.name);
     return warp_uses_
         .emplace_back(WarpUse{&kernel, facts, needs_lock_step(bitcode, facts, cache_->options())})
@@ -43,9 +45,11 @@ class ParsedProgram final : public CompiledProgram {
   Result<std::shared_ptr<const LoadedKernel>> code(const Kernel& kernel,
                                                    const LaunchFacts& facts) override {
     const auto bitcode = [&] { return isolate_kernel(*translation_.module, kernel.info.name); };
+    const std::scoped_lock lock(mutex_);
     for (const Variant& variant : variants_) {
       if (variant.kernel == &kernel && variant.facts == facts) return variant.code;
     }
+    const auto compiling = lock_llvm();
     auto code = cache_->get(kernel.info.name, bitcode(), facts, translation_.variables);
     if (code) variants_.push_back({&kernel, facts, *code});
     return code;
@@ -62,6 +66,7 @@ class ParsedProgram final : public CompiledProgram {
     LaunchFacts facts;
     bool is_used;
   };
+  std::mutex mutex_;  // For `variants_` and `warp_uses_`, whose look-ups need not wait for LLVM.
   Translation translation_;
   std::shared_ptr<KernelCache> cache_;
   std::vector<Variant> variants_;
@@ -74,6 +79,7 @@ Compiler::Compiler(Options options) : cache_(std::make_shared<KernelCache>(std::
 
 BuildResult Compiler::build(const std::shared_ptr<const ProgramSource>& source,
                             const AnalysisRequest* instrument) {
+  const auto compiling = lock_llvm();
   const auto seen = std::ranges::find_if(
       recent_, [&](const Recent& recent) { return *recent.source == *source; });
   if (seen != recent_.end() && instrument == nullptr) {
@@ -102,10 +108,6 @@ BuildResult Compiler::build(const std::shared_ptr<const ProgramSource>& source,
     recent_.push_back({source, built});
   }
   return built;
-}
-
-std::string take_printed() {
-  return builtins::take_printed();
 }
 
 }  // namespace surefoot::compiler

@@ -11,7 +11,7 @@
 #include "hal/program.hpp"
 #include "support/error.hpp"
 
-// The OpenCL C compiler. One thread at a time may use it; the code that it makes runs on any.
+// The OpenCL C compiler. Safe from any thread.
 namespace surefoot::compiler {
 
 /// Machine code, loaded for as long as this object lives.
@@ -69,8 +69,5 @@ class Compiler {
   std::shared_ptr<KernelCache> cache_;
   std::vector<Recent> recent_;  ///< The latest is last.
 };
-
-/// What this process's kernels have printed since the last call.
-[[nodiscard]] std::string take_printed();
 
 }  // namespace surefoot::compiler

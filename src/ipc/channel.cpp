@@ -148,6 +148,7 @@ bool Channel::await(std::uint32_t wants, Deadline deadline, std::chrono::nanosec
   // After a while, the thread that we wait for may be waiting for this core.
   const Deadline start_yielding = start + std::max<std::chrono::nanoseconds>(10us, spin / 32);
   for (Deadline now = start; now < std::min(deadline, start + spin); now = Clock::now()) {
+    if (own_->interrupted.load(std::memory_order_relaxed)) break;
     if (now >= start_yielding) std::this_thread::yield();
     for (int looks = 0; looks < 8; ++looks) {
       if (has(wants)) return true;

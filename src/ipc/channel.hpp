@@ -7,6 +7,7 @@
 #include <span>
 
 #include "hal/device_info.hpp"
+#include "hal/submission.hpp"
 #include "platform/memory.hpp"
 #include "support/clock.hpp"
 #include "support/error.hpp"
@@ -52,10 +53,14 @@ class Channel {
   /// Whether `receive` may have a message.
   [[nodiscard]] bool has_input() const { return inbox_start_ != inbox_.size() || has(input); }
 
-  /// A worker counts each command before it starts on it. After its death, the host can then tell
-  /// the commands that may have run in part from those that never began.
-  void count_command() { own_->commands.store(++commands_, std::memory_order_release); }
-  [[nodiscard]] std::uint64_t commands_begun_by_peer() const { return peer_->commands.load(); }
+  /// A worker says so before it starts on the `count`th request of a queue. After its death, the
+  /// host can then tell the commands that may have run in part from those that never began.
+  void count_begun(QueueId queue, std::uint64_t count) {
+    own_->begun[queue].store(count, std::memory_order_release);
+  }
+  [[nodiscard]] std::uint64_t begun_by_peer(QueueId queue) const {
+    return peer_->begun[queue].load();
+  }
 
  private:
   /// What one end publishes. Counts are of all bytes ever, and each has a cache line to itself.
@@ -63,7 +68,7 @@ class Channel {
     alignas(128) std::atomic<std::uint64_t> written;
     alignas(128) std::atomic<std::uint64_t> read;
     alignas(128) std::atomic<std::uint32_t> asleep_for;
-    alignas(128) std::atomic<std::uint64_t> commands;
+    alignas(128) PerQueue<std::atomic<std::uint64_t>> begun;
     alignas(128) std::atomic<bool> interrupted;  ///< Only its own end looks at it.
   };
 
@@ -84,7 +89,6 @@ class Channel {
   std::uint64_t published_written_ = 0;
   std::uint64_t published_read_ = 0;
   std::uint64_t peer_read_ = 0;  // As last seen, which spares the peer's cache line.
-  std::uint64_t commands_ = 0;
   Bytes outbox_;
   std::size_t outbox_start_ = 0;
   Bytes inbox_;

@@ -46,7 +46,9 @@ class Connection {
   [[nodiscard]] bool crashed() const { return crashed_; }
   [[nodiscard]] int process_id() const { return process_->id(); }
   [[nodiscard]] std::span<std::byte> staging() const { return channel_.staging(); }
-  [[nodiscard]] std::uint64_t commands_begun() const { return channel_.commands_begun_by_peer(); }
+  [[nodiscard]] std::uint64_t requests_begun(QueueId queue) const {
+    return channel_.begun_by_peer(queue);
+  }
   [[nodiscard]] SharedHeap& heap() const { return *heap_; }
 
  private:

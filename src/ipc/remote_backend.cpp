@@ -275,17 +275,18 @@ Result<std::optional<Completion>> RemoteBackend::wait(Deadline deadline) {
     if (failure_) break;
     auto reply = connection_->receive(deadline);
     if (!reply) {
-      if (auto interrupted = take_interrupted(reply.error())) return interrupted;
-      return fail(oldest_unanswered(), reply.error());
+      note_end(reply.error());
+      break;
     }
     if (!*reply) return std::nullopt;
     // The worker's greetings are still unread if nobody asked for them.
     if (auto* completion = std::get_if<Completion>(&**reply)) {
       if (const auto taken = take_reply(std::move(*completion)); !taken) {
-        return fail(oldest_unanswered(), taken.error());
+        return fail(taken.error().during("{}", describe(oldest_unanswered().command)));
       }
     }
   }
+  if (auto interrupted = take_interrupted()) return interrupted;
   return *failure_;
 }
 
@@ -298,7 +299,7 @@ std::optional<Completion> RemoteBackend::take_finished() {
       continue;
     }
     if (oldest.completion.error && !oldest.how.refusable) {
-      fail(oldest, *oldest.completion.error);
+      fail(oldest.completion.error->during("{}", describe(oldest.command)));
       return std::nullopt;
     }
     std::optional<Completion> completion = std::move(oldest.completion);
@@ -369,46 +370,64 @@ const RemoteBackend::Pending& RemoteBackend::oldest_unanswered() const {
   return oldest != nullptr ? *oldest->pending : queues_[*busy_.begin()].pending.front();
 }
 
-/// The engine's buffers outlive it. So if it is killed, a launch or build that it had begun fails
-/// by itself, ahead of the stream's end, and the caller knows that no other command was left half
-/// done. Those that move data can simply be run again.
-std::optional<Completion> RemoteBackend::take_interrupted(const Error& death) {
-  if (connection_->kind() != WorkerKind::engine) return std::nullopt;
+/// The engine's buffers outlive it. So if it is killed, each launch or build that it had begun
+/// fails by itself, ahead of the stream's end, and the caller knows that no other command was left
+/// half done. Those that move data can simply be run again. A crash among builds alone counts the
+/// same.
+void RemoteBackend::note_end(Error cause) {
+  std::vector<const Pending*> begun;
+  std::string doing;
   for (const QueueId id : busy_) {
-    Queue& queue = queues_[id];
-    if (queue.unanswered.empty()) continue;
-    const Request& request = queue.unanswered.front();
-    const Command& command = request.pending->command;
-    const bool was_killed = connection_->end() == WorkerEnd::died && !connection_->crashed();
-    const bool fails_alone = std::holds_alternative<Build>(command) ||
-                             (std::holds_alternative<Launch>(command) && was_killed);
-    if (!fails_alone || request.number > connection_->commands_begun() ||
-        request.pending != &queue.pending.front()) {
+    const Queue& queue = queues_[id];
+    if (queue.unanswered.empty() ||
+        connection_->requests_begun(id) <= queue.requests - queue.unanswered.size()) {
       continue;
     }
-    Completion completion{.queue = id, .error = death.during("{}", describe(command))};
-    if (!was_killed) completion.error->fault = Fault::kernel;
-    if (const auto* build = std::get_if<Build>(&command)) {
+    begun.push_back(queue.unanswered.front().pending);
+    const std::string what = describe(begun.back()->command);
+    if (cause.message.starts_with(what + ": ")) {  // The worker has named the culprit.
+      fail(std::move(cause));
+      return;
+    }
+    doing += (doing.empty() ? "" : " and ") + what;
+  }
+  if (begun.empty()) doing = describe(oldest_unanswered().command);
+
+  const auto is_launch = [](const Pending* pending) {
+    return std::holds_alternative<Launch>(pending->command);
+  };
+  const bool was_killed = connection_->end() == WorkerEnd::died && !connection_->crashed();
+  if (was_killed || std::ranges::none_of(begun, is_launch)) {
+    for (const Pending* pending : begun) {
+      const auto* build = std::get_if<Build>(&pending->command);
+      if (build == nullptr && !is_launch(pending)) continue;
+      if (!was_killed) cause.fault = Fault::kernel;
+      Completion& completion = interrupted_.emplace_back();
+      completion.queue = pending->how.queue;
+      completion.error = cause.during("{}", describe(pending->command));
+      if (build == nullptr) continue;
       completion.build = std::make_shared<const BuildReport>(
           BuildReport{failure_status(build->source->goal),
-                      fmt::format("error: {} while it compiled this source\n", death.message)});
+                      fmt::format("error: {} while it compiled this source\n", cause.message)});
     }
-    // One at a time is enough, as the engine runs one command at a time.
-    failure_ = completion.error;
-    return completion;
-  }
-  return std::nullopt;
-}
-
-Error RemoteBackend::fail(const Pending& culprit, Error error) {
-  if (connection_->kind() == WorkerKind::engine && connection_->crashed() &&
-      std::holds_alternative<Launch>(culprit.command)) {
-    error.fault = Fault::kernel;
-    error.message +=
+  } else if (connection_->crashed()) {
+    cause.fault = Fault::kernel;
+    cause.message +=
         ". The kernel most likely reaches outside its memory; to rule out the vectoriser, run "
         "with SUREFOOT_LANES=1";
   }
-  failure_ = error.during("{}", describe(culprit.command));
+  fail(cause.during("{}", doing));
+}
+
+std::optional<Completion> RemoteBackend::take_interrupted() {
+  if (interrupted_.empty()) return std::nullopt;
+  std::optional<Completion> first = std::move(interrupted_.front());
+  interrupted_.pop_front();
+  return first;
+}
+
+Error RemoteBackend::fail(Error error) {
+  failure_ = std::move(error);
   connection_->kill();
   queues_ = {};
   reads_.clear();

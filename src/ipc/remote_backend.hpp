@@ -88,8 +88,9 @@ class RemoteBackend final : public Backend {
   Result<void> take_reply(Completion completion);
   void forget_unused_blocks();
   [[nodiscard]] const Pending& oldest_unanswered() const;
-  std::optional<Completion> take_interrupted(const Error& death);
-  Error fail(const Pending& culprit, Error error);
+  void note_end(Error cause);
+  std::optional<Completion> take_interrupted();
+  Error fail(Error error);
 
   std::shared_ptr<Connection> connection_;
   DeviceInfo device_;
@@ -104,6 +105,7 @@ class RemoteBackend final : public Backend {
   std::unordered_map<ProgramId, std::unordered_map<std::string, Slot>> slots_;
   std::uint32_t last_slot_ = 0;
   Bytes encoded_;
+  std::deque<Completion> interrupted_;  // They are reported ahead of `failure_`.
   std::optional<Error> failure_;
 };
 

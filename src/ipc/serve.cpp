@@ -3,10 +3,12 @@
 #include <CL/cl.h>
 
 #include <cstdlib>
+#include <deque>
 #include <mutex>
 #include <unordered_map>
 
 #include "ipc/channel.hpp"
+#include "ipc/leader_followers.hpp"
 #include "ipc/protocol.hpp"
 #include "ipc/spin.hpp"
 #include "platform/child.hpp"
@@ -24,6 +26,9 @@ constexpr auto shortest_spin = 200us;
 constexpr std::uint64_t smallest_pinned_transfer = std::uint64_t{256} << 10;
 constexpr std::uint64_t most_unpinned_transfers = 200;
 
+/// How many requests are read for other queues' sake while a job waits to start.
+constexpr unsigned most_read_ahead = 32;
+
 std::mutex log_mutex;
 std::vector<protocol::LogLine> unsent_log;
 
@@ -37,13 +42,12 @@ std::vector<protocol::LogLine> take_log_lines() {
   return std::exchange(unsent_log, {});
 }
 
-class Server final : private Doorbell {
+class Server final : private Doorbell, private Executor, public LeaderFollowers::Service {
  public:
   Server(Channel channel, os::SharedFile heap)
       : channel_(std::move(channel)), heap_(std::move(heap)) {}
 
-  /// Serves until something fails.
-  Error run(const std::function<Result<std::unique_ptr<DeviceSource>>()>& load) {
+  Result<void> greet(const std::function<Result<std::unique_ptr<DeviceSource>>()>& load) {
     auto source = load();
     SUREFOOT_TRY(source);
     source_ = *std::move(source);
@@ -52,15 +56,39 @@ class Server final : private Doorbell {
     SUREFOOT_TRY(devices);
     devices_ = *std::move(devices);
     reply(protocol::Devices{devices_});
-    while (true) SUREFOOT_TRY(step());
+    return {};
   }
 
-  void reply(const protocol::Reply& message) {
-    append(message);
-    flush();
+  /// The error is the worker's last word.
+  [[noreturn]] void fail(const Error& error) {
+    reply(error);
+    std::_Exit(1);
+  }
+
+  LeaderFollowers::Found lead(Deadline deadline) override {
+    const std::scoped_lock lock(serving_);
+    if (const auto served = serve_until_job(deadline); !served) fail(served.error());
+    if (jobs_.empty()) return {};
+    Job job = std::move(jobs_.front());
+    jobs_.pop_front();
+    channel_.count_begun(job.queue, answered_[job.queue] + 1);
+    return {std::move(job.run), !jobs_.empty()};
+  }
+
+  void interrupt() override { channel_.interrupt(); }
+
+  void out_of_memory() override {
+    interrupt();
+    const std::scoped_lock lock(serving_);
+    fail({Fault::device, CL_OUT_OF_HOST_MEMORY, "the worker ran out of memory"});
   }
 
  private:
+  struct Job {
+    QueueId queue;
+    std::function<void()> run;
+  };
+
   struct Block {
     HostMemory mapping;
     std::shared_ptr<void> pin;
@@ -69,6 +97,16 @@ class Server final : private Doorbell {
   [[nodiscard]] bool has_input() const override { return channel_.has_input(); }
   void sleep_until(Deadline deadline) override { channel_.await(Channel::input, deadline, {}); }
   void ring() override { channel_.interrupt(); }
+
+  void post(QueueId queue, std::function<void()> job) override {
+    posts_jobs_ = true;
+    jobs_.push_back({queue, std::move(job)});
+  }
+
+  void reply(const protocol::Reply& message) {
+    append(message);
+    flush();
+  }
 
   void append(const protocol::Reply& message) {
     const auto append_one = [&](const protocol::Reply& one) {
@@ -83,18 +121,25 @@ class Server final : private Doorbell {
     while (!channel_.flush()) channel_.await(Channel::room, no_deadline, spin_);
   }
 
-  /// New commands come first, to keep the device fed. With none, it waits for a completion.
-  Result<void> step() {
-    const auto message = channel_.receive();
-    SUREFOOT_TRY(message);
-    if (!*message) {
-      if (pending_ != 0) return report_completions(no_deadline);
-      channel_.await(Channel::input, no_deadline, spin_);
-      return {};
+  /// New commands come first, to keep the device fed. With none, it waits for a completion. All
+  /// that has completed is reported before a job starts, so that the host knows what a death cut
+  /// short.
+  Result<void> serve_until_job(Deadline deadline) {
+    if (posts_jobs_) SUREFOOT_TRY(report_completions(no_waiting));
+    for (unsigned ahead = 0; jobs_.empty() || (!is_alone_ && ++ahead < most_read_ahead);) {
+      const auto message = channel_.receive();
+      SUREFOOT_TRY(message);
+      if (*message) {
+        auto request = protocol::decode_request(**message);
+        if (!request) return Error{Fault::device, CL_OUT_OF_RESOURCES, "a request was damaged"};
+        SUREFOOT_TRY(std::visit([&](auto& kind) { return handle(kind); }, *request));
+      } else if (pending_ != 0 && !posts_jobs_) {
+        SUREFOOT_TRY(report_completions(no_deadline));
+      } else if (!jobs_.empty() || !channel_.await(Channel::input, deadline, spin_)) {
+        break;
+      }
     }
-    auto request = protocol::decode_request(**message);
-    if (!request) return Error{Fault::device, CL_OUT_OF_RESOURCES, "a request was damaged"};
-    return std::visit([&](auto& kind) { return handle(kind); }, *request);
+    return {};
   }
 
   Result<void> report_completions(Deadline for_the_oldest) {
@@ -103,6 +148,7 @@ class Server final : private Doorbell {
       SUREFOOT_TRY(completion);
       if (!*completion) break;
       --pending_;
+      ++answered_[(*completion)->queue];
       append(std::move(**completion));
     }
     flush();
@@ -116,7 +162,7 @@ class Server final : private Doorbell {
       return make_error(Fault::device, CL_DEVICE_NOT_AVAILABLE, "the driver no longer lists {}",
                         open.name);
     }
-    auto backend = source_->open(open.index, open.settings, *this);
+    auto backend = source_->open(open.index, open.settings, *this, *this);
     if (!backend) return backend.error().during("opening the device");
     backend_ = *std::move(backend);
     spin_ = spin_time(backend_->device(), shortest_spin);
@@ -157,7 +203,7 @@ class Server final : private Doorbell {
   }
 
   Result<void> start(const Command& command, const Submission& how) {
-    channel_.count_command();
+    is_alone_ = how.alone;
     backend_->submit(command, how);
     ++pending_;
     // The host blames a crash on the oldest command that it has not heard of.
@@ -207,6 +253,11 @@ class Server final : private Doorbell {
   std::vector<DeviceInfo> devices_;
   std::unique_ptr<Backend> backend_;
   std::size_t pending_ = 0;
+  PerQueue<std::uint64_t> answered_{};
+  std::deque<Job> jobs_;
+  bool posts_jobs_ = false;
+  bool is_alone_ = true;  // As the last submission said.
+  std::mutex serving_;    // Keeps a failing job's last word apart from the leader's replies.
   std::chrono::microseconds spin_ = shortest_spin;
   Bytes scratch_;
 };
@@ -228,11 +279,11 @@ void serve(const std::function<Result<std::unique_ptr<DeviceSource>>()>& load) {
                 os::SharedFile(os::inherited_descriptor(protocol::heap_file)));
   set_log_sink(keep_log_line);
   try {
-    server.reply(server.run(load));
+    if (const auto greeted = server.greet(load); !greeted) server.fail(greeted.error());
   } catch (const std::bad_alloc&) {
-    server.reply(Error{Fault::device, CL_OUT_OF_HOST_MEMORY, "the worker ran out of memory"});
+    server.out_of_memory();
   }
-  std::_Exit(1);
+  LeaderFollowers(server).run();
 }
 
 }  // namespace surefoot

@@ -8,6 +8,7 @@
 
 #include "hal/backend.hpp"
 #include "hal/doorbell.hpp"
+#include "hal/executor.hpp"
 #include "support/settings.hpp"
 
 // The worker's side of the process boundary.
@@ -21,9 +22,9 @@ class DeviceSource {
   /// Called once, first. An empty list is no error.
   virtual Result<std::vector<DeviceInfo>> list() = 0;
 
-  /// Called at most once, with an index into the list. `doorbell` outlives the backend.
+  /// Called at most once, with an index into the list. The last two outlive the backend.
   virtual Result<std::unique_ptr<Backend>> open(std::size_t index, const Settings& settings,
-                                                Doorbell& doorbell) = 0;
+                                                Doorbell& doorbell, Executor& executor) = 0;
 
   /// Makes transfers from and to `memory` quicker, for as long as the result lives. It may do
   /// nothing. It follows `open`, and leaves the contents alone.

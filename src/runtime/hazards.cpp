@@ -4,14 +4,23 @@
 #include <deque>
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "hal/accesses.hpp"
+#include "hal/program_facts.hpp"
 
 namespace surefoot {
 namespace {
 
 /// Past this many ranges of one buffer, a queue's are joined.
 constexpr std::size_t most_ranges = 32;
+
+/// No version before OpenCL C 2.0 has program-scope variables that can change.
+bool may_have_variables(const SourceUnit& unit) {
+  constexpr std::string_view option = "-cl-std=";
+  const std::size_t at = unit.options.rfind(option);
+  return at != std::string::npos && unit.options.compare(at + option.size(), 4, "CL1.") != 0;
+}
 
 class HazardOrdering final : public BackendDecorator {
  public:
@@ -23,6 +32,7 @@ class HazardOrdering final : public BackendDecorator {
     accesses(command, how.facts, accesses_);
     if (!uncleared_.empty()) clear_before_first_use(how);
     if (const auto host = host_access(command)) add_host_access(*host);
+    add_variables_access(command, how.facts);
     note_all(accesses_, how);
     if (!goes_first) inner_->submit(command, ordered_);
     if (const auto* allocate = std::get_if<Allocate>(&command)) note_allocation(*allocate);
@@ -88,6 +98,24 @@ class HazardOrdering final : public BackendDecorator {
     accesses_.push_back(access);
   }
 
+  /// So do a program's variables, under an id from the other end of the range.
+  void add_variables_access(const Command& command, const KernelFacts* facts) {
+    const auto id_of = [](ProgramId program) {
+      return BufferId{~static_cast<std::uint64_t>(program)};
+    };
+    if (const auto* launch = std::get_if<Launch>(&command)) {
+      if (with_variables_.contains(launch->program) &&
+          (facts == nullptr || facts->uses_program_variables))
+        accesses_.push_back({id_of(launch->program), {0, 1}, AccessMode::update});
+    } else if (const auto* build = std::get_if<Build>(&command)) {
+      if (std::ranges::any_of(build->source->units, may_have_variables))
+        with_variables_.insert(build->program);
+    } else if (const auto* release = std::get_if<ReleaseProgram>(&command)) {
+      with_variables_.erase(release->program);
+      uses_.erase(id_of(release->program));
+    }
+  }
+
   /// Counts a command, and leaves in `ordered_` how it is to be submitted.
   void note_all(const std::vector<Access>& all, const Submission& how) {
     ordered_ = how;
@@ -145,6 +173,7 @@ class HazardOrdering final : public BackendDecorator {
   std::unordered_map<BufferId, std::uint64_t> uncleared_;  // Their sizes.
   std::map<std::uint64_t, Storage> storages_;              // By address.
   std::unordered_map<BufferId, std::uint64_t> addresses_;
+  std::unordered_set<ProgramId> with_variables_;
   std::vector<Access> accesses_;  // These two are kept between commands to spare allocations.
   Submission ordered_;
 };

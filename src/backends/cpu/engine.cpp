@@ -2,9 +2,10 @@
 
 #include <CL/cl.h>
 
-#include <deque>
+#include <mutex>
 #include <unordered_map>
 
+#include "backends/cpu/command_queues.hpp"
 #include "backends/cpu/facts_cache.hpp"
 #include "backends/cpu/info/engine_device.hpp"
 #include "backends/cpu/launcher.hpp"
@@ -17,11 +18,12 @@ namespace {
 
 class Engine final : public Backend {
  public:
-  Engine(const Settings& settings, const os::Target& target)
+  Engine(const Settings& settings, const os::Target& target, Executor* executor)
       : device_(engine_device(settings)),
         compiler_({target, settings.lanes, settings.cache_dir, {}}),
         facts_({target, settings.lanes, settings.cache_dir, {}}),
-        pool_(device_.get<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS)) {}
+        pool_(device_.get<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS)),
+        queues_(std::bind_front(&Engine::execute_any, this), executor) {}
 
   [[nodiscard]] const DeviceInfo& device() const override { return device_; }
 
@@ -36,41 +38,42 @@ class Engine final : public Backend {
   }
 
   void submit(const Command& command, const Submission& how) override {
-    if (failure_) return;
-    Completion completion{.queue = how.queue};
-    if (how.timed == Timed::yes) completion.start_ns = now_ns();
-    const auto result = std::visit([&](const auto& c) { return execute(c, completion); }, command);
-    if (!result) {
-      failure_ = result.error().during("{}", describe(command));
-      return;
-    }
-    if (how.timed == Timed::yes) completion.end_ns = now_ns();
-    completed_.push_back(std::move(completion));
+    queues_.submit(command, how);
   }
 
   Result<std::optional<Completion>> wait(Deadline /*deadline*/) override {
-    std::optional<Completion> oldest;
-    if (!completed_.empty()) {
-      oldest = std::move(completed_.front());
-      completed_.pop_front();
-    } else if (failure_) {
-      return *failure_;
-    }
-    return oldest;
+    return queues_.take_completion();
   }
 
  private:
   struct ProgramState {
     std::shared_ptr<compiler::CompiledProgram> compiled;
-    std::unordered_map<std::string, KernelState> kernels;
+    PerQueue<std::unordered_map<std::string, KernelState>> kernels;
   };
 
-  std::byte* address(BufferId buffer) const { return buffers_.at(buffer).get(); }
+  /// What one queue's launches use.
+  struct Launching {
+    explicit Launching(ThreadPool& pool) : launcher(pool) {}
+    Launcher launcher;
+    std::vector<std::span<std::byte>> memory;  ///< Kept between launches to spare an allocation.
+  };
+
+  Result<void> execute_any(const Command& command, Completion& completion) {
+    return std::visit([&](const auto& kind) { return execute(kind, completion); }, command);
+  }
+
+  std::byte* address(BufferId buffer) {
+    const std::scoped_lock lock(mutex_);
+    return buffers_.at(buffer).get();
+  }
 
   Result<void> execute(const Build& build, Completion& completion) {
     compiler::BuildResult built = compiler_.build(build.source, build.instrument.get());
     completion.build = std::move(built.report);
-    if (built.program) programs_[build.program] = {std::move(built.program), {}};
+    if (!built.program) return {};
+    const std::scoped_lock lock(mutex_);
+    programs_[build.program] =
+        std::make_shared<ProgramState>(ProgramState{std::move(built.program), {}});
     return {};
   }
 
@@ -80,6 +83,7 @@ class Engine final : public Backend {
   }
 
   Result<void> execute(const ReleaseProgram& release, Completion& /*completion*/) {
+    const std::scoped_lock lock(mutex_);
     programs_.erase(release.program);
     return {};
   }
@@ -87,11 +91,13 @@ class Engine final : public Backend {
   Result<void> execute(const Allocate& allocate, Completion& /*completion*/) {
     auto memory = allocate.storage ? allocate.storage : shareable_memory(allocate.size);
     SUREFOOT_TRY(memory);
+    const std::scoped_lock lock(mutex_);
     buffers_[allocate.buffer] = *std::move(memory);
     return {};
   }
 
   Result<void> execute(const Free& free, Completion& /*completion*/) {
+    const std::scoped_lock lock(mutex_);
     buffers_.erase(free.buffer);
     uses_as_table_.erase(free.buffer);
     return {};
@@ -121,65 +127,74 @@ class Engine final : public Backend {
   }
 
   Result<void> execute(const Launch& launch, Completion& completion) {
-    const auto state = find_kernel(launch);
-    SUREFOOT_TRY(state);
-    memory_.clear();
-    for (const Argument& argument : launch.arguments) {
-      const auto* buffer = std::get_if<BufferArgument>(&argument);
-      memory_.push_back(buffer != nullptr
-                            ? std::span(address(buffer->buffer) + buffer->offset, buffer->size)
-                            : std::span<std::byte>());
-    }
-    SUREFOOT_TRY(launcher_.prepare(**state, launch, memory_));
-    note_tables(launch, launcher_.large_tables(**state));
-    if (completion.start_ns != 0) completion.start_ns = now_ns();  // Compiling is not running.
-    launcher_.run(**state);
-    completion.printed = compiler::take_printed();
-    return {};
-  }
-
-  /// Large pages spare a table's readers most of their page walks, but cost a copy of it.
-  void note_tables(const Launch& launch, std::uint64_t tables) {
-    for (; tables != 0; tables &= tables - 1) {
-      const int index = std::countr_zero(tables);
-      const BufferId buffer = std::get<BufferArgument>(launch.arguments[index]).buffer;
-      if (++uses_as_table_[buffer] == 2) os::move_into_large_pages(memory_[index]);
-    }
-  }
-
-  Result<KernelState*> find_kernel(const Launch& launch) {
-    const auto program = programs_.find(launch.program);
-    if (program == programs_.end()) {
+    auto& launching = launching_[completion.queue];
+    auto& [launcher, memory] = launching ? *launching : launching.emplace(pool_);
+    const auto program = look_up(launch, memory);
+    if (!program) {
       return Error{Fault::caller, CL_INVALID_PROGRAM_EXECUTABLE, "its program is not built"};
     }
-    KernelState& state = program->second.kernels[launch.kernel];
+    KernelState& state = program->kernels[completion.queue][launch.kernel];
     if (state.kernel == nullptr) {
-      state.program = program->second.compiled.get();
+      state.program = program->compiled.get();
       state.kernel = state.program->find(launch.kernel);
     }
     if (state.kernel == nullptr) {
       return Error{Fault::caller, CL_INVALID_KERNEL_NAME, "its program has no such kernel"};
     }
-    return &state;
+    SUREFOOT_TRY(launcher.prepare(state, launch, memory));
+    note_tables(launch, memory, launcher.large_tables(state));
+    if (completion.start_ns != 0) completion.start_ns = now_ns();  // Compiling is not running.
+    completion.printed = launcher.run(state);
+    return {};
+  }
+
+  /// Returns a launch's program, or null, and leaves in `memory` what each argument names.
+  std::shared_ptr<ProgramState> look_up(const Launch& launch,
+                                        std::vector<std::span<std::byte>>& memory) {
+    const std::scoped_lock lock(mutex_);
+    const auto program = programs_.find(launch.program);
+    if (program == programs_.end()) return nullptr;
+    memory.clear();
+    for (const Argument& argument : launch.arguments) {
+      const auto* buffer = std::get_if<BufferArgument>(&argument);
+      memory.push_back(
+          buffer != nullptr
+              ? std::span(buffers_.at(buffer->buffer).get() + buffer->offset, buffer->size)
+              : std::span<std::byte>());
+    }
+    return program->second;
+  }
+
+  /// Large pages spare a table's readers most of their page walks, but cost a copy of it.
+  void note_tables(const Launch& launch, std::span<const std::span<std::byte>> memory,
+                   std::uint64_t tables) {
+    for (; tables != 0; tables &= tables - 1) {
+      const int index = std::countr_zero(tables);
+      const BufferId buffer = std::get<BufferArgument>(launch.arguments[index]).buffer;
+      std::unique_lock lock(mutex_);
+      if (++uses_as_table_[buffer] != 2) continue;
+      lock.unlock();
+      os::move_into_large_pages(memory[index]);
+    }
   }
 
   DeviceInfo device_;
   compiler::Compiler compiler_;
   FactsCache facts_;
   ThreadPool pool_;
-  Launcher launcher_{pool_};
-  std::unordered_map<ProgramId, ProgramState> programs_;
+  PerQueue<std::optional<Launching>> launching_;
+  std::mutex mutex_;  // For the next three.
+  std::unordered_map<ProgramId, std::shared_ptr<ProgramState>> programs_;
   std::unordered_map<BufferId, HostMemory> buffers_;
   std::unordered_map<BufferId, std::uint64_t> uses_as_table_;
-  std::vector<std::span<std::byte>> memory_;  ///< Kept between launches to spare an allocation.
-  std::deque<Completion> completed_;
-  std::optional<Error> failure_;
+  CommandQueues queues_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_engine(const Settings& settings, const os::Target& target) {
-  return std::make_unique<Engine>(settings, target);
+std::unique_ptr<Backend> make_engine(const Settings& settings, const os::Target& target,
+                                     Executor* executor) {
+  return std::make_unique<Engine>(settings, target, executor);
 }
 
 }  // namespace surefoot::engine

@@ -211,8 +211,8 @@ Result<void> Launcher::reserve_scratch(const compiler::CodeInfo& shape) {
   return {};
 }
 
-void Launcher::run(KernelState& state) {
-  if (units_ == 0) return;
+std::string Launcher::run(KernelState& state) {
+  if (units_ == 0) return {};
   const compiler::EntryPoint entry = state.code->entry;
   const auto& [x, y, z] = work_.local_size;
   const auto unit_items = static_cast<double>(x * y * z);
@@ -248,10 +248,12 @@ void Launcher::run(KernelState& state) {
   if (done != 0)
     state.ns_per_item = static_cast<double>(elapsed) / static_cast<double>(done) / unit_items;
   if (scratch_.front().size > most_kept_scratch) scratch_.clear();
+  return printed_.take();
 }
 
 void Launcher::run_units(compiler::EntryPoint entry, unsigned thread, std::uint64_t first,
-                         std::uint64_t last) const {
+                         std::uint64_t last) {
+  printed_.receive_from_this_thread();
   const os::DenormalMode mode(flush_denormals_);
   compiler::DispatchState work = work_;
   const Sizes& count = work_.group_count;

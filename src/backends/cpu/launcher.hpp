@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "backends/cpu/thread_pool.hpp"
+#include "compiler/builtins/print_buffer.hpp"
 #include "compiler/compiler.hpp"
 #include "hal/command.hpp"
 
@@ -33,8 +34,8 @@ class Launcher {
     return units_ != 0 ? work_.large_buffers & state.code->shape.tables : 0;
   }
 
-  /// Runs the launch that was prepared last.
-  void run(KernelState& state);
+  /// Runs the launch that was prepared last, and returns what it printed.
+  std::string run(KernelState& state);
 
  private:
   struct Block {
@@ -47,10 +48,11 @@ class Launcher {
                               std::span<const std::span<std::byte>> memory);
   Result<void> reserve_scratch(const compiler::CodeInfo& shape);
   void run_units(compiler::EntryPoint entry, unsigned thread, std::uint64_t first,
-                 std::uint64_t last) const;
+                 std::uint64_t last);
 
   ThreadPool& pool_;
   bool flush_denormals_ = false;
+  builtins::PrintBuffer printed_;
   Block arguments_;
   std::vector<Block> scratch_;  ///< One for each thread.
 

@@ -4,6 +4,7 @@
 #include "backends/cpu/info/engine_device.hpp"
 #include "backends/cpu/inspect.hpp"
 #include "ipc/serve.hpp"
+#include "platform/thread_stacks.hpp"
 
 namespace surefoot::engine {
 namespace {
@@ -13,8 +14,8 @@ class EngineSource final : public DeviceSource {
   Result<std::vector<DeviceInfo>> list() override { return std::vector{engine_device({})}; }
 
   Result<std::unique_ptr<Backend>> open(std::size_t /*index*/, const Settings& settings,
-                                        Doorbell& /*doorbell*/) override {
-    return make_engine(settings);
+                                        Doorbell& /*doorbell*/, Executor& executor) override {
+    return make_engine(settings, os::host_target(), &executor);
   }
 };
 
@@ -24,6 +25,7 @@ class EngineSource final : public DeviceSource {
 int main(int argc, char** argv) {
   using namespace surefoot;
   if (argc > 1) return engine::inspect({argv + 1, argv + argc});
+  os::widen_default_thread_stacks();  // Any thread may compile.
   serve([]() -> Result<std::unique_ptr<DeviceSource>> {
     return std::make_unique<engine::EngineSource>();
   });

@@ -41,6 +41,21 @@ ThreadPool::~ThreadPool() {
 void ThreadPool::run(std::uint64_t begin, const Task& task) {
   if (begin == task.end) return;
   if (size_ == 1 || task.end - begin <= task.grain) return task.call(task.body, 0, begin, task.end);
+  while (is_taken_.exchange(true, std::memory_order_acquire)) {
+    const std::uint64_t last = begin + chunk_size(task, begin);
+    task.call(task.body, 0, begin, last);
+    if ((begin = last) == task.end) return;
+  }
+  run_on_all(begin, task);
+  is_taken_.store(false, std::memory_order_release);
+}
+
+std::uint64_t ThreadPool::chunk_size(const Task& task, std::uint64_t first) const {
+  const std::uint64_t left = task.end - first;
+  return std::min(left, std::max(task.grain, left / size_ / chunks_per_share));
+}
+
+void ThreadPool::run_on_all(std::uint64_t begin, const Task& task) {
   start_workers();
   task_ = task;
   next_.store(begin, std::memory_order_relaxed);
@@ -61,7 +76,7 @@ void ThreadPool::start_workers() {
     }
   } catch (const std::system_error& error) {
     size_ = workers_.size() + 1;
-    log(LogLevel::warn, "the CPU engine could start only {} threads: {}", size_, error.what());
+    log(LogLevel::warn, "the CPU engine could start only {} threads: {}", size(), error.what());
   }
 }
 
@@ -84,9 +99,7 @@ void ThreadPool::take_chunks(unsigned thread) {
   const Task task = task_;
   std::uint64_t first = next_.load(std::memory_order_relaxed);
   while (first < task.end) {
-    const std::uint64_t left = task.end - first;
-    const std::uint64_t size =
-        std::min(left, std::max(task.grain, left / size_ / chunks_per_share));
+    const std::uint64_t size = chunk_size(task, first);
     if (next_.compare_exchange_weak(first, first + size, std::memory_order_relaxed)) {
       task.call(task.body, thread, first, first + size);
       first = next_.load(std::memory_order_relaxed);

@@ -20,7 +20,8 @@ class ThreadPool {
   [[nodiscard]] unsigned size() const { return size_; }
 
   /// Calls `body(thread, first, last)` on chunks that cover [begin, end) once, and returns when all
-  /// are done. Only the last chunk has fewer than `grain` units. One thread at a time may call.
+  /// are done. Only the last chunk has fewer than `grain` units. A caller that finds the pool taken
+  /// works alone until it is free.
   template <typename Body>
   void share(std::uint64_t begin, std::uint64_t end, std::uint64_t grain, const Body& body) {
     const auto call = [](const void* self, unsigned thread, std::uint64_t first,
@@ -39,11 +40,14 @@ class ThreadPool {
   };
 
   void run(std::uint64_t begin, const Task& task);
+  void run_on_all(std::uint64_t begin, const Task& task);
+  [[nodiscard]] std::uint64_t chunk_size(const Task& task, std::uint64_t first) const;
   void start_workers();
   void work(unsigned thread);
   void take_chunks(unsigned thread);
 
-  unsigned size_;
+  std::atomic<unsigned> size_;
+  std::atomic<bool> is_taken_{false};
   std::vector<std::thread> workers_;
   Task task_{};
   std::atomic<bool> stopping_{false};

@@ -54,7 +54,7 @@ class VendorLibrary : public DeviceSource {
   }
 
   Result<std::unique_ptr<Backend>> open(std::size_t index, const Settings& settings,
-                                        Doorbell& doorbell) override {
+                                        Doorbell& doorbell, Executor& /*executor*/) override {
     auto context = open_context(devices_.at(index));
     SUREFOOT_TRY(context);
     context_ = *std::move(context);

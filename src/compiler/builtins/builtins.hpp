@@ -48,11 +48,4 @@ struct VectorVariant {
 [[nodiscard]] std::optional<VectorVariant> vector_variant(std::string_view scalar, unsigned lanes,
                                                           const os::Target& target);
 
-/// Past this many bytes that nobody has taken, `printf` prints nothing and returns -1.
-inline constexpr std::size_t printf_capacity = std::size_t{128} << 20;
-
-/// What this process's kernels have printed since the last call. Cheap when that is nothing.
-/// It warns if any call was refused.
-[[nodiscard]] std::string take_printed();
-
 }  // namespace surefoot::builtins

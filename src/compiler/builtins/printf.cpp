@@ -1,27 +1,14 @@
 #include "compiler/builtins/printf.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <cstdio>
-#include <mutex>
+#include <span>
 
-#include "compiler/builtins/builtins.hpp"
-#include "support/log.hpp"
+#include "compiler/builtins/print_buffer.hpp"
 
 namespace surefoot::builtins {
 namespace {
-
-constexpr std::size_t longest_call = std::size_t{16} << 20;
-
-struct Output {
-  std::mutex mutex;
-  std::string text;
-  std::atomic<std::size_t> size = 0;  ///< Of `text`, for readers without the lock.
-  std::atomic<std::size_t> refused_calls = 0;
-};
-
-Output output;
 
 /// %[flags][width][.precision][v<components>][length]<conversion>
 struct Specification {
@@ -191,29 +178,12 @@ class Formatter {
 
 int print(const char* format, const std::uint64_t* words, std::size_t word_count) {
   if (format == nullptr) return -1;
-  Formatter formatter(format, {words, word_count},
-                      std::min(longest_call, printf_capacity - output.size));
+  PrintBuffer& output = PrintBuffer::current();
+  Formatter formatter(format, {words, word_count}, std::min(longest_call, output.room()));
   const bool followed = formatter.run();
-  const std::scoped_lock lock(output.mutex);
-  if (!formatter.fits() || output.text.size() + formatter.text().size() > printf_capacity) {
-    ++output.refused_calls;
-    return -1;
-  }
-  output.text += formatter.text();
-  output.size = output.text.size();
-  return followed ? 0 : -1;
-}
-
-std::string take_printed() {
-  if (output.refused_calls != 0) {
-    log(LogLevel::warn,
-        "{} printf calls were dropped: a launch may print {} MiB, and a call {} MiB",
-        output.refused_calls.exchange(0), printf_capacity >> 20, longest_call >> 20);
-  }
-  if (output.size == 0) return {};
-  const std::scoped_lock lock(output.mutex);
-  output.size = 0;
-  return std::exchange(output.text, {});
+  if (formatter.fits() && output.add(formatter.text())) return followed ? 0 : -1;
+  output.count_dropped_call();
+  return -1;
 }
 
 }  // namespace surefoot::builtins

@@ -15,7 +15,7 @@ struct PrintfArgument {
   std::uint16_t width = 0;
 };
 
-/// OpenCL's printf: adds to what `take_printed` returns, all of a call's text or none. Returns 0,
+/// OpenCL's printf: adds to the thread's `PrintBuffer`, all of a call's text or none. Returns 0,
 /// or -1 if there is no room. A specification that is malformed, or that its argument does not fit,
 /// is printed as it stands and also gives -1.
 int print(const char* format, const std::uint64_t* words, std::size_t word_count);

@@ -13,6 +13,7 @@
 #include "compiler/facts/inlining.hpp"
 #include "compiler/facts/taint.hpp"
 #include "compiler/frontend/front_end.hpp"
+#include "compiler/llvm_lock.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler::facts {
@@ -259,6 +260,7 @@ bool missed_files(const ProgramSource& source, const Translation& translation) {
 }  // namespace
 
 Analysed analyse(const ProgramSource& source, const Options& options) {
+  const auto compiling = lock_llvm();
   Analysed result;
   const Translation translation = translate(source, options, [&](Module& module) {
     // Whatever stops the analysis, the program may still build.

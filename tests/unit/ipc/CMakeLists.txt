@@ -1,2 +1,2 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-surefoot_test(ipc SOURCES ${sources} USES surefoot_ipc surefoot_cpu_info NEEDS surefoot-cpu)
+surefoot_test(ipc SOURCES ${sources} USES surefoot_runtime_core NEEDS surefoot-cpu)

@@ -37,6 +37,19 @@ TEST(ThreadPool, RunsUnitsSideBySide) {
   EXPECT_EQ(threads, (std::vector<unsigned>{0, 1, 2}));
 }
 
+TEST(ThreadPool, ASecondCallerDoesNotWaitForTheFirst) {
+  engine::ThreadPool pool(2);
+  std::vector<int> visits(1000);
+  pool.share(0, 2, 1, [&](unsigned, std::uint64_t unit, std::uint64_t) {
+    if (unit != 0) return;
+    pool.share(0, visits.size(), 7, [&](unsigned thread, auto first, auto last) {
+      EXPECT_EQ(thread, 0);
+      for (; first < last; ++first) ++visits[first];
+    });
+  });
+  EXPECT_EQ(visits, std::vector(1000, 1));
+}
+
 TEST(Transfers, LargeBoxesAndFillsMatchTheSerialOnes) {
   engine::ThreadPool pool(3);
   std::vector<int> source = counting(2 << 20);

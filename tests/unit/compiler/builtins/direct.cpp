@@ -11,6 +11,7 @@
 #include <cstdio>
 
 #include "compiler/builtins/builtins.hpp"
+#include "compiler/builtins/print_buffer.hpp"
 #include "fixtures/scratch.hpp"
 #include "unit/compiler/builtins/program.hpp"
 
@@ -134,8 +135,10 @@ std::string launch_on_oldest_x86(const std::string& source, const std::vector<Me
     pointers.at(index) = buffers[index].data();
   const auto kernel =
       checked(jit->lookup("run")).toPtr<void (*)(void*, void*, void*, void*, void*, void*)>();
+  builtins::PrintBuffer printed;
+  printed.receive_from_this_thread();
   for (current_item = 0; current_item < items; ++current_item) std::apply(kernel, pointers);
-  return builtins::take_printed();
+  return printed.take();
 }
 
 }  // namespace surefoot::testing

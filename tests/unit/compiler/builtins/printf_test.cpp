@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "compiler/builtins/builtins.hpp"
+#include "compiler/builtins/print_buffer.hpp"
 #include "unit/compiler/builtins/program.hpp"
 
 namespace surefoot::testing {
