@@ -72,6 +72,7 @@ Data data_from(const std::string& path, const ReadOptions& options) {
 QUnit unit_named(const std::string& name) {
   if (name == "2th_deg") return QUnit::two_theta_degrees;
   if (name == "2th_rad") return QUnit::two_theta_radians;
+  if (name == "r_mm") return QUnit::radius_millimetres;
   return name == "1/nm" ? QUnit::per_nanometre : QUnit::per_angstrom;
 }
 

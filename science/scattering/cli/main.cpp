@@ -36,7 +36,7 @@ void declare_reading(Command& command, Arguments& arguments) {
       .value_name("N");
   command
       .option("--q-unit", arguments.q_unit, "The file's unit of q, if it gives none or a wrong one")
-      .choices({"1/Ang", "1/nm", "2th_deg", "2th_rad"});
+      .choices({"1/Ang", "1/nm", "2th_deg", "2th_rad", "r_mm"});
   command.option("--wavelength", reading.wavelength, "In Ang, for a file that is against an angle")
       .value_name("LENGTH");
   command.option("--q-min", reading.q_min, "Leave out rows below this q, in 1/Ang").value_name("Q");

@@ -24,6 +24,7 @@ AxisUnit axis_unit_of(QUnit unit) {
   using Quantity = AxisUnit::Quantity;
   if (unit == QUnit::two_theta_degrees) return {Quantity::two_theta, std::numbers::pi / 180};
   if (unit == QUnit::two_theta_radians) return {Quantity::two_theta, 1};
+  if (unit == QUnit::radius_millimetres) return {Quantity::radius, 1e7};
   return {Quantity::q, unit == QUnit::per_nanometre ? 0.1 : 1};
 }
 

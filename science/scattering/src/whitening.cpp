@@ -8,8 +8,8 @@
 namespace surefoot::scattering {
 namespace {
 
-/// It raises the uncertainty of what varies smoothly over the bins by half of this at most.
-constexpr double correlation_ridge = 0.02;
+/// With less, fits to a few photons a bin scatter by more than their errors. More gains little.
+constexpr double shrinkage = 0.1;
 constexpr double most_cholesky_steps = 1e10;
 
 }  // namespace
@@ -25,21 +25,32 @@ Whitening::Whitening(std::span<const double> correlations, std::size_t count)
   if (static_cast<double>(correlations.size()) * static_cast<double>(band_) > most_cholesky_steps) {
     reject("each bin is correlated with too many others: integrate into fewer bins");
   }
-  if (!factorise(correlations, correlation_ridge)) {
+  std::vector<double> ridge(count, shrinkage);
+  for (std::size_t i = 0; i < correlations.size(); ++i) {
+    const std::size_t row = i / band_;
+    const std::size_t other = row + i % band_ + 1;
+    if (other >= count) continue;
+    for (const std::size_t each : {row, other})
+      ridge[each] += shrinkage * std::abs(correlations[i]);
+  }
+  if (!factorise(correlations, ridge)) {
     reject("the correlation coefficients contradict each other: no errors can have them");
   }
-  independent_points_ -= correlation_ridge * trace_of_inverse();
+  // The trace of C over the shrunk matrix.
+  independent_points_ = (independent_points_ - trace_over_matrix(ridge)) / (1 - shrinkage);
 }
 
-bool Whitening::factorise(std::span<const double> correlations, double ridge) {
+bool Whitening::factorise(std::span<const double> correlations, std::span<const double> ridge) {
   factor_.resize(count_ * (band_ + 1));
   for (std::size_t row = 0; row < count_; ++row) {
     for (std::size_t column = first_column(row); column <= row; ++column) {
-      double rest = column == row ? 1 + ridge : correlations[column * band_ + row - column - 1];
+      double rest = column == row
+                        ? 1 - shrinkage + ridge[row]
+                        : (1 - shrinkage) * correlations[column * band_ + row - column - 1];
       for (std::size_t k = first_column(row); k < column; ++k) {
         rest -= factor_[place(row, k)] * factor_[place(column, k)];
       }
-      if (column == row && !(rest > ridge / 2)) return false;
+      if (column == row && !(rest > ridge[row] / 2)) return false;
       factor_[place(row, column)] =
           column == row ? std::sqrt(rest) : rest / factor_[place(column, column)];
     }
@@ -48,7 +59,7 @@ bool Whitening::factorise(std::span<const double> correlations, double ridge) {
 }
 
 /// By Takahashi's recurrence, which needs only the inverse's elements within the band.
-double Whitening::trace_of_inverse() const {
+double Whitening::trace_over_matrix(std::span<const double> diagonal) const {
   std::vector<double> inverse(factor_.size());
   double trace = 0;
   for (std::size_t column = count_; column-- > 0;) {
@@ -61,7 +72,7 @@ double Whitening::trace_of_inverse() const {
       }
       inverse[place(row, column)] = rest / pivot;
     }
-    trace += inverse[place(column, column)];
+    trace += diagonal[column] * inverse[place(column, column)];
   }
   return trace;
 }

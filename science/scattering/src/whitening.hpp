@@ -9,8 +9,9 @@ namespace surefoot::scattering {
 /// Turns residuals of unit variance and banded correlation C into independent ones, so that least
 /// squares on them is generalised least squares: it applies the inverse of C's Cholesky factor.
 ///
-/// Bins that are narrower than pixels make C nearly singular. Its weakest modes then hold rounding
-/// and the pattern of the pixels rather than information, so a small ridge is added to C.
+/// Bins that are narrower than pixels make C nearly singular. Its weakest modes then hold the noise
+/// of C itself and the pattern of the pixels rather than information. So C is shrunk a little
+/// towards the diagonal of its rows' sums, which leaves the error of what varies smoothly as it is.
 class Whitening {
  public:
   /// `correlations` is as in Data, for `count` points. Throws if no covariance has them.
@@ -18,7 +19,7 @@ class Whitening {
 
   void apply(std::span<double> residuals) const;
 
-  /// The expected sum of squares of whitened noise: `count`, less the modes lost under the ridge.
+  /// The expected sum of squares of whitened noise: `count`, less the modes that carry none.
   [[nodiscard]] double independent_points() const { return independent_points_; }
 
  private:
@@ -29,8 +30,9 @@ class Whitening {
   [[nodiscard]] std::size_t first_column(std::size_t row) const {
     return row > band_ ? row - band_ : 0;
   }
-  bool factorise(std::span<const double> correlations, double ridge);
-  [[nodiscard]] double trace_of_inverse() const;
+  bool factorise(std::span<const double> correlations, std::span<const double> ridge);
+  /// The trace of a diagonal matrix times the inverse of the one that was factorised.
+  [[nodiscard]] double trace_over_matrix(std::span<const double> diagonal) const;
 
   std::size_t count_;
   std::size_t band_;

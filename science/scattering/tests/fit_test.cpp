@@ -72,9 +72,9 @@ TEST_F(FittingALine, BinsThatShareTheirNoiseCountOnce) {
   const FitOptions options{{{"slope"}, {"background"}}};
   const FitResult result = fit(doubled, data, Parameters(line), options);
   EXPECT_NEAR(result.estimates[0].value, 2.1, 1e-5);
-  EXPECT_NEAR(result.estimates[0].uncertainty / (0.5 / std::sqrt(10)), 1, 0.01);
+  EXPECT_NEAR(result.estimates[0].uncertainty / (0.5 / std::sqrt(10)), 1, 1e-6);
   EXPECT_EQ(result.degrees_of_freedom, 3);
-  EXPECT_NEAR(result.chi_squared / 7.6, 1, 0.011);
+  EXPECT_NEAR(result.chi_squared / 7.6, 1, 1e-6);
 
   data.correlations.assign(10, 0.9);
   EXPECT_REFUSED(fit(doubled, data, Parameters(line), options), "contradict each other");

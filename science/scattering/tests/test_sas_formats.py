@@ -78,6 +78,8 @@ NIST = (
 PDH = "sample\nSAXS BOX\n  20 0 0 0 0 0 0 0\n0.0 260.0 0.0 1.0 0.1542\n25.0 1.5 0.0 0.0 0.0\n"
 ISIS = " LOQ Tue 20-FEB-2001\n Wav 2.20 > 10.00\n 20 0 0 0 1 20 0\n 0 0 0 0\n 3 (F12.5,2E16.6)\n"
 PYFAI = "# == pyFAI calibration ==\n# Wavelength: 1.5e-10 m\n# Mask applied: None\n# --> a.edf\n"
+PYFAI_JSON = '# {\n#  "poni_version": 2.1,\n#  "dist": 0.6,\n#  "wavelength": 1.5e-10\n# }\n'
+RADIUS = 600 * np.tan(TWO_THETA)
 READABLE = {
     "pinhole.ABS": (
         NIST + table(Q - 1e-4, INTENSITY, ERROR, DQ, Q, 1),
@@ -126,6 +128,17 @@ READABLE = {
         PYFAI + "#  2th_deg  I  sigma\n" + table(np.degrees(TWO_THETA), INTENSITY, ERROR),
         CURVE,
     ),
+    "pyfai_radius.dat": (PYFAI_JSON + "# r_mm I sigma\n" + table(RADIUS, INTENSITY, ERROR), CURVE),
+    "mantid.csv": (
+        "# X , Y , E , DX\n1\n" + table(Q, INTENSITY, ERROR, DQ, between=","),
+        {**CURVE, "dq": DQ},
+    ),
+    "origin.dat": (
+        "q I dI\nnm\\+(-1) cm\\+(-1) cm\\+(-1)\n" + table(10 * Q, INTENSITY, ERROR),
+        CURVE,
+    ),
+    "footer.dat": (table(10 * Q, INTENSITY, ERROR) + "# q in 1/nm\n", CURVE),
+    "no_unit.dat": ("# /data/nmr/a, 10nm-100nm, 2 /nm^3\n" + table(Q, INTENSITY, ERROR), CURVE),
     "remark.dat": ("# q (1/A) I sigma\n# 0.002 /nm^3\n" + table(Q, INTENSITY, ERROR), CURVE),
     "per_metre.csv": (
         "q [1/m],I [1/m],dI\n" + table(1e10 * Q, 100 * INTENSITY, 100 * ERROR, between=","),
@@ -182,8 +195,10 @@ def test_a_format_gives_its_values_in_our_units(machine, name):
         (table(Q, INTENSITY, ERROR, 7 - 20 * Q), "--columns 1,2,3", CURVE),
         (table(Q, INTENSITY, INTENSITY), "--columns 1,2", {"q": Q, "I": INTENSITY}),
         (table(*MAP.values()), "--2d", MAP),
+        (PYFAI_JSON + table(Q, INTENSITY, ERROR), "--q-unit 1/Ang", CURVE),
+        (PYFAI_JSON + table(RADIUS, INTENSITY, ERROR), "--q-unit r_mm", CURVE),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_what_is_in_doubt_is_refused_with_the_flag_that_settles_it(machine, text, flags, expected):
     check_refused(run(machine, "a.dat", text), flags.split()[0])
@@ -195,6 +210,9 @@ def test_what_is_in_doubt_is_refused_with_the_flag_that_settles_it(machine, text
     [
         ("Thickness 2\nSpinEchoLength_unit A\nBEGIN_DATA\n300 -0.01 0.001 2\n", "SESANS"),
         ("# columns: q_nm^-1 chi_deg intensity sigma\n0.1 5 3 1\n", "cake"),
+        (PYFAI_JSON + '# "rot1": 0.3,\n# r_mm I\n50 1\n', "tilted detector"),
+        ("Angle (deg) Intensity\n0.1 5\n", "'Angle (deg)' is not q"),
+        ("time I\n0.1 5\n", "'time' is not q"),
         ("d_A I\n300 5\n200 4\n", "is not q"),
         (PDH + table(Q[:9], 1, 1), "promises 20 rows, but it has 9"),
         (READABLE["isis_2d.txt"][0][:-40], "cut short"),
@@ -205,7 +223,7 @@ def test_what_is_in_doubt_is_refused_with_the_flag_that_settles_it(machine, text
         (cansas(("a", idata(Q=(Q, "furlong"), I=(INTENSITY, "")))), "unknown unit 'furlong'"),
         ("FORMATVERSION:1\nSIZE_X:5000\nSIZE_Y:5000\nDATA:\n1\n", "up to 2^24"),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_a_refusal_names_its_cause(machine, text, cause):
     check_refused(run(machine, "a.dat", text), cause)
@@ -262,6 +280,7 @@ def test_hdf5_that_is_not_a_curve_names_the_cause(machine):
     check_refused(refusal(lambda group: group.pop("Q")), "`surefoot integrate` reduces")
     check_refused(refusal(lambda group: group.update(SpinEchoLength=Q)), "SESANS")
     check_refused(refusal(lambda group: group.update(Idev=Q[1:])), "shape does not fit")
+    check_refused(refusal(lambda group: group.attrs.update(I_axes="chi,Q")), "cakes")
     link = h5py.ExternalLink("b.h5", "/errors")
     check_refused(refusal(lambda group: group.update(Idev=link)), "another file")
 

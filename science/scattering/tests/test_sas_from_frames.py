@@ -41,7 +41,7 @@ def sas(machine, *words):
 
 def fitted_radius(machine, *data):
     found = sas(machine, "fit", "sphere", *data, "radius=55", "--free", "radius,scale,background")
-    return found["free"][0]["value"], found["free"][0]["uncertainty"], found["reduced_chi_squared"]
+    return found["free"][0]["value"], found["free"][0]["uncertainty"]
 
 
 @pytest.mark.parametrize("unit", ["q_nm^-1", "q_A^-1", "2th_deg", "2th_rad", "r_mm"])
@@ -64,9 +64,10 @@ def test_rows_that_are_left_out_keep_their_neighbours_correlations(machine):
 
 
 def test_the_reported_error_of_a_radius_is_its_scatter(machine):
-    frames = np.random.default_rng(1).poisson(expected_counts(1000), (200, SIDE, SIDE))
+    """The hardest case: faint frames, and by default several bins to a pixel."""
+    frames = np.random.default_rng(1).poisson(expected_counts(10), (200, SIDE, SIDE))
     integrate(machine, frames.astype(np.int32), "-o", "a.h5")
     fits = [fitted_radius(machine, "a.h5", "--data-set", i + 1) for i in range(len(frames))]
-    radii, errors, _ = np.transpose(fits)
+    radii, errors = np.transpose(fits)
     assert errors.mean() / radii.std(ddof=1) == pytest.approx(1, abs=0.15)
     assert radii.mean() == pytest.approx(RADIUS, abs=errors.mean())

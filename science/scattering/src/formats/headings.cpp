@@ -34,7 +34,8 @@ constexpr std::array<std::pair<Role, std::string_view>, 12> names_of_roles{{
 }};
 constexpr std::string_view names_of_angles = " 2th 2theta twotheta tth 2thetaangle ";
 constexpr std::string_view names_of_radii = " r radialdistance ";
-constexpr std::string_view names_of_other_axes = " d dspacing d2 chi chideg azimuth ";
+constexpr std::string_view names_of_other_axes =
+    " d dspacing d2 chi chideg azimuth angle theta r z delta pixel channel time log ln ";
 
 bool is_opening(char letter) {
   return letter == '(' || letter == '[' || letter == '{';
@@ -139,6 +140,11 @@ void append_units(std::vector<std::string>& texts, std::string_view line, char s
   }
 }
 
+Label doubtful_axis(std::string_view text) {
+  return {.role = Role::q,
+          .doubt = "the column " + science::in_quotes(text) + " is not q, nor 2theta with a unit"};
+}
+
 /// The names in one of the last lines before the table. Further up they may describe something
 /// else, such as the file that this one was made from.
 std::vector<Label> labels_of(const Table& table, std::optional<std::size_t> width) {
@@ -152,8 +158,13 @@ std::vector<Label> labels_of(const Table& table, std::optional<std::size_t> widt
       if (i > 0) append_units(texts, lines[i - 1], separator);
       std::vector<Label> labels(texts.size());
       std::ranges::transform(texts, labels.begin(), parse_label);
-      if (std::ranges::none_of(labels, is_axis)) continue;
       const auto known = labels.size() - std::ranges::count(labels, Role::unknown, &Label::role);
+      if (std::ranges::none_of(labels, is_axis)) {
+        if (known == 0 || labels.size() != width ||
+            !is_named(names_of_other_axes, key_of(texts[0])))
+          continue;
+        labels[0] = doubtful_axis(texts[0]);
+      }
       if (width ? labels.size() == *width : known > 1) return labels;
       if (partial.empty() && is_axis(labels[0]) && known > 1) partial = std::move(labels);
     }
@@ -174,18 +185,22 @@ std::optional<AxisUnit> unit_stated_in(std::string_view line) {
   return std::nullopt;
 }
 
-/// What the whole header says, if q's column has no unit.
+/// What the whole header and the footer say, if q's column has no unit.
 void find_stated_unit(const Table& table, Label& q) {
-  for (const std::string& line : table.headings) {
+  std::vector<std::string_view> lines(table.headings.begin(), table.headings.end());
+  lines.insert(lines.end(), table.footer.begin(), table.footer.end());
+  for (const std::string_view line : lines) {
     const auto stated = unit_stated_in(line);
     if (stated && q.axis && stated != q.axis) {
-      q = {.doubt = "the header gives q in two different units"};
+      q = {.doubt = "it gives q in two different units"};
       return;
     }
     if (stated) q.axis = stated;
     if (q.doubt.empty() && mentions_per_nanometre(line))
-      q.doubt = "no line gives the unit of q, but the header has " + science::in_quotes(line);
-    if (q.doubt.empty() && line.find("== pyFAI") != line.npos)
+      q.doubt = "no line gives the unit of q, but it has the remark " + science::in_quotes(line);
+    // pyFAI's default is 1/nm. In results with errors, version 2026.9 fails to write the unit.
+    if (line.find("== pyFAI") != line.npos || line.find("poni_version") != line.npos ||
+        line.find("dim1_unit") != line.npos)
       q.doubt = "pyFAI has not named a radial unit that can be turned into q";
   }
 }
@@ -202,9 +217,7 @@ Label parse_label(std::string_view text) {
   if (!label && !is_named(names_of_angles, key)) {
     label = {role_of(key)};
   } else if (!label || (label->role == Role::q && !label->axis)) {
-    label = {
-        .role = Role::q,
-        .doubt = "the column " + science::in_quotes(text) + " is not q, nor an angle with a unit"};
+    label = doubtful_axis(text);
   }
   label->is_fwhm = lower_case(text).find("fwhm") != text.npos;
   return *label;

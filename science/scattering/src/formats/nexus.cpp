@@ -53,6 +53,7 @@ class NexusData {
     if (!signal || signal->shape().empty()) return std::nullopt;
 
     std::vector<std::string> axes = names_in(group, {"I_axes", "axes"});
+    if (std::ranges::count(axes, "chi") > 0) return std::nullopt;  // A cake.
     std::string axis_name = group.dataset("Qx") && group.dataset("Qy") ? "Qx"
                             : group.dataset("Q") || axes.empty()       ? "Q"
                                                                        : axes.back();
@@ -76,8 +77,6 @@ class NexusData {
   }
 
   DataSet read(std::size_t frame) {
-    if (std::ranges::count(axes_, "chi") > 0)
-      group_.reject("it is a 2D cake, not I(q): integrate without an azimuthal axis");
     frame_ = frame;
     set_[Role::intensity] = signal_.numbers(leading_, frame);
     set_.intensity_unit = unit_of(signal_);
@@ -261,8 +260,8 @@ DataSet read_nexus(const std::string& name, std::string_view image, const std::s
   }
   if (starts.back() == 0) {
     root.reject(
-        "it has no NXcanSAS or NXdata group of intensities against q; if it holds a "
-        "detector's frames, `surefoot integrate` reduces them");
+        "it has no NXcanSAS or NXdata group of intensities against q alone; if it holds cakes or a "
+        "detector's frames, `surefoot integrate` reduces the frames to curves");
   }
 
   const auto group_of = [&](std::size_t index) -> std::size_t {

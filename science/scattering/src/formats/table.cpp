@@ -51,9 +51,12 @@ class TableReader {
     convert(decimal_mark());
     for (const Line* line = block_.data();
          line != lines_.data() && table_.headings.size() < 1000;) {
-      if ((--line)->text.find_first_not_of(" \t,;\"#-=") != line->text.npos)
+      if ((--line)->text.find_first_not_of(" \t,;\"#-=") != std::string_view::npos)
         table_.headings.emplace_back(line->text);
     }
+    const auto after = std::span(lines_).subspan(block_.data() + block_.size() - lines_.data());
+    for (const Line& line : after.first(std::min<std::size_t>(after.size(), 1000)))
+      table_.footer.emplace_back(line.text);
     return std::move(table_);
   }
 
@@ -145,7 +148,8 @@ class TableReader {
     drop_numeric_heading(most);
   }
 
-  /// Numbers that are a count of the rows, or that differ in width and stand apart from the rows.
+  /// One whole number, such as a count of the rows or Mantid's number of the spectrum, or numbers
+  /// that differ in width and stand apart from the rows.
   void drop_numeric_heading(std::size_t rows) {
     const auto fits = [&](const Line& line) {
       return line.kind != Kind::empty && line.width == width_;
@@ -154,10 +158,10 @@ class TableReader {
     if (first == block_.begin()) return;
     const Line& before = first[-1];
     const bool apart = before.kind == Kind::empty || before.number + 1 < first->number;
-    const bool is_count =
-        first - block_.begin() == 1 && science::parse_unsigned(trimmed(before.text)) == rows - 1;
-    if (!apart && !is_count) return;
-    if (!is_count) note_heading(block_.front());
+    const auto number =
+        first - block_.begin() == 1 ? science::parse_unsigned(trimmed(before.text)) : std::nullopt;
+    if (!apart && !number) return;
+    if (number != rows - 1) note_heading(block_.front());
     block_ = {first, block_.end()};
   }
 

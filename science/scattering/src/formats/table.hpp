@@ -17,6 +17,7 @@ struct Table {
   char separator = ' ';
   /// Up to 1000 lines before it that hold anything, the nearest first.
   std::vector<std::string> headings;
+  std::vector<std::string> footer;  ///< Up to 1000 lines after it.
   std::vector<std::string> notes;
 };
 

@@ -11,6 +11,9 @@
 namespace surefoot::scattering {
 namespace {
 
+constexpr std::array<std::string_view, 6> inverting_prefixes{"1/",  "/",   "inverse",
+                                                             "inv", "per", "reciprocal"};
+
 /// In lower-case ASCII, without the marks that only group or raise.
 std::string bare_unit(std::string_view text) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 18> spellings{{
@@ -41,7 +44,7 @@ std::string bare_unit(std::string_view text) {
         (text[0] & 0x80) == 0 ? spellings.end() : std::ranges::find_if(spellings, starts_here);
     if (form != spellings.end()) {
       bare += form->second;
-    } else if (std::string_view(" \t_^*(){}[]<>$\\\"").find(text[0]) == std::string_view::npos) {
+    } else if (std::string_view(" \t_^*+(){}[]<>$\\\"").find(text[0]) == std::string_view::npos) {
       bare += text[0];
     }
     text.remove_prefix(form != spellings.end() ? form->first.size() : 1);
@@ -92,7 +95,7 @@ std::optional<double> inverse_length_unit(std::string_view text) {
   const std::string bare = bare_unit(text);
   std::optional<double> length;
   if (bare.ends_with("-1")) length = bare_length_unit(bare.substr(0, bare.size() - 2));
-  for (const std::string_view prefix : {"1/", "/", "inverse", "inv", "per", "reciprocal"}) {
+  for (const std::string_view prefix : inverting_prefixes) {
     if (!length && bare.starts_with(prefix)) length = bare_length_unit(bare.substr(prefix.size()));
   }
   return length ? std::optional(1 / *length) : std::nullopt;
@@ -107,10 +110,21 @@ std::optional<double> angle_unit(std::string_view text) {
 }
 
 bool mentions_per_nanometre(std::string_view line) {
-  const std::string bare = bare_unit(line) + " ";
-  for (const std::string_view unit : {"/nm", "nm-1", "inversenanomet"}) {
-    for (auto at = bare.find(unit); at != bare.npos; at = bare.find(unit, at + 1)) {
-      if (const char next = bare[at + unit.size()]; next != '2' && next != '3') return true;
+  constexpr std::size_t reach = 12;
+  const std::string text = lower_case(line) + "   ";
+  for (const std::string_view unit : {"nm", "nanomet"}) {
+    for (auto at = text.find(unit); at != text.npos; at = text.find(unit, at + 1)) {
+      const std::string rest = text.substr(at + unit.size(), reach);
+      // As in /data/nmr, and in 10nm-100nm.
+      if (unit == "nm" && rest[0] >= 'a' && rest[0] <= 'z') continue;
+      if (rest.starts_with("-1") && rest[2] >= '0' && rest[2] <= '9') continue;
+      const std::string power = bare_unit(rest);
+      if (power.starts_with("-1")) return true;
+      if (power.starts_with('2') || power.starts_with('3')) continue;
+      const std::string before =
+          bare_unit(text.substr(at - std::min(at, reach), std::min(at, reach)));
+      const auto inverts = [&](std::string_view prefix) { return before.ends_with(prefix); };
+      if (std::ranges::any_of(inverting_prefixes, inverts)) return true;
     }
   }
   return false;
@@ -123,13 +137,17 @@ Calibration calibration_in(std::span<const std::string> lines) {
     line = line.substr(0, line.find_last_not_of(",;\" \t") + 1);
     const std::size_t colon = line.find_first_of(":=");
     if (colon == line.npos) continue;
-    const std::string key = lower_case(trimmed(line.substr(0, colon)));
+    std::string key = lower_case(trimmed(line.substr(0, colon)));
+    std::erase(key, '"');
     std::string_view value = line.substr(colon + 1);
     if (constexpr std::string_view word = "wavelength"; key.starts_with(word)) {
       if (calibration.wavelength == 0)
         calibration.wavelength = length_in(key.substr(word.size()), value);
-    } else if (key == "distance_m" || key == "distance sample to detector") {
+    } else if (key == "distance_m" || key == "dist" || key == "distance sample to detector") {
       calibration.distance = length_in("m", value);
+    } else if (key == "rot1" || key == "rot2") {
+      calibration.tilt =
+          std::hypot(calibration.tilt, science::parse_number(trimmed(value)).value_or(0));
     } else if (key == "rotations_rad" || key == "rotations") {
       const double first = science::parse_number(science::take_word(value)).value_or(0);
       calibration.tilt =

@@ -19,7 +19,13 @@ enum class Layout {
   resolution,   ///< A measurement of which only q and its resolution matter, and are checked.
 };
 
-enum class QUnit { per_angstrom, per_nanometre, two_theta_degrees, two_theta_radians };
+enum class QUnit {
+  per_angstrom,
+  per_nanometre,
+  two_theta_degrees,
+  two_theta_radians,
+  radius_millimetres
+};
 
 struct ReadOptions {
   Layout layout = Layout::measurement;
