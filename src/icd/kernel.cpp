@@ -37,7 +37,6 @@ Kernel::Kernel(std::shared_ptr<ProgramObject> program, std::string_view name)
     require(found != kernels.end(), CL_INVALID_KERNEL_NAME, "there is no kernel {}", name);
     info_ = &*found;
     bindings_.resize(info_->parameters.size());
-    largest_accepted_group = max_group_size();
   } catch (...) {
     this->program->detach_kernel();
     throw;

@@ -23,6 +23,10 @@ class Kernel : public Handled<cl_kernel> {
   [[nodiscard]] const Parameter& parameter(cl_uint index) const;
   [[nodiscard]] const Limits& limits() const { return program->context->device->limits; }
   [[nodiscard]] std::uint64_t max_group_size() const;
+  /// Above both of these, only the driver can tell whether it will launch a group.
+  [[nodiscard]] std::atomic<std::uint64_t>& largest_accepted_group() const {
+    return executable_->largest_accepted_group(*info_);
+  }
 
   /// What a group needs, with the arguments that are set so far. It saturates.
   [[nodiscard]] std::uint64_t local_memory() const;
@@ -34,8 +38,6 @@ class Kernel : public Handled<cl_kernel> {
   void prepare_launch(const Grid& grid, Request& request) const;
 
   const std::shared_ptr<ProgramObject> program;
-  /// Above this, only the driver can tell whether it will launch a group.
-  std::atomic<std::uint64_t> largest_accepted_group{0};
 
  private:
   struct Binding {

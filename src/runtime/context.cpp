@@ -32,7 +32,7 @@ Result<void> run_now(Scheduler& scheduler, QueueId queue, Command command,
 
 Executable::Executable(std::shared_ptr<Scheduler> scheduler, ProgramId id,
                        std::shared_ptr<const BuildReport> report)
-    : scheduler_(std::move(scheduler)), id_(id), report_(std::move(report)) {}
+    : scheduler_(std::move(scheduler)), id_(id), report_(std::move(report)), accepted_groups_(report_->kernels.size()) {}
 
 Executable::~Executable() {
   scheduler_->post(ReleaseProgram{id_});

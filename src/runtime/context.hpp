@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <vector>
 #include <span>
 
 #include "hal/backend.hpp"
@@ -26,10 +28,17 @@ class Executable {
   [[nodiscard]] ProgramId id() const { return id_; }
   [[nodiscard]] const BuildReport& report() const { return *report_; }
 
+  /// The most items that the device has launched in a group of one of the report's kernels. It is
+  /// kept here because some programs make a kernel object for each launch.
+  [[nodiscard]] std::atomic<std::uint64_t>& largest_accepted_group(const KernelInfo& kernel) const {
+    return accepted_groups_[&kernel - report_->kernels.data()];
+  }
+
  private:
   std::shared_ptr<Scheduler> scheduler_;
   ProgramId id_;
   std::shared_ptr<const BuildReport> report_;
+  mutable std::vector<std::atomic<std::uint64_t>> accepted_groups_;
 };
 
 /// A set of buffers, programs and queues on one backend, whose commands must take effect as if in

@@ -21,7 +21,7 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t block_size = std::size_t{128} << 10;
 constexpr std::size_t smallest_shared = 8 * block_size;
-constexpr unsigned most_copiers = 8;
+constexpr unsigned most_copiers = 14;
 
 /// Long enough to last from one piece of a transfer to the next.
 constexpr auto helper_spin = 300us;
@@ -63,9 +63,10 @@ class CopyPool {
  private:
   void start_helpers() {
     try {
-      // Half of the cores are left to the program and the workers.
-      for (unsigned threads = std::min(os::usable_cores() / 2, most_copiers); threads > 1;
-           --threads) {
+      // Two cores are left to the worker and its driver. The host's memory is as fast as a GPU's bus
+      // only when most of the others copy.
+      const unsigned cores = os::usable_cores();
+      for (unsigned threads = std::min(cores - std::min(cores, 2U), most_copiers); threads > 1; --threads) {
         os::start_thread("surefoot-copy", [this] { help(); }).detach();
       }
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.

@@ -42,8 +42,10 @@ Seconds Checkpointer::cost_of_full() const {
 }
 
 Seconds Checkpointer::interval() const {
-  return std::max(
-      {limits_.shortest_interval, budget_.interval_for(cost_of_full()), 1.5 * last_drain_});
+  // A drain takes cores and some of the bus. It is rare while that leaves the replay short.
+  constexpr Seconds short_replay{1.5};
+  const Seconds between_drains = std::max(1.25 * last_drain_, std::min(10 * last_drain_, short_replay));
+  return std::max({limits_.shortest_interval, budget_.interval_for(cost_of_full()), between_drains});
 }
 
 bool Checkpointer::has_program_variables() const {

@@ -10,6 +10,8 @@ namespace surefoot {
 namespace {
 
 constexpr std::size_t slot_count = 16;
+/// The program's own downloads wait behind these on the bus.
+constexpr std::size_t most_in_flight = 3;
 constexpr unsigned most_threads = 6;
 
 }  // namespace
@@ -60,7 +62,8 @@ void Drain::advance() {
     }
   }
   if (is_out_of_memory_) wanted_.clear();
-  for (; !wanted_.empty() && !free_.empty(); wanted_.pop_front(), free_.pop_back()) {
+  for (; !wanted_.empty() && !free_.empty() && in_flight_ < most_in_flight;
+       wanted_.pop_front(), free_.pop_back(), ++in_flight_) {
     const auto& [shadow, saved] = wanted_.front();
     Slot& slot = slots_[free_.back()];
     slot.saved = saved;
@@ -70,6 +73,7 @@ void Drain::advance() {
 }
 
 void Drain::take(std::uint64_t slot) {
+  --in_flight_;
   if (threads_.empty()) empty(slots_[slot]);
   const std::scoped_lock lock(mutex_);
   threads_.empty() ? emptied_.push_back(slot) : filled_.push_back(slot);

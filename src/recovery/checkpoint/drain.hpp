@@ -55,6 +55,7 @@ class Drain {
   std::deque<Wanted> wanted_;
   std::vector<Slot> slots_;  // Each is the device's, a thread's or ours.
   std::vector<std::size_t> free_;
+  std::size_t in_flight_ = 0;
   std::vector<SavedRange> saved_;
   bool is_out_of_memory_ = false;
 
