@@ -50,6 +50,11 @@ class MacroExpander {
     return output.size() >= back && output[output.size() - back].token == "defined";
   }
 
+  bool may_produce(std::size_t count) {
+    produced_ += count;
+    return produced_ <= most_expanded_tokens;
+  }
+
   bool has_next(Items& pending) {
     for (; !pending.empty() && pending.back().ends != nullptr; pending.pop_back()) {
       active_.erase(pending.back().ends);
@@ -118,16 +123,14 @@ class MacroExpander {
       const bool pastes = at > 0 && macro.body[at - 1] == "##" && has_left_operand;
       const bool follows_space = macro.body[at].follows_space;
       auto items = operand(macro, arguments, at, depth);
-      if (!items || (produced_ += 1 + items->size()) > most_expanded_tokens) return std::nullopt;
+      if (!items || !may_produce(1 + items->size())) return std::nullopt;
       has_left_operand = pastes || !items->empty();
       if (items->empty()) continue;
       Token& first = items->front().token;
       first.follows_space = pastes ? result.back().token.follows_space : follows_space;
       if (pastes) {
         const auto joined = tokenize(take(result).token.spelling + first.spelling);
-        if (joined.size() != 1 || (produced_ += joined[0].end) > most_expanded_tokens) {
-          return std::nullopt;
-        }
+        if (joined.size() != 1 || !may_produce(joined[0].end)) return std::nullopt;
         items->front() = {{joined[0].kind, joined[0].spelling, first.follows_space}};
       }
       result.insert(result.end(), items->begin(), items->end());

@@ -32,7 +32,7 @@ class PastedNames {
  public:
   explicit PastedNames(std::string_view text) {
     for (Tokenizer tokenizer(text); const Line* line = tokenizer.next_line();) {
-      if (auto macro = MacroDefinition::of(*line)) macros_.emplace(macro->name, *std::move(macro));
+      if (const auto macro = MacroDefinition::of(*line)) macros_.emplace(macro->name, *macro);
       if (!line->is_directive())
         code_.insert(code_.end(), line->tokens.begin(), line->tokens.end());
     }

@@ -25,6 +25,10 @@ def test_the_engine_takes_the_drivers_branches(machine, device):
     assert moved.stdout != run_on(machine, "cpu", "branches").stdout
 
 
+def test_constants_stay_single_after_a_device_without_doubles(machine):
+    assert "Surefoot CPU" in run_on(machine, "llvmpipe", "constants").stderr
+
+
 @pytest.mark.parametrize("device", DRIVERS)
 def test_asking_for_macros_leaves_no_trace(machine, device):
     run_on(machine, device, "traces")

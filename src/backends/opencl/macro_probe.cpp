@@ -154,7 +154,8 @@ void MacroProbe::complete(BuildReport& report, const BuildLogOf& build_log_of,
   }
   for (std::size_t index = 0; index < questions_.size(); ++index) {
     const auto told = logged.find({questions_[index].name, switches_});
-    if (told != logged.end() && told->second) {
+    const bool is_spelled_out = !spelled.empty() && spelled[index].value;
+    if (told != logged.end() && told->second && !is_spelled_out) {
       report.macros.push_back(*told->second);
     } else if (!spelled.empty()) {
       report.macros.push_back(spelled[index]);

@@ -266,9 +266,8 @@ TEST_F(Includes, ANulInOneDoesNotEndTheSource) {
 
 TEST_F(Includes, ThatCannotBeReadFailOnlyWhereTheyAreReached) {
   headers.write("wide.h", "\xff\xfe");
-  headers.write("huge.h", "");
-  std::filesystem::resize_file(headers.path() + "/huge.h", std::size_t{65} << 20);
-  for (const auto& [name, cause] : {std::pair{"wide.h", "UTF-16"}, {"huge.h", "larger than"}}) {
+  std::filesystem::create_symlink("/dev/null", headers.path() + "/device.h");
+  for (const auto& [name, cause] : {std::pair{"wide.h", "UTF-16"}, {"device.h", "regular file"}}) {
     const std::string text = expect_same_meaning_with(
         fmt::format("#ifdef __HOST__\n#include <{}>\n#endif\nafter\n", name), "", {""});
     EXPECT_EQ(try_preprocess(text, "-D__HOST__"), std::vector<std::string>{"failed"});
