@@ -114,7 +114,8 @@ class Session:
         workers = []
         for process in self._family():
             with contextlib.suppress(OSError):
-                if Path(f"/proc/{process}/exe").readlink().name == "surefoot-driver":
+                # A worker's monitor runs the same program, under another name.
+                if Path(f"/proc/{process}/comm").read_bytes() == b"surefoot-driver\n":
                     workers.append(process)
         self._kill(workers)
         return bool(workers)
