@@ -13,10 +13,11 @@ void AsmConstraintFilter::filter(clang::Token& token) {
   if (token.is(tok::r_paren) && --depth_ == 0) in_asm_ = false;
   if (depth_ != 1 || token.isNot(tok::string_literal) || token.getLiteralData() == nullptr) return;
   const llvm::StringRef text(token.getLiteralData(), token.getLength());
-  for (const llvm::StringRef general : {R"("=r")", R"("+r")", R"("=&r")", R"("+&r")"}) {
+  for (const char* literal : {R"("=r")", R"("+r")", R"("=&r")", R"("+&r")"}) {
+    const llvm::StringRef general = literal;
     if (text.size() == general.size() && text.starts_with(general.drop_back(2)) &&
         text[text.size() - 2] != 'm')
-      token.setLiteralData(general.data());
+      token.setLiteralData(literal);
   }
 }
 

@@ -54,7 +54,9 @@ Result<void> choose_lanes(Module& module, Compilation& compilation) {
   if (row == 1) return stay_scalar(compilation, "its rows have one item");
 
   const Uniformity uniformity(cfg, UniformityScope::wave);
-  if (may_spin_wait(cfg, uniformity, compilation.facts.distinct_buffers))
+  // Items that keep in step with their warp wait for each other in scalar code too.
+  if (compilation.lock_step.warp_width == 0 &&
+      may_spin_wait(cfg, uniformity, compilation.facts.distinct_buffers))
     return stay_scalar(compilation, "a loop may wait for another item");
   const Strides strides(cfg, uniformity, compilation.options.target.vector_bytes / 4,
                         compilation.facts.small);

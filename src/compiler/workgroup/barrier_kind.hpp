@@ -9,7 +9,7 @@ enum class BarrierKind {
   group,   ///< The source's own.
   warp,    ///< The items of a warp wait for those that are behind.
   yield,   ///< The same, and other warps run next.
-  anchor,  ///< Nobody waits. It keeps the optimiser from giving a loop another header.
+  anchor,  ///< Nobody waits. The optimiser can neither move an access past it nor copy it.
 };
 
 /// `position` orders the barriers as the source does.

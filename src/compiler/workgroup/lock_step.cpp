@@ -223,6 +223,11 @@ class BarrierPlacement {
         }
         since_barrier.push_back(access);
       }
+      // The optimiser would move these into a later block, which may run after another arm.
+      const auto has_rival = [&](const SharedAccess* access) {
+        return any_rival(*access, [](const SharedAccess&) { return true; });
+      };
+      if (has_warps_ && any_of(since_barrier, has_rival)) anchors_.insert(block->getTerminator());
     }
   }
 
@@ -332,6 +337,7 @@ Result<void> fit_waves_to_warps(Module& /*module*/, Compilation& compilation) {
                           : x != 0 ? std::min(std::bit_ceil(x), lock_step.warp_width)
                                    : lock_step.warp_width;
   lanes = compilation.options.lanes != 0 ? std::min(lanes, widest) : widest;
+  if (lanes == 1) compilation.notes.emplace_back("but its rows do not divide into warps");
   return {};
 }
 

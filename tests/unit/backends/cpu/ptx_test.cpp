@@ -137,7 +137,7 @@ TEST(Ptx, RealsAreAddedAtomically) {
   std::vector<double> wide(2);
   rig.launch(line(4000, 100), {sums, wide});
   EXPECT_EQ(sums, (std::vector<float>{4000, 50}));
-  EXPECT_EQ(wide, (std::vector<double>{0, 4000 * 3999 / 2}));
+  EXPECT_EQ(wide, (std::vector<double>{0, 4000 * 3999 / 2.0}));
 }
 
 std::string refusal_of(const std::string& code, const Mode& mode) {

@@ -93,6 +93,11 @@ TEST_P(Warps, AStoreIsNotForwardedPastANeighboursStore) {
   expect("s[first] += 1; s[first] += 1; result = s[first];", [](int) { return 2; });
 }
 
+TEST_P(Warps, ALoadIsNotSunkPastANeighboursStore) {
+  expect("s[i] = i; int before = s[i ^ 1]; if (i & 1) s[i] = -1; else result = before;",
+         [](int i) { return i % 2 == 0 ? i + 1 : 0; });
+}
+
 TEST_P(Warps, AllLanesSeeEachAtomicBeforeTheNext) {
   expect("atomic_inc(s + first); result = atomic_or(s + first, 0);", [](int) { return width(); });
 }
@@ -177,10 +182,10 @@ TEST(WarpsCost, NothingIfItemsExchangeNothing) {
            "a[2 * i] += 1; a[2 * i + 1] += 2;",
            "if (b[i] > 3) a[b[i]] = 1; else a[b[i] + 8] = 2;",
            "atomic_inc(a + b[i] % 4); atomic_add(a + b[i] % 3, 2);",
-           "local int s[64]; int l = get_local_id(0), sum = 0; for (int t = 0; t < n; ++t) {"
-           "  s[l] = b[t] + l; barrier(CLK_LOCAL_MEM_FENCE);"
-           "  for (int at = 0; at < 64; ++at) sum += s[at]; barrier(CLK_LOCAL_MEM_FENCE); }"
-           "a[i] = sum;",
+           ("local int s[64]; int l = get_local_id(0), sum = 0; for (int t = 0; t < n; ++t) {"
+            "  s[l] = b[t] + l; barrier(CLK_LOCAL_MEM_FENCE);"
+            "  for (int at = 0; at < 64; ++at) sum += s[at]; barrier(CLK_LOCAL_MEM_FENCE); }"
+            "a[i] = sum;"),
        }) {
     std::vector<int> a(512);
     std::vector<int> b = counting(256);
@@ -191,6 +196,21 @@ TEST(WarpsCost, NothingIfItemsExchangeNothing) {
         .launch(line(128, 64), {a, b, 200});
     EXPECT_FALSE(ran_in_lock_step()) << body;
   }
+}
+
+TEST(WarpsCost, ALoopOnVolatileMemoryStaysInLanes) {
+  std::vector<int> a = counting(128);
+  Rig(R"(kernel void k(global int* a) {
+    volatile local int seen[64];
+    int l = get_local_id(0), x = a[get_global_id(0)];
+    seen[l] = 0;
+    while (seen[l | 31] < 100) seen[l] += l % 32 + x / 1000;
+    a[get_global_id(0)] = seen[l];
+  })",
+      with_warps({32}, 32))
+      .launch(line(128, 64), {a});
+  EXPECT_NE(Rig::summary().find("32 lanes"), std::string::npos) << Rig::summary();
+  for (int at = 0; at < 128; ++at) ASSERT_EQ(a[at], at % 32 * 4);
 }
 
 TEST(StandIn, CachedCodeIsKeptApartByWarpWidth) {
