@@ -2,6 +2,7 @@
 
 #include <CL/cl.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <deque>
 #include <mutex>
@@ -31,14 +32,18 @@ constexpr unsigned most_read_ahead = 32;
 
 std::mutex log_mutex;
 std::vector<protocol::LogLine> unsent_log;
+std::atomic<bool> has_unsent_log = false;
 
 void keep_log_line(LogLevel level, std::string_view text) {
   const std::scoped_lock lock(log_mutex);
   unsent_log.push_back({level, std::string(text)});
+  has_unsent_log = true;
 }
 
 std::vector<protocol::LogLine> take_log_lines() {
+  if (!has_unsent_log) return {};
   const std::scoped_lock lock(log_mutex);
+  has_unsent_log = false;
   return std::exchange(unsent_log, {});
 }
 

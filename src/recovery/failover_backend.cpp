@@ -108,12 +108,14 @@ bool FailoverBackend::advance_replica(Deadline deadline) {
     return true;
   }
   const bool has_answered = step->has_value();
-  stalled_ = has_answered || !is_busy ? Seconds() : stalled_ + elapsed;
+  const Seconds waited = stalled_ + elapsed;
+  stalled_ = has_answered || !is_busy ? Seconds() : waited;
   if (has_answered) {
     next_race_ = {};
     if (race_) call_off_race();
   }
   recorder_.count_work(elapsed);
+  if (has_answered) policy_.note_work(waited);
   if (has_answered) recorder_.take(**step);
   if (has_answered && (*step)->tag.purpose == Replica::Purpose::entry) {
     const auto& error = (*step)->completion.error;
@@ -129,7 +131,7 @@ bool FailoverBackend::advance_replica(Deadline deadline) {
   if (!race_) checkpointer.advance();
   if (stalled_ >= inputs_.patience && journal_.is_whole()) {
     advance_race(deadline, elapsed);
-  } else if (comeback_ || (replica_->candidate() != 0 && policy_.is_time_to_return(elapsed))) {
+  } else if (comeback_ || policy_.is_time_to_return()) {
     advance_comeback(no_waiting, elapsed);
   }
   return has_answered;

@@ -10,6 +10,9 @@ namespace {
 
 /// A device that fails again this long after its recovery has a new fault, such as another suspend.
 constexpr Seconds between_fresh_workers{600};
+/// Sooner than that, a restart must have paid for itself, and each further one twice over. It takes
+/// about this long.
+constexpr Seconds first_work_owed{0.5};
 constexpr int back_offs = 4;
 constexpr int repeats_after_disagreement = 2;
 
@@ -30,7 +33,7 @@ bool asks_too_much(const Error& cause) {
 RecoveryPolicy::RecoveryPolicy(std::size_t candidates, const JournalLimits& limits)
     : limits_(limits),
       engine_(candidates - 1),
-      fresh_worker_at_(candidates),
+      restarts_(candidates),
       is_distrusted_(candidates),
       absence_(limits.first_absence) {}
 
@@ -44,8 +47,9 @@ void RecoveryPolicy::begin(const Incident& incident, Seconds now) {
 
   plan_.clear();
   const bool may_restart = !incident.is_stall && !is_lasting(incident.cause);
+  if (now >= restarts_[failed].forgotten_at) restarts_[failed] = {};
   if (may_restart &&
-      (incident.is_refusal || incident.is_fragile || now >= fresh_worker_at_[failed])) {
+      (incident.is_refusal || incident.is_fragile || work_ >= restarts_[failed].work_owed)) {
     plan_.push_back({failed});
   }
   const bool is_pinned = !incident.fits[engine_];
@@ -97,8 +101,8 @@ void RecoveryPolicy::note_setback(std::size_t candidate, Setback setback) {
     plan_.push_front({candidate});
   } else if (setback == Setback::bad_kernel) {
     // Devices forgive different things, so the one that failed has one more go unless it had one.
-    const bool has_a_go = !has_restarted_ && !plan_.empty() && !is_lasting(incident_.cause) &&
-                          !incident_.is_stall;
+    const bool has_a_go =
+        !has_restarted_ && !plan_.empty() && !is_lasting(incident_.cause) && !incident_.is_stall;
     plan_.clear();
     if (has_a_go) plan_.push_back({incident_.failed});
   } else if (setback != Setback::fault) {
@@ -109,19 +113,26 @@ void RecoveryPolicy::note_setback(std::size_t candidate, Setback setback) {
 void RecoveryPolicy::note_success(std::size_t candidate, Seconds now) {
   plan_.clear();
   if (candidate == incident_.failed) {
-    if (!incident_.is_refusal) fresh_worker_at_[candidate] = now + between_fresh_workers;
-    return;
+    if (incident_.is_refusal) return;
+    Restarts& restarts = restarts_[candidate];
+    restarts = {now + between_fresh_workers, std::max(first_work_owed, 2 * restarts.work_owed)};
   }
-  work_away_ = {};
+  work_ = {};
+  if (candidate == incident_.failed) return;
   if (candidate == 0) is_away_ = false;
   if (incident_.failed == 0) {
     is_away_ = !is_lasting(incident_.cause) && !asks_too_much(incident_.cause);
   }
 }
 
-bool RecoveryPolicy::is_time_to_return(Seconds work) {
-  if (!is_away_ || (work_away_ += work) < absence_) return false;
-  work_away_ = {};
+void RecoveryPolicy::note_return() {
+  is_away_ = false;
+  work_ = {};
+}
+
+bool RecoveryPolicy::is_time_to_return() {
+  if (!is_away_ || work_ < absence_) return false;
+  work_ = {};
   absence_ *= 4;
   return true;
 }

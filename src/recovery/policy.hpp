@@ -11,7 +11,8 @@
 namespace surefoot {
 
 /// Where a context goes when its device fails, how often it tries, and when it comes back. It knows
-/// candidates by their places in the chain, whose last is the engine. It has no process and no clock.
+/// candidates by their places in the chain, whose last is the engine. It has no process and no
+/// clock.
 ///
 /// A recovery always ends: each incident gets a finite plan, which few setbacks lengthen.
 class RecoveryPolicy {
@@ -57,11 +58,20 @@ class RecoveryPolicy {
   void note_setback(std::size_t candidate, Setback setback);
   void note_success(std::size_t candidate, Seconds now);
 
-  /// Counts work done away from the first device. True when it is time to try that again.
-  bool is_time_to_return(Seconds work);
-  void note_return() { is_away_ = false; }
+  /// Counts time that the device which has the context has been at work.
+  void note_work(Seconds work) { work_ += work; }
+
+  /// True, once, whenever it is time to try the first device again.
+  bool is_time_to_return();
+  void note_return();
 
  private:
+  /// A device's recent fresh workers.
+  struct Restarts {
+    Seconds forgotten_at{};
+    Seconds work_owed{};  ///< By the last, before the device has earned another.
+  };
+
   void add_back_off();
 
   JournalLimits limits_;
@@ -70,12 +80,12 @@ class RecoveryPolicy {
   std::deque<Attempt> plan_;
   bool has_restarted_ = false;
   int repeats_left_ = 0;
-  std::vector<Seconds> fresh_worker_at_;
+  std::vector<Restarts> restarts_;
   std::vector<bool> is_distrusted_;
 
   bool is_away_ = false;
   Seconds absence_;
-  Seconds work_away_{};
+  Seconds work_{};  // Since the last recovery, or try at coming back.
 };
 
 }  // namespace surefoot

@@ -198,7 +198,7 @@ void Recorder::start(JournalEntry& entry, Submission& how) {
   if (entry.kernel != nullptr) {
     if (journal_.is_whole() && !is_racing_ && prints_unrepeatably(entry, how)) printing_ = sequence;
     // A launch that is refused may leave its buffers without memory, so its witnesses wait.
-    if (!entry.kernel->has_witnesses && !entry.refusable && !is_racing_) {
+    if (entry.kernel->witnessed_in != journal_.epoch() && !entry.refusable && !is_racing_) {
       witnesses_.ask(*replica_, accesses_, {.queue = how.queue, .alone = how.alone});
     }
   } else if (const auto* read = entry.as<Read>()) {

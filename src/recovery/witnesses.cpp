@@ -7,7 +7,7 @@ bool Witnesses::ask(Replica& replica, std::span<const Access> accesses, const Su
   constexpr Seconds cost_of_a_range{15e-6};
   const Sequence sequence = journal_.fed() - 1;
   KernelRecord& kernel = *journal_[sequence].kernel;
-  if (kernel.has_witnesses || !journal_.is_whole()) return false;
+  if (kernel.witnessed_in == journal_.epoch() || !journal_.is_whole()) return false;
 
   const std::uint64_t length =
       std::min<std::uint64_t>(16 << 10, journal_.pool().chunk_size()) / 16 * 8;
@@ -23,7 +23,7 @@ bool Witnesses::ask(Replica& replica, std::span<const Access> accesses, const Su
   }
   if (!checkpointer_.afford(cost_of_a_range * ends.size(), Checkpointer::Urgency::routine))
     return false;
-  kernel.has_witnesses = true;
+  kernel.witnessed_in = journal_.epoch();
   for (SavedRange& end : ends) {
     end.contents = journal_.pool().take(end.range.size());
     if (!end.contents) continue;

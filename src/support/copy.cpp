@@ -63,10 +63,11 @@ class CopyPool {
  private:
   void start_helpers() {
     try {
-      // Two cores are left to the worker and its driver. The host's memory is as fast as a GPU's bus
-      // only when most of the others copy.
+      // Two cores are left to the worker and its driver. The host's memory is as fast as a GPU's
+      // bus only when most of the others copy.
       const unsigned cores = os::usable_cores();
-      for (unsigned threads = std::min(cores - std::min(cores, 2U), most_copiers); threads > 1; --threads) {
+      for (unsigned threads = std::min(cores - std::min(cores, 2U), most_copiers); threads > 1;
+           --threads) {
         os::start_thread("surefoot-copy", [this] { help(); }).detach();
       }
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
@@ -130,13 +131,15 @@ void copy_for_keeping(std::span<const ByteCopy> copies) {
     for (const ByteCopy& copy : copies) std::memcpy(copy.target, copy.source, copy.size);
     return;
   }
-  // Threads that meet on one fresh large page would each clear one.
-  const std::size_t step = total >= 32 * os::large_page_size ? os::large_page_size : block_size;
+  // Threads that met on one fresh large page would each clear one, so neighbouring blocks are far
+  // apart in the order.
   std::vector<ByteCopy> blocks;
-  for (const ByteCopy& copy : copies) {
-    for (std::size_t offset = 0; offset < copy.size; offset += step) {
-      blocks.push_back(
-          {copy.target + offset, copy.source + offset, std::min(step, copy.size - offset)});
+  for (std::size_t first = 0; first < os::large_page_size; first += 2 * block_size) {
+    for (const ByteCopy& copy : copies) {
+      for (std::size_t offset = first; offset < copy.size; offset += os::large_page_size) {
+        blocks.push_back({copy.target + offset, copy.source + offset,
+                          std::min(2 * block_size, copy.size - offset)});
+      }
     }
   }
   share_out(blocks.size(), [&](std::size_t index) {

@@ -6,11 +6,11 @@ namespace surefoot::driver {
 namespace {
 
 /// News of the earlier launches lets the host send more while the later ones run.
-constexpr std::size_t most_unwatched = 48;
+constexpr std::size_t most_unwatched = 96;
 constexpr std::uint64_t largest_brief_transfer = std::uint64_t{256} << 10;
 
 /// Between two launches, the host is told of earlier ones only this often.
-constexpr unsigned launches_between_polls = 8;
+constexpr unsigned launches_between_polls = 16;
 
 bool is_brief_unless_a_launch(const Command& command) {
   return std::visit(

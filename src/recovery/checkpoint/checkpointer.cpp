@@ -44,8 +44,10 @@ Seconds Checkpointer::cost_of_full() const {
 Seconds Checkpointer::interval() const {
   // A drain takes cores and some of the bus. It is rare while that leaves the replay short.
   constexpr Seconds short_replay{1.5};
-  const Seconds between_drains = std::max(1.25 * last_drain_, std::min(10 * last_drain_, short_replay));
-  return std::max({limits_.shortest_interval, budget_.interval_for(cost_of_full()), between_drains});
+  const Seconds between_drains =
+      std::max(1.25 * last_drain_, std::min(10 * last_drain_, short_replay));
+  return std::max(
+      {limits_.shortest_interval, budget_.interval_for(cost_of_full()), between_drains});
 }
 
 bool Checkpointer::has_program_variables() const {
@@ -240,6 +242,7 @@ void Checkpointer::settle(Checkpoint checkpoint) {
   if (is_for_memory_ || !journal_.is_whole() ||
       journal_.command_bytes() > limits_.most_command_bytes / 3) {
     commit(position);
+    journal_.begin_epoch();
   }
 }
 

@@ -104,6 +104,9 @@ class Journal {
   [[nodiscard]] std::uint64_t command_bytes() const { return command_bytes_; }
   [[nodiscard]] ChunkPool& pool() const { return *pool_; }
 
+  /// Counts, from 1, the commits that have left no earlier work to check a move by.
+  [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
+
   /// False from `lapse` until the next `commit`. No replay is possible then.
   [[nodiscard]] bool is_whole() const { return is_whole_; }
   /// Whether entries are kept, as they are again after `resume`.
@@ -122,6 +125,7 @@ class Journal {
   [[nodiscard]] bool apply_to_snapshot(JournalEntry& entry);
 
   void add(Checkpoint checkpoint);
+  void begin_epoch() { ++epoch_; }
   /// Moves `begin()` to a full checkpoint. False if memory ran out, and the journal must lapse.
   [[nodiscard]] bool commit(Sequence position);
 
@@ -156,6 +160,7 @@ class Journal {
   Sequence fed_ = 0;
   Sequence end_ = 0;
   Sequence keeps_from_ = 0;
+  std::uint64_t epoch_ = 1;
   bool is_whole_ = true;
   std::unordered_map<BufferId, BufferRecord> buffers_;
   std::uint64_t live_bytes_ = 0;

@@ -18,7 +18,7 @@ struct KernelRecord {
   const KernelFacts* facts = nullptr;  ///< Once `ProgramRecord::facts_of` has found them.
   /// Whether a launch has gone into a checkpoint, so that no replay runs it again.
   bool is_past_replay = false;
-  bool has_witnesses = false;
+  std::uint64_t witnessed_in = 0;  ///< The `Journal::epoch` of its last witnesses.
 };
 
 /// A program that is alive, or that the journal launches.

@@ -53,6 +53,17 @@ TEST_F(Policy, AFreshWorkerIsEarnedAgainAfterTenMinutes) {
   EXPECT_EQ(policy.next().value().candidate, 0U);
 }
 
+TEST_F(Policy, AFreshWorkerIsEarnedSoonerByTwiceAsMuchWorkEachTime) {
+  Places places;
+  for (int fault = 0; fault < 4; ++fault) {
+    policy.note_work(Seconds(1.5));
+    policy.begin(crash(), Seconds(2 * fault));
+    places.push_back(policy.next().value().candidate);
+    policy.note_success(places.back(), Seconds(2 * fault));
+  }
+  EXPECT_EQ(places, (Places{0, 0, 0, 1}));
+}
+
 TEST_F(Policy, WhatOnlyTheSameDriverRepeatsStaysThere) {
   policy.begin(crash(), {});
   policy.note_success(0, {});
@@ -78,7 +89,8 @@ TEST_F(Policy, AWrongResultGoesToTheEngineForGood) {
   policy.begin(wrong, {});
   EXPECT_EQ(rest_of_plan(), Places{2});
   policy.note_success(2, {});
-  EXPECT_FALSE(policy.is_time_to_return(Seconds(1e6)));
+  policy.note_work(Seconds(1e6));
+  EXPECT_FALSE(policy.is_time_to_return());
   Incident of_engine = crash();
   of_engine.failed = 2;
   policy.begin(of_engine, {});
@@ -106,11 +118,13 @@ TEST_F(Policy, EachTryAtComingBackWaitsFourTimesAsLong) {
   policy.note_success(2, {});
   std::vector<int> tries;
   for (int second = 1; second <= 200; ++second) {
-    if (policy.is_time_to_return(Seconds(1))) tries.push_back(second);
+    policy.note_work(Seconds(1));
+    if (policy.is_time_to_return()) tries.push_back(second);
   }
   EXPECT_EQ(tries, (std::vector{8, 8 + 32, 8 + 32 + 128}));
   policy.note_return();
-  EXPECT_FALSE(policy.is_time_to_return(Seconds(1e6)));
+  policy.note_work(Seconds(1e6));
+  EXPECT_FALSE(policy.is_time_to_return());
 }
 
 using Urgency = CheckpointBudget::Urgency;
