@@ -13,7 +13,7 @@ namespace {
 
 /// A failure to read is the caller's fault, and a failure to write the machine's.
 template <typename T>
-T value_or_throw(Result<T> result, const std::filesystem::path& path, Fault fault) {
+T value_or_throw(Result<T>&& result, const std::filesystem::path& path, Fault fault) {
   if (!result) throw Error(fault, printable(path.native() + ": " + result.error().message));
   if constexpr (!std::is_void_v<T>) return *std::move(result);
 }
