@@ -572,7 +572,7 @@ def test_a_full_disk_is_reported_and_keeps_the_frames_before_it(machine, integra
     assert kept >= 6
     assert message.splitlines() == [
         f"surefoot integrate: stopped after {kept} of 100 frames; the results of {kept} are written",
-        "surefoot integrate: out.h5: cannot write: File too large",
+        "surefoot integrate: out.h5: cannot write: File too large (ulimit -f allows 2097152 bytes)",
     ]
     assert_pixels(stack[:kept])
     assert [name for name in os.listdir() if "out.h5" in name] == ["out.h5"]
