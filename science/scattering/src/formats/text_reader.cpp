@@ -88,8 +88,9 @@ class TextReader {
     std::vector<const Column*> lags;
     for (std::size_t i = 0; i < std::min(roles.size(), table_.columns.size()); ++i) {
       Column& column = table_.columns[i];
-      if (roles[i] <= Role::qx) column_for(roles[i]) = std::move(column);
-      if (roles[i] == Role::correlation) {
+      if (roles[i] <= Role::qx) {
+        column_for(roles[i]) = std::move(column);
+      } else if (roles[i] == Role::correlation) {
         column.resize(table_.lines.size(), std::nan(""));
         lags.push_back(&column);
       }

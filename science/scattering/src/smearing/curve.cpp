@@ -78,6 +78,7 @@ class CurveSmearing final : public Smearing {
     }
     std::vector<double> sums(resolutions_.size());
     std::vector<Panel*> open;
+    open.reserve(roots_.size());
     for (Panel& root : roots_) open.push_back(&root);
     Points nodes = nodes_of(open);
     for (const std::size_t point : sharp_) nodes.q.push_back(resolutions_[point].centre());
