@@ -105,6 +105,7 @@ Model model_named(std::string_view name) {
     if (name != known) continue;
     // Embedding adds this line, which would mislead the compiler in a user's copy.
     std::string_view text = source->text;
+    text.remove_prefix(text.find_first_not_of('\n'));
     if (text.starts_with("#line")) science::take_line(text);
     return Model::from_source(std::string(name) + ".cl", text);
   }
