@@ -21,7 +21,7 @@ bool Witnesses::ask(Replica& replica, std::span<const Access> accesses, const Su
       ends.push_back({buffer, {range.end - length, range.end}});
     }
   }
-  if (!checkpointer_.afford(cost_of_a_range * ends.size(), Checkpointer::Urgency::routine))
+  if (!checkpointer_.afford(cost_of_a_range * ends.size(), Checkpointer::Urgency::urgent))
     return false;
   kernel.witnessed_in = journal_.epoch();
   for (SavedRange& end : ends) {
