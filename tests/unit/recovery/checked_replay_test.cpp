@@ -138,6 +138,17 @@ TEST_F(CheckedReplay, ACoverLetsWhatWasSeenInPartSurvive) {
   EXPECT_EQ(contents(y), Bytes(8, static_cast<std::byte>(seen)));
 }
 
+TEST_F(CheckedReplay, WhatWasSeenOfAGroupSizeThatTheDeviceChoseStaysTrue) {
+  settings.checkpoint_budget = 0.02;
+  start_with({regroup});
+  const auto y = buffer_of_ones(1, 8);
+  run(launch_of(regroup, y, y));
+  const int seen = first_byte(y);
+  is_broken = true;
+  EXPECT_EQ(contents(y), Bytes(8, static_cast<std::byte>(seen)));
+  EXPECT_EQ(opened[1], 1);
+}
+
 TEST_F(CheckedReplay, WithoutEvidenceAMoveIsNotCalledLossless) {
   limits.most_command_bytes = 2000;
   start_with({mix});

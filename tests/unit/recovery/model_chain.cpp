@@ -10,14 +10,17 @@ namespace surefoot::testing {
 namespace {
 
 const char* name_of(ModelKernel kernel) {
-  constexpr std::array names{"", "mix", "shuffle", "say", "exotic", "count", "halve", "orbit"};
+  constexpr std::array names{"",      "mix",   "shuffle", "say",    "exotic",
+                             "count", "halve", "orbit",   "regroup"};
   return names.at(static_cast<std::size_t>(kernel));
 }
 
 }  // namespace
 
 Launch launch_of(ModelKernel kernel, BufferArgument target, BufferArgument source, int salt) {
-  return {static_cast<ProgramId>(kernel), name_of(kernel), {target, source, ValueArgument{bytes_of(salt)}}};
+  return {static_cast<ProgramId>(kernel),
+          name_of(kernel),
+          {target, source, ValueArgument{bytes_of(salt)}}};
 }
 
 Mishap healthy(const Command& /*command*/) {
@@ -77,7 +80,8 @@ void ModelChain::build(const std::vector<ModelKernel>& kernels) {
   const std::size_t before = analyses;
   for (const ModelKernel kernel : kernels) {
     run(Build{static_cast<ProgramId>(kernel),
-              source_of(fmt::format("{}\n{}", kernel == ModelKernel::say ? "printf" : "", name_of(kernel)))});
+              source_of(fmt::format("{}\n{}", kernel == ModelKernel::say ? "printf" : "",
+                                    name_of(kernel)))});
   }
   // Analyses come in order, so once one more has begun, those before it have their answers.
   run(Build{ProgramId{100 + before}, source_of("\nmix")});

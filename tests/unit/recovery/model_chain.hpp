@@ -13,7 +13,16 @@
 namespace surefoot::testing {
 
 /// The programs of a Model, by their kernels.
-enum class ModelKernel : std::uint8_t { mix = 1, shuffle, say, exotic, count, halve, orbit };
+enum class ModelKernel : std::uint8_t {
+  mix = 1,
+  shuffle,
+  say,
+  exotic,
+  count,
+  halve,
+  orbit,
+  regroup
+};
 
 [[nodiscard]] Launch launch_of(ModelKernel kernel, BufferArgument target, BufferArgument source,
                                int salt = 5);

@@ -22,11 +22,15 @@ std::shared_ptr<const ProgramFacts> facts_of(const ProgramSource& source) {
   const std::string name = text.substr(text.rfind('\n') + 1);
   const bool is_real = name == "halve" || name == "orbit";
   const bool is_unordered = name == "shuffle" || name == "say";
-  const Variance variance = is_real ? variance::rounding : is_unordered ? variance::order : 0;
+  Variance variance = is_real ? variance::rounding : is_unordered ? variance::order : 0;
+  if (name == "regroup") variance = variance::groups;
   const ElementType element =
       is_real ? ElementType{ElementType::real, 4} : ElementType{ElementType::unsigned_integer};
   ProgramFacts facts{.has_program_variables = name == "count"};
-  facts.kernels = {{name, {{true, element, variance}, {false}, {false}}, name == "say", variance,
+  facts.kernels = {{name,
+                    {{true, element, variance}, {false}, {false}},
+                    name == "say",
+                    variance,
                     name == "count"}};
   if (name == "exotic") facts.why_not_on_engine = "it has an exotic instruction";
   return std::make_shared<const ProgramFacts>(facts);
@@ -41,8 +45,8 @@ Completion Model::run(const Command& command, unsigned whim) {
       Overloaded{
           [&](const Build& c) {
             programs_[c.program] = {c.source && c.source->stand_in.rounds_up};
-            completion.build =
-                std::make_shared<const BuildReport>(BuildReport{.kernels = {{.max_group_size = 4}}});
+            completion.build = std::make_shared<const BuildReport>(
+                BuildReport{.kernels = {{.max_group_size = 4}}});
           },
           [&](const Analyse& c) { completion.facts = facts_of(*c.source); },
           [&](const ReleaseProgram& c) { programs_.erase(c.program); },
@@ -76,14 +80,16 @@ std::string Model::launch(const Launch& launch, unsigned whim) {
     for (std::uint64_t offset = 0; offset < target.size; offset += sizeof(float)) {
       float x = 0;
       std::memcpy(&x, out + offset, sizeof x);
-      for (int step = 0; launch.kernel == "orbit" && step < 100; ++step) x = 3.9F * x * (1 - x) + error;
+      for (int step = 0; launch.kernel == "orbit" && step < 100; ++step)
+        x = 3.9F * x * (1 - x) + error;
       if (launch.kernel == "halve") x = x / 2 + 1 + error + static_cast<float>(habits_.flaw);
       std::memcpy(out + offset, &x, sizeof x);
     }
     return "";
   }
   unsigned salt = word_of(launch.arguments.at(2)) + habits_.flaw;
-  if (launch.kernel == "shuffle" || launch.kernel == "say") salt += whim;
+  if (launch.kernel == "shuffle" || launch.kernel == "say" || launch.kernel == "regroup")
+    salt += whim;
   if (launch.kernel == "count") salt += ++program.launches;
   for (std::uint64_t index = 0; index < target.size; ++index) {
     out[index] = static_cast<std::byte>(static_cast<unsigned>(out[index]) * 3 +
@@ -115,8 +121,11 @@ std::optional<QueueId> ModelDevice::pick_queue() {
   std::vector<QueueId> ready;
   for (std::size_t number = 0; number < queue_count; ++number) {
     const auto queue = static_cast<QueueId>(number);
-    const auto has_passed = [&](const Timepoint& point) { return ended_[point.queue] >= point.count; };
-    if (!pending_[queue].empty() && std::ranges::all_of(pending_[queue][0].second.after, has_passed)) {
+    const auto has_passed = [&](const Timepoint& point) {
+      return ended_[point.queue] >= point.count;
+    };
+    if (!pending_[queue].empty() &&
+        std::ranges::all_of(pending_[queue][0].second.after, has_passed)) {
       ready.push_back(queue);
     }
   }

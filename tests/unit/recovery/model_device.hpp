@@ -25,6 +25,7 @@ struct Habits {
 ///   exotic   does as mix, with an instruction that the engine lacks
 ///   count    does as mix, and adds the number of its launches, which is a program-scope variable
 ///   halve    halves the target's floats and adds 1
+///   regroup  does as shuffle, because of the size of group that the device chose
 ///   orbit    takes the target's floats through a chaotic map
 class Model {
  public:
@@ -65,7 +66,10 @@ class ModelDevice final : public Backend {
 
   /// `on_use` is called at the first command, with whether that is an Analyse.
   ModelDevice(DeviceInfo device, Habits habits, Fate fate, std::function<void(bool)> on_use)
-      : device_(std::move(device)), fate_(std::move(fate)), on_use_(std::move(on_use)), model_(habits) {}
+      : device_(std::move(device)),
+        fate_(std::move(fate)),
+        on_use_(std::move(on_use)),
+        model_(habits) {}
 
   [[nodiscard]] const DeviceInfo& device() const override { return device_; }
   void submit(const Command& command, const Submission& how) override;
