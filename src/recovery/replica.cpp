@@ -61,6 +61,10 @@ Result<std::optional<Replica::Step>> Replica::wait(Deadline deadline) {
   auto completion = backend_->wait(deadline);
   SUREFOOT_TRY(completion);
   if (!*completion) return std::nullopt;
+  // A killed engine names the commands that it had begun. The journal runs them again like any
+  // other.
+  if (const auto& error = (*completion)->error; error && error->fault != Fault::caller)
+    return *error;
   std::deque<Flight>& flights = flights_[(*completion)->queue];
   const Tag tag = flights.front().tag;
   if (flights.front().builds) note_build(*flights.front().builds, *(*completion)->build);

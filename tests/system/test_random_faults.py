@@ -65,7 +65,7 @@ def test_a_killed_driver_leaves_the_right_answer_or_an_honest_error(machine, nam
     right = count_right(result, count)
 
     lines = result.stderr.splitlines()
-    losses = [line for line in lines if "The context is lost" in line]
+    losses = [line for line in lines if re.search("context (is|was) lost", line)]
     assert len(losses) == count - right
     assert all("depends on the order of work-items" in line for line in losses), losses
     assert sum("Surefoot CPU" in line for line in lines) >= count // 2

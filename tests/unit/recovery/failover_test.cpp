@@ -225,6 +225,20 @@ TEST_F(Failover, AKilledEngineIsRestartedToo) {
   EXPECT_EQ(opened[1], 2);
 }
 
+TEST_F(Failover, ALaunchThatAKilledEngineCutShortRunsAgain) {
+  int kills = 0;
+  start({breakable(),
+         [&](const Command&) { return kills-- > 0 ? Mishap::is_cut_short : Mishap::none; }});
+  build({mix});
+  const auto y = buffer_of_ones(1);
+  is_broken = true;
+  run(launch_of(mix, y, y));
+  EXPECT_EQ(first_byte(y), 9);
+  kills = 1;
+  EXPECT_FALSE(run(launch_of(mix, y, y)).error.has_value());
+  EXPECT_EQ(first_byte(y), 41);
+}
+
 class Refusal : public ModelChain, public ::testing::WithParamInterface<Mishap> {};
 
 TEST_P(Refusal, LeavesTheContextWholeAndOnItsDevice) {

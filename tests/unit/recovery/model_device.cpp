@@ -161,7 +161,9 @@ Result<std::optional<Completion>> ModelDevice::wait(Deadline deadline) {
   // A command that fails takes effect first, which is the harder case.
   Completion completion = model_.run(command, ++runs % 251 + 1);
   completion.queue = *queue;
-  if (mishap == Mishap::none) return completion;
+  if (mishap == Mishap::is_cut_short)
+    completion.error = {Fault::internal, CL_OUT_OF_RESOURCES, "killed"};
+  if (mishap == Mishap::none || completion.error) return completion;
   return Error{mishap == Mishap::fails ? Fault::device : Fault::kernel, CL_OUT_OF_RESOURCES,
                describe(command) + ": it broke"};
 }

@@ -53,6 +53,7 @@ enum class Mishap {
   hangs,
   lingers,  ///< Until it is asked again.
   crashes_by_its_own_fault,
+  is_cut_short,  ///< That command fails first, as on an engine that is killed.
   refuses,       ///< Only that command fails, if the caller allows for that.
   refuses_late,  ///< The stream ends.
   refuses_to_build,
