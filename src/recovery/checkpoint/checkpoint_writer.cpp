@@ -20,6 +20,29 @@ CheckpointWriter::CheckpointWriter(Replica& replica, ChunkPool& pool, Checkpoint
       checkpoint_(std::move(empty)),
       unsaved_(std::move(ranges)) {}
 
+void CheckpointWriter::take_from_reads(const Journal& journal, const Changes& changes) {
+  std::erase_if(unsaved_, [&](const auto& pair) {
+    const auto& [buffer, ranges] = pair;
+    if (ranges.size() != 1 || !changes.is_used_since(buffer, journal.begin())) return false;
+    const JournalEntry& last = journal[changes.last_use(buffer)];
+    if (last.as<Read>() == nullptr || !last.record) return false;
+    const std::vector<ByteRange> parts = split_at_chunks(ranges[0], pool_.chunk_size());
+    const auto holds = [](const KeptPiece& piece, ByteRange part) {
+      return piece.value && piece.extent.is_one_row() &&
+             range_of(piece.in_buffer, piece.extent) == part;
+    };
+    if (!std::ranges::equal(last.record->pieces, parts, holds)) return false;
+    for (std::size_t index = 0; index < parts.size(); ++index) {
+      const HostMemory& value = last.record->pieces[index].value;
+      const bool is_zeros = is_all_zeros(value.get(), parts[index].size());
+      checkpoint_.saved.push_back({buffer, parts[index], is_zeros ? nullptr : value});
+    }
+    if (shadows_ != nullptr) shadows_->invalidate(buffer);
+    return true;
+  });
+  asked_ = checkpoint_.saved.size();
+}
+
 void CheckpointWriter::make_way_for(std::span<const Access> accesses, const Changes& changes,
                                     const Submission& how) {
   for (const Access& access : accesses) {

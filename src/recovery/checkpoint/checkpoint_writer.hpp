@@ -26,6 +26,10 @@ class CheckpointWriter {
   [[nodiscard]] Sequence position() const { return checkpoint_.position; }
   [[nodiscard]] std::uint64_t saved_bytes() const { return downloaded_.bytes + copied_.bytes; }
 
+  /// Where a buffer's last use was a Read of just its changed range, shares the value that the
+  /// journal has of that. It must come before anything is saved.
+  void take_from_reads(const Journal& journal, const Changes& changes);
+
   /// Both submit what they can with `how`, and leave the rest to `ask`.
   void make_way_for(std::span<const Access> accesses, const Changes& changes,
                     const Submission& how);

@@ -76,6 +76,7 @@ void Checkpointer::begin(Sequence position, bool is_full, bool uses_shadows) {
                   is_full ? changes_.take_dirty() : changes_.take_tainted(),
                   shadows_ ? &*shadows_ : nullptr, uses_shadows);
   if (!is_full) return;
+  writer_->take_from_reads(journal_, changes_);
   work_since_full_ = next_look_ = {};
   is_prepared_ = false;
 }

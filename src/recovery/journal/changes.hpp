@@ -50,6 +50,10 @@ class Changes {
   [[nodiscard]] Variance variance_of(std::span<const Access> accesses) const;
   [[nodiscard]] Variance variance_of_all() const;
   [[nodiscard]] bool is_used_since(BufferId buffer, Sequence position) const;
+  /// The last entry that used a buffer, if `is_used_since` some position.
+  [[nodiscard]] Sequence last_use(BufferId buffer) const {
+    return buffers_.at(buffer).used_before - 1;
+  }
   [[nodiscard]] std::uint64_t size_of(BufferId buffer) const { return buffers_.at(buffer).size; }
 
   [[nodiscard]] Volume dirty() const { return {dirty_.bytes, dirty_.buffers.size()}; }

@@ -99,6 +99,10 @@ void Journal::share_or_copy_launch(JournalEntry& entry, const Command& command) 
 
 JournalEntry& Journal::feed_next() {
   JournalEntry& entry = (*this)[fed_++];
+  // A released buffer's snapshot stays for as long as this entry does.
+  if (const auto* free = entry.as<Free>(); free != nullptr && buffers_.contains(free->buffer)) {
+    entry.held_bytes += snapshot(free->buffer).held_bytes();
+  }
   command_bytes_ += entry.held_bytes;
   return entry;
 }

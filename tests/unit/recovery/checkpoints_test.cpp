@@ -89,6 +89,43 @@ TEST_F(Checkpoints, AStreamOfUploadsThatReplaceTheirBuffersNeedsNoDownloads) {
   EXPECT_EQ(first_byte(lanes[1]), 59 * 4 + 5);
 }
 
+TEST_F(Checkpoints, WhatWasJustReadIsNeitherFetchedNorHeldAgain) {
+  // There is room for the buffer twice, and not three times.
+  limits = {.chunk_size = 1000,
+            .largest_small_read = 100,
+            .most_command_bytes = 10'000,
+            .most_bytes = 250'000,
+            .shortest_interval = Seconds(1e3)};
+  settings.checkpoint_budget = 0;
+  start_counting();
+  const auto y = buffer_of_ones(1, 100'000);
+  Bytes seen;
+  for (int frame = 0; frame < 5; ++frame) {
+    run(launch_of(shuffle, y, y));
+    seen = contents(y);
+  }
+  run(probe());
+  EXPECT_EQ(bytes_read, 5 * y.size);
+  EXPECT_TRUE(warnings().empty()) << warning();
+  is_broken = true;
+  EXPECT_TRUE(contents(y) == seen);
+}
+
+TEST_F(Checkpoints, ReleasedBuffersDoNotPileUp) {
+  limits = {.chunk_size = 10'000,
+            .most_command_bytes = 100'000,
+            .most_bytes = 200'000,
+            .shortest_interval = Seconds(1e3)};
+  start_counting();
+  const Bytes data(10'000, std::byte{1});
+  for (std::uint64_t id = 1; id <= 30; ++id) {
+    run(Allocate{BufferId{id}, data.size()});
+    run(Write{BufferId{id}, {}, {data.size()}, borrowed(data.data())});
+    run(Free{BufferId{id}});
+  }
+  EXPECT_TRUE(warnings().empty()) << warning();
+}
+
 TEST_F(Checkpoints, OnlyPagesThatChangedLeaveTheDevice) {
   use_shadows();
   start_counting();
