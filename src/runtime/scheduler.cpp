@@ -210,7 +210,8 @@ void Scheduler::join_stream(Task&& task) {
   event_thread_->keep_ticking();
 }
 
-/// Waits for the task that has just joined `queue`, but not all through a long launch.
+/// Waits for the task that has just joined `queue`, but not all through a long launch. A refusal
+/// that comes after that, as when the worker had to be restarted, fails the program's next wait.
 Result<void> Scheduler::await_acceptance(Lock& lock, QueueId queue, Event& event) {
   auto& tasks = streams_[queue].tasks;
   const bool is_launch = std::holds_alternative<Launch>(*tasks.back().operation.command);
@@ -336,11 +337,6 @@ Result<void> Scheduler::exchange_with_backend(Lock& lock, Deadline deadline) {
     Stream& stream = streams_[completion->queue];
     while (!stream.tasks[stream.answered].operation.command) ++stream.answered;
     Task& task = stream.tasks[stream.answered++];
-    // A program that has gone on would take the lack of a result for one.
-    if (completion->error && task.operation.refusable &&
-        completion->error->fault == Fault::caller && !task.is_awaited) {
-      return completion->error->during("{}", describe(*task.operation.command));
-    }
     task.completion = std::move(completion);
     complete_what_can();
   }

@@ -3,6 +3,7 @@
 
 #include <thread>
 
+#include "runtime/context.hpp"
 #include "unit/recovery/model_chain.hpp"
 
 namespace surefoot::testing {
@@ -259,6 +260,30 @@ TEST_P(Refusal, LeavesTheContextWholeAndOnItsDevice) {
   EXPECT_EQ(first_byte(y), 9);
   EXPECT_EQ(opened, (std::vector{GetParam() == Mishap::refuses ? 1 : 6, 0}));
   EXPECT_TRUE(warnings().empty());
+}
+
+TEST_P(Refusal, ThatComesAfterTheProgramHasGoneOnFailsItsNextWaitAndNoMore) {
+  std::atomic<bool> has_gone_on = false;
+  const auto slow_to_refuse = [&](const Command& command) {
+    if (!std::holds_alternative<Launch>(command)) return Mishap::none;
+    return has_gone_on ? GetParam() : Mishap::lingers;
+  };
+  start({slow_to_refuse, healthy});
+  Context context(std::move(backend), Refusals::returned);
+  const auto program = must(context.build(source_of("\nmix")));
+  std::byte value{7};
+  const auto buffer = must(context.create_buffer(1, &value));
+  const auto queue = must(context.create_queue(Order::in_order, Timed::no));
+  const BufferArgument y{buffer->id(), 0, 1};
+  Launch launch = launch_of(mix, y, y);
+  launch.program = program->id();
+  must(queue->enqueue({.command = launch, .refusable = true}));
+  has_gone_on = true;
+  EXPECT_EQ(queue->finish().error().code, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+  value = {};
+  must(must(queue->enqueue({Read{y.buffer, {}, {1}, borrowed(&value)}}))->wait());
+  EXPECT_EQ(value, std::byte{7});
+  EXPECT_EQ(opened[1], 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(EarlyAndLate, Refusal,
