@@ -29,7 +29,8 @@ struct Judgement {
 [[nodiscard]] Bytes comparable_part(const KeptPiece& seen, ByteView data);
 
 /// Compares the numbers in two launches' output, in any order, since drivers lay out the rest in
-/// ways of their own.
-[[nodiscard]] Judgement judge_printed(std::string_view seen, std::string_view replayed);
+/// ways of their own. Integers must be equal, unless rounding bears on the output.
+[[nodiscard]] Judgement judge_printed(std::string_view seen, std::string_view replayed,
+                                      Variance variance);
 
 }  // namespace surefoot

@@ -22,6 +22,14 @@ constexpr std::string_view of_a_checkpoint = "results that the program goes on f
 constexpr std::string_view of_a_witness = "the results of a kernel";
 constexpr std::string_view of_printf = "what a kernel has printed";
 
+/// How many of the values that differ may show another meaning. Where floats decide branches or
+/// integers, rounding can flip a few values by any amount, and need not flip any the next time.
+std::uint64_t suspects_in(const Difference& difference, Variance variance) {
+  if ((variance & unforeseeable) != 0) return 0;
+  if ((variance & variance::device) == 0) return difference.apart;
+  return difference.far > difference.values / 100 ? difference.far : 0;
+}
+
 }  // namespace
 
 Replay::Replay(const Journal& journal, Programs& programs, const Chain& chain,
@@ -236,8 +244,8 @@ Result<void> Replay::take(Replica::Step step) {
   if (step.tag.purpose != Purpose::entry) return {};
   if (!is_rerunning_) {
     is_checking_ = false;
-    const Judgement judgement =
-        judge_printed(journal_[step.tag.number].record->printed, step.completion.printed);
+    const Judgement judgement = judge_printed(journal_[step.tag.number].record->printed,
+                                              step.completion.printed, printed_variance_);
     has_compared_results_ |= judgement.agreement <= Agreement::close;
     return weigh(judgement, printed_variance_, of_printf);
   }
@@ -273,14 +281,17 @@ Result<void> Replay::end_check(bool has_read) {
     if (judgement.agreement == Agreement::by_samples && check.was_kept_whole) {
       judgement.agreement = Agreement::close;
     }
-    // The host has not seen a witness, so no harm is done if rounding makes it differ.
     if (check.origin != of_a_witness || contents.variance == 0) {
       SUREFOOT_TRY(weigh(judgement, contents.variance, check.origin));
+    } else if (judgement.agreement == Agreement::none && caveat_.empty()) {
+      // The host has not seen a witness, so no harm is done if rounding makes it differ.
+      caveat_ =
+          "what the program had read is intact, but other results differ between the two "
+          "devices, perhaps by rounding";
     }
-    const auto [values, apart, far] = judgement.difference;
-    if (judgement.agreement == Agreement::none && changes_driver_ && far > values / 100 &&
-        (contents.variance & unforeseeable) == 0) {
-      ask_second_opinion(check, contents.element, scratch_, far);
+    const std::uint64_t suspects = suspects_in(judgement.difference, contents.variance);
+    if (judgement.agreement == Agreement::none && changes_driver_ && suspects != 0) {
+      ask_second_opinion(check, contents.element, scratch_, suspects);
     }
   }
   if (check.origin == of_a_witness) return {};
@@ -317,14 +328,14 @@ Result<void> Replay::weigh(const Judgement& judgement, Variance variance, std::s
 }
 
 void Replay::ask_second_opinion(const Check& check, ElementType element, ByteView ours,
-                                std::uint64_t far) {
+                                std::uint64_t suspects) {
   if (std::exchange(has_asked_opinion_, true)) return;
   auto engine = chain_.back().open();
   if (!engine) return;
   auto replica = std::make_unique<Replica>(programs_, chain_.size() - 1, *std::move(engine));
   replica->round_upwards();
   opinion_ = {std::make_unique<Replay>(journal_, programs_, chain_, std::move(replica), true),
-              check, element, comparable_part(check.seen, ours), far};
+              check, element, comparable_part(check.seen, ours), suspects};
   opinion_->replay->last_check_ = checks_begun_;
 }
 
@@ -337,7 +348,11 @@ Result<bool> Replay::hear_second_opinion(Deadline deadline, Seconds elapsed) {
   opinion_.reset();
   if (!has_ended || opinion.replay->checks_begun_ != checks_begun_) return true;
   const Bytes theirs = comparable_part(opinion.check.seen, opinion.replay->scratch_);
-  if (8 * compare_values(opinion.ours, theirs, opinion.element).apart >= opinion.far) return true;
+  const KeptPiece& seen = opinion.check.seen;
+  const ByteView original = seen.value ? ByteView(seen.value.get(), theirs.size()) : seen.samples;
+  const std::uint64_t moved = std::min(compare_values(opinion.ours, theirs, opinion.element).apart,
+                                       compare_values(original, theirs, opinion.element).apart);
+  if (8 * moved >= opinion.suspects) return true;
   return disagreement(opinion.check.origin, true);
 }
 

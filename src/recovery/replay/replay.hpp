@@ -53,13 +53,13 @@ class Replay {
   };
 
   /// The engine, rounding otherwise, replays up to a check at which this replay has diverged. If it
-  /// brings much the same as this one did, rounding does not explain the difference.
+  /// brings much the same as this one did, or as the original, rounding is no explanation.
   struct SecondOpinion {
     std::unique_ptr<Replay> replay;
     Check check;
     ElementType element;
     Bytes ours;
-    std::uint64_t far = 0;
+    std::uint64_t suspects = 0;
   };
 
   Result<void> feed();
@@ -76,7 +76,7 @@ class Replay {
   Result<void> end_check(bool has_read);
   Result<void> weigh(const Judgement& judgement, Variance variance, std::string_view origin);
   void ask_second_opinion(const Check& check, ElementType element, ByteView ours,
-                          std::uint64_t far);
+                          std::uint64_t suspects);
   Result<bool> hear_second_opinion(Deadline deadline, Seconds elapsed);
   Error disagreement(std::string_view origin, bool is_of_meaning);
 

@@ -91,6 +91,52 @@ TEST_F(CheckedReplay, AnotherMeaningShowsInFloatsThatCouldBeRestored) {
   expect_other_meaning();
 }
 
+TEST_F(CheckedReplay, AnotherMeaningShowsInOneFloatOfMany) {
+  habits_of_first.flaw = 1;
+  start_with({halve});
+  const auto y = buffer_of_floats(1, 1000);
+  run(launch_of(halve, {y.buffer, 400, 4}, y));
+  contents(y);
+  expect_other_meaning();
+}
+
+TEST_F(CheckedReplay, AnotherMeaningShowsInFloatsThatAreOffByUnderAPercent) {
+  habits_of_first.rounding = 0.005F;
+  start_with({halve});
+  const auto y = buffer_of_floats(1, 64);
+  run(launch_of(halve, y, y));
+  contents(y);
+  expect_other_meaning();
+}
+
+TEST_F(CheckedReplay, AnotherGpuWhoseFloatsMeanSomethingElseIsPassedOver) {
+  habits_of_second.flaw = 1;
+  start({breakable(), healthy, healthy});
+  build({halve});
+  const auto y = buffer_of_floats(1, 64);
+  run(launch_of(halve, y, y));
+  contents(y);
+  is_broken = true;
+  run(probe());
+  EXPECT_TRUE(has(warning(), "with nothing lost, on device 2")) << warning();
+}
+
+TEST_F(CheckedReplay, AMoveWhoseWitnessesDifferIsNotCalledLossless) {
+  habits_of_first.rounding = 1e-6F;
+  settings.checkpoint_budget = 0.02;
+  limits.shortest_interval = Seconds(1e3);
+  start_with({mix, orbit});
+  const auto x = buffer_of_ones(1, 8);
+  const auto y = buffer_of_floats(2, 64);
+  run(launch_of(mix, x, x));
+  run(launch_of(orbit, y, y));
+  first_byte(x);
+  while (backend->has_own_work()) must(backend->wait(no_deadline));
+  is_broken = true;
+  run(probe());
+  EXPECT_TRUE(has(warning(), "but other results differ")) << warning();
+}
+
 TEST_F(CheckedReplay, FloatsWithinRoundingPassAndAreRestoredExactly) {
   habits_of_first.rounding = 1e-6F;
   for (const std::size_t count : {64, 300'000}) {

@@ -55,11 +55,36 @@ TEST(Comparison, PartialSumsAgreeInTotalButAListInAnotherOrderDoesNot) {
   EXPECT_FALSE(in_sum({1, 2, 7}, {7, 1, 2}));
 }
 
+TEST(Comparison, PrintedIntegersMustBeEqualUnlessRoundingBearsOnThem) {
+  using enum Judgement::Agreement;
+  EXPECT_EQ(judge_printed("1000000\n", "1000001\n", variance::order).agreement, none);
+  EXPECT_EQ(judge_printed("1000000\n", "1000001\n", variance::rounding).agreement, close);
+}
+
+TEST(Comparison, ThePaddingOfVectorsOfThreeDoesNotCount) {
+  using enum Judgement::Agreement;
+  const Changes::Contents triples{.element = {ElementType::signed_integer, 4, 3}};
+  std::vector<int> seen(40'000, 1);
+  // It starts at a vector's second component.
+  const Read read{BufferId{1}, {4}, {seen.size() * 4}, borrowed(seen.data())};
+  const auto pool = std::make_shared<ChunkPool>(1 << 20, 1 << 24);
+  for (const Detail detail : {Detail::value, Detail::hash}) {
+    const KeptPiece piece = observe(read, detail, *pool).at(0);
+    std::vector<int> replayed = seen;
+    for (std::size_t index = 2; index < seen.size(); index += 4) replayed[index] = 99;
+    const ByteView bytes = std::as_bytes(std::span(replayed));
+    EXPECT_EQ(judge(piece, bytes, triples).agreement, detail == Detail::value ? close : by_samples);
+    replayed[3] = 99;
+    EXPECT_EQ(judge(piece, bytes, triples).agreement, none);
+  }
+}
+
 TEST(Comparison, PrintedNumbersCountButNotTheirLayoutOrOrder) {
   using enum Judgement::Agreement;
-  EXPECT_EQ(judge_printed("a 1.0,2.5 0x7f10\nb -3\n", "b -3\na 1.0 2.5 0x5e20\n").agreement, close);
-  EXPECT_EQ(judge_printed("x=41\n", "x=42\n").agreement, none);
-  EXPECT_EQ(judge_printed("1\n2\n", "1\n").agreement, unknown);
+  EXPECT_EQ(judge_printed("a 1.0,2.5 0x7f10\nb -3\n", "b -3\na 1.0 2.5 0x5e20\n", 0).agreement,
+            close);
+  EXPECT_EQ(judge_printed("x=41\n", "x=42\n", 0).agreement, none);
+  EXPECT_EQ(judge_printed("1\n2\n", "1\n", 0).agreement, unknown);
 }
 
 TEST(RangeSet, AgreesWithASetOfBits) {

@@ -59,7 +59,7 @@ void ModelChain::start(const std::vector<ModelDevice::Fate>& fates) {
     const auto on_use = [this, index](bool is_analysis) {
       is_analysis ? void(++analyses) : void(++opened[index]);
     };
-    const Habits habits = index == 0 ? habits_of_first : Habits();
+    const Habits habits = index == 0 ? habits_of_first : index == 1 ? habits_of_second : Habits();
     chain.push_back({device, [=, fate = fates[index]]() -> Result<std::unique_ptr<Backend>> {
                        return std::make_unique<ModelDevice>(device, habits, fate, on_use);
                      }});

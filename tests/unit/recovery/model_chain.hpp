@@ -67,6 +67,7 @@ class ModelChain : public ::testing::Test {
   Settings settings;
   JournalLimits limits{.first_back_off = Seconds(1e-5)};
   Habits habits_of_first;
+  Habits habits_of_second;
   bool has_own_memory = false;
   std::size_t too_small = 99;
   bool is_broken = false;
