@@ -1,10 +1,14 @@
 #include "common/mpi.hpp"
 
+#include <array>
+#include <chrono>
 #include <string>
+#include <thread>
 
 #include "common/error.hpp"
 #include "platform/files.hpp"
 #include "platform/library.hpp"
+#include "platform/set_environment.hpp"
 
 namespace surefoot::science {
 namespace {
@@ -82,11 +86,15 @@ class LoadedMpi final : public Mpi {
     call("MPI_Iprobe", from.value_or(Abi::any_source), tag, abi_.world, &arrived, &status);
     return arrived != 0 ? std::optional(status.fields[Abi::source_in_status]) : std::nullopt;
   }
-  void finish() const override { call("MPI_Finalize"); }
+  void finish() const override {
+    if (is_mpich_on_ucx()) avoid_deadlock_in_finalize();
+    call("MPI_Finalize");
+  }
   void abort(int status) const override { call("MPI_Abort", abi_.world, status); }
 
  private:
   static constexpr int tag = 0;
+  static constexpr int farewell_tag = 1;
 
   /// Has room for either family's MPI_Status.
   struct alignas(std::size_t) Status {
@@ -96,6 +104,27 @@ class LoadedMpi final : public Mpi {
   template <typename T>
   static int count(std::span<T> elements) {
     return static_cast<int>(elements.size());
+  }
+
+  [[nodiscard]] bool is_mpich_on_ucx() const {
+    std::string version(8192, '\0');  // MPI_MAX_LIBRARY_VERSION_STRING is no more in either family.
+    int length = 0;
+    call("MPI_Get_library_version", version.data(), &length);
+    return version.find("ch4:ucx") != std::string::npos;
+  }
+
+  /// In MPICH 4.0 over TCP, MPI_Finalize waits for an answer from each rank that this one has sent
+  /// to, and then stops answering (pmodels/mpich#6596). No rank stops early if each must hear from
+  /// all, and all have left their earlier calls, in which they would answer too soon.
+  void avoid_deadlock_in_finalize() const {
+    for (int step = 1; step < size_; ++step) {
+      std::array<std::byte, 2> bytes{};
+      Status status{};
+      call("MPI_Sendrecv", &bytes.front(), 1, abi_.byte, (rank_ + step) % size_, farewell_tag,
+           &bytes.back(), 1, abi_.byte, (rank_ + size_ - step) % size_, farewell_tag, abi_.world,
+           &status);
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
   }
 
   // MPI's errors end the whole job, so no result needs checking.
@@ -125,6 +154,10 @@ class LoadedMpi final : public Mpi {
 
 // Their plug-ins find their symbols only if those are global.
 const Mpi* load_mpi() {
+  // MPI asks hwloc about the machine, which would load every OpenCL driver into this process.
+  const auto components = os::environment("HWLOC_COMPONENTS");
+  os::set_environment("HWLOC_COMPONENTS", "-opencl" + (components ? "," + *components : ""));
+
   const bool speaks_pmi = os::environment("PMI_SIZE") && !os::environment("OMPI_COMM_WORLD_SIZE") &&
                           !os::environment("PMIX_RANK");
   if (speaks_pmi) {

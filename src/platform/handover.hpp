@@ -4,13 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "platform/set_environment.hpp"
 #include "support/error.hpp"
 
 // What Surefoot's own programs need to prepare the environment of another, and to exec it.
 namespace surefoot::os {
-
-/// Sets a variable, or removes it if there is no value. No other thread may be running.
-void set_environment(const std::string& name, const std::optional<std::string>& value);
 
 [[nodiscard]] unsigned user_id();
 

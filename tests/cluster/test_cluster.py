@@ -31,6 +31,9 @@ LAUNCHERS = {
 PONI = """Distance: 0.1
 Poni1: 0.003
 Poni2: 0.003
+Rot1: 0
+Rot2: 0
+Rot3: 0
 PixelSize1: 1e-4
 PixelSize2: 1e-4
 Wavelength: 1e-10
@@ -74,7 +77,8 @@ def test_each_rank_gets_a_gpu_and_each_node_probes_once(cluster, launcher):
     loads_in_one_probe = len(cluster.loads("gpu"))
     expected = ["node1 gpu 0", "node1 gpu 1", "node2 gpu 0", "node2 gpu 1"]
     assert gpus_shown(cluster, launcher) == expected
-    assert len(cluster.loads("gpu")) == 3 * loads_in_one_probe
+    # Open MPI's launcher loads drivers too, through hwloc.
+    assert cluster.loads("gpu").count("surefoot-driver") == 3 * loads_in_one_probe
 
 
 def test_a_task_keeps_all_the_gpus_that_slurm_gives_it(cluster):
@@ -103,6 +107,7 @@ def test_a_drivers_crash_on_one_rank_changes_no_bit(cluster, launcher):
     script = f'if (({rank} == 3)); then export OCL_ICD_VENDORS={driver}; fi; exec "$0" "$@"'
     result, messages = photon(cluster, "four", *launcher, "bash", "-c", script)
     assert "Fragile" in messages
+    assert set(cluster.loads("Fragile")) == {"surefoot-driver"}
     assert result == photon(cluster, "one")[0]
 
 
@@ -122,7 +127,7 @@ def test_integrate_gives_the_bits_of_one_rank(cluster, launcher):
 def test_ranks_that_cannot_meet_say_so(cluster):
     result = cluster.execute(*SRUN, "--mpi=none", cluster.surefoot, "photon", LAYERS)
     assert (result.returncode != 0, result.stdout) == (True, "")
-    assert "--mpi=pmix" in result.stderr
+    assert "pmix" in result.stderr.lower()  # Some builds of Open MPI say so before we can.
 
 
 @pytest.mark.parametrize("mpi", ["none", "pmi2"])
@@ -136,9 +141,10 @@ def test_an_interactive_shell_is_no_rank_but_can_start_ranks(cluster, mpi):
     """)
     command = ["srun", "--nodes=1", "--ntasks=2", f"--mpi={mpi}", "--pty", "bash", "typed"]
     keyboard, terminal = pty.openpty()
-    with open(keyboard), open(terminal) as stdin:
+    with open(keyboard), open(terminal):
+        streams = {"stdin": terminal, "stdout": terminal}
         subprocess.run(
-            command, stdin=stdin, env=cluster.env, cwd=cluster.root, timeout=120, check=True
+            command, env=cluster.env, cwd=cluster.root, timeout=60, check=True, **streams
         )
     # Both GPUs for the shell, and then one for each of two ranks.
     assert (cluster.root / "counts").read_text().split() == ["2", "2"]
