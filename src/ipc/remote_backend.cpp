@@ -282,7 +282,7 @@ Result<std::optional<Completion>> RemoteBackend::wait(Deadline deadline) {
     // The worker's greetings are still unread if nobody asked for them.
     if (auto* completion = std::get_if<Completion>(&**reply)) {
       if (const auto taken = take_reply(std::move(*completion)); !taken) {
-        return fail(taken.error().during("{}", describe(oldest_unanswered().command)));
+        note_end(taken.error());
       }
     }
   }
@@ -370,53 +370,63 @@ const RemoteBackend::Pending& RemoteBackend::oldest_unanswered() const {
   return oldest != nullptr ? *oldest->pending : queues_[*busy_.begin()].pending.front();
 }
 
-/// The engine's buffers outlive it. So if it is killed, each launch or build that it had begun
-/// fails by itself, ahead of the stream's end, and the caller knows that no other command was left
-/// half done. Those that move data can simply be run again. A crash among builds alone counts the
-/// same.
-void RemoteBackend::note_end(Error cause) {
+/// Only the engine's worker tells of them.
+std::vector<const RemoteBackend::Pending*> RemoteBackend::begun_commands() const {
   std::vector<const Pending*> begun;
-  std::string doing;
   for (const QueueId id : busy_) {
     const Queue& queue = queues_[id];
-    if (queue.unanswered.empty() ||
-        connection_->requests_begun(id) <= queue.requests - queue.unanswered.size()) {
-      continue;
+    if (!queue.unanswered.empty() &&
+        connection_->requests_begun(id) > queue.requests - queue.unanswered.size()) {
+      begun.push_back(queue.unanswered.front().pending);
     }
-    begun.push_back(queue.unanswered.front().pending);
-    const std::string what = describe(begun.back()->command);
-    if (cause.message.starts_with(what + ": ")) {  // The worker has named the culprit.
-      fail(std::move(cause));
-      return;
-    }
-    doing += (doing.empty() ? "" : " and ") + what;
   }
-  if (begun.empty()) doing = describe(oldest_unanswered().command);
+  return begun;
+}
 
-  const auto is_launch = [](const Pending* pending) {
-    return std::holds_alternative<Launch>(pending->command);
+/// The engine's buffers outlive it. So unless the program is at fault, each launch or build that it
+/// had begun fails by itself, ahead of the stream's end, and the caller knows that no other command
+/// was left half done. Those that move data can simply be run again.
+void RemoteBackend::note_end(Error cause) {
+  std::vector<const Pending*> begun = begun_commands();
+  // A command that the worker names has failed before it changed anything. Of two alike, either
+  // may have run.
+  const auto is_blamed = [&](const Pending* pending) {
+    return cause.message.starts_with(describe(pending->command) + ": ");
   };
-  const bool was_killed = connection_->end() == WorkerEnd::died && !connection_->crashed();
-  if (was_killed || std::ranges::none_of(begun, is_launch)) {
-    for (const Pending* pending : begun) {
-      const auto* build = std::get_if<Build>(&pending->command);
-      if (build == nullptr && !is_launch(pending)) continue;
-      if (!was_killed) cause.fault = Fault::kernel;
-      Completion& completion = interrupted_.emplace_back();
-      completion.queue = pending->how.queue;
-      completion.error = cause.during("{}", describe(pending->command));
-      if (build == nullptr) continue;
-      completion.build = std::make_shared<const BuildReport>(
-          BuildReport{failure_status(build->source->goal),
-                      fmt::format("error: {} while it compiled this source\n", cause.message)});
-    }
-  } else if (connection_->crashed()) {
+  const auto named = std::ranges::count_if(begun, is_blamed);
+  if (named == 1) std::erase_if(begun, is_blamed);
+  const bool is_named = named != 0;
+  const bool has_launch = std::ranges::any_of(begun, [](const Pending* pending) {
+    return std::holds_alternative<Launch>(pending->command);
+  });
+  if (has_launch && connection_->crashed()) {
     cause.fault = Fault::kernel;
     cause.message +=
         ". The kernel most likely reaches outside its memory; to rule out the vectoriser, run "
         "with SUREFOOT_LANES=1";
   }
-  fail(cause.during("{}", doing));
+  const bool was_killed = connection_->end() == WorkerEnd::died && !connection_->crashed();
+  const bool blames_source = !was_killed && !has_launch && !is_named;
+  std::string doing;
+  for (const Pending* pending : begun) {
+    doing += (doing.empty() ? "" : " and ") + describe(pending->command);
+    if (blames_source || cause.fault == Fault::internal) interrupt(*pending, cause, blames_source);
+  }
+  if (begun.empty() && !is_named) doing = describe(oldest_unanswered().command);
+  fail(is_named ? cause : cause.during("{}", doing));
+}
+
+void RemoteBackend::interrupt(const Pending& pending, const Error& cause, bool blames_source) {
+  const auto* build = std::get_if<Build>(&pending.command);
+  if (build == nullptr && !std::holds_alternative<Launch>(pending.command)) return;
+  Completion& completion = interrupted_.emplace_back();
+  completion.queue = pending.how.queue;
+  completion.error = cause.during("{}", describe(pending.command));
+  if (blames_source) completion.error->fault = Fault::kernel;
+  if (build == nullptr) return;
+  completion.build = std::make_shared<const BuildReport>(
+      BuildReport{failure_status(build->source->goal),
+                  fmt::format("error: {} while it compiled this source\n", cause.message)});
 }
 
 std::optional<Completion> RemoteBackend::take_interrupted() {

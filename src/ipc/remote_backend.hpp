@@ -88,7 +88,9 @@ class RemoteBackend final : public Backend {
   Result<void> take_reply(Completion completion);
   void forget_unused_blocks();
   [[nodiscard]] const Pending& oldest_unanswered() const;
+  [[nodiscard]] std::vector<const Pending*> begun_commands() const;
   void note_end(Error cause);
+  void interrupt(const Pending& pending, const Error& cause, bool blames_source);
   std::optional<Completion> take_interrupted();
   Error fail(Error error);
 

@@ -34,10 +34,18 @@ bool needs_quad_maths(const Instruction& instruction) {
       call->getIntrinsicID());
 }
 
+Align alignment_of_atomic(const Instruction& atomic) {
+  if (const auto* update = dyn_cast<AtomicRMWInst>(&atomic)) return update->getAlign();
+  if (const auto* exchange = dyn_cast<AtomicCmpXchgInst>(&atomic)) return exchange->getAlign();
+  const auto* load = dyn_cast<LoadInst>(&atomic);
+  return load != nullptr ? load->getAlign() : cast<StoreInst>(atomic).getAlign();
+}
+
 bool needs_atomic_library(const Instruction& instruction) {
   if (!instruction.isAtomic() || isa<FenceInst>(instruction)) return false;
-  const Type* type = instruction.getAccessType();
-  return type->getPrimitiveSizeInBits() > 64;
+  const std::uint64_t size =
+      instruction.getDataLayout().getTypeStoreSize(instruction.getAccessType());
+  return size > 8 || alignment_of_atomic(instruction) < size;
 }
 
 }  // namespace
@@ -60,7 +68,8 @@ std::string_view unsupported_feature(const Instruction& instruction) {
     return "private memory that is allocated as it runs";
   if (isa<IndirectBrInst>(instruction)) return "a computed goto";
   if (needs_quad_maths(instruction)) return "a maths function on 128 bits";
-  return needs_atomic_library(instruction) ? "an atomic operation on over 64 bits" : "";
+  return needs_atomic_library(instruction) ? "an atomic operation that is unaligned or over 64 bits"
+                                           : "";
 }
 
 }  // namespace surefoot::compiler

@@ -98,6 +98,9 @@ TEST(FrontEnd, ErrorsNameTheirCause) {
       {"kernel void k(global float* p) { *p = __builtin_sqrtl(*p); }", "on 128 bits"},
       {"kernel void k(global float* p) { *p = __builtin_llroundf(*p); }", "on 128 bits"},
       {"kernel void k(global long long* p) { __sync_fetch_and_add(p, 1); }", "over 64 bits"},
+      {"struct __attribute__((packed)) P { char c; int w; };"
+       "kernel void k(global struct P* p) { __atomic_fetch_add(&p->w, 1, 5); }",
+       "unaligned"},
       {"global int total; kernel void k() { total = 1; }", "program scope variable"},
       {"#include \"absent.h\"", "'absent.h' file not found"},
   };
