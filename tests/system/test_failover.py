@@ -189,7 +189,8 @@ def test_a_killed_engine_loses_only_what_it_held(machine, name):
 
 def test_a_device_that_computes_something_else_is_an_error_and_no_recovery(machine):
     machine.add_driver("gpu", "wrong spread", "crash launch 137")
-    result = simulate(machine)
+    # After a checkpoint, which a slow run has time for, a fresh worker would get past the crash.
+    result = simulate(machine, SUREFOOT_CHECKPOINT_BUDGET="0.0001%")
     assert "failed with OpenCL error" in result.stderr
     assert "so the program does not mean the same there" in result.stderr
     assert "nothing lost" not in result.stderr
