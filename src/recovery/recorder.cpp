@@ -140,7 +140,7 @@ bool Recorder::make_way_for_read(JournalEntry& entry, const Read& read) {
                           reads_.size() >= most_pending_reads)) {
     return false;
   }
-  if (!journal_.is_recording()) return true;
+  if (!journal_.is_recording() || entry.is_probe()) return true;
   const ByteRange range = accesses_.front().range;
   const Changes::Contents contents = changes_.contents(read.buffer, range);
   const Variance variance =
@@ -296,7 +296,9 @@ void Recorder::finish(Ending& ending) {
       copy_box(read->host.get(), read->in_host, ending.data.get(), packed(read->extent),
                read->extent);
     }
-    if (!completion.error && journal_.is_recording()) keep_seen(entry, ending.sequence, *read);
+    if (!completion.error && journal_.is_recording() && !entry.is_probe()) {
+      keep_seen(entry, ending.sequence, *read);
+    }
   } else if (completion.build && completion.build->status == CL_SUCCESS) {
     programs_.request_facts(*entry.program);
   }

@@ -128,8 +128,11 @@ std::optional<Checkpoint> CheckpointWriter::finish(Costs& costs) {
     checkpoint_.saved.insert(checkpoint_.saved.end(), drained->begin(), drained->end());
   }
   if (is_out_of_memory_) return std::nullopt;
-  costs.download.learn(downloaded_.bytes, downloaded_.buffers, download_time_);
-  costs.device_copy.learn(copied_.bytes, copied_.buffers, copy_time_);
+  // Beside other queues, the time also holds whatever it waited for there.
+  if (how_.alone) {
+    costs.download.learn(downloaded_.bytes, downloaded_.buffers, download_time_);
+    costs.device_copy.learn(copied_.bytes, copied_.buffers, copy_time_);
+  }
   log(LogLevel::debug,
       "{} checkpoint: {} bytes of {} buffers downloaded in {:.2f} ms, {} copied on the device in "
       "{:.2f} ms and {} of those drained, {} buffers spared",

@@ -154,8 +154,10 @@ bool Checkpointer::keep_journal_small(const JournalEntry& entry, std::span<const
   }
   const auto is_tight = [&] { return wanted() > allowance() / 4 * 3; };
   if (is_tight()) commit_last_full();
+  // One that may come free begins early, or at least with room left for the uploads that free it.
   const bool may_come_free =
-      are_cheap_ && replaces_a_buffer && wanted() > limits_.most_command_bytes / 2;
+      replaces_a_buffer && (are_cheap_ ? wanted() > limits_.most_command_bytes / 2
+                                       : wanted() + changes_.dirty().bytes > allowance() / 4 * 3);
   if (!writer_ && journal_.is_recording() && journal_.begin() != journal_.fed() &&
       (is_tight() || (may_come_free && !has_program_variables()))) {
     begin(journal_.fed(), true, true);
@@ -172,6 +174,7 @@ bool Checkpointer::keep_journal_small(const JournalEntry& entry, std::span<const
 }
 
 Checkpointer::Urgency Checkpointer::urgency_of_read(BufferId buffer, Variance variance) {
+  if (shadows_) shadows_->note_download();
   if ((variance & variance::order) == 0) return Urgency::routine;
   earn();
   const Volume tainted = changes_.tainted();

@@ -29,7 +29,7 @@ class Checkpointer {
   /// The entry's data has gone straight into the snapshot of this buffer.
   void note_snapshot_change(BufferId buffer);
 
-  /// How much a read of this buffer, with data of this variance, needs a cover.
+  /// Called for each read. How much one of this buffer, with data of this variance, needs a cover.
   Urgency urgency_of_read(BufferId buffer, Variance variance);
   /// Saves all that is tainted as of `position`, which no fed entry follows, if the budget allows.
   bool cover(Sequence position, Urgency urgency, const Submission& how);

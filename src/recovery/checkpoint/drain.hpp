@@ -21,6 +21,14 @@ class Drain {
   Drain& operator=(const Drain&) = delete;
   ~Drain();
 
+  /// Makes the slots. Their pages are touched in the background, which spares the worker that pins
+  /// them.
+  void prepare();
+
+  /// The program downloads too. A device serves a busy queue of transfers first, so until this
+  /// drain ends its queue runs empty after each piece.
+  void give_way() { gives_way_ = true; }
+
   /// Asks for a range of `shadow`, within one chunk, as that of `buffer`.
   void add(BufferId shadow, BufferId buffer, ByteRange range);
 
@@ -42,11 +50,11 @@ class Drain {
 
   struct Slot {
     HostMemory memory;
-    SavedRange saved;
+    SavedRange saved;  ///< Its range is empty while the slot is being prepared.
     bool is_lost = false;
   };
 
-  void make_slots();
+  void hand_over(std::size_t slot);
   void empty(Slot& slot);
   void serve();
 
@@ -56,6 +64,7 @@ class Drain {
   std::vector<Slot> slots_;  // Each is the device's, a thread's or ours.
   std::vector<std::size_t> free_;
   std::size_t in_flight_ = 0;
+  bool gives_way_ = false;
   std::vector<SavedRange> saved_;
   bool is_out_of_memory_ = false;
 

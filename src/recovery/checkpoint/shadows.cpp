@@ -82,6 +82,7 @@ void Shadows::prepare(const Changes& changes, std::uint64_t live_bytes) {
     submit(buffer, Allocate{marks_of(buffer), size_of_marks(shadow)}, how);
   }
   if (!shadows_.empty() && !std::exchange(is_kernel_asked_for_, true)) {
+    drain_.prepare();
     const ProgramSource source{.units = {{comparing_source}}};
     replica_.submit(Build{comparing_program, std::make_shared<const ProgramSource>(source)},
                     {.queue = QueueId::build}, {Replica::Purpose::shadow, tag_of_build});

@@ -30,6 +30,7 @@ class Shadows {
   /// The journal has learned a buffer's contents in some other way.
   void invalidate(BufferId buffer);
   void note_free(BufferId buffer);
+  void note_download() { drain_.give_way(); }
   /// Releases all shadows on `queue` if the program needs their room. False if that must wait.
   bool yield_to(std::uint64_t live_bytes, QueueId queue);
 

@@ -60,6 +60,7 @@ void Changes::remove(Total& total, BufferId id, Buffer& buffer, ByteRange range)
 
 void Changes::note(const JournalEntry& entry, Sequence sequence, std::span<const Access> accesses) {
   if (entry.kernel != nullptr) return note_launch(entry, sequence, accesses);
+  if (entry.is_probe()) return;
   if (const auto* allocate = entry.as<Allocate>()) {
     buffers_[allocate->buffer].size = allocate->size;
     return;

@@ -52,6 +52,8 @@ struct JournalEntry {
   [[nodiscard]] const KernelFacts* facts() const {
     return kernel != nullptr ? program->facts_of(*kernel) : nullptr;
   }
+  /// A Read that only asks whether the device has memory for a buffer. Nobody looks at its data.
+  [[nodiscard]] bool is_probe() const { return refusable && as<Read>() != nullptr; }
   Record& own_record() { return *(record ? record : record = std::make_unique<Record>()); }
   /// How it is submitted to a device.
   [[nodiscard]] Submission submission() const;

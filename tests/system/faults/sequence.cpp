@@ -67,8 +67,10 @@ cl_uint Sequence::number_of_compiler(const cl::Device& device) {
   cl::CommandQueue queue(context, device);
   cl_uint number = 0;
   const cl::Buffer y(context, CL_MEM_COPY_HOST_PTR, word, &number);
-  cl::KernelFunctor<cl::Buffer, cl::Buffer, cl_uint, cl_uint>(
-      cl::Program(context, other_source, true), "by_macro")(cl::EnqueueArgs(queue, 1), y, y, 1, 1);
+  cl::Program program(context, other_source);
+  program.build("");
+  cl::KernelFunctor<cl::Buffer, cl::Buffer, cl_uint, cl_uint>(program, "by_macro")(
+      cl::EnqueueArgs(queue, 1), y, y, 1, 1);
   queue.enqueueReadBuffer(y, CL_TRUE, 0, word, &number);
   return number;
 }

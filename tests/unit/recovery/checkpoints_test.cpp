@@ -126,6 +126,24 @@ TEST_F(Checkpoints, ReleasedBuffersDoNotPileUp) {
   EXPECT_TRUE(warnings().empty()) << warning();
 }
 
+TEST_F(Checkpoints, DataThatIsUploadedAfterAProbeOfMemoryIsNeverDownloaded) {
+  limits.shortest_interval = {};
+  settings.checkpoint_budget = 1e9;
+  start_counting();
+  const BufferArgument table{BufferId{1}, 0, 100'000};
+  Bytes data(table.size, std::byte{3});
+  std::byte unused{};
+  run(Allocate{table.buffer, table.size});
+  backend->submit(Read{table.buffer, {}, {1}, borrowed(&unused)}, {.refusable = true});
+  must(backend->wait(no_deadline));
+  run(Write{table.buffer, {}, {table.size}, borrowed(data.data())});
+  const auto y = buffer_of_ones(2);
+  for (int count = 0; count < 10; ++count) step(y, table);
+  EXPECT_LT(bytes_read, 100U);
+  is_broken = true;
+  EXPECT_TRUE(contents(table) == data);
+}
+
 TEST_F(Checkpoints, OnlyPagesThatChangedLeaveTheDevice) {
   use_shadows();
   start_counting();
