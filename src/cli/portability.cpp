@@ -91,6 +91,22 @@ bool refuses_on_purpose(const std::string& log) {
   return line.starts_with('#') && trimmed(line.substr(1)).starts_with("error");
 }
 
+/// The engine builds kernels that take images or samplers, but nothing can launch them.
+BuildCheck check_strictly(const BuildReport& strictly, const SourceFile& input) {
+  BuildCheck result{"strict OpenCL C 1.2", strictly.status == CL_SUCCESS, strictly.log};
+  for (const KernelInfo& kernel : strictly.kernels) {
+    const auto parameter =
+        std::ranges::find(kernel.parameters, ParameterKind::unsupported, &Parameter::kind);
+    if (parameter == kernel.parameters.end()) continue;
+    const std::string place = location_of_kernel(kernel.name, input.unit.text);
+    result.passed = false;
+    result.log += fmt::format(
+        "{}: error: the kernel {} takes a parameter of type {} outside #ifdef __IMAGE_SUPPORT__\n",
+        place.empty() ? input.path : place, kernel.name, parameter->type_name);
+  }
+  return result;
+}
+
 BuildCheck check_without_features(const registry::Device& engine, const SourceFile& input,
                                   const Settings& settings) {
   const BuildReport report =
@@ -116,8 +132,7 @@ std::vector<BuildCheck> check_everywhere(const SourceFile& input,
   const registry::Device engine = registry::engine(settings);
   const BuildReport strictly =
       build_on(engine, input, settings, fmt::format(" {}", strict::option));
-  std::vector<BuildCheck> results{
-      {"strict OpenCL C 1.2", strictly.status == CL_SUCCESS, strictly.log}};
+  std::vector<BuildCheck> results{check_strictly(strictly, input)};
   if (strictly.status == CL_SUCCESS) {
     if (strictly.kernels.empty())
       results.front().log += input.path + ": warning: it has no kernel\n";

@@ -51,6 +51,10 @@ def test_a_portable_file_passes_on_every_device(machine, saved):
         ),
         ("kernel void k(global long* a) {\n  atom_add(a, 1L); }", "atom_add"),
         ("kernel void k(global int* a) {\n  int address = a; }", "pointer to integer"),
+        (
+            "\nkernel void k(write_only image2d_t a) { write_imagef(a, (int2)0, (float4)0); }",
+            "image2d_t",
+        ),
     ],
 )
 def test_what_the_engine_lets_through_is_still_not_portable(machine, source, words):
