@@ -27,8 +27,8 @@ class Argument {
   Argument(Buffer<T>& buffer) : Argument(std::as_const(buffer)) {
     is_const_ = false;
   }
-  /// A const buffer for a pointer to const promises that the kernel does not write to it, not even
-  /// through a cast. A GPU's checkpoints then need not copy it again.
+  /// A const buffer is passed like any other. What a kernel may write, and so what a checkpoint
+  /// must copy, is found from its code.
   template <Plain T>
   Argument(const Buffer<T>& buffer)
       : kind_(Kind::buffer), type_(detail::type_of<T>), buffer_(buffer.raw().state_) {}

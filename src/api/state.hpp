@@ -86,14 +86,13 @@ struct Access {
     Kind kind;
     Type type;
     BufferState* buffer;  ///< Null for a buffer that no context made.
-    bool is_const;
     std::size_t count;
     std::string_view bytes;
   };
 
   static Given given(const Argument& argument) {
-    return {argument.kind_,     argument.type_,  argument.buffer_.get(),
-            argument.is_const_, argument.count_, argument.bytes_};
+    return {argument.kind_, argument.type_, argument.buffer_.get(), argument.count_,
+            argument.bytes_};
   }
   static Event event(EventState state) {
     Event event;

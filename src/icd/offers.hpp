@@ -22,7 +22,7 @@ struct Offer {
 
 /// The devices to show, best first. The ICD calls this once, when it is first asked for platforms,
 /// and logs an error. The library that is linked with the ICD's objects defines it: Surefoot's own
-/// asks the fleet, and the test driver offers a faulty device.
+/// asks the inventory, and the test driver offers a faulty device.
 Result<std::vector<Offer>> find_offers();
 
 }  // namespace surefoot::icd
