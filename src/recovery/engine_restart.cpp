@@ -18,7 +18,7 @@
 namespace surefoot {
 namespace {
 
-constexpr int most_restarts_in_a_row = 3;
+constexpr int most_restarts_in_a_row = 6;
 
 class RestartableEngine final : public Backend {
  public:
@@ -161,6 +161,12 @@ class RestartableEngine final : public Backend {
       return false;
     }
     restarts_in_a_row_ = 0;
+    if (const auto cause = std::exchange(unannounced_, std::nullopt)) {
+      log(LogLevel::warn,
+          "the CPU engine stopped while {}. The work goes on, with nothing lost, on a fresh "
+          "worker.",
+          *cause);
+    }
     if (!completion.error) note_effect(pending.command, completion);
     if (&pending != &queue.front()) {
       pending.ending = std::move(completion);
@@ -211,10 +217,15 @@ class RestartableEngine final : public Backend {
       has_lost = has_lost || pending->ending;
       send(*pending);
     }
-    log(LogLevel::warn, "the CPU engine stopped while {}. {}", cause.message,
-        has_lost ? "It has been restarted. What a running launch was writing is lost, as are "
-                   "program-scope variables, and commands that need them fail."
-                 : "The work goes on, with nothing lost, on a fresh worker.");
+    if (has_lost) {
+      log(LogLevel::warn,
+          "the CPU engine stopped while {}. It has been restarted. What a running launch was "
+          "writing is lost, as are "
+          "program-scope variables, and commands that need them fail.",
+          cause.message);
+    } else if (!unannounced_) {
+      unannounced_ = cause.message;
+    }
     return {};
   }
 
@@ -265,6 +276,7 @@ class RestartableEngine final : public Backend {
 
   std::optional<Error> death_;  // From the first word of it until the restart.
   int restarts_in_a_row_ = 0;
+  std::optional<std::string> unannounced_;  // A restart, until a command has succeeded after it.
   bool has_losses_ = false;
   std::map<BufferId, RangeSet> lost_;
   std::optional<Error> failure_;

@@ -120,7 +120,7 @@ bool FailoverBackend::advance_replica(Deadline deadline) {
   if (has_answered && (*step)->tag.purpose == Replica::Purpose::entry) {
     const auto& error = (*step)->completion.error;
     if (error && may_be_about_memory(*error) && checkpointer.has_shadows() && journal_.is_whole()) {
-      // The memory that it lacks may be ours.
+      // Our shadows may hold the memory that the device lacks. A fresh worker goes without them.
       recover(*error);
       return true;
     }
@@ -151,7 +151,7 @@ void FailoverBackend::report(Ending& ending) {
   if (recovery_) announce_recovery();
 }
 
-/// Those of one queue keep their order.
+/// Reports the endings that nothing holds up, each queue's in order.
 void FailoverBackend::report_endings() {
   if (endings_.empty() || recorder_.withholds_endings() || race_) return;
   QueueSet held_up;

@@ -39,7 +39,7 @@ class Recorder {
   /// Takes in one of its steps. That of an entry must then be finished.
   void take(const Replica::Step& step);
 
-  /// Covers what a recovery's endings will show the host.
+  /// Takes a cover, if the budget allows, before a recovery's endings show the host any data.
   void cover(const std::vector<Ending>& endings);
   /// Whether endings must wait for a cover of what they show, or for a launch's witnesses.
   [[nodiscard]] bool withholds_endings() const {

@@ -19,7 +19,7 @@ Id fresh_id() {
 
 /// The device is asked for its answer only when the buffers grow past the most that they have been.
 constexpr std::uint64_t growth_between_answers = std::uint64_t{1} << 20;
-constexpr std::uint64_t smallest_probed_buffer = std::uint64_t{16} << 20;
+constexpr std::uint64_t smallest_probed_buffer = std::uint64_t{1} << 20;
 
 Result<void> run_now(Scheduler& scheduler, QueueId queue, Command command,
                      std::shared_ptr<const BuildReport>* report = nullptr) {
@@ -32,7 +32,10 @@ Result<void> run_now(Scheduler& scheduler, QueueId queue, Command command,
 
 Executable::Executable(std::shared_ptr<Scheduler> scheduler, ProgramId id,
                        std::shared_ptr<const BuildReport> report)
-    : scheduler_(std::move(scheduler)), id_(id), report_(std::move(report)), accepted_groups_(report_->kernels.size()) {}
+    : scheduler_(std::move(scheduler)),
+      id_(id),
+      report_(std::move(report)),
+      accepted_groups_(report_->kernels.size()) {}
 
 Executable::~Executable() {
   scheduler_->post(ReleaseProgram{id_});

@@ -19,7 +19,8 @@ class CheckpointWriter {
     CostModel device_copy{1e12, Seconds(5e-6)};
   };
 
-  /// `shadows` may be null. Without `uses_shadows` they are only told of what they miss.
+  /// `shadows` may be null. Without `uses_shadows` it downloads every buffer, and only marks
+  /// their shadows as out of date.
   CheckpointWriter(Replica& replica, ChunkPool& pool, Checkpoint empty, BufferRanges ranges,
                    Shadows* shadows, bool uses_shadows);
 

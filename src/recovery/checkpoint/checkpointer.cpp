@@ -97,7 +97,7 @@ bool Checkpointer::make_way(const JournalEntry& entry, std::span<const Access> a
   if (writer_) {
     writer_->make_way_for(accesses, changes_, how);
     if (!writer_->ask()) return false;
-    // One that needed nothing from the device makes room before the entry takes any.
+    // A checkpoint that needed nothing from the device ends here, and frees memory for this entry.
     advance();
   }
   if (const auto* free = entry.as<Free>()) {
@@ -131,7 +131,7 @@ void Checkpointer::keep_replay_short(const Submission& how) {
     }
     return;
   }
-  // Their values are in no checkpoint, so a replay must start from the beginning anyway.
+  // Program-scope variables are in no checkpoint, so a replay must start from the beginning anyway.
   if (has_program_variables()) return;
   earn();
   budget_.spend(cost_of_full(), Urgency::urgent);
@@ -154,7 +154,8 @@ bool Checkpointer::keep_journal_small(const JournalEntry& entry, std::span<const
   }
   const auto is_tight = [&] { return wanted() > allowance() / 4 * 3; };
   if (is_tight()) commit_last_full();
-  // One that may come free begins early, or at least with room left for the uploads that free it.
+  // If uploads replace every dirty buffer, the checkpoint downloads nothing. So it begins early, or
+  // at least while the journal still has room for those uploads.
   const bool may_come_free =
       replaces_a_buffer && (are_cheap_ ? wanted() > limits_.most_command_bytes / 2
                                        : wanted() + changes_.dirty().bytes > allowance() / 4 * 3);
@@ -272,7 +273,7 @@ void Checkpointer::lapse() {
   resumes_at_ = deadline_in(wait_to_resume_);
   journal_.lapse();
   journal_.pool().keep_at_most(0);
-  // What is on its way goes nowhere, but the device must be let finish it.
+  // The checkpoint's Reads in flight must still end before it is dropped.
   if (writer_) writer_->abandon();
 }
 

@@ -62,7 +62,7 @@ class Changes {
   [[nodiscard]] BufferRanges dirty_ranges() const { return ranges_of(dirty_); }
   /// For a full checkpoint. Afterwards nothing is dirty or tainted.
   BufferRanges take_dirty();
-  /// For a partial one. Afterwards nothing is tainted.
+  /// For a partial checkpoint. Afterwards nothing is tainted.
   BufferRanges take_tainted();
 
  private:

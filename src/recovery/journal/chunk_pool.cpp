@@ -41,17 +41,22 @@ bool ChunkPool::has_room_for(std::uint64_t bytes) const {
   return bytes <= limit_ && bytes + memory_left_to_others <= os::available_memory();
 }
 
-bool ChunkPool::reserve(std::uint64_t size) {
+/// It leaves the lock while it asks the system, which can take milliseconds beside threads that
+/// fault pages in.
+HostMemory ChunkPool::grow(std::unique_lock<std::mutex>& lock, std::uint64_t size) {
   const std::uint64_t wanted = std::min(limit_, worth_holding_);
   trim_to(wanted - std::min(wanted, size));
-  if (held_ + size > limit_) return false;
-  unchecked_growth_ += size;
-  if (unchecked_growth_ >= growth_between_checks) {
-    if (os::available_memory() < memory_left_to_others) return false;
-    unchecked_growth_ = 0;
-  }
+  if (held_ + size > limit_) return nullptr;
   held_ += size;
-  return true;
+  const bool checks = (unchecked_growth_ += size) >= growth_between_checks;
+  if (checks) unchecked_growth_ = 0;
+  lock.unlock();
+  const bool is_short = checks && os::available_memory() < memory_left_to_others;
+  HostMemory memory = is_short ? nullptr : fresh_memory(size);
+  lock.lock();
+  if (is_short) unchecked_growth_ = growth_between_checks;
+  if (!memory) held_ -= size;
+  return memory;
 }
 
 HostMemory ChunkPool::take(std::uint64_t size) {
@@ -62,9 +67,8 @@ HostMemory ChunkPool::take(std::uint64_t size) {
     memory = std::move(spare_.extract(spare).mapped());
     spare_bytes_ -= size;
     spare_wanted_ -= std::min(spare_wanted_, size);
-  } else if (reserve(size)) {
-    memory = fresh_memory(size);
-    if (!memory) held_ -= size;
+  } else {
+    memory = grow(lock, size);
   }
   if (!memory) return nullptr;
   lock.unlock();
@@ -119,22 +123,18 @@ void ChunkPool::prepare(std::uint64_t bytes) {
 
 bool ChunkPool::add_spare() {
   std::unique_lock lock(mutex_);
-  preparing_ = spare_bytes_ + chunk_size_ <= spare_wanted_ &&
-               held_ + chunk_size_ <= std::min(limit_, worth_holding_) && reserve(chunk_size_);
-  if (!preparing_) return false;
+  const bool is_wanted = spare_bytes_ + chunk_size_ <= spare_wanted_ &&
+                         held_ + chunk_size_ <= std::min(limit_, worth_holding_);
+  HostMemory memory = is_wanted ? grow(lock, chunk_size_) : nullptr;
+  preparing_ = memory != nullptr;
+  if (!memory) return false;
   lock.unlock();
-  HostMemory memory = fresh_memory(chunk_size_);
-  for (std::uint64_t offset = 0; memory && offset < chunk_size_; offset += os::page_size) {
+  for (std::uint64_t offset = 0; offset < chunk_size_; offset += os::page_size) {
     memory.get()[offset] = std::byte{1};
   }
   lock.lock();
-  preparing_ = memory != nullptr;
-  if (memory) {
-    keep_spare(std::move(memory), chunk_size_);
-  } else {
-    held_ -= chunk_size_;
-  }
-  return preparing_;
+  keep_spare(std::move(memory), chunk_size_);
+  return true;
 }
 
 }  // namespace surefoot

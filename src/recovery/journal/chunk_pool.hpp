@@ -33,8 +33,8 @@ class ChunkPool : public std::enable_shared_from_this<ChunkPool> {
   void keep_at_most(std::uint64_t bytes);
 
  private:
-  /// Counts `size` more bytes as held, if there is room.
-  bool reserve(std::uint64_t size);
+  /// Fresh memory, counted as held, if there is room.
+  HostMemory grow(std::unique_lock<std::mutex>& lock, std::uint64_t size);
   void give_back(HostMemory memory, std::uint64_t size);
   void trim_to(std::uint64_t bytes);
   void keep_spare(HostMemory memory, std::uint64_t size);

@@ -58,7 +58,8 @@ Replay::Replay(const Journal& journal, Programs& programs, const Chain& chain,
   }
 }
 
-/// Of those ahead. Program-scope variables are in none, so with them no work may be skipped.
+/// The position of the last full checkpoint that the replay has yet to pass. No checkpoint holds
+/// program-scope variables, so with those there is none to skip to.
 std::optional<Sequence> Replay::last_full_checkpoint() const {
   const auto& all = journal_.checkpoints();
   for (std::size_t index = all.size(); !has_variables_ && index > next_checkpoint_; --index) {
@@ -258,7 +259,7 @@ Result<void> Replay::take(Replica::Step step) {
 
 void Replay::start_check() {
   const Check& check = checks_.front();
-  // A second opinion needs only its last.
+  // A second opinion reads back only the piece that it was asked about, which is its last check.
   is_checking_ = !last_check_ || checks_begun_ + 1 == last_check_;
   ++checks_begun_;
   if (!is_checking_) return;

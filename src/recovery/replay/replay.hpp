@@ -49,7 +49,7 @@ class Replay {
     BufferId buffer{};
     KeptPiece seen;
     std::string_view origin;
-    bool was_kept_whole = true;  ///< If only for as long as it could be read again.
+    bool was_kept_whole = true;  ///< Its value was kept until the same range was read again.
   };
 
   /// The engine, rounding otherwise, replays up to a check at which this replay has diverged. If it
@@ -83,7 +83,7 @@ class Replay {
   const Journal& journal_;
   Programs& programs_;
   const Chain& chain_;
-  Bytes scratch_;  // The replica may write to it, so it goes later.
+  Bytes scratch_;  // Declared before the replica, which may write to it until it is destroyed.
   HostMemory zeros_;
   std::vector<Ending> endings_;
   std::unique_ptr<Replica> replica_;
@@ -98,11 +98,11 @@ class Replay {
   bool is_rerunning_ = false;
   std::deque<Command> restores_;
   std::deque<Check> checks_;
-  const Checkpoint* passing_ = nullptr;  // Whose checks and restores those are.
+  const Checkpoint* passing_ = nullptr;  // The checkpoint that is being checked or restored.
   bool is_checking_ = false;             // Nothing follows until the answer has come.
   Variance printed_variance_ = 0;
   std::uint64_t checks_begun_ = 0;
-  std::optional<std::uint64_t> last_check_;  // Of a second opinion.
+  std::optional<std::uint64_t> last_check_;  // Set in a second opinion: it stops after so many checks.
 
   std::optional<std::string_view> diverged_at_;
   std::optional<SecondOpinion> opinion_;
