@@ -322,13 +322,11 @@ void Scheduler::drive(Lock& lock, Deadline deadline) {
 Result<void> Scheduler::exchange_with_backend(Lock& lock, Deadline deadline) {
   if (failure_) return {};
   submit_new(lock);
-  if (complete_what_can()) deadline = no_waiting;
+  if (complete_what_can(lock)) deadline = no_waiting;
   for (bool looks = in_backend_ != 0 || backend_has_own_work_; looks; looks = in_backend_ != 0) {
     auto next = [&] {
       const Unlocked unlocked(lock);
-      auto news = backend_->wait(std::exchange(deadline, no_waiting));
-      if (news && *news && !(*news)->printed.empty()) os::write_stdout((*news)->printed);
-      return news;
+      return backend_->wait(std::exchange(deadline, no_waiting));
     }();
     SUREFOOT_TRY(next);
     std::optional<Completion>& completion = *next;
@@ -338,7 +336,7 @@ Result<void> Scheduler::exchange_with_backend(Lock& lock, Deadline deadline) {
     while (!stream.tasks[stream.answered].operation.command) ++stream.answered;
     Task& task = stream.tasks[stream.answered++];
     task.completion = std::move(completion);
-    complete_what_can();
+    complete_what_can(lock);
   }
   backend_has_own_work_ = backend_->has_own_work();
   if (backend_has_own_work_) event_thread_->keep_ticking();
@@ -362,27 +360,34 @@ void Scheduler::submit_new(Lock& lock) {
 }
 
 /// Ends the tasks that wait for nothing more, and says whether there was one.
-bool Scheduler::complete_what_can() {
+bool Scheduler::complete_what_can(Lock& lock) {
   const auto is_ready = [](const Task& task) {
     return (task.completion || !task.operation.command) &&
            std::ranges::all_of(task.operation.after,
                                [](const auto& event) { return event->status_ <= CL_COMPLETE; });
   };
-  const std::size_t at_first = stream_size_;
-  for (std::size_t before = 0; before != stream_size_;) {
-    before = stream_size_;
+  bool has_ended_any = false;
+  for (bool looks = true; std::exchange(looks, false);) {
     for (const QueueId queue : busy_) {
       Stream& stream = streams_[queue];
-      while (stream.submitted != 0 && is_ready(stream.tasks.front())) complete_oldest(stream);
+      while (stream.submitted != 0 && is_ready(stream.tasks.front())) {
+        complete_oldest(lock, stream);
+        looks = has_ended_any = true;
+      }
       if (stream.tasks.empty()) busy_.erase(queue);
     }
   }
-  return stream_size_ != at_first;
+  return has_ended_any;
 }
 
-void Scheduler::complete_oldest(Stream& stream) {
+void Scheduler::complete_oldest(Lock& lock, Stream& stream) {
   Task& task = stream.tasks.front();
   const Completion& completion = task.completion ? *task.completion : task.completion.emplace();
+  // Queues report in any order, but output must follow the order of the events.
+  if (!completion.printed.empty()) {
+    const Unlocked unlocked(lock);
+    os::write_stdout(completion.printed);
+  }
   if (task.report != nullptr) *task.report = completion.build;
   if (task.operation.timed == Timed::yes) {
     // A device's clock is only roughly aligned with ours. Its durations are kept exactly.

@@ -117,8 +117,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   void drive(Lock& lock, Deadline deadline);
   Result<void> exchange_with_backend(Lock& lock, Deadline deadline);
   void submit_new(Lock& lock);
-  bool complete_what_can();
-  void complete_oldest(Stream& stream);
+  bool complete_what_can(Lock& lock);
+  void complete_oldest(Lock& lock, Stream& stream);
   void fail(const Error& error);
   void let_go_of_ended(Lock& lock);
   void end(Task& task, int status);
