@@ -44,7 +44,8 @@ void ThreadPool::run(std::uint64_t begin, const Task& task) {
   while (is_taken_.exchange(true, std::memory_order_acquire)) {
     const std::uint64_t last = begin + chunk_size(task, begin);
     task.call(task.body, 0, begin, last);
-    if ((begin = last) == task.end) return;
+    if (last == task.end) return;
+    begin = last;
   }
   run_on_all(begin, task);
   is_taken_.store(false, std::memory_order_release);

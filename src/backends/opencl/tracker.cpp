@@ -77,7 +77,7 @@ Completion Tracker::take_oldest() {
   return completion;
 }
 
-Tracker::Iterator Tracker::first_with_event(Iterator from) {
+Tracker::Iterator Tracker::first_with_event(const Iterator& from) {
   if (unwatched_ == running_) return pending_.end();
   return std::find_if(from, pending_.end(),
                       [](const Pending& one) { return one.event != nullptr; });
@@ -145,7 +145,7 @@ void Tracker::call_at_next_event(void(CL_CALLBACK* function)(cl_event, cl_int, v
   call<&Api::clSetEventCallback>(watched->event.get(), CL_COMPLETE, function, data);
 }
 
-Result<void> Tracker::look_at(Iterator watched, cl_int status_of_wait) {
+Result<void> Tracker::look_at(const Iterator& watched, cl_int status_of_wait) {
   cl_int state = CL_COMPLETE;
   const cl_int asked = call<&Api::clGetEventInfo>(
       watched->event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);

@@ -68,9 +68,9 @@ class Tracker {
  private:
   using Iterator = std::deque<Pending>::iterator;
 
-  [[nodiscard]] Iterator first_with_event(Iterator from);
+  [[nodiscard]] Iterator first_with_event(const Iterator& from);
   Result<void> add_marker();
-  Result<void> look_at(Iterator watched, cl_int status_of_wait);
+  Result<void> look_at(const Iterator& watched, cl_int status_of_wait);
   void note_ended(Iterator end);
   void add_times(Pending& pending);
 

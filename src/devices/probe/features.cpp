@@ -58,7 +58,7 @@ class Prefaced final : public BackendDecorator {
 
  private:
   [[nodiscard]] std::string prefaced(const SourceUnit& unit) const {
-    const std::string text = with_macros_unseen(unit, undefined_);
+    std::string text = with_macros_unseen(unit, undefined_);
     if (directives_.empty()) return text;
     return fmt::format("{}#line 1\n{}", directives_, without_byte_order_mark(text));
   }
