@@ -54,7 +54,8 @@ struct DeviceInfo {
   [[nodiscard]] std::string name() const;
   [[nodiscard]] bool has_extension(std::string_view extension) const;
 
-  /// Whether it has memory apart from the host's, which it copies and fills far faster than its bus.
+  /// Whether it has memory apart from the host's, which it copies and fills far faster than its
+  /// bus.
   [[nodiscard]] bool has_own_memory() const;
   /// Whether a context's buffer of this size starts as zeros. Clearing a large one in the host's
   /// memory would make all of it resident, and the system has as a rule cleared it anyway.

@@ -67,7 +67,8 @@ void launch(Request request, cl_command_type type, cl_kernel handle, cl_uint dim
           required[2]);
   kernel->prepare_launch(grid, request);
   const std::uint64_t items = grid.local ? *volume(*grid.local) : 0;
-  const bool is_doubtful = items > kernel->largest_accepted_group() && items > kernel->max_group_size();
+  const bool is_doubtful =
+      items > kernel->largest_accepted_group() && items > kernel->max_group_size();
   request.operation.refusable = is_doubtful;
   request.submit(type);
   if (is_doubtful) kernel->largest_accepted_group() = items;

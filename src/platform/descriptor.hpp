@@ -17,7 +17,8 @@ class Descriptor {
   /// Takes `fd`, which may be -1. A program may have closed its standard streams, so a low number
   /// is exchanged for one that cannot be mistaken for those, or for one that a worker inherits.
   explicit Descriptor(int fd);
-  Descriptor(Descriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)), file_(std::exchange(other.file_, {})) {}
+  Descriptor(Descriptor&& other) noexcept
+      : fd_(std::exchange(other.fd_, -1)), file_(std::exchange(other.file_, {})) {}
   Descriptor& operator=(Descriptor&& other) noexcept {
     std::swap(fd_, other.fd_);
     std::swap(file_, other.file_);

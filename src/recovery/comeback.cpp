@@ -11,7 +11,8 @@ Error objection(std::string message) {
 
 }  // namespace
 
-Comeback::Comeback(const ReplayInputs& inputs, std::size_t current, std::unique_ptr<Backend> backend)
+Comeback::Comeback(const ReplayInputs& inputs, std::size_t current,
+                   std::unique_ptr<Backend> backend)
     : inputs_(inputs),
       current_(current),
       replica_(std::make_unique<Replica>(inputs.programs, 0, std::move(backend))) {}

@@ -2,8 +2,8 @@
 
 #include <atomic>
 #include <memory>
-#include <vector>
 #include <span>
+#include <vector>
 
 #include "hal/backend.hpp"
 #include "runtime/buffer.hpp"
