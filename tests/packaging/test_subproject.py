@@ -50,7 +50,7 @@ def test_nothing_leaks_into_the_parent(tmp_path):
         f"-I{ROOT}/include",
         "-std=gnu++20",
     ]
-    assert {"-O2", "-DNDEBUG"} <= set(flags_of(tmp_path, "src/remote"))
+    assert {"-O2", "-DNDEBUG"} <= set(flags_of(tmp_path, "src/ipc"))
 
 
 @pytest.mark.parametrize(("generator", "folder"), [("Ninja", ""), ("Ninja Multi-Config", "Debug")])
@@ -63,7 +63,7 @@ def test_the_parents_settings_do_not_break_surefoot(tmp_path, generator, folder)
         str(own / "bin/surefoot-cpu"),
         str(own / "lib/libsurefoot-icd.so"),
     ]
-    flags = flags_of(tmp_path, "src/remote")
+    flags = flags_of(tmp_path, "src/ipc")
     assert {"-O2", "-DFROM_THE_TOOLCHAIN"} <= set(flags)
     assert not [flag for flag in flags if flag.startswith(("-Werror", "-Weffc++", "-flto"))]
     assert flags.index("-fno-fast-math") > flags.index("-ffast-math")
