@@ -95,7 +95,7 @@ void LeaderFollowers::call_follower() {
   try {
     os::start_thread("surefoot-queue", [this] { live(false); }).detach();
     ++followers_;
-  } catch (const std::system_error&) {
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
     // The jobs then take turns on the threads that there are.
   }
 }

@@ -50,7 +50,8 @@ Result<std::unique_ptr<Replay>> Attempts::run(Deadline deadline, Seconds elapsed
   } else if (!waiting_ && replays_.back()->stalled() >= inputs_.patience) {
     waiting_ = policy_.next_beside();
   }
-  if (waiting_ && (waiting_->delay -= elapsed) <= Seconds()) {
+  if (waiting_) waiting_->delay -= elapsed;
+  if (waiting_ && waiting_->delay <= Seconds()) {
     start(waiting_->candidate);
     waiting_.reset();
   } else if (replays_.empty()) {

@@ -31,13 +31,10 @@ Result<bool> Comeback::warm_up(Seconds elapsed) {
   while (replica_->in_flight() != 0) {
     const auto step = replica_->wait(no_waiting);
     SUREFOOT_TRY(step);
-    if (*step) {
-      stalled_ = {};
-    } else if ((stalled_ += elapsed) < 10 * inputs_.patience) {
-      return false;
-    } else {
-      return objection("it gives no answer");
-    }
+    stalled_ = *step ? Seconds() : stalled_ + elapsed;
+    if (*step) continue;
+    if (stalled_ < 10 * inputs_.patience) return false;
+    return objection("it gives no answer");
   }
   for (const auto& program : inputs_.programs.launched()) SUREFOOT_TRY(replica_->prepare(program));
   return replica_->in_flight() == 0 && inputs_.programs.await_facts(no_waiting);

@@ -94,10 +94,9 @@ void RecoveryPolicy::note_setback(std::size_t candidate, Setback setback) {
   const auto drop = [&](std::size_t which) {
     std::erase_if(plan_, [&](const Attempt& attempt) { return attempt.candidate == which; });
   };
-  if (setback == Setback::refusal) {
-    plan_.push_front({candidate});
-  } else if (setback == Setback::disagreement && is_own && repeats_left_-- > 0) {
-    // The order of atomics may fall as it did the first time.
+  // After a disagreement, the order of atomics may yet fall as it did the first time.
+  if (setback == Setback::refusal ||
+      (setback == Setback::disagreement && is_own && repeats_left_-- > 0)) {
     plan_.push_front({candidate});
   } else if (setback == Setback::bad_kernel) {
     // Devices forgive different things, so the one that failed has one more go unless it had one.
