@@ -70,8 +70,8 @@ class PointerKernels {
         "p = (P)(((ulong)p + 3) & ~3UL);",
         "p = (P)((ulong)p ^ s ^ s);",
         "uint2 h = as_uint2((ulong)p); p = (P)upsample(h.y, h.x);",
-        "union {{ P p; uchar c[8]; }} x, y; x.p = p;"
-        "for (uint i = 0; i < 8; ++i) y.c[i] = x.c[i]; p = y.p;",
+        ("union {{ P p; uchar c[8]; }} x, y; x.p = p;"
+         "for (uint i = 0; i < 8; ++i) y.c[i] = x.c[i]; p = y.p;"),
         "slot = (ulong)p; barrier(CLK_LOCAL_MEM_FENCE); p = (P)slot;",
         "*(P global*)(b7 + 12) = p; barrier(CLK_GLOBAL_MEM_FENCE); p = *(P global*)(b7 + 12);",
         "p = (P)((global char*)b{other} + ((ulong)p - (ulong)b{other}));",

@@ -16,8 +16,8 @@ TEST(SpinLocks, EndInEverySpelling) {
            "while (*LOCK || atomic_or(LOCK, 1)) {}",
            "int old; do old = *LOCK & ~1; while (atomic_cmpxchg(LOCK, old, old | 1) != old);",
            "int old; do old = *LOCK; while (old || atomic_cmpxchg(LOCK, old, 1) != old);",
-           "int old; do { do old = *LOCK; while (atomic_cmpxchg(LOCK, old, old | 1) != old); }"
-           "while (old);",
+           ("int old; do { do old = *LOCK; while (atomic_cmpxchg(LOCK, old, old | 1) != old); }"
+            "while (old);"),
            "volatile int got = 0; while (!got) got = !atomic_xchg(LOCK, 1);",
            "int got[2] = {0}; while (!got[i & 1]) if (!atomic_xchg(LOCK, 1)) got[bins[i] & 1] = 1;",
            "for (int n = 0; atomic_cmpxchg(LOCK + n % 2 * (bins[i] / 4), 0, 1); ++n) {}",

@@ -193,8 +193,8 @@ inline const Patterns assignments{
     "*(Triple*)(pun.w + $n % 6) = ((global const Triple*)in)[$e % 300];",
     "((global uint4*)(out + 27 * n))[i / 4][i % 4] += $e;",
     "if (i & 1) PART(pairs[i / 2], 1) = $e; else PART(pairs[i / 2], 0) ^= $e;",
-    "if (i & 1) SET_TWO(quads[i / 2], 1, 3, vload2(i, in)); else XOR_TWO(quads[i / 2], 2, 0, "
-    "vload2(x, in));",
+    ("if (i & 1) SET_TWO(quads[i / 2], 1, 3, vload2(i, in)); else XOR_TWO(quads[i / 2], 2, 0, "
+     "vload2(x, in));"),
     // Atomics whose order does not show.
     "atomic_sub(totals + $n % 4, $k);",
     "atomic_or(totals + 6, 1u << $e % 32);",
