@@ -98,7 +98,7 @@ void cancel_a_thread(const Numbers& /*none*/) {
     pthread_testcancel();
     return nullptr;
   };
-  Session{};  // The loader reads its files, at cancellation points of its own.
+  static_cast<void>(Session());  // The loader reads its files, at cancellation points of its own.
   pthread_t thread{};
   void* outcome = nullptr;
   pthread_create(&thread, nullptr, body, nullptr);
@@ -115,7 +115,7 @@ void have_no_children(const Numbers& /*none*/) {
     session.read(session.buffer(sizeof value, &value));
     expect(waitpid(-1, nullptr, WNOHANG | __WALL) == -1, "a worker is the program's child");
   }
-  Session{};
+  static_cast<void>(Session());
   expect(signals == 0, "a SIGCHLD came");
 }
 

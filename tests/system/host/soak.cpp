@@ -73,6 +73,7 @@ void soak(double seconds) {
   const auto end = Clock::now() + std::chrono::duration<double>(seconds);
   {
     std::vector<std::jthread> threads;
+    threads.reserve(3);
     for (unsigned seed = 0; seed < 3; ++seed) {
       threads.emplace_back([=] {
         std::mt19937 random(seed);
