@@ -170,6 +170,7 @@ void Attempts::note_failure(const Replay& replay, const Error& error) {
     setback = Setback::hopeless;
   }
   policy_.note_setback(candidate, setback);
+  if (replay.has_disagreed()) disagreement_ = {candidate == incident_.failed, error};
   std::optional<Error>& failure = candidate == incident_.failed ? restart_failure_ : move_failure_;
   failure = error;
   // A kernel's fault, or a limit that the user set, is no device's.
@@ -187,12 +188,14 @@ Error Attempts::final_error() const {
       (move_failure_->fault == Fault::kernel || move_failure_->fault == Fault::timeout)) {
     return *move_failure_;
   }
+  // A disagreement says more than whatever befell a later attempt.
+  std::optional<Error> restart = restart_failure_;
+  std::optional<Error> move = move_failure_;
+  if (disagreement_) (disagreement_->is_of_restart ? restart : move) = disagreement_->error;
   Error error = incident_.cause;
-  if (restart_failure_) {
-    error.message += "; a fresh worker failed while " + restart_failure_->message;
-  }
-  if (move_failure_) {
-    error.message += "; the move elsewhere then failed while " + move_failure_->message;
+  if (restart) error.message += "; a fresh worker failed while " + restart->message;
+  if (move) {
+    error.message += "; the move elsewhere then failed while " + move->message;
   } else if (why_pinned_) {
     error.message += "; it cannot move elsewhere, as " + *why_pinned_;
   }

@@ -40,6 +40,11 @@ class Attempts {
   void note_relapse(std::size_t candidate, const Error& error);
 
  private:
+  struct Disagreement {
+    bool is_of_restart = false;
+    Error error;
+  };
+
   Result<void> plan();
   [[nodiscard]] bool is_fragile() const;
   [[nodiscard]] std::optional<std::string> why_unfit(std::size_t candidate) const;
@@ -56,6 +61,7 @@ class Attempts {
   std::optional<std::string> why_pinned_;
   std::optional<Error> restart_failure_;
   std::optional<Error> move_failure_;
+  std::optional<Disagreement> disagreement_;
 };
 
 /// Ends the oldest pending command that the caller waits for with a refusal. False if there is

@@ -23,6 +23,9 @@ struct JournalLimits {
   std::uint64_t smallest_shadowed = std::uint64_t{32} << 20;
   /// Checkpoints that nothing forces are at least this much work apart.
   Seconds shortest_interval{0.25};
+  /// A cover counts only once all earlier entries have ended, and one is taken at a time. A read
+  /// that needs one waits so long for that, and so never behind another queue's long kernel.
+  Seconds longest_wait_to_cover{0.02};
   /// No transfer or allocation takes this long, so the device has hung if it runs nothing else.
   Seconds longest_transfer{30};
   /// The first of the growing waits before a driver is started yet again.

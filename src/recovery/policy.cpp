@@ -14,7 +14,7 @@ constexpr Seconds between_fresh_workers{600};
 /// about this long.
 constexpr Seconds first_work_owed{0.5};
 constexpr int back_offs = 4;
-constexpr int repeats_after_disagreement = 2;
+constexpr int most_repeats = 2;
 
 /// Whether the same work would fail in the same way, however often the device were restarted.
 bool is_lasting(const Error& cause) {
@@ -42,7 +42,7 @@ void RecoveryPolicy::begin(const Incident& incident, Seconds now) {
   const std::size_t failed = incident.failed;
   const Fault fault = incident.cause.fault;
   has_restarted_ = false;
-  repeats_left_ = repeats_after_disagreement;
+  repeats_left_ = engine_repeats_left_ = most_repeats;
   if (fault == Fault::wrong_result) is_distrusted_[failed] = true;
 
   plan_.clear();
@@ -97,6 +97,10 @@ void RecoveryPolicy::note_setback(std::size_t candidate, Setback setback) {
   // After a disagreement, the order of atomics may yet fall as it did the first time.
   if (setback == Setback::refusal ||
       (setback == Setback::disagreement && is_own && repeats_left_-- > 0)) {
+    plan_.push_front({candidate});
+  } else if (setback == Setback::fault && candidate == engine_ && !is_own &&
+             engine_repeats_left_-- > 0) {
+    // It has no driver to be at fault, so most likely it was killed too.
     plan_.push_front({candidate});
   } else if (setback == Setback::bad_kernel) {
     // Devices forgive different things, so the one that failed has one more go unless it had one.

@@ -80,6 +80,7 @@ class RecoveryPolicy {
   std::deque<Attempt> plan_;
   bool has_restarted_ = false;
   int repeats_left_ = 0;
+  int engine_repeats_left_ = 0;
   std::vector<Restarts> restarts_;
   std::vector<bool> is_distrusted_;
 

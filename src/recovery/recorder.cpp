@@ -145,10 +145,21 @@ bool Recorder::make_way_for_read(JournalEntry& entry, const Read& read) {
   const Changes::Contents contents = changes_.contents(read.buffer, range);
   const Variance variance =
       contents.variance | (contents.is_computed ? checkpointer_.unsettled_variance() : 0);
-  const bool is_sure = variance != 0 && checkpointer_.covers_everything();
-  if (is_sure && !is_ready_to_cover(entry)) return false;
+  if (!next_read_ || next_read_->sequence != journal_.fed()) {
+    next_read_ = {journal_.fed(), checkpointer_.urgency_of_read(read.buffer, variance),
+                  Clock::now()};
+  }
+  const Urgency urgency = next_read_->urgency;
+  const bool must_cover = variance != 0 && checkpointer_.covers_everything();
+  const bool would_cover =
+      must_cover || (urgency == Urgency::urgent && checkpointer_.affords_cover());
+  const bool is_sure = would_cover && is_ready_to_cover(entry);
+  if (would_cover && !is_sure) {
+    const Seconds waited = Clock::now() - next_read_->since;
+    if (must_cover || waited < limits_.longest_wait_to_cover) return false;
+    checkpointer_.charge(waited);
+  }
   planned_read_ = journal_.fed();
-  const Urgency urgency = checkpointer_.urgency_of_read(read.buffer, variance);
   entry.detail = detail_of(read, variance, urgency);
   if (variance == 0 || is_racing_) return true;
   if (entry.detail == Detail::value && range.size() == read.extent.bytes()) {

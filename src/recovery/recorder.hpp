@@ -59,6 +59,13 @@ class Recorder {
     ByteRange addresses;
   };
 
+  /// A Read that is next to be fed, and may be waiting for its cover to become possible.
+  struct NextRead {
+    Sequence sequence = 0;
+    Checkpointer::Urgency urgency{};
+    Deadline since;
+  };
+
   void retrace();
   [[nodiscard]] bool has_room_in_flight() const;
   [[nodiscard]] Submission own_submission(const JournalEntry& next) const;
@@ -91,7 +98,8 @@ class Recorder {
 
   std::vector<PendingRead> reads_;
   std::uint64_t read_bytes_ = 0;
-  std::optional<Sequence> planned_read_;
+  std::optional<NextRead> next_read_;
+  std::optional<Sequence> planned_read_;  // Its cover, if it gets one, has begun.
   std::unordered_map<BufferId, Sequence> last_large_values_;
 
   /// A launch whose output a replay might not repeat. Nothing follows it until it has ended, so

@@ -118,7 +118,8 @@ void Checkpointer::keep_replay_short(const Submission& how) {
   next_look_ = work_since_full_ + limits_.shortest_interval / 8;
   if (writer_ && work_since_full_ >= limits_.shortest_interval) writer_->save_all(how);
   const std::uint64_t dirty = changes_.dirty().bytes;
-  if (writer_ || dirty == 0 || work_since_full_ < limits_.shortest_interval / 2) return;
+  // With nothing dirty it is free, and still spares a replay the Reads before it.
+  if (writer_ || work_since_full_ < limits_.shortest_interval / 2) return;
   if (dirty >= limits_.smallest_shadowed && may_shadow_ && !is_prepared_ &&
       replica_->backend().device().has_own_memory()) {
     if (!shadows_) shadows_.emplace(*replica_, journal_.pool(), limits_);
@@ -189,6 +190,11 @@ Checkpointer::Urgency Checkpointer::urgency_of_read(BufferId buffer, Variance va
   return is_frequent || is_a_guess ? Urgency::routine : Urgency::urgent;
 }
 
+bool Checkpointer::affords_cover() const {
+  const Volume tainted = changes_.tainted();
+  return budget_.affords(costs_.download.expected(tainted.bytes, tainted.buffers), Urgency::urgent);
+}
+
 bool Checkpointer::cover(Sequence position, Urgency urgency, const Submission& how) {
   const Volume tainted = changes_.tainted();
   if (writer_ || !journal_.is_whole() || tainted.bytes == 0) return false;
@@ -239,11 +245,12 @@ void Checkpointer::advance() {
 void Checkpointer::settle(Checkpoint checkpoint) {
   const Sequence position = checkpoint.position;
   const bool is_full = checkpoint.is_full;
-  if (is_full) commit_last_full();
+  if (is_full && dirty_bytes_at_begin_ != 0) commit_last_full();
   if (!journal_.is_recording()) return;
   journal_.add(std::move(checkpoint));
   if (!is_full) return;
-  last_drain_ = has_shadows() ? Clock::now() - begun_at_ : Seconds();
+  if (dirty_bytes_at_begin_ != 0)
+    last_drain_ = has_shadows() ? Clock::now() - begun_at_ : Seconds();
   if (is_for_memory_ || !journal_.is_whole() ||
       journal_.command_bytes() > limits_.most_command_bytes / 3) {
     commit(position);

@@ -33,6 +33,10 @@ class Checkpointer {
   Urgency urgency_of_read(BufferId buffer, Variance variance);
   /// Saves all that is tainted as of `position`, which no fed entry follows, if the budget allows.
   bool cover(Sequence position, Urgency urgency, const Submission& how);
+  /// Whether there is credit for an urgent cover.
+  [[nodiscard]] bool affords_cover() const;
+  /// Pays for time that is already lost.
+  void charge(Seconds time) { budget_.spend(time, Urgency::urgent); }
   /// Pays for other work on the host, if the budget allows.
   bool afford(Seconds cost, Urgency urgency);
   [[nodiscard]] bool covers_everything() const { return budget_.is_unlimited(); }

@@ -184,6 +184,24 @@ TEST_F(CheckedReplay, ACoverLetsWhatWasSeenInPartSurvive) {
   EXPECT_EQ(contents(y), Bytes(8, static_cast<std::byte>(seen)));
 }
 
+TEST_F(CheckedReplay, ReadsThatAreQueuedTogetherEachGetTheirCover) {
+  settings.checkpoint_budget = 1;
+  limits.longest_wait_to_cover = Seconds(1e3);
+  start_with({shuffle});
+  const std::array buffers{buffer_of_ones(1, 8), buffer_of_ones(2, 8)};
+  std::array<std::byte, 2> seen{};
+  for (std::size_t index = 0; index < 2; ++index) {
+    const BufferArgument& y = buffers.at(index);
+    backend->submit(launch_of(shuffle, y, y), {});
+    backend->submit(Read{y.buffer, {}, {1}, borrowed(&seen.at(index))}, {});
+  }
+  while (must(backend->wait(no_deadline))) {
+  }
+  is_broken = true;
+  EXPECT_EQ(contents(buffers[0]), Bytes(8, seen[0]));
+  EXPECT_EQ(contents(buffers[1]), Bytes(8, seen[1]));
+}
+
 TEST_F(CheckedReplay, WhatWasSeenOfAGroupSizeThatTheDeviceChoseStaysTrue) {
   settings.checkpoint_budget = 0.02;
   start_with({regroup});

@@ -18,7 +18,7 @@ class Checkpoints : public ModelChain {
         device_bytes += sizes[allocate->buffer] = allocate->size;
       }
       if (const auto* free = std::get_if<Free>(&command)) device_bytes -= sizes[free->buffer];
-      return is_broken ? Mishap::fails : Mishap::none;
+      return is_broken || std::exchange(is_broken_once, false) ? Mishap::fails : Mishap::none;
     };
     start({counting, healthy});
     build({mix, shuffle});
@@ -37,6 +37,7 @@ class Checkpoints : public ModelChain {
     while (backend->has_own_work()) must(backend->wait(no_deadline));
   }
 
+  bool is_broken_once = false;
   int worker = 0;
   std::uint64_t bytes_read = 0;
   std::uint64_t device_memory = 1 << 30;
@@ -142,6 +143,19 @@ TEST_F(Checkpoints, DataThatIsUploadedAfterAProbeOfMemoryIsNeverDownloaded) {
   EXPECT_LT(bytes_read, 100U);
   is_broken = true;
   EXPECT_TRUE(contents(table) == data);
+}
+
+TEST_F(Checkpoints, ALongRunOfReadsIsNotAllReplayed) {
+  limits.shortest_interval = {};
+  settings.checkpoint_budget = 1e9;
+  start_counting();
+  const auto y = buffer_of_ones(1, 100);
+  for (int count = 0; count < 500; ++count) contents(y);
+  bytes_read = 0;
+  is_broken_once = true;
+  EXPECT_EQ(first_byte(y), 1);
+  EXPECT_EQ(opened, (std::vector{2, 0}));
+  EXPECT_LT(bytes_read, 1000U);
 }
 
 TEST_F(Checkpoints, OnlyPagesThatChangedLeaveTheDevice) {

@@ -40,7 +40,7 @@ class Policy : public ::testing::Test {
 
 TEST_F(Policy, AFreshWorkerComesFirstThenTheChainThenABackOff) {
   policy.begin(crash(), {});
-  EXPECT_EQ(rest_of_plan(), (Places{0, 1, 2, 0, 0, 0, 0}));
+  EXPECT_EQ(rest_of_plan(), (Places{0, 1, 2, 2, 2, 0, 0, 0, 0}));
   EXPECT_NEAR(waited.count(), 0.1 + 0.3 + 0.9 + 2.7, 1e-9);
 }
 
@@ -87,7 +87,7 @@ TEST_F(Policy, AWrongResultGoesToTheEngineForGood) {
   Incident wrong = crash();
   wrong.cause.fault = Fault::wrong_result;
   policy.begin(wrong, {});
-  EXPECT_EQ(rest_of_plan(), Places{2});
+  EXPECT_EQ(rest_of_plan(Setback::hopeless), Places{2});
   policy.note_success(2, {});
   policy.note_work(Seconds(1e6));
   EXPECT_FALSE(policy.is_time_to_return());
@@ -101,7 +101,7 @@ TEST_F(Policy, AStallIsRacedOnlyByOthers) {
   Incident stall = crash();
   stall.is_stall = true;
   policy.begin(stall, {});
-  EXPECT_EQ(rest_of_plan(), (Places{1, 2}));
+  EXPECT_EQ(rest_of_plan(Setback::hopeless), (Places{1, 2}));
 }
 
 TEST_F(Policy, ARefusalUsesUpNoFreshWorker) {
