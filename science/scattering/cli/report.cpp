@@ -109,7 +109,7 @@ std::string data_text(const Data& data) {
                   {"dI", &data.error}});
   std::erase_if(columns, [](const auto& column) { return column.second->empty(); });
   const std::size_t lags = data.correlations.size() / points.q.size();
-  std::string text = "#";
+  std::string text = data.is_counted ? "# error_model: poisson\n#" : "#";
   for (const auto& [name, column] : columns) text += " " + name;
   for (std::size_t lag = 1; lag <= lags; ++lag) text += " corr" + std::to_string(lag);
   text += '\n';

@@ -46,6 +46,7 @@ class DataChecker {
 
   Data finish() {
     if (rows_ == 0) science::reject_file(name_, "it has no points");
+    drop_placeholders();
     convert_q(options_.unit ? axis_unit_of(*options_.unit)
               : set_.unit   ? *set_.unit
                             : assumed_unit());
@@ -64,12 +65,23 @@ class DataChecker {
             take(Role::error),
             std::move(set_.notes),
             std::move(set_.correlations),
-            std::move(set_.intensity_unit)};
+            std::move(set_.intensity_unit),
+            set_.is_counted};
   }
 
  private:
   static bool is_all_zero(const Column& column) {
     return !column.empty() && std::ranges::all_of(column, [](double value) { return value == 0; });
+  }
+
+  /// SASfit writes -1 throughout a column that it has no values for.
+  void drop_placeholders() {
+    for (const auto& [role, name] : {std::pair(Role::error, "dI"), std::pair(Role::dq, "dq")}) {
+      if (static_cast<std::size_t>(std::ranges::count(set_[role], -1)) != rows_) continue;
+      set_[role].clear();
+      set_.notes.push_back(fmt::format("every {} is -1, so it is not used", name));
+    }
+    if (set_[Role::error].empty()) set_.correlations.clear();
   }
 
   double length_of_q(std::size_t row) {
@@ -78,7 +90,7 @@ class DataChecker {
   }
 
   /// 1/Å, unless the header or the range suggests otherwise. In 1/Å small-angle data starts near
-  /// 0.01 and ends by 1, and in 1/nm it reaches ten times as far.
+  /// 0.01 and ends by 1, and in 1/nm both are ten times as large. A few rows show no such range.
   AxisUnit assumed_unit() {
     double lowest = unbounded;
     double highest = 0;
@@ -89,7 +101,8 @@ class DataChecker {
       }
     }
     const bool is_list = options_.layout == Layout::q || options_.layout == Layout::qxy;
-    if (set_.doubt.empty() && !is_list && (highest > 1 || (highest > 0.7 && lowest >= 0.02))) {
+    const bool starts_late = lowest >= (highest > 0.7 ? 0.02 : rows_ >= 20 ? 0.05 : unbounded);
+    if (set_.doubt.empty() && !is_list && (highest > 1 || (starts_late && highest > 0))) {
       set_.doubt = fmt::format("q has no unit, and from {:.3g} to {:.3g} it may be in 1/nm", lowest,
                                highest);
     }
@@ -139,7 +152,7 @@ class DataChecker {
   }
 
   void convert_intensity() {
-    const auto per_angstrom = inverse_length_unit(set_.intensity_unit);
+    const auto per_angstrom = cross_section_unit(set_.intensity_unit);
     if (!per_angstrom) return;
     set_.intensity_unit = "1/cm";
     const double factor = *per_angstrom * 1e8;

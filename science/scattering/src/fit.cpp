@@ -5,6 +5,7 @@
 
 #include "common/numbers.hpp"
 #include "least_squares.hpp"
+#include "photon_noise.hpp"
 #include "reject.hpp"
 #include "whitening.hpp"
 
@@ -75,7 +76,7 @@ class Fitter {
     problem_.max_iterations = options.max_iterations;
   }
 
-  FitResult run() {
+  FitResult run(const std::optional<PhotonNoise>& noise = {}) {
     evaluate(x_);
     if (const auto bad = std::ranges::find_if_not(result_.residuals, is_usable);
         bad != result_.residuals.end()) {
@@ -84,13 +85,12 @@ class Fitter {
              " at q = " + shortest(calculator_.points().q[point]));
     }
     match_level();
-    const Descent descent = unknowns_.empty() ? Descent{0, true} : minimise(problem_, x_);
-    result_.iterations = descent.iterations;
-    result_.converged = descent.converged;
-
-    std::vector columns(x_.size(), std::vector<double>(intensity_.size()));
-    for (std::size_t i = 0; i < x_.size(); ++i) {
-      if (!try_slopes(x_, i, columns[i])) std::ranges::fill(columns[i], 0);
+    result_.converged = true;
+    Matrix covariance;
+    if (!x_.empty()) {
+      descend();
+      if (noise) covariance = refit_counts(*noise);
+      if (covariance.empty()) covariance = inverse_curvature(all_slopes());
     }
     evaluate(x_);
     std::vector<double> residuals = result_.residuals;
@@ -98,7 +98,7 @@ class Fitter {
     result_.chi_squared = dot(residuals, residuals);
     result_.reduced_chi_squared =
         result_.chi_squared / static_cast<double>(result_.degrees_of_freedom);
-    if (!x_.empty()) estimate(covariance_of(columns, is_float() ? 3e-4 : 3e-7));
+    estimate(covariance);
     return std::move(result_);
   }
 
@@ -107,6 +107,52 @@ class Fitter {
   static bool is_usable(double value) { return std::abs(value) < 1e140; }
 
   [[nodiscard]] bool is_float() const { return calculator_.precision() == Precision::float32; }
+
+  void descend() {
+    const Descent descent = minimise(problem_, x_);
+    result_.iterations += descent.iterations;
+    result_.converged = descent.converged;
+  }
+
+  Matrix all_slopes() {
+    Matrix columns(x_.size(), std::vector<double>(intensity_.size()));
+    for (std::size_t i = 0; i < x_.size(); ++i) {
+      if (!try_slopes(x_, i, columns[i])) std::ranges::fill(columns[i], 0);
+    }
+    return columns;
+  }
+
+  [[nodiscard]] Matrix inverse_curvature(const Matrix& slopes) const {
+    return covariance_of(slopes, is_float() ? 3e-4 : 3e-7);
+  }
+
+  /// Fits again, with weights from the model's counts. The correlations are as noisy as the counts,
+  /// so they stay out of the weights, and serve only to carry the bins' noise into the covariance
+  /// of the unknowns. That is returned, or nothing if some of them are not determined.
+  Matrix refit_counts(const PhotonNoise& noise) {
+    for (int round = 0; round < 2 && result_.converged; ++round) {
+      evaluate(x_);
+      expected_errors_ = noise.expected_errors(result_.intensity);
+      descend();
+    }
+    if (expected_errors_.empty()) return {};
+    const Matrix slopes = all_slopes();
+    const Matrix inverse = inverse_curvature(slopes);
+    // How far each unknown moves with each intensity.
+    Matrix influence(x_.size(), std::vector<double>(intensity_.size()));
+    for (std::size_t a = 0; a < x_.size(); ++a) {
+      for (std::size_t b = 0; b < x_.size(); ++b) {
+        for (std::size_t i = 0; i < intensity_.size(); ++i)
+          influence[a][i] += inverse[a][b] * slopes[b][i] / expected_errors_[i];
+      }
+    }
+    expected_errors_.clear();
+    Matrix covariance = noise.covariance_of_sums(influence);
+    for (std::size_t a = 0; a < x_.size(); ++a) {
+      if (!(covariance[a][a] > 0 && std::isfinite(covariance[a][a]))) return {};
+    }
+    return covariance;
+  }
 
   void check_data() const {
     const std::size_t count = calculator_.points().q.size();
@@ -187,7 +233,9 @@ class Fitter {
       return false;
     }
     std::ranges::copy(result_.residuals, residuals.begin());
-    whitening_.apply(residuals);
+    if (expected_errors_.empty()) whitening_.apply(residuals);
+    for (std::size_t i = 0; i < expected_errors_.size(); ++i)
+      residuals[i] *= error_[i] / expected_errors_[i];
     return std::ranges::all_of(residuals, is_usable);
   }
 
@@ -230,7 +278,8 @@ class Fitter {
   std::span<const double> intensity_;
   std::span<const double> error_;
   Whitening whitening_;
-  FitResult result_;  ///< It holds the latest evaluation.
+  std::vector<double> expected_errors_;  ///< While there are any, they alone weigh the points.
+  FitResult result_;                     ///< It holds the latest evaluation.
   std::vector<Unknown> unknowns_;
   std::vector<double> x_;
   LeastSquares problem_;
@@ -245,7 +294,8 @@ FitResult fit(Calculator& calculator, std::span<const double> intensity,
 
 FitResult fit(Calculator& calculator, const Data& data, const Parameters& start,
               const FitOptions& options) {
-  return Fitter(calculator, data.intensity, data.error, data.correlations, start, options).run();
+  return Fitter(calculator, data.intensity, data.error, data.correlations, start, options)
+      .run(PhotonNoise::of(data));
 }
 
 }  // namespace surefoot::scattering

@@ -16,6 +16,7 @@ Q = np.linspace(0.01, 0.2, 20)
 INTENSITY = 30 / (1 + (40 * Q) ** 2) ** 2
 ERROR = 0.02 * INTENSITY
 DQ = 0.001 + 0.02 * Q
+POOR_FIT = INTENSITY * (0.85 - 3 * Q)
 CURVE = {"q": Q, "I": INTENSITY, "dI": ERROR}
 TWO_THETA = 2 * np.arcsin(Q * 1.5 / (4 * np.pi))  # At 1.5 Å.
 QX, QY = np.meshgrid(np.linspace(-0.05, 0.05, 6), np.linspace(-0.03, 0.03, 4))
@@ -123,6 +124,30 @@ READABLE = {
         "sExp | iExp | Err | iFit | Chi^2= 1.02\n" + table(Q, INTENSITY, ERROR, 1.01 * INTENSITY),
         CURVE,
     ),
+    "poor.fit": (
+        " T= 0.3E-03 Rf =0.13\n" + table(Q, INTENSITY, POOR_FIT),
+        {"q": Q, "I": INTENSITY},
+    ),
+    "poor.fir": ("ellipsoid: a=17.4\n" + table(Q, INTENSITY, ERROR, POOR_FIT / 5), CURVE),
+    "gasbor.fir": (
+        " sExp iExp Err iExp* iFit // Chi^2 =   2.81  1.07\n"
+        + table(Q, INTENSITY, ERROR, INTENSITY + 1, POOR_FIT),
+        CURVE,
+    ),
+    "mixture.fit": (
+        " 1SPH  1.00  0.00  72.34  2  1.2194\n" + table(Q, INTENSITY, 1.01 * INTENSITY),
+        {"q": Q, "I": INTENSITY},
+    ),
+    "sasfit.dat": (table(Q, INTENSITY, -1, -1), {"q": Q, "I": INTENSITY}),
+    "steradians.csv": (
+        "q (1/nm),I (1/(m sr)),dI (m^-1 sr^-1)\n"
+        + table(10 * Q, 100 * INTENSITY, 100 * ERROR, between=","),
+        CURVE,
+    ),
+    "own_units.dat": (
+        "q(1/nm) I(1/cm) dI(1/m) dq(1/A)\n" + table(10 * Q, INTENSITY, 100 * ERROR, DQ),
+        {**CURVE, "dq": DQ},
+    ),
     "pyfai_q.dat": (PYFAI + "#  q_nm^-1  I  sigma\n" + table(10 * Q, INTENSITY, ERROR), CURVE),
     "pyfai_angle.dat": (
         PYFAI + "#  2th_deg  I  sigma\n" + table(np.degrees(TWO_THETA), INTENSITY, ERROR),
@@ -194,11 +219,13 @@ def test_a_format_gives_its_values_in_our_units(machine, name):
         ("2th_rad I dI\n" + table(TWO_THETA, INTENSITY, ERROR), "--wavelength 1.5", CURVE),
         (table(Q, INTENSITY, ERROR, 7 - 20 * Q), "--columns 1,2,3", CURVE),
         (table(Q, INTENSITY, INTENSITY), "--columns 1,2", {"q": Q, "I": INTENSITY}),
+        (table(Q, INTENSITY, POOR_FIT), "--columns 1,2", {"q": Q, "I": INTENSITY}),
+        (table(Q + 0.05, INTENSITY), "--q-unit 1/nm", {"q": Q / 10 + 0.005, "I": INTENSITY}),
         (table(*MAP.values()), "--2d", MAP),
         (PYFAI_JSON + table(Q, INTENSITY, ERROR), "--q-unit 1/Ang", CURVE),
         (PYFAI_JSON + table(RADIUS, INTENSITY, ERROR), "--q-unit r_mm", CURVE),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_what_is_in_doubt_is_refused_with_the_flag_that_settles_it(machine, text, flags, expected):
     check_refused(run(machine, "a.dat", text), flags.split()[0])

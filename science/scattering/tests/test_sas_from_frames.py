@@ -39,16 +39,17 @@ def sas(machine, *words):
     return json.loads(result.stdout)
 
 
-def fitted_radius(machine, *data):
+def fitted(machine, *data):
+    """The radius, the scale and the background, each with its uncertainty."""
     found = sas(machine, "fit", "sphere", *data, "radius=55", "--free", "radius,scale,background")
-    return found["free"][0]["value"], found["free"][0]["uncertainty"]
+    return [(each["value"], each["uncertainty"]) for each in found["free"]]
 
 
 @pytest.mark.parametrize("unit", ["q_nm^-1", "q_A^-1", "2th_deg", "2th_rad", "r_mm"])
 def test_every_radial_unit_gives_the_radius(machine, unit):
     for name in ("a.dat", "a.h5"):
         integrate(machine, expected_counts(1000), "--unit", unit, "--npt", 100, "-o", name)
-        assert fitted_radius(machine, name)[0] == pytest.approx(RADIUS, rel=1e-3)
+        assert fitted(machine, name)[0][0] == pytest.approx(RADIUS, rel=1e-3)
 
 
 def test_rows_that_are_left_out_keep_their_neighbours_correlations(machine):
@@ -63,11 +64,25 @@ def test_rows_that_are_left_out_keep_their_neighbours_correlations(machine):
     assert correlations[100].tolist() == pytest.approx(stored[101, 3:])
 
 
-def test_the_reported_error_of_a_radius_is_its_scatter(machine):
+def test_fits_have_no_bias_and_their_errors_are_their_scatter(machine):
     """The hardest case: faint frames, and by default several bins to a pixel."""
     frames = np.random.default_rng(1).poisson(expected_counts(10), (200, SIDE, SIDE))
     integrate(machine, frames.astype(np.int32), "-o", "a.h5")
-    fits = [fitted_radius(machine, "a.h5", "--data-set", i + 1) for i in range(len(frames))]
-    radii, errors = np.transpose(fits)
-    assert errors.mean() / radii.std(ddof=1) == pytest.approx(1, abs=0.15)
-    assert radii.mean() == pytest.approx(RADIUS, abs=errors.mean())
+    fits = [fitted(machine, "a.h5", "--data-set", i + 1) for i in range(len(frames))]
+    for place, truth in ((0, RADIUS), (2, 10 * 0.002)):
+        values, errors = np.array(fits)[:, place].T
+        assert errors.mean() / values.std(ddof=1) == pytest.approx(1, abs=0.15)
+        assert values.mean() == pytest.approx(truth, abs=0.6 * errors.mean())
+
+
+def test_only_counts_with_nothing_subtracted_are_weighted_by_the_model(machine):
+    frame = np.random.default_rng(2).poisson(expected_counts(10)).astype(np.int32)
+    np.save(machine.root / "dark.npy", 0 * frame)
+    backgrounds = {}
+    for name in ("a.dat", "a.h5"):
+        for flags in ((), ("--dark", "dark.npy")):
+            integrate(machine, frame, "-o", name, *flags)
+            backgrounds[name, bool(flags)] = fitted(machine, name)[2][0]
+    assert backgrounds["a.dat", False] == pytest.approx(backgrounds["a.h5", False], rel=1e-3)
+    assert backgrounds["a.dat", True] == pytest.approx(backgrounds["a.h5", True], rel=1e-3)
+    assert backgrounds["a.dat", True] < 0.9 * backgrounds["a.dat", False]

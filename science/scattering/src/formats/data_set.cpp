@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "common/files.hpp"
 #include "common/numbers.hpp"
 #include "common/suggest.hpp"
@@ -24,6 +26,16 @@ void set_q_unit(DataSet& set, const std::string& name, std::string_view unit) {
   } else if (!unit.empty()) {
     set.doubt = "q has the unknown unit " + science::in_quotes(unit);
   }
+}
+
+void read_settings(DataSet& set, std::span<const std::string> lines) {
+  set.calibration = calibration_in(lines);
+  const auto has = [&](std::string_view start) {
+    return std::ranges::any_of(lines, [&](std::string_view line) {
+      return line.substr(std::min(line.find_first_not_of("#\" "), line.size())).starts_with(start);
+    });
+  };
+  set.is_counted = has("error_model: poisson") && !has("dark:");
 }
 
 std::size_t choose_data_set(const std::string& name, std::size_t count,

@@ -44,12 +44,16 @@ struct DataSet {
   /// If there is no unit: why 1/Å must not be assumed, if there is a reason.
   std::string doubt;
   std::string intensity_unit;
+  bool is_counted = false;  ///< As in Data.
   Calibration calibration;
   std::vector<std::string> notes;
 };
 
 /// Sets the unit from a field that holds q's, or else the doubt. Spin-echo lengths are refused.
 void set_q_unit(DataSet& set, const std::string& name, std::string_view unit);
+
+/// Takes the calibration, and whether the points are counted, from lines of "name: value".
+void read_settings(DataSet& set, std::span<const std::string> lines);
 
 /// The index of the data set that `choice` numbers or names. Without a choice, a file with several
 /// is refused with their list.

@@ -129,6 +129,16 @@ std::optional<Dialect> nist_dialect(std::string_view text, const std::string& en
   return Dialect{.text = text, .columns = Dialect::Columns::nist_curve};
 }
 
+/// ATSAS's fits. Some programs put the fitted parameters in the first line, as bare numbers.
+Dialect atsas_fit_dialect(std::string_view text, const Head& head) {
+  const Cells first = split_cells(head[0], ' ');
+  const Cells second = split_cells(head[1], ' ');
+  const bool starts_with_parameters = second.size() >= 3 && first.size() > second.size() &&
+                                      std::ranges::all_of(second, is_numeric) &&
+                                      std::all_of(first.begin() + 1, first.end(), is_numeric);
+  return {.text = text, .header_lines = starts_with_parameters ? 1U : 0U, .holds_model = true};
+}
+
 }  // namespace
 
 Dialect dialect_of(const std::string& name, std::string_view text) {
@@ -144,8 +154,8 @@ Dialect dialect_of(const std::string& name, std::string_view text) {
                              "a .pdh file is in 1/nm, but this one's header is not the usual one"};
     return {.text = text, .q = doubtful};
   }
-  return dialect.value_or(
-      Dialect{.text = text, .holds_model = ending == ".fit" || ending == ".fir"});
+  if (!dialect && (ending == ".fit" || ending == ".fir")) return atsas_fit_dialect(text, head);
+  return dialect.value_or(Dialect{text});
 }
 
 }  // namespace surefoot::scattering

@@ -91,12 +91,13 @@ std::optional<Label> label_with_unit(std::string key, std::string_view unit) {
   }
   const Role role = role_of(key);
   if (role == Role::unknown) return std::nullopt;
-  auto factor = inverse_length_unit(unit);
+  const bool is_intensity = role == Role::intensity || role == Role::error;
+  auto factor = is_intensity ? cross_section_unit(unit) : inverse_length_unit(unit);
   // People write "q (nm)" too, and q cannot be a length.
   if (const auto length = length_unit(unit); length && *length <= 10 && key.starts_with('q'))
     factor = 1 / *length;
   if (!factor) return std::nullopt;
-  if (role == Role::intensity) return Label{.role = role, .intensity_unit = std::string(unit)};
+  if (is_intensity) return Label{.role = role, .intensity_unit = std::string(unit)};
   return Label{role, {{Quantity::q, *factor}}};
 }
 
@@ -106,6 +107,13 @@ std::string_view without_comment_mark(std::string_view line) {
     if (lower_case(line.substr(0, word.size())) == word) line.remove_prefix(word.size());
   }
   return trimmed(line);
+}
+
+/// ATSAS ends a line of names with "// Chi^2 = 1.2" or "| Chi^2= 1.2".
+std::string_view without_chi_squared(std::string_view line) {
+  const std::size_t remark = line.find("Chi^2");
+  if (remark == line.npos) return line;
+  return line.substr(0, line.substr(0, remark).find_last_not_of("/| ") + 1);
 }
 
 /// A line's cells. Brackets are never split, and between blanks a unit joins the name before it.
@@ -136,7 +144,7 @@ void append_units(std::vector<std::string>& texts, std::string_view line, char s
   Cells units = split_cells(without_comment_mark(line), separator);
   if (units.size() != texts.size()) std::erase(units, "");
   for (std::size_t i = 0; i < std::min(units.size(), texts.size()); ++i) {
-    if (inverse_length_unit(units[i]) || angle_unit(units[i])) (texts[i] += ' ') += units[i];
+    if (cross_section_unit(units[i]) || angle_unit(units[i])) (texts[i] += ' ') += units[i];
   }
 }
 
@@ -152,7 +160,8 @@ std::vector<Label> labels_of(const Table& table, std::optional<std::size_t> widt
   std::vector<Label> partial;
   for (std::size_t i = 0; i < lines.size(); ++i) {
     for (const char separator : {table.separator, '\t', ',', '|', ' '}) {
-      std::vector<std::string> texts = label_texts(without_comment_mark(lines[i]), separator);
+      std::vector<std::string> texts =
+          label_texts(without_chi_squared(without_comment_mark(lines[i])), separator);
       if (texts.size() != width) std::erase(texts, "");
       if (texts.size() > most_table_columns || (texts.size() < 2 && width != 1)) continue;
       if (i > 0) append_units(texts, lines[i - 1], separator);
@@ -213,6 +222,7 @@ Label parse_label(std::string_view text) {
   for (std::size_t split = 1; split < text.size() && !label; ++split) {
     label = label_with_unit(key_of(text.substr(0, split)), trimmed(text.substr(split)));
   }
+  if (text == "iExp*") return {Role::ignored};  // GASBOR's smoothed copy of the data.
   const std::string key = key_of(text.substr(0, text.find('/')));
   if (!label && !is_named(names_of_angles, key)) {
     label = {role_of(key)};
@@ -228,7 +238,8 @@ Headings read_headings(const Table& table, std::optional<std::size_t> width) {
   Headings headings;
   for (const Label& label : labels) {
     if (is_axis(label) && !headings.q.axis && headings.q.doubt.empty()) headings.q = label;
-    if (headings.intensity_unit.empty()) headings.intensity_unit = label.intensity_unit;
+    if (label.role == Role::intensity && headings.intensity_unit.empty())
+      headings.intensity_unit = label.intensity_unit;
   }
   headings.names_qx_and_qy = std::ranges::count(labels, Role::qx, &Label::role) > 0 &&
                              std::ranges::count(labels, Role::qy, &Label::role) > 0;

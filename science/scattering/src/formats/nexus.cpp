@@ -230,14 +230,15 @@ class NexusData {
   DataSet set_;
 };
 
-/// From the notes that `surefoot integrate` stores.
-Calibration stored_calibration(const Hdf5Node& root) {
+/// The notes that `surefoot integrate` stores.
+std::vector<std::string> stored_settings(const Hdf5Node& root) {
   std::vector<std::string> lines;
-  for (const std::string key : {"wavelength_m", "distance_m", "rotations_rad"}) {
+  for (const std::string key :
+       {"wavelength_m", "distance_m", "rotations_rad", "error_model", "dark"}) {
     if (const auto note = root.dataset("entry/process/parameters/" + key))
       lines.push_back(key + ": " + note->contents());
   }
-  return calibration_in(lines);
+  return lines;
 }
 
 }  // namespace
@@ -277,7 +278,7 @@ DataSet read_nexus(const std::string& name, std::string_view image, const std::s
   auto data = data_at(paths[group]);
   if (!data) root.reject("it changed while it was being read");
   DataSet set = data->read(index - starts[group]);
-  set.calibration = stored_calibration(root);
+  read_settings(set, stored_settings(root));
   return set;
 }
 

@@ -53,7 +53,8 @@ struct NexusReply {
       if (!way.sized(column)) return false;
     }
     return way.sized(error) && way.sized(set.correlations) && way.plain(set.unit) &&
-           way.sized(set.doubt) && way.sized(set.intensity_unit) && way.plain(set.calibration);
+           way.sized(set.doubt) && way.sized(set.intensity_unit) && way.plain(set.calibration) &&
+           way.plain(set.is_counted);
   }
 
   std::string error;

@@ -75,7 +75,7 @@ class TextReader {
     set_.doubt = q.doubt;
     set_.intensity_unit =
         headings_.intensity_unit.empty() ? dialect_.intensity_unit : headings_.intensity_unit;
-    set_.calibration = calibration_in(table_.headings);
+    read_settings(set_, table_.headings);
     set_.lines = std::move(table_.lines);
     return std::move(set_);
   }
@@ -190,9 +190,27 @@ class TextReader {
     check_roles(roles);
     take(roles);
     for (const Label& label : headings_.columns) {
-      if (label.role != Role::dq || !label.is_fwhm) continue;
-      for (double& dq : set_[Role::dq]) dq /= std::sqrt(8 * std::numbers::ln2);
+      if (label.role > Role::slit_width) continue;
+      const double factor = factor_for(label);
+      for (double& value : set_[label.role]) value *= factor;
     }
+  }
+
+  /// What makes an error or a resolution one sigma, in the unit of I or of q.
+  [[nodiscard]] double factor_for(const Label& label) const {
+    if (label.role == Role::error) {
+      const auto own = cross_section_unit(label.intensity_unit);
+      const auto wanted = cross_section_unit(headings_.intensity_unit);
+      return own && wanted ? *own / *wanted : 1;
+    }
+    if (label.role < Role::dq) return 1;
+    const double sigmas =
+        label.role == Role::dq && label.is_fwhm ? std::sqrt(8 * std::numbers::ln2) : 1;
+    const std::optional<AxisUnit>& wanted = headings_.q.axis;
+    if (!label.axis || !wanted) return 1 / sigmas;
+    if (label.axis->quantity != wanted->quantity)
+      science::reject_file(name_, "its resolution is in q, but its axis is not");
+    return label.axis->factor / wanted->factor / sigmas;
   }
 
   void check_roles(const std::vector<Role>& roles) const {
@@ -218,15 +236,23 @@ class TextReader {
                            "it looks like 2D data; give --2d if its columns are qx, qy, I and "
                            "dI, or else choose them with --columns");
     }
-    if (is_unnamed(2) && follows_intensity(columns[2], columns[1])) {
+    if (is_unnamed(2) &&
+        (follows_intensity(columns[2], columns[1]) || rivals_intensity(columns[2], columns[1]))) {
       if (dialect_.holds_model && roles.size() == 3) return ignore_model(roles, "third");
       science::reject_file(name_,
                            "its third column is as large as I, so it may be a model rather "
                            "than dI; choose with --columns, such as 1,2 or 1,2,3");
     }
+    if (is_unnamed(2) && dialect_.holds_model && roles.size() == 3) {
+      science::reject_file(
+          name_, "its third column may be a poor fit or dI; choose with --columns 1,2 or 1,2,3");
+    }
     if (!is_unnamed(3)) return;
-    const bool is_model = follows_intensity(columns[3], columns[1]);
-    if (is_model == could_be_resolution(columns[3], columns[0])) {
+    const bool is_resolution = could_be_resolution(columns[3], columns[0]);
+    const bool is_model =
+        follows_intensity(columns[3], columns[1]) ||
+        (dialect_.holds_model && (!is_resolution || rivals_intensity(columns[3], columns[1])));
+    if (is_model == is_resolution) {
       science::reject_file(name_,
                            "its fourth column may not be the resolution dq; choose with "
                            "--columns, such as 1,2,3 or 1,2,3,4");

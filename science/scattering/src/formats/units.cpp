@@ -101,6 +101,14 @@ std::optional<double> inverse_length_unit(std::string_view text) {
   return length ? std::optional(1 / *length) : std::nullopt;
 }
 
+std::optional<double> cross_section_unit(std::string_view text) {
+  std::string bare = bare_unit(text);
+  for (const std::string_view steradian : {".sr-1", "sr-1", "/sr", ".sr", "sr"}) {
+    if (bare.ends_with(steradian)) bare.resize(bare.size() - steradian.size());
+  }
+  return inverse_length_unit(bare);
+}
+
 std::optional<double> angle_unit(std::string_view text) {
   const std::string bare = bare_unit(text);
   if (is_among(bare, "deg degree degrees")) return std::numbers::pi / 180;

@@ -22,6 +22,8 @@ struct AxisUnit {
 [[nodiscard]] std::optional<double> length_unit(std::string_view text);
 /// The unit in 1/Å.
 [[nodiscard]] std::optional<double> inverse_length_unit(std::string_view text);
+/// The same for an intensity, which may be per steradian too.
+[[nodiscard]] std::optional<double> cross_section_unit(std::string_view text);
 /// The unit in radians.
 [[nodiscard]] std::optional<double> angle_unit(std::string_view text);
 

@@ -38,6 +38,17 @@ bool follows_intensity(const Column& column, const Column& intensity) {
          quantile(column, 0.9) > 2 * quantile(column, 0.1);
 }
 
+bool rivals_intensity(const Column& column, const Column& intensity) {
+  if (column.size() < 8) return false;
+  const double strong = quantile(intensity, 0.75);
+  Column ratios;
+  for (std::size_t i = 0; i < column.size(); ++i) {
+    if (intensity[i] >= strong) ratios.push_back(column[i] / intensity[i]);
+  }
+  const double middle = quantile(ratios, 0.5);
+  return middle > 0.6 && middle < 2 && quantile(column, 0.9) > 2 * quantile(column, 0.1);
+}
+
 bool could_be_resolution(const Column& column, const Column& q) {
   Column pinholes;
   Column ratios;

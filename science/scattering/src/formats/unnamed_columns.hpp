@@ -9,6 +9,10 @@ namespace surefoot::scattering {
 /// Whether `column` follows the intensity as a fitted model does.
 [[nodiscard]] bool follows_intensity(const Column& column, const Column& intensity);
 
+/// Whether `column` is about as large as the intensity where that is strongest, as even a poor fit
+/// is, and an error is not.
+[[nodiscard]] bool rivals_intensity(const Column& column, const Column& intensity);
+
 /// Whether `column` could be the resolution: no wider than q, and not falling as an intensity does,
 /// or else NIST's negative length of a slit.
 [[nodiscard]] bool could_be_resolution(const Column& column, const Column& q);

@@ -60,6 +60,8 @@ struct Data {
   std::vector<double> correlations = {};
   /// "1/cm" if the file's was an inverse length, else the file's own word, or empty.
   std::string intensity_unit = {};
+  /// Whether each error is the Poisson noise of the point's own counts, with nothing subtracted.
+  bool is_counted = false;
 };
 
 /// Reads a file as instruments, reduction programs and spreadsheets write it: tables of text,

@@ -55,7 +55,7 @@ struct FitResult {
                             const FitOptions& options);
 
 /// The same for a measurement at the calculator's points. If its errors are correlated, this is a
-/// generalised least-squares fit.
+/// generalised least-squares fit. If it is counted, the final weights are from the model's counts.
 [[nodiscard]] FitResult fit(Calculator& calculator, const Data& data, const Parameters& start,
                             const FitOptions& options);
 
