@@ -196,6 +196,10 @@ WithStatus<cl_program> link_program(cl_context context_handle, cl_uint device_co
   const auto program =
       create<ProgramObject>(context, ProgramObject::Origin::link, "", std::move(linked));
   if (callback != nullptr) callback(program->handle(), user_data);
+  if (status != CL_SUCCESS) {
+    context->on_error.tell(
+        fmt::format("clLinkProgram returns {}: {}", status, program->state()->log));
+  }
   return {program->handle(), status};
 }
 

@@ -5,12 +5,11 @@
 #include "icd/answer.hpp"
 #include "icd/dispatch.hpp"
 #include "icd/platform.hpp"
+#include "runtime/coherence.hpp"
 #include "support/log.hpp"
 
 namespace surefoot::icd {
 namespace {
-
-using ErrorCallback = void(CL_CALLBACK*)(const char*, const void*, size_t, void*);
 
 struct Properties {
   std::vector<cl_context_properties> list;
@@ -40,16 +39,33 @@ Properties read_properties(const cl_context_properties* given) {
   return properties;
 }
 
-cl_context open_context(const std::shared_ptr<Device>& device, Properties properties) {
+/// Wraps `backend` where the device's own driver would compute in the program's memory.
+CoherentBackend* make_coherent(std::unique_ptr<Backend>& backend, const DeviceInfo& device) {
+  if (device.get<cl_device_type>(CL_DEVICE_TYPE) != CL_DEVICE_TYPE_CPU &&
+      device.get<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_FALSE) {
+    return nullptr;
+  }
+  backend = std::make_unique<CoherentBackend>(std::move(backend));
+  return static_cast<CoherentBackend*>(backend.get());
+}
+
+cl_context open_context(const std::shared_ptr<Device>& device, Properties properties,
+                        ErrorCallback on_error) {
   auto backend = device->offer.open();
   if (!backend) {
     log(LogLevel::warn, "cannot open {}: {}", device->offer.device.name(), backend.error().message);
   }
-  return create<Context>(device, std::move(properties.list), unwrap(std::move(backend)))->handle();
+  const auto context =
+      create<Context>(device, std::move(properties.list), on_error, unwrap(std::move(backend)));
+  context->core.when_lost([weak = std::weak_ptr(context)](const std::string& message) {
+    if (const auto lost = weak.lock()) lost->on_error.tell(message);
+  });
+  return context->handle();
 }
 
 cl_context create_context(const cl_context_properties* given, cl_uint count,
-                          const cl_device_id* devices, ErrorCallback callback, void* user_data) {
+                          const cl_device_id* devices, ErrorCallback::Function callback,
+                          void* user_data) {
   Properties properties = read_properties(given);
   require(count != 0 && devices != nullptr, CL_INVALID_VALUE, "no device is given");
   require_callback_for(user_data, callback);
@@ -59,15 +75,15 @@ cl_context create_context(const cl_context_properties* given, cl_uint count,
   }
   require(properties.platform == nullptr || properties.platform == device->platform,
           CL_INVALID_DEVICE, "the device is of another platform");
-  return open_context(device, std::move(properties));
+  return open_context(device, std::move(properties), {callback, user_data});
 }
 
 cl_context create_context_from_type(const cl_context_properties* given, cl_device_type type,
-                                    ErrorCallback callback, void* user_data) {
+                                    ErrorCallback::Function callback, void* user_data) {
   Properties properties = read_properties(given);
   require_callback_for(user_data, callback);
   const auto device = device_of_type(properties.platform, type);
-  return open_context(device, std::move(properties));
+  return open_context(device, std::move(properties), {callback, user_data});
 }
 
 void get_context_info(cl_context handle, cl_context_info query, size_t capacity, void* value,
@@ -89,6 +105,15 @@ void get_context_info(cl_context handle, cl_context_info query, size_t capacity,
 }
 
 }  // namespace
+
+Context::Context(std::shared_ptr<const Device> device,
+                 std::vector<cl_context_properties> properties, ErrorCallback on_error,
+                 std::unique_ptr<Backend> backend)
+    : device(std::move(device)),
+      properties(std::move(properties)),
+      on_error(on_error),
+      coherence(make_coherent(backend, this->device->offer.device)),
+      core(std::move(backend), this->device->offer.refusals) {}
 
 void Context::require_device(cl_device_id other) const {
   require(other == device->handle(), CL_INVALID_DEVICE, "{} is not the context's device",

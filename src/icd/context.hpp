@@ -4,17 +4,19 @@
 #include <vector>
 
 #include "icd/device.hpp"
+#include "icd/error_callback.hpp"
 #include "icd/handles.hpp"
 #include "runtime/context.hpp"
+
+namespace surefoot {
+class CoherentBackend;
+}
 
 namespace surefoot::icd {
 
 struct Context : Handled<cl_context> {
   Context(std::shared_ptr<const Device> device, std::vector<cl_context_properties> properties,
-          std::unique_ptr<Backend> backend)
-      : device(std::move(device)),
-        properties(std::move(properties)),
-        core(std::move(backend), this->device->offer.refusals) {}
+          ErrorCallback on_error, std::unique_ptr<Backend> backend);
 
   /// Refuses any device but this context's own with CL_INVALID_DEVICE.
   void require_device(cl_device_id other) const;
@@ -23,6 +25,9 @@ struct Context : Handled<cl_context> {
 
   const std::shared_ptr<const Device> device;
   const std::vector<cl_context_properties> properties;  ///< As given, with the closing zero.
+  const ErrorCallback on_error;
+  /// The backend of `core`, on a CPU or a device with unified memory. Otherwise null.
+  CoherentBackend* const coherence;
   surefoot::Context core;
 };
 

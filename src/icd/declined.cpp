@@ -15,7 +15,7 @@ cl_int refusal_of(const char* name, cl_int code, const void* handle, Kind kind) 
     if (kind != Kind::none) find_object(handle, kind);
     refuse(code, "Surefoot offers OpenCL 1.2 without images; `surefoot run --direct` has the rest");
   } catch (...) {
-    return status_of_current_exception(name);
+    return status_of_current_exception(name, {handle, kind});
   }
 }
 

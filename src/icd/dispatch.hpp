@@ -38,19 +38,20 @@ struct Entry<name, function> {
       function(args...);
       return CL_SUCCESS;
     } catch (...) {
-      return status_of_current_exception(name.text);
+      return status_of_current_exception(name.text, subject_of(args...));
     }
   }
 };
 
 template <typename Handle, typename Make>
-Handle make_at_boundary(const char* name, cl_int* status, const Make& make) noexcept {
+Handle make_at_boundary(const char* name, Subject subject, cl_int* status,
+                        const Make& make) noexcept {
   const os::DeferCancellation until_the_call_returns;
   WithStatus<Handle> made{};
   try {
     made = make();
   } catch (...) {
-    made.status = status_of_current_exception(name);
+    made.status = status_of_current_exception(name, subject);
   }
   if (status != nullptr) *status = made.status;
   return made.handle;
@@ -59,7 +60,7 @@ Handle make_at_boundary(const char* name, cl_int* status, const Make& make) noex
 template <CallName name, typename T, typename... Args, T* (*function)(Args...)>
 struct Entry<name, function> {
   static T* CL_API_CALL call(Args... args, cl_int* status) noexcept {
-    return make_at_boundary<T*>(name.text, status,
+    return make_at_boundary<T*>(name.text, subject_of(args...), status,
                                 [&] { return WithStatus<T*>{function(args...), CL_SUCCESS}; });
   }
 };
@@ -67,7 +68,8 @@ struct Entry<name, function> {
 template <CallName name, typename Handle, typename... Args, WithStatus<Handle> (*function)(Args...)>
 struct Entry<name, function> {
   static Handle CL_API_CALL call(Args... args, cl_int* status) noexcept {
-    return make_at_boundary<Handle>(name.text, status, [&] { return function(args...); });
+    return make_at_boundary<Handle>(name.text, subject_of(args...), status,
+                                    [&] { return function(args...); });
   }
 };
 

@@ -7,8 +7,9 @@
 
 namespace surefoot::icd {
 
-/// The copy of a CL_MEM_USE_HOST_PTR buffer's host memory to the device. It is put off until the
-/// first command, because programs fill that memory after they have made the buffer.
+/// The copy of a CL_MEM_USE_HOST_PTR buffer's host memory to a device with memory of its own. It is
+/// put off until the first command, because programs fill that memory after they have made the
+/// buffer.
 class InitialCopy {
  public:
   InitialCopy(surefoot::Context& context, std::shared_ptr<Buffer> buffer, const void* host);

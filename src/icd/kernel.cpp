@@ -108,7 +108,7 @@ void Kernel::set_argument(cl_uint index, std::size_t size, const void* value) {
   bindings_[index] = std::move(binding);
 }
 
-void Kernel::prepare_launch(const Grid& grid, Request& request) const {
+std::uint64_t Kernel::prepare_launch(const Grid& grid, Request& request) const {
   Operation& operation = request.operation;
   Launch launch{.program = executable_->id(), .kernel = info_->name, .grid = grid};
   launch.arguments.reserve(bindings_.size());
@@ -126,11 +126,8 @@ void Kernel::prepare_launch(const Grid& grid, Request& request) const {
             "the buffer for argument {} of {} has been released", index, info_->name);
     request.keep(std::move(memory));
   }
-  const std::uint64_t needed = local_memory_locked();
-  require(needed <= limits().local_memory, CL_OUT_OF_RESOURCES,
-          "{} needs {} bytes of local memory, and the device has {}", info_->name, needed,
-          limits().local_memory);
   operation.command = std::move(launch);
+  return local_memory_locked();
 }
 
 }  // namespace surefoot::icd

@@ -23,8 +23,9 @@ class Kernel : public Handled<cl_kernel> {
   [[nodiscard]] const Parameter& parameter(cl_uint index) const;
   [[nodiscard]] const Limits& limits() const { return program->context->device->limits; }
   [[nodiscard]] std::uint64_t max_group_size() const;
-  /// Above both of these, only the driver can tell whether it will launch a group.
-  [[nodiscard]] std::atomic<std::uint64_t>& largest_accepted_group() const {
+  /// Above both this and the stated limits, only the driver can tell whether it will launch a
+  /// group.
+  [[nodiscard]] Executable::Accepted& largest_accepted_group() const {
     return executable_->largest_accepted_group(*info_);
   }
 
@@ -33,9 +34,9 @@ class Kernel : public Handled<cl_kernel> {
 
   void set_argument(cl_uint index, std::size_t size, const void* value);
 
-  /// Makes `request` a launch with the arguments as they are now. Refuses if one is missing, or
-  /// if they need more local memory than the device has.
-  void prepare_launch(const Grid& grid, Request& request) const;
+  /// Makes `request` a launch with the arguments as they are now, and returns the local memory
+  /// that it needs. Refuses if one is missing.
+  std::uint64_t prepare_launch(const Grid& grid, Request& request) const;
 
   const std::shared_ptr<ProgramObject> program;
 

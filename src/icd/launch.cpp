@@ -55,6 +55,17 @@ Sizes checked_group(const Kernel& kernel, const Grid& grid, const size_t* local)
   return group;
 }
 
+/// A driver may launch what its own figures forbid, as rusticl does, so it is asked. Sizes that no
+/// device has are kept from it, since they overflow its sums.
+void require_possible_local_memory(const Kernel& kernel, std::uint64_t needed) {
+  constexpr std::uint64_t more_than_any_device_has = std::uint64_t{1} << 30;
+  const std::uint64_t stated = kernel.limits().local_memory;
+  const bool is_engine = kernel.program->context->device->offer.device.shares_host_memory;
+  require(needed <= stated || (!is_engine && needed < more_than_any_device_has),
+          CL_OUT_OF_RESOURCES, "{} needs {} bytes of local memory, and the device has {}",
+          kernel.info().name, needed, stated);
+}
+
 void launch(Request request, cl_command_type type, cl_kernel handle, cl_uint dimensions,
             const size_t* offset, const size_t* global, const size_t* local) {
   const auto kernel = checked<Kernel>(handle);
@@ -65,13 +76,16 @@ void launch(Request request, cl_command_type type, cl_kernel handle, cl_uint dim
   require(required[0] == 0 || grid.local == required, CL_INVALID_WORK_GROUP_SIZE,
           "{} requires a local size of {} x {} x {}", kernel->info().name, required[0], required[1],
           required[2]);
-  kernel->prepare_launch(grid, request);
+  const std::uint64_t bytes = kernel->prepare_launch(grid, request);
+  require_possible_local_memory(*kernel, bytes);
   const std::uint64_t items = grid.local ? *volume(*grid.local) : 0;
-  const bool is_doubtful =
-      items > kernel->largest_accepted_group() && items > kernel->max_group_size();
-  request.operation.refusable = is_doubtful;
+  Executable::Accepted& accepted = kernel->largest_accepted_group();
+  const bool doubts_items = items > accepted.items && items > kernel->max_group_size();
+  const bool doubts_bytes = bytes > accepted.local_memory && bytes > kernel->limits().local_memory;
+  request.operation.refusable = doubts_items || doubts_bytes;
   request.submit(type);
-  if (is_doubtful) kernel->largest_accepted_group() = items;
+  if (doubts_items) accepted.items = items;
+  if (doubts_bytes) accepted.local_memory = bytes;
 }
 
 void enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,

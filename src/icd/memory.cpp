@@ -6,6 +6,7 @@
 #include "icd/answer.hpp"
 #include "icd/dispatch.hpp"
 #include "platform/private_after_fork.hpp"
+#include "runtime/coherence.hpp"
 
 namespace surefoot::icd {
 namespace {
@@ -50,6 +51,9 @@ cl_mem create_buffer(cl_context context_handle, cl_mem_flags flags, size_t size,
           CL_INVALID_HOST_PTR, "a host pointer and a flag that uses it must come together");
   void* kept = (flags & CL_MEM_USE_HOST_PTR) != 0 ? contents : nullptr;
   auto core = unwrap(context->core.create_buffer(size, kept != nullptr ? nullptr : contents));
+  if (kept != nullptr && context->coherence != nullptr) {
+    unwrap(context->coherence->bind(*core, kept, (flags & CL_MEM_READ_ONLY) == 0));
+  }
   return create<Memory>(std::move(context), std::move(core), flags, kept)->handle();
 }
 
@@ -112,9 +116,10 @@ Memory::Memory(std::shared_ptr<Context> context, std::shared_ptr<Buffer> core, c
       origin(0),
       size(this->core->size()),
       host_pointer(static_cast<std::byte*>(host_pointer)),
-      initial_copy(host_pointer != nullptr ? std::make_shared<InitialCopy>(this->context->core,
-                                                                           this->core, host_pointer)
-                                           : nullptr) {}
+      initial_copy(
+          host_pointer != nullptr && this->context->coherence == nullptr
+              ? std::make_shared<InitialCopy>(this->context->core, this->core, host_pointer)
+              : nullptr) {}
 
 Memory::Memory(const std::shared_ptr<Memory>& parent, cl_mem_flags flags,
                const cl_buffer_region& region)

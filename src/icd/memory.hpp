@@ -51,7 +51,7 @@ class Memory : public Handled<cl_mem> {
   const std::uint64_t origin;  ///< In `core`.
   const std::uint64_t size;
   std::byte* const host_pointer;  ///< Of this buffer's first byte, with CL_MEM_USE_HOST_PTR.
-  /// Shared with the parent. Null without CL_MEM_USE_HOST_PTR.
+  /// Shared with the parent. Null without CL_MEM_USE_HOST_PTR, or if the context keeps it coherent.
   const std::shared_ptr<InitialCopy> initial_copy;
 
  private:

@@ -19,19 +19,24 @@ LogLevel level_for(cl_int code) {
   return is_shortage && !has_warned.exchange(true) ? LogLevel::warn : LogLevel::debug;
 }
 
-cl_int report_current_exception(const char* call) {
+cl_int report_current_exception(const char* call, Subject subject) {
+  const auto report = [&](LogLevel level, cl_int code, const std::string& message) {
+    log(level, "{}", message);
+    tell_context_of(subject, message);
+    return code;
+  };
   try {
     throw;
   } catch (const Error& error) {
     const cl_int code = error.code < 0 ? error.code : CL_OUT_OF_RESOURCES;
-    log(level_for(code), "{} returns {}: {}", call, code, error.message);
-    return code;
+    return report(level_for(code), code,
+                  fmt::format("{} returns {}: {}", call, code, error.message));
   } catch (const std::bad_alloc&) {
-    log(level_for(CL_OUT_OF_HOST_MEMORY), "{} ran out of memory{}", call, os::limit_behind(ENOMEM));
-    return CL_OUT_OF_HOST_MEMORY;
+    return report(level_for(CL_OUT_OF_HOST_MEMORY), CL_OUT_OF_HOST_MEMORY,
+                  fmt::format("{} ran out of memory{}", call, os::limit_behind(ENOMEM)));
   } catch (const std::exception& exception) {
-    log(LogLevel::warn, "{} failed: {}", call, exception.what());
-    return CL_OUT_OF_RESOURCES;
+    return report(LogLevel::warn, CL_OUT_OF_RESOURCES,
+                  fmt::format("{} failed: {}", call, exception.what()));
   }
 }
 
@@ -46,9 +51,9 @@ void require_list(const void* list, cl_uint length, const char* name, cl_int cod
           name, list == nullptr ? "null" : "given", length);
 }
 
-cl_int status_of_current_exception(const char* call) noexcept {
+cl_int status_of_current_exception(const char* call, Subject subject) noexcept {
   try {
-    return report_current_exception(call);
+    return report_current_exception(call, subject);
   } catch (...) {
     return CL_OUT_OF_HOST_MEMORY;
   }

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "icd/error_callback.hpp"
 #include "support/error.hpp"
 
 // Inside the ICD an Error is thrown, and the entry point (icd/dispatch.hpp) turns it into a status.
@@ -42,7 +43,8 @@ void require_callback_for(const void* user_data, Callback* callback) {
           "there is user data but no callback");
 }
 
-/// Logs the exception that is being handled, and returns the status that stands for it.
-cl_int status_of_current_exception(const char* call) noexcept;
+/// Reports the exception that is being handled, to the log and to the subject's context, and
+/// returns the status that stands for it.
+cl_int status_of_current_exception(const char* call, Subject subject) noexcept;
 
 }  // namespace surefoot::icd

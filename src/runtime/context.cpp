@@ -44,6 +44,10 @@ Executable::~Executable() {
 Context::Context(std::unique_ptr<Backend> backend, Refusals refusals)
     : scheduler_(Scheduler::start(std::move(backend), refusals)) {}
 
+void Context::when_lost(std::function<void(const std::string& message)> callback) {
+  scheduler_->when_lost(std::move(callback));
+}
+
 Result<std::shared_ptr<Buffer>> Context::create_buffer(std::uint64_t size, const void* contents) {
   const auto storage = scheduler_->shareable_memory(size);
   SUREFOOT_TRY(storage);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -28,9 +29,15 @@ class Executable {
   [[nodiscard]] ProgramId id() const { return id_; }
   [[nodiscard]] const BuildReport& report() const { return *report_; }
 
-  /// The most items that the device has launched in a group of one of the report's kernels. It is
-  /// kept here because some programs make a kernel object for each launch.
-  [[nodiscard]] std::atomic<std::uint64_t>& largest_accepted_group(const KernelInfo& kernel) const {
+  /// The most that the device has launched in a group of one kernel.
+  struct Accepted {
+    std::atomic<std::uint64_t> items{0};
+    std::atomic<std::uint64_t> local_memory{0};
+  };
+
+  /// For one of the report's kernels. It is kept here because some programs make a kernel object
+  /// for each launch.
+  [[nodiscard]] Accepted& largest_accepted_group(const KernelInfo& kernel) const {
     return accepted_groups_[&kernel - report_->kernels.data()];
   }
 
@@ -38,7 +45,7 @@ class Executable {
   std::shared_ptr<Scheduler> scheduler_;
   ProgramId id_;
   std::shared_ptr<const BuildReport> report_;
-  mutable std::vector<std::atomic<std::uint64_t>> accepted_groups_;
+  mutable std::vector<Accepted> accepted_groups_;
 };
 
 /// A set of buffers, programs and queues on one backend, whose commands must take effect as if in
@@ -49,6 +56,10 @@ class Executable {
 class Context {
  public:
   explicit Context(std::unique_ptr<Backend> backend, Refusals refusals = Refusals::returned);
+
+  /// Has `callback` told why, if the context fails from now on. It runs as an event's callback
+  /// does.
+  void when_lost(std::function<void(const std::string& message)> callback);
 
   /// `contents` is null, or `size` bytes that are copied before this returns.
   Result<std::shared_ptr<Buffer>> create_buffer(std::uint64_t size, const void* contents);

@@ -68,6 +68,11 @@ Result<void> Scheduler::check_usable() {
   return {};
 }
 
+void Scheduler::when_lost(std::function<void(const std::string& message)> callback) {
+  const Lock lock(mutex_);
+  on_loss_ = std::move(callback);
+}
+
 Result<HostMemory> Scheduler::shareable_memory(std::uint64_t size) {
   SUREFOOT_TRY(check_usable());
   Lock lock(mutex_);
@@ -414,13 +419,15 @@ void Scheduler::complete_oldest(Lock& lock, Stream& stream) {
 }
 
 void Scheduler::fail(const Error& error) {
-  if (error.fault == Fault::device || error.fault == Fault::wrong_result) {
-    log(LogLevel::warn,
-        "{} failed while {}. The context is lost. Run `surefoot doctor` to learn more.",
-        backend_->device().name(), error.message);
-  } else {
-    log(LogLevel::warn, "a context was lost while {}", error.message);
-  }
+  const std::string message =
+      error.fault == Fault::device || error.fault == Fault::wrong_result
+          ? fmt::format(
+                "{} failed while {}. The context is lost. Run `surefoot doctor` to learn more.",
+                backend_->device().name(), error.message)
+          : fmt::format("a context was lost while {}", error.message);
+  log(LogLevel::warn, "{}", message);
+  if (on_loss_)
+    event_thread_->post([tell = std::exchange(on_loss_, {}), message] { tell(message); });
   backend_->abandon();
   failure_ = error;
   for (Stream& stream : streams_) {

@@ -58,6 +58,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
 
   /// An error once the context has failed, or in a forked child.
   Result<void> check_usable();
+  void when_lost(std::function<void(const std::string& message)> callback);
 
   [[nodiscard]] const DeviceInfo& device() const { return backend_->device(); }
   [[nodiscard]] std::shared_ptr<PinnedAllocator> pinned_allocator() const {
@@ -150,6 +151,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   /// program may take the end of a later command to mean that this one has its result.
   std::optional<Error> unheard_error_;
   std::optional<Error> failure_;
+  std::function<void(const std::string&)> on_loss_;
 };
 
 }  // namespace surefoot

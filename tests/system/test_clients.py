@@ -53,3 +53,20 @@ def test_sasmodels_matches_its_own_c_code_with_no_driver_installed(machine):
             np.testing.assert_allclose(
                 results[precision]["intensity"], results["c"]["intensity"], rtol=tolerance
             )
+
+
+def test_the_error_callback_hears_of_a_lost_context_and_may_call_opencl(machine):
+    machine.add_driver("card", "crash launch")
+    result = machine.run(sys.executable, CLIENTS / "error_callback.py", flags=["--no-fallback"])
+    assert result.returncode == 0, result.stderr
+    message, user_data, status = result.stdout.splitlines()
+    assert message.startswith("card failed while launching idle")
+    assert "The context is lost" in message
+    assert (user_data, status) == ("42", "-5")
+
+
+@pytest.mark.parametrize(("habit", "outcome"), [("", "2047"), ("refuses-group 256", "-5")])
+def test_a_driver_decides_on_more_local_memory_than_it_claims(machine, habit, outcome):
+    machine.add_driver("card", "local-memory 4096", habit)
+    result = machine.run(sys.executable, CLIENTS / "local_memory.py", 8192, 1 << 62)
+    assert output_of(result).split() == [outcome, outcome, "-5", "-5"]

@@ -37,10 +37,12 @@ def count_right(result, count):
     return count - expected.count(None)
 
 
-def test_planned_faults_of_every_kind_lose_nothing(machine):
-    first, count = seeds(50)
+@pytest.mark.parametrize(("kind", "usual_count"), [("gpu", 50), ("integrated", 20)])
+def test_planned_faults_of_every_kind_lose_nothing(machine, kind, usual_count):
+    first, count = seeds(usual_count)
     machine.timeout += count
-    plan = f"{machine.add_driver('gpu')}.faults"
+    driver = machine.add_driver("gpu", f"type {kind}")
+    plan = f"{driver}.faults"
     program = machine.build / "tests/planned_faults"
     result = machine.run(
         program, plan, first, count, SUREFOOT_PATIENCE=0.3, SUREFOOT_CHECKPOINT_BUDGET="none"

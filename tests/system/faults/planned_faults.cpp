@@ -46,12 +46,14 @@ void run(const cl::Device& device, const char* plan_file, unsigned seed,
   std::mt19937 random(seed);
   const std::vector<Step> steps = Sequence::random_steps(random);
   // Launches on this vendor's driver are spared events.
-  const char* vendor = seed % 4 < 2 ? "" : "vendor NVIDIA\n";
-  std::ofstream(plan_file) << vendor << random_fault(random, steps);
+  const std::string nature =
+      std::string(seed % 4 < 2 ? "" : "vendor NVIDIA\n") +
+      (surefoot::testing::has_unified_memory(device) ? "type integrated\n" : "");
+  std::ofstream(plan_file) << nature << random_fault(random, steps);
   Sequence sequence(device, random(), traits);
   // What the fresh worker meets: nothing, or a second fault during the recovery.
   const std::string action = random_action(random);
-  std::ofstream(plan_file) << vendor
+  std::ofstream(plan_file) << nature
                            << (seed % 2 == 0 ? ""
                                              : action + any_of(random, {" open", " allocate"}));
   for (const Step step : steps) sequence.take(step);

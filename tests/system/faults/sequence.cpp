@@ -62,6 +62,12 @@ void require(bool condition, const char* what) {
 
 }  // namespace
 
+bool has_unified_memory(const cl::Device& device) {
+  cl_bool answer = CL_FALSE;
+  device.getInfo(CL_DEVICE_HOST_UNIFIED_MEMORY, &answer);
+  return answer != CL_FALSE;
+}
+
 cl_uint Sequence::number_of_compiler(const cl::Device& device) {
   const cl::Context context(device);
   cl::CommandQueue queue(context, device);
@@ -91,7 +97,8 @@ Sequence::Sequence(const cl::Device& device, unsigned seed, const Traits& traits
       traits_(traits),
       context_(device),
       others_(context_, other_source),
-      alignment_(device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8 / word) {
+      alignment_(device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8 / word),
+      has_unified_memory_(has_unified_memory(device)) {
   queues_.emplace_back(context_, device);
   queues_.emplace_back(context_, device, CL_QUEUE_PROFILING_ENABLE);
   queues_.emplace_back(context_, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
@@ -338,6 +345,18 @@ void Sequence::settle() {
   for (cl::UserEvent& gate : std::exchange(gates_, {})) gate.setStatus(CL_COMPLETE);
   if (!previous_.empty()) cl::Event::waitForEvents(previous_);
   for (const auto& action : std::exchange(once_settled_, {})) action();
+  if (has_unified_memory_) use_host_pointers();
+}
+
+void Sequence::use_host_pointers() {
+  for (const auto& memory : memories_) {
+    if (!memory->host_pointer) continue;
+    require(*memory->host_pointer == memory->model, "a host pointer shows the wrong data");
+    for (std::size_t left = below(4); left != 0; --left) {
+      const std::size_t at = below(memory->model.size());
+      (*memory->host_pointer)[at] = memory->model[at] = random_();
+    }
+  }
 }
 
 void Sequence::check_everything() {

@@ -10,6 +10,8 @@
 
 namespace surefoot::testing {
 
+bool has_unified_memory(const cl::Device& device);
+
 /// Makes random OpenCL calls on a context, and does the same to plain vectors. Whatever the host
 /// can see must equal them, or a call throws.
 ///
@@ -96,6 +98,8 @@ class Sequence {
   void map();
   void unmap(Memory& memory);
   void settle();
+  /// Reads and writes them without a map.
+  void use_host_pointers();
 
   std::mt19937 random_;
   Traits traits_;
@@ -105,6 +109,7 @@ class Sequence {
   cl::Context context_;
   cl::Program others_;
   std::size_t alignment_;  // Of sub-buffers, in words.
+  bool has_unified_memory_;
   std::vector<cl::CommandQueue> queues_;
   cl::Kernel mix_;
   cl_uint factor_ = 0;

@@ -150,9 +150,11 @@ TEST_F(Buffers, AUsedHostPointerIsKeptUpByMapAndUnmap) {
   EXPECT_EQ(Ints(storage.begin(), storage.begin() + 3), (Ints{0, 2, 4}));
 }
 
-TEST_F(Buffers, AUsedHostPointerIsCopiedInOnceAtTheFirstCommand) {
+TEST_F(Buffers, AUsedHostPointerIsCopiedInAtTheFirstCommand) {
   cl_kernel twice = kernel(doubling);
   const size_t step = alignment();
+  const bool is_unified =
+      info<cl_bool>(clGetDeviceInfo, device, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE;
   for (const size_t count : {2 * step, size_t{1} << 19}) {
     Ints host(count);
     cl_mem data = own(made(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, 4 * count, host.data()),
@@ -162,7 +164,7 @@ TEST_F(Buffers, AUsedHostPointerIsCopiedInOnceAtTheFirstCommand) {
               CL_INVALID_VALUE);
     std::ranges::fill(host, 5);
     launch(twice, part);
-    std::ranges::fill(host, -1);
+    if (!is_unified) std::ranges::fill(host, -1);
     Ints expected(count, 5);
     std::fill_n(&expected[step], step, 10);
     EXPECT_EQ(read(data), expected);
