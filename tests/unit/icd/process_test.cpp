@@ -136,30 +136,5 @@ TEST(Process, KeepsItsSignalsLocaleAndOutput) {
   EXPECT_STREQ(std::setlocale(LC_ALL, nullptr), "C");
 }
 
-TEST(Printf, FollowsTheOrderOfEventsAcrossQueues) {
-  Client client;
-  cl_kernel kernel = client.kernel(R"(
-    kernel void k(int name, int steps) {
-      volatile uint x = name;
-      for (int step = 0; step < steps; ++step) x = x * x + step;
-      printf("%d", name);
-    })");
-  ::testing::internal::CaptureStdout();
-  cl_event last = client.user_event();
-  cl_event gate = last;
-  // They share no buffer, and each is quicker than the one that it waits for.
-  for (const cl_int name : {3, 2, 1, 0}) {
-    const cl_int steps = name * 5'000'000;
-    EXPECT_OK(clSetKernelArg(kernel, 0, sizeof name, &name));
-    EXPECT_OK(clSetKernelArg(kernel, 1, sizeof steps, &steps));
-    cl_event event = nullptr;
-    EXPECT_OK(clEnqueueTask(client.new_queue(0), kernel, 1, &last, &event));
-    last = client.own(event, clReleaseEvent);
-  }
-  EXPECT_OK(clSetUserEventStatus(gate, CL_COMPLETE));
-  EXPECT_OK(clWaitForEvents(1, &last));
-  EXPECT_EQ(::testing::internal::GetCapturedStdout(), "3210");
-}
-
 }  // namespace
 }  // namespace surefoot::testing

@@ -61,6 +61,50 @@ TEST_F(Queues, AUserEventHoldsItsQueueAndDependantsButNoOthers) {
   EXPECT_EQ(gate->finish(CL_COMPLETE).error().code, CL_INVALID_OPERATION);
 }
 
+/// Lets all commands end, and then reports the queue that was opened last before the others.
+class LastQueueFirst : public BackendDecorator {
+ public:
+  using BackendDecorator::BackendDecorator;
+
+  void submit(const Command& command, const Submission& how) override {
+    ++running_;
+    inner_->submit(command, how);
+  }
+
+  Result<std::optional<Completion>> wait(Deadline /*deadline*/) override {
+    for (; running_ != 0; --running_) ended_.push_back(*must(inner_->wait(no_deadline)));
+    if (ended_.empty()) return std::optional<Completion>();
+    const auto next = std::ranges::max_element(ended_, {}, &Completion::queue);
+    std::optional<Completion> completion = std::move(*next);
+    ended_.erase(next);
+    return completion;
+  }
+
+ private:
+  int running_ = 0;
+  std::vector<Completion> ended_;
+};
+
+TEST(Printing, FollowsTheOrderOfEventsHoweverQueuesReport) {
+  Worker worker = must(Worker::start_engine());
+  Context context(
+      std::make_unique<LastQueueFirst>(order_by_hazards(worker.open(0, engine_device({}), {}))));
+  const auto program =
+      must(context.build(source_of(R"(kernel void k(int n) { printf("%d", n); })")));
+  const auto gate = must(context.create_user_event());
+  std::vector<std::shared_ptr<Queue>> queues;
+  auto last = gate;
+  for (const int n : {1, 2, 3}) {
+    queues.push_back(must(context.create_queue(Order::in_order, Timed::no)));
+    last = must(queues.back()->enqueue(
+        {Launch{program->id(), "k", {ValueArgument{bytes_of(n)}}}, {program}, {last}}));
+  }
+  ::testing::internal::CaptureStdout();
+  must(gate->finish(CL_COMPLETE));
+  must(last->wait());
+  EXPECT_EQ(::testing::internal::GetCapturedStdout(), "123");
+}
+
 TEST_F(Queues, OutOfOrderOnesPassAHeldCommandUntilABarrier) {
   const auto gate = must(context.create_user_event());
   const auto queue = new_queue(Order::out_of_order);
