@@ -102,7 +102,7 @@ class Replay {
   bool is_checking_ = false;             // Nothing follows until the answer has come.
   Variance printed_variance_ = 0;
   std::uint64_t checks_begun_ = 0;
-  std::optional<std::uint64_t> last_check_;  // Set in a second opinion: it stops after so many checks.
+  std::optional<std::uint64_t> last_check_;  // A second opinion stops after so many checks.
 
   std::optional<std::string_view> diverged_at_;
   std::optional<SecondOpinion> opinion_;
