@@ -41,6 +41,13 @@ def test_files_that_take_the_numbers_of_our_descriptors_are_left_alone(any_devic
     assert [file.read_text() for file in any_device.root.glob("results-*")] == ["results"] * 24
 
 
+def test_a_program_that_closes_our_descriptors_does_not_demote_its_gpu(machine):
+    machine.add_driver("gpu")
+    for _ in range(3):
+        assert "Surefoot's file descriptors" in succeeds(machine, "close", 3).stderr
+    assert succeeds(machine, "group").stderr == ""
+
+
 @pytest.mark.parametrize(("count", "limits"), [(1000, ""), (5_000_000, ""), (1000, "-f 1000")])
 def test_a_forked_child_sees_a_mapped_buffer_as_of_the_fork(any_device, count, limits):
     succeeds(any_device, "fork", count, limits=limits)

@@ -6,6 +6,7 @@
 
 #include "devices/cache/store.hpp"
 #include "ipc/codec.hpp"
+#include "platform/descriptor.hpp"
 #include "platform/directory.hpp"
 #include "platform/host.hpp"
 #include "platform/scratch_directory.hpp"
@@ -24,8 +25,10 @@ constexpr std::size_t faults_that_demote = 3;
 constexpr std::size_t most_incidents = 12;
 constexpr std::size_t longest_cause = 1000;
 
-/// A shortage of memory, and a program or launch that the device turned down, are no defects.
+/// A shortage of memory, and a program or launch that the device turned down, are no defects. Nor
+/// is the end of a worker whose link the program has closed.
 bool is_a_defect(const Error& cause) {
+  if (cause.fault == Fault::device && os::program_closed_descriptors()) return false;
   if (is_fatal_shortage(cause.message)) return false;
   constexpr int first_refusal = CL_INVALID_VALUE;
   const bool refused = cause.code <= first_refusal && cause.code != CL_INVALID_COMMAND_QUEUE &&
