@@ -94,13 +94,12 @@ void RecoveryPolicy::note_setback(std::size_t candidate, Setback setback) {
   const auto drop = [&](std::size_t which) {
     std::erase_if(plan_, [&](const Attempt& attempt) { return attempt.candidate == which; });
   };
-  // After a disagreement, the order of atomics may yet fall as it did the first time.
-  if (setback == Setback::refusal ||
-      (setback == Setback::disagreement && is_own && repeats_left_-- > 0)) {
-    plan_.push_front({candidate});
-  } else if (setback == Setback::fault && candidate == engine_ && !is_own &&
-             engine_repeats_left_-- > 0) {
-    // It has no driver to be at fault, so most likely it was killed too.
+  // The order of atomics may yet fall as it did the first time.
+  const bool may_yet_agree = setback == Setback::disagreement && is_own && repeats_left_-- > 0;
+  // The engine has no driver to be at fault, so most likely it was killed too.
+  const bool was_killed_too =
+      setback == Setback::fault && candidate == engine_ && !is_own && engine_repeats_left_-- > 0;
+  if (setback == Setback::refusal || may_yet_agree || was_killed_too) {
     plan_.push_front({candidate});
   } else if (setback == Setback::bad_kernel) {
     // Devices forgive different things, so the one that failed has one more go unless it had one.
