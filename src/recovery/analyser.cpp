@@ -30,7 +30,8 @@ const ProgramFacts* PendingFacts::wait(Deadline deadline) const {
   return get();
 }
 
-void PendingFacts::fulfil(std::shared_ptr<const ProgramFacts> facts) {
+void PendingFacts::fulfil(std::shared_ptr<const ProgramFacts> facts, bool may_be_retried) {
+  may_be_retried_ = may_be_retried;
   facts_ = std::move(facts);
   ready_.store(facts_.get(), std::memory_order_release);
   promise_.set_value();
@@ -60,7 +61,7 @@ class Analyser::Service {
       try {
         thread_ = os::start_thread("surefoot-facts", [this] { serve(); });
       } catch (const std::system_error& error) {
-        return answer->fulfil(facts_after_failure(error.what()));
+        return answer->fulfil(facts_after_failure(error.what()), true);
       }
       is_running_ = true;
     }
@@ -93,7 +94,9 @@ class Analyser::Service {
     auto facts = analyse(request.source);
     // The worker may have been killed from outside, which says nothing of the program.
     if (!facts && facts.error().fault != Fault::timeout) facts = analyse(request.source);
-    pending->fulfil(facts ? *std::move(facts) : facts_after_failure(facts.error().message));
+    if (facts) return pending->fulfil(*std::move(facts));
+    pending->fulfil(facts_after_failure(facts.error().message),
+                    facts.error().fault != Fault::timeout);
   }
 
   Result<std::shared_ptr<const ProgramFacts>> analyse(

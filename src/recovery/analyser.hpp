@@ -18,14 +18,17 @@ class PendingFacts {
   [[nodiscard]] const ProgramFacts* get() const { return ready_.load(std::memory_order_acquire); }
   /// Null at the deadline. A forked child does not wait, since nothing works for it.
   [[nodiscard]] const ProgramFacts* wait(Deadline deadline) const;
+  /// Once they have come: whether the analysis failed for a reason that may pass.
+  [[nodiscard]] bool may_be_retried() const { return get() != nullptr && may_be_retried_; }
 
  private:
   friend class Analyser;
 
-  void fulfil(std::shared_ptr<const ProgramFacts> facts);
+  void fulfil(std::shared_ptr<const ProgramFacts> facts, bool may_be_retried = false);
 
   std::atomic<const ProgramFacts*> ready_{nullptr};
   std::shared_ptr<const ProgramFacts> facts_;
+  bool may_be_retried_ = false;
   std::promise<void> promise_;
   std::future<void> fulfilled_ = promise_.get_future();
   os::ProcessMark process_;

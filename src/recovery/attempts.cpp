@@ -37,7 +37,9 @@ std::optional<std::string> kernel_with_lost_variables(Programs& programs) {
 
 Attempts::Attempts(const ReplayInputs& inputs, RecoveryPolicy& policy,
                    RecoveryPolicy::Incident incident)
-    : inputs_(inputs), policy_(policy), incident_(std::move(incident)) {}
+    : inputs_(inputs), policy_(policy), incident_(std::move(incident)) {
+  inputs_.programs.retry_facts();
+}
 
 Result<std::unique_ptr<Replay>> Attempts::run(Deadline deadline, Seconds elapsed) {
   if (!is_planned_) {

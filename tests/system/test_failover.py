@@ -196,6 +196,12 @@ def test_a_device_that_computes_something_else_is_an_error_and_no_recovery(machi
     assert "nothing lost" not in result.stderr
 
 
+def test_an_idle_journal_lets_go_of_a_released_buffer(machine):
+    machine.add_driver("gpu")
+    result = script(machine, "idle_after_release")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
 def is_running(pid):
     try:
         return ") Z " not in Path(f"/proc/{pid}/stat").read_text()

@@ -230,8 +230,29 @@ void Checkpointer::take(const Replica::Step& step, Seconds gap) {
                                              : shadows_->take(step);
 }
 
+/// No next command may come to make room, so a program that has released its buffers gets their
+/// memory back here.
+void Checkpointer::shrink_while_idle() {
+  const auto is_too_large = [&] {
+    return journal_.is_whole() && journal_.command_bytes() > allowance();
+  };
+  if (is_too_large()) commit_last_full();
+  if (!is_too_large()) return;
+  if (!writer_) {
+    begin(journal_.fed(), true, true);
+    is_for_memory_ = true;
+  }
+  writer_->save_all({.alone = true});
+  end_if_arrived();
+}
+
 void Checkpointer::advance() {
   if (shadows_) shadows_->advance();
+  end_if_arrived();
+  if (journal_.first_pending() == journal_.end()) shrink_while_idle();
+}
+
+void Checkpointer::end_if_arrived() {
   if (!writer_ || !writer_->has_arrived() || journal_.first_pending() < writer_->position()) return;
   if (is_for_memory_) are_cheap_ = writer_->saved_bytes() <= command_bytes_at_begin_ / 8;
   auto checkpoint = writer_->finish(costs_);

@@ -78,6 +78,8 @@ class Checkpointer {
   void try_to_resume(std::span<const Access> accesses, const Submission& how);
   void commit(Sequence position);
   void commit_last_full();
+  void shrink_while_idle();
+  void end_if_arrived();
   void settle(Checkpoint checkpoint);
 
   Journal& journal_;

@@ -73,6 +73,14 @@ std::vector<std::shared_ptr<ProgramRecord>> Programs::launched() {
   return programs;
 }
 
+void Programs::retry_facts() {
+  for (const auto& program : launched()) {
+    if (!program->facts || !program->facts->may_be_retried()) continue;
+    program->facts = nullptr;
+    request_facts(*program);
+  }
+}
+
 bool Programs::await_facts(Deadline deadline) {
   return std::ranges::all_of(launched(), [&](const auto& program) {
     return !program->facts || program->facts->wait(deadline) != nullptr;

@@ -60,6 +60,9 @@ class Programs {
   /// Those that were launched, and still matter.
   [[nodiscard]] std::vector<std::shared_ptr<ProgramRecord>> launched();
 
+  /// Asks again for the facts of those whose analysis failed, as when its worker was killed.
+  void retry_facts();
+
   /// Whether the facts of all those have come by the deadline.
   bool await_facts(Deadline deadline);
 

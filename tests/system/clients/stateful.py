@@ -257,6 +257,25 @@ def engine_killed_with_variables():
     assert fails(lambda: session.read(y))
 
 
+def resident_megabytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") >> 20
+
+
+def idle_after_release():
+    session = Session()
+    session.count_to(1)
+    before = resident_megabytes()
+    y = session.buffer(np.ones(100 << 20, np.int32))
+    session.kernel(STEP)(session.queue, (64,), None, y)
+    session.queue.finish()
+    assert resident_megabytes() > before + 350
+    y.release()
+    deadline = time.monotonic() + 60
+    while resident_megabytes() > before + 256:
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
 def killed():
     session = Session()
     session.kernel(STEP)(session.queue, (1,), None, session.buffer([0]))

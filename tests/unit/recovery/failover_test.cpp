@@ -240,6 +240,19 @@ TEST_F(Failover, ALaunchThatAKilledEngineCutShortRunsAgain) {
   EXPECT_EQ(first_byte(y), 41);
 }
 
+TEST_F(Failover, AnAnalysisThatCouldNotStartPinsNothing) {
+  engine_starts = false;
+  start({breakable(), healthy});
+  run(Build{static_cast<ProgramId>(mix), source_of("\nmix")});
+  run(Build{ProgramId{99}, source_of("\nmix")});
+  // Each analysis is tried twice, so by the third failure the first has its answer.
+  while (failed_starts < 3) std::this_thread::yield();
+  const auto y = buffer_of_ones(1);
+  run(launch_of(mix, y, y));
+  engine_starts = is_broken = true;
+  EXPECT_EQ(first_byte(y), 9);
+}
+
 class Refusal : public ModelChain, public ::testing::WithParamInterface<Mishap> {};
 
 TEST_P(Refusal, LeavesTheContextWholeAndOnItsDevice) {

@@ -60,7 +60,13 @@ void ModelChain::start(const std::vector<ModelDevice::Fate>& fates) {
       is_analysis ? void(++analyses) : void(++opened[index]);
     };
     const Habits habits = index == 0 ? habits_of_first : index == 1 ? habits_of_second : Habits();
-    chain.push_back({device, [=, fate = fates[index]]() -> Result<std::unique_ptr<Backend>> {
+    chain.push_back({device,
+                     [=, this, is_engine = index + 1 == fates.size(),
+                      fate = fates[index]]() -> Result<std::unique_ptr<Backend>> {
+                       if (is_engine && !engine_starts) {
+                         ++failed_starts;
+                         return Error{Fault::internal, CL_OUT_OF_HOST_MEMORY, "no process"};
+                       }
                        return std::make_unique<ModelDevice>(device, habits, fate, on_use);
                      }});
   }

@@ -71,6 +71,8 @@ class ModelChain : public ::testing::Test {
   bool has_own_memory = false;
   std::size_t too_small = 99;
   bool is_broken = false;
+  std::atomic<bool> engine_starts = true;
+  std::atomic<int> failed_starts = 0;
   std::vector<int> opened;  ///< How many workers of each device were used, but not for analysis.
   std::atomic<std::size_t> analyses = 0;
   std::unique_ptr<Backend> backend;
