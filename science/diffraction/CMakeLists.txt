@@ -21,7 +21,7 @@ surefoot_science_library(diffraction SOURCES ${sources}
        PkgConfig::DIFFRACTION_HDF5 PkgConfig::DIFFRACTION_MD Threads::Threads)
 surefoot_embed_kernels(surefoot-diffraction FILES kernels/integrate.cl
   NAMESPACE surefoot::diffraction::kernels
-  DEFINES PIXEL=int MARK=INT_MAX LANES=32 HAS_PAIRS=1 HAS_DARK=1 IS_POISSON=1 CORRELATES=1
+  DEFINES PIXEL=int MARK=INT_MAX LANES=32 HAS_PAIRS=1 HAS_DARK=1 IS_POISSON=0 CORRELATES=1
           READS_AHEAD=1 TEAM=64)
 # Lets square roots be instructions. No result changes.
 target_compile_options(surefoot-diffraction PRIVATE -fno-math-errno)

@@ -84,6 +84,7 @@ kernel void sum_segments(MATRIX_AND_FRAME, global float4* sums, global float* cr
   if (CORRELATES && slot < slot_count) crossed[slot] = cross;
 }
 
+#if CORRELATES
 // The same for the matrix of overlaps, whose sums are covariances.
 kernel void sum_overlaps(MATRIX_AND_FRAME, global float* sums) {
   const int lane = get_global_id(0);
@@ -106,6 +107,7 @@ kernel void sum_overlaps(MATRIX_AND_FRAME, global float* sums) {
   const uint next_slot = next_slots[index * LANES + lane];
   if (next_slot < slot_count) sums[next_slot] = next_sum;
 }
+#endif
 
 // A sum that keeps what rounding drops, by Knuth's two-sum.
 typedef struct {
@@ -127,34 +129,7 @@ float bin_variance(float4 sum, float least) {
   return IS_POISSON ? fmax(sum.z, fmin(least, sum.w * sum.w)) : sum.z;
 }
 
-// One item for each bin. After the results of sum_bins it writes a row of all bins for each lag from
-// 0 to `lags`: the covariance of the signals of a bin and of the bin that much further on.
-kernel void sum_covariances(global const float4* sums, global const float* crossed,
-                            global const uint* first_slots, global const float* overlap_sums,
-                            global const uint* first_overlap_slots, uint has_overlaps,
-                            global const float* least_variances, uint bins, uint lags,
-                            global float* results) {
-  const uint bin = get_global_id(0);
-  if (bin >= bins) return;
-  global float* const covariances = results + 3 * bins + bin;
-  Total total = {0.0f, 0.0f};
-  for (uint slot = first_slots[bin]; slot < first_slots[bin + 1]; ++slot) {
-    total = plus(total, (float4)(crossed[slot], 0.0f, sums[slot].zw));
-  }
-  const float4 own = total.high + total.low;
-  covariances[0] = bin_variance(own, least_variances[bin]);
-  for (uint lag = 1; lag <= lags; ++lag) {
-    Total covariance = {(float4)(lag == 1 ? own.x : 0.0f), (float4)(0.0f)};
-    if (has_overlaps) {
-      global const uint* const first = first_overlap_slots + (lag - 1) * bins + bin;
-      for (uint slot = first[0]; slot < first[1]; ++slot) {
-        covariance = plus(covariance, (float4)(overlap_sums[slot]));
-      }
-    }
-    covariances[lag * bins] = covariance.high.x + covariance.low.x;
-  }
-}
-
+#if !IS_POISSON
 // One item for each bin. Gives each slot the signal and the response of the bin's earlier slots.
 kernel void sum_earlier_slots(global const float4* sums, global const uint* first_slots, uint bins,
                               global float2* earlier) {
@@ -199,27 +174,11 @@ kernel void scatter_of_segments(MATRIX_AND_FRAME, global const float2* earlier,
   }
   if (slot < slot_count) sums[slot].z = scatter;
 }
-
-// TEAM items for each bin, in a group of their own if there are several. The results are all the
-// intensities, then all the sigmas, then all the counts.
-kernel void sum_bins(global const float4* sums, global const uint* first_slots, uint bins,
-                     global const float* least_variances, float normalization,
-                     global float* results) {
-#if TEAM > 1
-  const uint bin = get_group_id(0);
-  const uint member = get_local_id(0);
-#else
-  const uint bin = get_global_id(0);
-  const uint member = 0;
-  if (bin >= bins) return;
 #endif
-  Total total = {0.0f, 0.0f};
-  const uint end = first_slots[bin + 1];
-  for (uint slot = first_slots[bin] + member; slot < end; slot += TEAM) {
-    total = plus(total, sums[slot]);
-  }
+
+// The first member of a team gets the sum of all its members' totals.
+float4 team_sum(Total total, uint member, local Total* totals) {
 #if TEAM > 1
-  local Total totals[TEAM];
   for (uint apart = TEAM / 2; apart > 0; apart /= 2) {
     if (member >= apart && member < 2 * apart) totals[member] = total;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -228,12 +187,56 @@ kernel void sum_bins(global const float4* sums, global const uint* first_slots, 
       total.low += totals[member + apart].low;
     }
   }
-  if (member != 0) return;
+  barrier(CLK_LOCAL_MEM_FENCE);
 #endif
-  const float4 sum = total.high + total.low;
-  const bool is_empty = !(sum.y > 0.0f);
-  results[bin] = is_empty ? 0.0f : sum.x / sum.y / normalization;
-  const float variance = bin_variance(sum, least_variances[bin]);
-  results[bins + bin] = is_empty ? 0.0f : sqrt(variance) / sum.y / normalization;
-  results[2 * bins + bin] = sum.w;
+  return total.high + total.low;
+}
+
+// TEAM items for each bin, in a group of their own if there are several. The results are all the
+// intensities, then all the sigmas, then all the counts. Unless `lags` is 0, a row follows for each
+// lag from 0 to `lags`: the covariance of the signals of a bin and of the bin that much further on.
+kernel void sum_bins(global const float4* sums, global const float* crossed,
+                     global const uint* first_slots, global const float* overlap_sums,
+                     global const uint* first_overlap_slots, uint has_overlaps,
+                     global const float* least_variances, uint bins, uint lags, float normalization,
+                     global float* results) {
+#if TEAM > 1
+  const uint bin = get_group_id(0);
+  const uint member = get_local_id(0);
+  local Total totals[TEAM];
+#else
+  const uint bin = get_global_id(0);
+  const uint member = 0;
+  local Total* const totals = 0;
+  if (bin >= bins) return;
+#endif
+  Total total = {0.0f, 0.0f};
+  Total covariance = {0.0f, 0.0f};
+  const uint end = first_slots[bin + 1];
+  for (uint slot = first_slots[bin] + member; slot < end; slot += TEAM) {
+    total = plus(total, sums[slot]);
+    if (CORRELATES) covariance = plus(covariance, (float4)(crossed[slot]));
+  }
+  const float4 sum = team_sum(total, member, totals);
+  if (member == 0) {
+    const bool is_empty = !(sum.y > 0.0f);
+    results[bin] = is_empty ? 0.0f : sum.x / sum.y / normalization;
+    const float variance = bin_variance(sum, least_variances[bin]);
+    results[bins + bin] = is_empty ? 0.0f : sqrt(variance) / sum.y / normalization;
+    results[2 * bins + bin] = sum.w;
+    if (lags > 0) results[3 * bins + bin] = variance;
+  }
+#if CORRELATES
+  for (uint lag = 1; lag <= lags; ++lag) {
+    if (has_overlaps) {
+      global const uint* const first = first_overlap_slots + (lag - 1) * bins + bin;
+      for (uint slot = first[0] + member; slot < first[1]; slot += TEAM) {
+        covariance = plus(covariance, (float4)(overlap_sums[slot]));
+      }
+    }
+    const float result = team_sum(covariance, member, totals).x;
+    if (member == 0) results[(3 + lag) * bins + bin] = result;
+    covariance.high = covariance.low = 0.0f;
+  }
+#endif
 }

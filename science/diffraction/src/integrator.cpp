@@ -96,8 +96,20 @@ struct Integrator::State {
     prepared_type = type;
   }
 
-  void upload(FrameView source) {
-    if (source.type() != PixelType::float64) return frame.write(source.bytes());
+  /// Chooses the measured values while the pixels are on their way.
+  void take(FrameView source) {
+    const Event uploaded = start_upload(source);
+    try {
+      measured = mark_rules.for_frame(source);
+    } catch (...) {
+      uploaded.wait();
+      throw;
+    }
+    uploaded.wait();
+  }
+
+  Event start_upload(FrameView source) {
+    if (source.type() != PixelType::float64) return frame.write_async(source.bytes());
     const auto mapping = frame.map_for_overwriting();
     const std::span floats(reinterpret_cast<float*>(mapping.data()), shape.pixels());
     constexpr std::size_t piece = std::size_t{1} << 18;
@@ -105,6 +117,7 @@ struct Integrator::State {
       const std::size_t first = task * piece;
       source.to_floats(first, floats.subspan(first, std::min(piece, floats.size() - first)));
     });
+    return {};
   }
 
   void mark(const std::vector<PixelRun>& runs) {
@@ -132,22 +145,22 @@ struct Integrator::State {
   void launch(float normalization) const {
     const auto bins = static_cast<std::uint32_t>(axes.bins());
     const std::size_t group = std::min(team_size, largest_group);
+    const Matrix& overlaps = matrices.overlaps;
+    const auto sum_bins = [&](std::size_t lags) {
+      (*program)["sum_bins"](Range(bins * team).padded_to(group), sums, crossed, matrix.first_slots,
+                             overlap_sums, overlaps.first_slots, overlaps.slot_count,
+                             matrices.least_variances, bins, static_cast<std::uint32_t>(lags),
+                             normalization, results);
+    };
     over_segments(matrix, "sum_segments", sums, crossed);
-    if (axes.correlated_bins > 0) {
-      const Matrix& overlaps = matrices.overlaps;
-      if (overlaps.slot_count > 0) over_segments(overlaps, "sum_overlaps", overlap_sums);
-      (*program)["sum_covariances"](Range(bins).padded_to(group), sums, crossed, matrix.first_slots,
-                                    overlap_sums, overlaps.first_slots, overlaps.slot_count,
-                                    matrices.least_variances, bins,
-                                    static_cast<std::uint32_t>(axes.correlated_bins), results);
-    }
-    if (error_model == ErrorModel::azimuthal) {
-      (*program)["sum_earlier_slots"](Range(bins).padded_to(group), sums, matrix.first_slots, bins,
-                                      earlier);
-      over_segments(matrix, "scatter_of_segments", earlier, sums);
-    }
-    (*program)["sum_bins"](Range(bins * team).padded_to(group), sums, matrix.first_slots, bins,
-                           matrices.least_variances, normalization, results);
+    if (overlaps.slot_count > 0) over_segments(overlaps, "sum_overlaps", overlap_sums);
+    if (error_model == ErrorModel::poisson) return sum_bins(axes.correlated_bins);
+    // Covariances need the variances that the scatter replaces.
+    if (axes.correlated_bins > 0) sum_bins(axes.correlated_bins);
+    (*program)["sum_earlier_slots"](Range(bins).padded_to(group), sums, matrix.first_slots, bins,
+                                    earlier);
+    over_segments(matrix, "scatter_of_segments", earlier, sums);
+    sum_bins(0);
   }
 
   Context context;
@@ -214,8 +227,7 @@ Pattern Integrator::integrate(FrameView frame, double normalization) {
   const bool uses_marks = !state_->mark_rules.keep_marked;
   if (uses_marks && !frame.marks().problem.empty()) refuse(frame.marks().problem);
   state_->prepare_for(frame.type());
-  state_->measured = state_->mark_rules.for_frame(frame);
-  state_->upload(frame);
+  state_->take(frame);
   if (uses_marks) state_->mark(frame.marks().masked);
   state_->launch(divisor);
   const std::size_t bins = axes().bins();

@@ -11,6 +11,14 @@ namespace {
 /// What 2^32 - 1, an Eiger's mark, becomes when its frames are converted to a wider type.
 constexpr float widened_mark = 0x1p32F;
 
+/// The processor does not foresee reads that lie pages apart.
+void prefetch(std::span<const std::byte> bytes, std::size_t first, std::size_t count) {
+  constexpr std::size_t line = 64;
+  for (std::size_t at = first; at < std::min(bytes.size(), first + count + line); at += line) {
+    __builtin_prefetch(&bytes[at]);
+  }
+}
+
 /// What an even sample of a frame's pixels shows.
 class PixelSample {
  public:
@@ -19,7 +27,9 @@ class PixelSample {
     std::array<float, 32> values{};
     const std::size_t pixels = frame.shape().pixels();
     const std::size_t step = std::max(values.size(), (pixels / most_runs) | 1);
+    const std::size_t pixel_size = size_of(frame.type());
     for (std::size_t first = 0; first < pixels; first += step) {
+      prefetch(frame.bytes(), (first + 8 * step) * pixel_size, values.size() * pixel_size);
       const auto run = std::span(values).first(std::min(values.size(), pixels - first));
       frame.to_floats(first, run);
       add(run);
@@ -42,10 +52,23 @@ class PixelSample {
 
   void add(std::span<const float> run) {
     size_ += run.size();
+    // Without branches, so that it is vectorized. Most runs need no more.
+    unsigned zeros = 0;
+    unsigned widened = 0;
+    unsigned below_zero = 0;
+    for (const float value : run) {
+      zeros += value == 0 ? 1 : 0;
+      widened += value == widened_mark ? 1 : 0;
+      below_zero += value < 0 ? 1 : 0;
+    }
+    zeros_ += zeros;
+    has_widened_mark |= widened > 0;
+    if (below_zero > 0) add_negatives(run);
+  }
+
+  void add_negatives(std::span<const float> run) {
     for (std::size_t at = 0; at < run.size(); ++at) {
       const float value = run[at];
-      zeros_ += value == 0 ? 1 : 0;
-      has_widened_mark |= value == widened_mark;
       if (!(value < 0)) continue;
       if (value != std::trunc(value)) {
         ++fractions_;

@@ -43,6 +43,26 @@ TEST_P(Errors, AreThoseThatEachPixelsEffectImplies) {
   }
 }
 
+TEST(ErrorModels, HaveTheSameCorrelationsInAGpusTeams) {
+  testing::use_test_driver("");
+  constexpr Shape shape{600, 600};
+  const auto pixels = random_pixels<int>(shape, 20, 900);
+  for (const ErrorModel model : {ErrorModel::poisson, ErrorModel::azimuthal}) {
+    // Few bins, so that each has a team, and narrow ones, so that a pixel reaches several.
+    const Options options{
+        .points = 40, .unit = Unit::r_mm, .radial_range = {{20, 22}}, .error_model = model};
+    const auto correlations = [&](const char* device) {
+      Integrator integrator(Context(device), facing(shape), shape, options);
+      return integrator.integrate({shape, pixels}).correlations;
+    };
+    const auto alone = correlations("cpu");
+    const auto in_teams = correlations("gpu");
+    ASSERT_GE(alone.size(), 3 * options.points);
+    ASSERT_EQ(in_teams.size(), alone.size());
+    for (std::size_t at = 0; at < alone.size(); ++at) EXPECT_NEAR(in_teams[at], alone[at], 1e-6);
+  }
+}
+
 TEST(ErrorModels, PredictTheScatterOfSumsOverPoissonFrames) {
   constexpr Shape shape{60, 70};
   constexpr std::size_t frames = 600;
