@@ -247,7 +247,9 @@ void CoherentBackend::upload_host_changes(const Submission& how) {
       send(command, own, {Sent::Kind::upload, nullptr, &binding});
     };
     const std::uint64_t size = binding.addresses.size();
-    if (!std::exchange(binding.is_used, true) && !device().starts_as_zeros(size)) {
+    // Storage that the host shares with the engine may be a released buffer's, as it was left.
+    const bool holds_zeros = !device().shares_host_memory && device().starts_as_zeros(size);
+    if (!std::exchange(binding.is_used, true) && !holds_zeros) {
       upload(Fill{binding.buffer, 0, size, Bytes(size % 4 == 0 ? 4 : 1)});  // As the twin is.
     }
     for (const ByteRange change : use.host_changes) {

@@ -66,6 +66,20 @@ class HostPointers : public ClientTest {
   std::vector<std::shared_ptr<void>> mappings_;
 };
 
+TEST_F(HostPointers, ZerosAreSeenWhereAReleasedBufferHeldOtherData) {
+  for (const size_t count : {1000, 100'000, 2'000'000}) {
+    for (const cl_int value : {7, 0, 7, 0}) {
+      Ints host(count, value);
+      cl_mem data =
+          made(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, count * sizeof value, host.data());
+      EXPECT_EQ(pick(data, count / 2), value);
+      EXPECT_OK(clReleaseMemObject(data));
+      EXPECT_OK(clFinish(queue));
+      pick(buffer({0}), 0);  // The release has reached the device by the end of this.
+    }
+  }
+}
+
 TEST_F(HostPointers, EveryWayOfWaitingShowsTheResult) {
   Ints host(1000);
   cl_mem data = over(host);
