@@ -201,8 +201,9 @@ inline const Patterns assignments{
     "atomic_xor(totals + 7, $e);",
     "atomic_add(totals + 8, atomic_inc(totals + 9));",
     "atom_add((global ulong*)(totals + 10), (ulong)$e << 8);",
-    "{ uint more = $e, seen = totals[12], was; do { was = seen; seen = atomic_cmpxchg(totals + 12, "
-    "was, was + more); } while (seen != was); }",
+    ("{ uint more = $e, seen = totals[12], was; do { was = seen; seen = atomic_cmpxchg(totals + "
+     "12, "
+     "was, was + more); } while (seen != was); }"),
     "{ uint was = atomic_xchg(mine + $e % 4, $e); $v += was; }",
     "{ uint was = atomic_cmpxchg(mine + $n % 4, 0u, $e); $v ^= was; }",
 };
