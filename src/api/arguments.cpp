@@ -157,8 +157,11 @@ CheckedArguments check_arguments(const ContextState& context, const KernelInfo& 
           checked.arguments.emplace_back(NullArgument());
         }
         break;
+      case ParameterKind::image:
+      case ParameterKind::sampler:
       case ParameterKind::unsupported:
-        pairing.reject(CL_INVALID_ARG_VALUE, "is an image or a sampler, and Surefoot has neither");
+        pairing.reject(CL_INVALID_ARG_VALUE,
+                       "is an image or a sampler, which only the OpenCL API passes");
     }
   }
   return checked;

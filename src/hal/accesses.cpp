@@ -23,9 +23,11 @@ ByteRange host_range(const Transfer& transfer) {
 void add_launch(const Launch& launch, const KernelFacts* facts, std::vector<Access>& found) {
   const bool is_known = facts != nullptr && facts->parameters.size() == launch.arguments.size();
   for (std::uint32_t index = 0; index < launch.arguments.size(); ++index) {
-    const auto* memory = std::get_if<BufferArgument>(&launch.arguments[index]);
-    if (memory == nullptr) continue;
-    const bool writes = !is_known || facts->parameters[index].may_write;
+    const auto memory = memory_of(launch.arguments[index]);
+    if (!memory) continue;
+    const auto* image = std::get_if<ImageArgument>(&launch.arguments[index]);
+    const bool writes = image != nullptr ? image->access != ImageAccess::read_only
+                                         : !is_known || facts->parameters[index].may_write;
     found.push_back({memory->buffer,
                      {memory->offset, memory->offset + memory->size},
                      writes ? AccessMode::update : AccessMode::read,

@@ -51,7 +51,7 @@ struct Access {
 };
 
 /// Replaces `found` by the command's accesses to buffers. A copy's source comes before its target.
-/// Without `facts`, a launch may write to all of its buffers.
+/// Without `facts`, a launch may write to all of its buffers. Images go by their access qualifiers.
 void accesses(const Command& command, const KernelFacts* facts, std::vector<Access>& found);
 
 /// What a transfer does to the host's memory. The range is of addresses, and `buffer` is zero.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "hal/device_info.hpp"
+#include "hal/image.hpp"
 #include "hal/program.hpp"
 #include "hal/region.hpp"
 #include "platform/memory.hpp"
@@ -51,6 +52,8 @@ struct Allocate {
   std::uint64_t size = 0;
   /// Null, or what this backend's `shareable_memory(size)` gave: the buffer then is that memory.
   HostMemory storage;
+  /// Makes it an image: a packed shape of `size` bytes. Launches must then pass it as one.
+  std::optional<ImageShape> image;
 };
 
 struct Free {
@@ -113,7 +116,30 @@ struct LocalArgument {
   bool operator==(const LocalArgument&) const = default;
 };
 
-using Argument = std::variant<NullArgument, ValueArgument, BufferArgument, LocalArgument>;
+/// A buffer that was allocated as an image, or an image that lies over a part of a plain one.
+struct ImageArgument {
+  BufferId buffer{};
+  std::uint64_t offset = 0;  ///< Of the first pixel.
+  ImageShape shape;
+  ImageAccess access = ImageAccess::read_only;  ///< The parameter's.
+  bool operator==(const ImageArgument&) const = default;
+};
+
+struct SamplerArgument {
+  Sampler sampler;
+  bool operator==(const SamplerArgument&) const = default;
+};
+
+using Argument = std::variant<NullArgument, ValueArgument, BufferArgument, LocalArgument,
+                              ImageArgument, SamplerArgument>;
+
+/// The bytes that a buffer or an image covers. Nothing for other arguments.
+[[nodiscard]] inline std::optional<BufferArgument> memory_of(const Argument& argument) {
+  if (const auto* buffer = std::get_if<BufferArgument>(&argument)) return *buffer;
+  const auto* image = std::get_if<ImageArgument>(&argument);
+  if (image == nullptr) return std::nullopt;
+  return BufferArgument{image->buffer, image->offset, image->shape.size()};
+}
 
 /// Past `dimensions`, offsets are 0 and sizes are 1.
 struct Grid {

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "hal/image.hpp"
+
 namespace surefoot {
 
 /// One file of OpenCL C.
@@ -45,7 +47,7 @@ struct ProgramSource {
   bool operator==(const ProgramSource&) const = default;
 };
 
-enum class ParameterKind { value, global, constant, local, unsupported /* images, samplers */ };
+enum class ParameterKind { value, global, constant, local, image, sampler, unsupported };
 
 struct Parameter {
   std::string name;
@@ -56,6 +58,7 @@ struct Parameter {
   // Only the engine tells these, of the value or of what the pointer points to.
   std::string element_type;  ///< With typedefs resolved, such as "float4". Empty for a struct.
   std::uint64_t element_size = 0;
+  ImageParameter image;  ///< If it is one.
 };
 
 struct KernelInfo {

@@ -99,6 +99,8 @@ void Kernel::set_argument(cl_uint index, std::size_t size, const void* value) {
     case ParameterKind::constant:
       binding = bind_buffer(size, value);
       break;
+    case ParameterKind::image:
+    case ParameterKind::sampler:
     case ParameterKind::unsupported:
       require(size == sizeof(void*), CL_INVALID_ARG_SIZE, "a handle is not {} bytes", size);
       refuse(target.type_name == "sampler_t" ? CL_INVALID_SAMPLER : CL_INVALID_MEM_OBJECT,

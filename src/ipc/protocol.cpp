@@ -6,7 +6,7 @@
 namespace surefoot::codec {
 
 // clang-format off
-template <> constexpr int field_count<Allocate> = 3;
+template <> constexpr int field_count<Allocate> = 4;
 template <> constexpr int field_count<Analyse> = 1;
 template <> constexpr int field_count<AnalysisRequest> = 3;
 template <> constexpr int field_count<AnalysisResult> = 1;
@@ -23,18 +23,24 @@ template <> constexpr int field_count<Extent> = 3;
 template <> constexpr int field_count<Fill> = 4;
 template <> constexpr int field_count<Free> = 1;
 template <> constexpr int field_count<Grid> = 4;
+template <> constexpr int field_count<ImageArgument> = 4;
+template <> constexpr int field_count<ImageFormat> = 2;
+template <> constexpr int field_count<ImageParameter> = 2;
+template <> constexpr int field_count<ImageShape> = 7;
 template <> constexpr int field_count<KernelFacts> = 5;
 template <> constexpr int field_count<KernelInfo> = 8;
 template <> constexpr int field_count<Launch> = 4;
 template <> constexpr int field_count<Layout> = 3;
 template <> constexpr int field_count<LocalArgument> = 1;
-template <> constexpr int field_count<Parameter> = 7;
+template <> constexpr int field_count<Parameter> = 8;
 template <> constexpr int field_count<ParameterFacts> = 4;
 template <> constexpr int field_count<PredefinedMacro> = 4;
 template <> constexpr int field_count<ProgramFacts> = 4;
 template <> constexpr int field_count<ProgramSource> = 4;
 template <> constexpr int field_count<Read> = 5;
 template <> constexpr int field_count<ReleaseProgram> = 1;
+template <> constexpr int field_count<Sampler> = 3;
+template <> constexpr int field_count<SamplerArgument> = 1;
 template <> constexpr int field_count<SourceUnit> = 3;
 template <> constexpr int field_count<StandIn> = 4;
 template <> constexpr int field_count<Submission> = 7;
@@ -52,9 +58,13 @@ template <> constexpr int field_count<protocol::Open> = 3;
 template <> constexpr int field_count<protocol::Relaunch> = 4;
 template <> constexpr int field_count<protocol::Submit> = 4;
 
+template <> constexpr std::optional<Addressing> last_value<Addressing> = Addressing::mirrored_repeat;
 template <> constexpr std::optional<BuildGoal> last_value<BuildGoal> = BuildGoal::link;
 template <> constexpr std::optional<ElementType::Kind> last_value<ElementType::Kind> = ElementType::real;
 template <> constexpr std::optional<Fault> last_value<Fault> = Fault::internal;
+template <> constexpr std::optional<Filter> last_value<Filter> = Filter::linear;
+template <> constexpr std::optional<ImageAccess> last_value<ImageAccess> = ImageAccess::read_write;
+template <> constexpr std::optional<ImageType> last_value<ImageType> = ImageType::image3d;
 template <> constexpr std::optional<LogLevel> last_value<LogLevel> = LogLevel::debug;
 template <> constexpr std::optional<ParameterKind> last_value<ParameterKind> = ParameterKind::unsupported;
 template <> constexpr std::optional<QueueId> last_value<QueueId> = QueueId{queue_count - 1};

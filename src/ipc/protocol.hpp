@@ -13,7 +13,7 @@
 namespace surefoot::protocol {
 
 /// Both ends come from one install, but a package may be upgraded under a running program.
-inline constexpr std::string_view version = SUREFOOT_VERSION "/3";
+inline constexpr std::string_view version = SUREFOOT_VERSION "/4";
 
 /// The descriptors that a worker inherits.
 enum Inherited { channel_file, heap_file };

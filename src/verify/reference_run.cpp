@@ -42,6 +42,8 @@ AnalysisRequest ReferenceRun::analysis_request() const {
   const auto number_for = Overloaded{
       [&](const NullArgument&) { return request.arguments.size(); },
       [](const LocalArgument& local) { return local.size + local_margin; },
+      [](const ImageArgument&) { return std::uint64_t{0}; },
+      [](const SamplerArgument&) { return std::uint64_t{0}; },
       [](const ValueArgument& value) {
         std::uint64_t bits = 0;
         std::memcpy(&bits, value.bytes.data(), std::min(sizeof bits, value.bytes.size()));

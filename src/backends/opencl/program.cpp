@@ -24,6 +24,9 @@ Result<void> set_argument(cl_kernel kernel, cl_uint index, const Argument& argum
             const auto view = buffers.view(range);
             return view ? set_buffer(*view) : view.error();
           },
+          [](const auto& /*image or sampler*/) {
+            return check("clSetKernelArg", CL_INVALID_ARG_VALUE);
+          },
       },
       argument);
 }
