@@ -54,12 +54,46 @@ float pixel_variance(float raw) {
   return !IS_POISSON ? 1.0f : raw > 0.0f ? raw : 0.0f;
 }
 
-// One item for each lane of each slice. `crossed` gets each slot's covariance with the next bin, as
+#define OVERLAPS                                                                          \
+  global const Slice *overlap_slices, uint overlap_slice_count,                           \
+      global const ushort *overlap_pixels, global const float *products,                  \
+      global const float *next_products, global const uint *overlap_slots,                \
+      global const uint *next_overlap_slots, uint overlap_slot_count, global float *overlap_sums
+
+// One segment of the matrix of overlaps, whose sums are covariances.
+void sum_overlaps(OVERLAPS, global const PIXEL* frame, float4 marks, int index, int lane) {
+  const Slice slice = overlap_slices[index];
+  global const PIXEL* const band = frame + slice.first_pixel;
+
+  float sum = 0.0f;
+  float next_sum = 0.0f;
+  for (int step = 0; step < slice.length; ++step) {
+    const int entry = slice.first_entry + step * LANES + lane;
+    const float raw = (float)band[overlap_pixels[entry]];
+    const float variance = is_measured(raw, marks) ? pixel_variance(raw) : 0.0f;
+    sum += variance * products[entry];
+    next_sum += variance * next_products[entry];
+  }
+  const uint slot = overlap_slots[index * LANES + lane];
+  if (slot < overlap_slot_count) overlap_sums[slot] = sum;
+  const uint next_slot = next_overlap_slots[index * LANES + lane];
+  if (next_slot < overlap_slot_count) overlap_sums[next_slot] = next_sum;
+}
+
+// One item for each lane of each slice, and then of each slice of overlaps: those are too few to
+// fill a GPU in a launch of their own. `crossed` gets each slot's covariance with the next bin, as
 // far as that comes from the two weights of one entry.
-kernel void sum_segments(MATRIX_AND_FRAME, global float4* sums, global float* crossed) {
+kernel void sum_segments(MATRIX_AND_FRAME, global float4* sums, global float* crossed, OVERLAPS) {
   const int lane = get_global_id(0);
   const int index = get_global_id(1);
-  if (index >= slice_count) return;
+  if (index >= slice_count) {
+    if (CORRELATES && index - slice_count < overlap_slice_count) {
+      sum_overlaps(overlap_slices, overlap_slice_count, overlap_pixels, products, next_products,
+                   overlap_slots, next_overlap_slots, overlap_slot_count, overlap_sums, frame,
+                   marks, index - slice_count, lane);
+    }
+    return;
+  }
   const Slice slice = slices[index];
   global const PIXEL* const band = frame + slice.first_pixel;
   read_ahead(frame, slice);
@@ -83,31 +117,6 @@ kernel void sum_segments(MATRIX_AND_FRAME, global float4* sums, global float* cr
   if (next_slot < slot_count) sums[next_slot] = next_sum;
   if (CORRELATES && slot < slot_count) crossed[slot] = cross;
 }
-
-#if CORRELATES
-// The same for the matrix of overlaps, whose sums are covariances.
-kernel void sum_overlaps(MATRIX_AND_FRAME, global float* sums) {
-  const int lane = get_global_id(0);
-  const int index = get_global_id(1);
-  if (index >= slice_count) return;
-  const Slice slice = slices[index];
-  global const PIXEL* const band = frame + slice.first_pixel;
-
-  float sum = 0.0f;
-  float next_sum = 0.0f;
-  for (int step = 0; step < slice.length; ++step) {
-    const int entry = slice.first_entry + step * LANES + lane;
-    const float raw = (float)band[pixels[entry]];
-    const float variance = is_measured(raw, marks) ? pixel_variance(raw) : 0.0f;
-    sum += variance * weights[entry];
-    next_sum += variance * next_weights[entry];
-  }
-  const uint slot = slots[index * LANES + lane];
-  if (slot < slot_count) sums[slot] = sum;
-  const uint next_slot = next_slots[index * LANES + lane];
-  if (next_slot < slot_count) sums[next_slot] = next_sum;
-}
-#endif
 
 // A sum that keeps what rounding drops, by Knuth's two-sum.
 typedef struct {

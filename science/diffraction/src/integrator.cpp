@@ -96,11 +96,14 @@ struct Integrator::State {
     prepared_type = type;
   }
 
-  /// Chooses the measured values while the pixels are on their way.
-  void take(FrameView source) {
+  /// Returns once `source` may be used again. Nothing waits for the upload before that, so the
+  /// measured values are chosen and the kernels are queued while the pixels are on their way.
+  void sum(FrameView source, float normalization) {
     const Event uploaded = start_upload(source);
     try {
       measured = mark_rules.for_frame(source);
+      if (!mark_rules.keep_marked) mark(source.marks().masked);
+      launch(normalization);
     } catch (...) {
       uploaded.wait();
       throw;
@@ -131,15 +134,16 @@ struct Integrator::State {
         static_cast<std::uint32_t>(masked_runs.size()), frame);
   }
 
-  /// Launches a kernel that has an item for each segment.
+  /// Launches a kernel that has an item for each lane of that many slices.
   template <typename... More>
-  void over_segments(const Matrix& of, const char* kernel, const More&... more) const {
+  void over_slices(std::size_t count, const char* kernel, const More&... more) const {
     const std::size_t width = std::min(slice_lanes, std::bit_floor(largest_group));
     const std::size_t height = largest_group >= 4 * slice_lanes ? 4 : 1;
-    (*program)[kernel](Range(slice_lanes, of.slices.size()).padded_to(width, height), of.slices,
-                       static_cast<std::uint32_t>(of.slices.size()), of.pixels, of.weights,
-                       of.next_weights, of.responses, of.darks, of.slots, of.next_slots,
-                       of.slot_count, frame, std::bit_cast<Vector<float, 4>>(measured), more...);
+    (*program)[kernel](Range(slice_lanes, count).padded_to(width, height), matrix.slices,
+                       static_cast<std::uint32_t>(matrix.slices.size()), matrix.pixels,
+                       matrix.weights, matrix.next_weights, matrix.responses, matrix.darks,
+                       matrix.slots, matrix.next_slots, matrix.slot_count, frame,
+                       std::bit_cast<Vector<float, 4>>(measured), more...);
   }
 
   void launch(float normalization) const {
@@ -152,14 +156,16 @@ struct Integrator::State {
                              matrices.least_variances, bins, static_cast<std::uint32_t>(lags),
                              normalization, results);
     };
-    over_segments(matrix, "sum_segments", sums, crossed);
-    if (overlaps.slot_count > 0) over_segments(overlaps, "sum_overlaps", overlap_sums);
+    over_slices(matrix.slices.size() + overlaps.slices.size(), "sum_segments", sums, crossed,
+                overlaps.slices, static_cast<std::uint32_t>(overlaps.slices.size()),
+                overlaps.pixels, overlaps.weights, overlaps.next_weights, overlaps.slots,
+                overlaps.next_slots, overlaps.slot_count, overlap_sums);
     if (error_model == ErrorModel::poisson) return sum_bins(axes.correlated_bins);
     // Covariances need the variances that the scatter replaces.
     if (axes.correlated_bins > 0) sum_bins(axes.correlated_bins);
     (*program)["sum_earlier_slots"](Range(bins).padded_to(group), sums, matrix.first_slots, bins,
                                     earlier);
-    over_segments(matrix, "scatter_of_segments", earlier, sums);
+    over_slices(matrix.slices.size(), "scatter_of_segments", earlier, sums);
     sum_bins(0);
   }
 
@@ -227,9 +233,7 @@ Pattern Integrator::integrate(FrameView frame, double normalization) {
   const bool uses_marks = !state_->mark_rules.keep_marked;
   if (uses_marks && !frame.marks().problem.empty()) refuse(frame.marks().problem);
   state_->prepare_for(frame.type());
-  state_->take(frame);
-  if (uses_marks) state_->mark(frame.marks().masked);
-  state_->launch(divisor);
+  state_->sum(frame, divisor);
   const std::size_t bins = axes().bins();
   const auto all = state_->results.map_for_reading();
   const auto part = [&](std::size_t index) {

@@ -85,8 +85,25 @@ void Placement::place(double row, double first_column, std::span<Polar> points) 
   double column = first_column;
   for (Polar& polar : points) polar.radial = radial_scale_ * radial_of(point_at(row, column++));
   if (!middle_chi_) return;
+  // An arctangent is most of a cake's set-up. So most azimuths are a small turn from an earlier
+  // one, for which a short series is exact to rounding. The seam is left to the arctangent.
+  constexpr double largest_tangent = 1.0 / 32;
+  Point anchor{};
+  double anchor_chi = 0;
   column = first_column;
-  for (Polar& polar : points) polar.chi = azimuth_of(point_at(row, column++));
+  for (Polar& polar : points) {
+    const Point point = point_at(row, column++);
+    const double t = (point[0] * anchor[1] - point[1] * anchor[0]) /
+                     std::max(point[0] * anchor[0] + point[1] * anchor[1], 0.0);
+    const double s = t * t;
+    polar.chi =
+        anchor_chi + t * (1 - s * (1.0 / 3 - s * (1.0 / 5 - s * (1.0 / 7 - s * (1.0 / 9)))));
+    if (std::abs(t) < largest_tangent && std::abs(polar.chi - *middle_chi_) < half_turn - 1e-9) {
+      continue;
+    }
+    anchor = point;
+    polar.chi = anchor_chi = azimuth_of(point);
+  }
 }
 
 Polar Placement::place(FacePoint point) const {
