@@ -49,9 +49,7 @@ class Hdf5Stack {
       index /= sizes_[axis];
       count[axis] = 1;
     }
-    if (const auto problem = must_be_written ? presence_->problem_at(start) : std::nullopt) {
-      reject(*problem);
-    }
+    if (const auto problem = presence_->problem_at(start, must_be_written)) reject(*problem);
     const Hdf5Id stored(H5Dget_space(dataset_.get()));
     const Hdf5Id wanted(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
     H5Sselect_hyperslab(stored.get(), H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr);
@@ -129,8 +127,9 @@ class PixelMasks {
         masks_.emplace_back(file, file_name, path);
       }
     });
+    if (!marks_.problem.empty()) return;
     vary_ = std::ranges::any_of(masks_, [](const Hdf5Stack& mask) { return mask.frames != 1; });
-    if (!vary_ && marks_.problem.empty()) keeping_problems([&] { read(0); });
+    if (!vary_) keeping_problems([&] { read(0); });
   }
 
   const Marks& for_frame(std::size_t index) {

@@ -84,8 +84,9 @@ Hdf5Presence::Hdf5Presence(hid_t dataset)
   }
 }
 
-std::optional<std::string> Hdf5Presence::problem_at(const std::vector<hsize_t>& start) const {
-  if (!is_written(dataset_, layout_.get(), start.data())) {
+std::optional<std::string> Hdf5Presence::problem_at(const std::vector<hsize_t>& start,
+                                                    bool must_be_written) const {
+  if (must_be_written && !is_written(dataset_, layout_.get(), start.data())) {
     return "lacks this frame: it was never written";
   }
   for (const Reach& reach : reaches_) {

@@ -14,8 +14,10 @@ class Hdf5Presence {
   /// The dataset must stay open.
   explicit Hdf5Presence(hid_t dataset);
 
-  /// Why the frame with this corner is absent, in words that follow the dataset's name.
-  [[nodiscard]] std::optional<std::string> problem_at(const std::vector<hsize_t>& start) const;
+  /// Why the frame with this corner is absent, in words that follow the dataset's name. Unless
+  /// it `must_be_written`, only a virtual dataset's sources are checked.
+  [[nodiscard]] std::optional<std::string> problem_at(const std::vector<hsize_t>& start,
+                                                      bool must_be_written) const;
 
  private:
   /// What one source of a virtual dataset spans along the first axis.

@@ -109,27 +109,117 @@ herr_t keep_any_link(hid_t /*group*/, const char* name, const H5L_info_t* /*link
   return names.size() < most_links ? 0 : 1;
 }
 
-std::vector<std::string> member_names(hid_t file, const std::string& group) {
-  std::vector<std::string> names;
-  H5Literate_by_name(file, group.c_str(), H5_INDEX_NAME, H5_ITER_INC, nullptr, keep_any_link,
-                     &names, H5P_DEFAULT);
-  return names;
-}
+/// Looks for pixel masks. What cannot be read might hide one, so unlike the search for frames it
+/// never takes a failure for an absence.
+class MaskSearch {
+ public:
+  MaskSearch(hid_t file, const std::string& file_name, Shape shape)
+      : file_(file), file_name_(file_name), shape_(shape) {}
 
-/// A detector's pixel_mask, pixel_mask_2 and so on, or an Eiger's.
-std::vector<std::string> masks_in(hid_t file, const std::string& group, Shape shape) {
-  std::vector<std::string> paths;
-  std::vector<std::string> names = member_names(file, group);
-  names.emplace_back("detectorSpecific/pixel_mask");
-  for (const std::string& name : names) {
-    if (!name.ends_with("pixel_mask") && !name.starts_with("pixel_mask_")) continue;
-    const std::string path = child_path(group, name);
-    if (numeric_rank(file, path) < 2) continue;
-    const auto sizes = hdf5_sizes(Hdf5Id(H5Dopen2(file, path.c_str(), H5P_DEFAULT)).get());
-    if (Shape{sizes.end()[-2], sizes.back()} == shape) paths.push_back(path);
+  struct Masks {
+    std::vector<std::string> fitting;
+    std::vector<std::string> misfits;  // Not of the frames' shape.
+  };
+
+  /// A detector's pixel_mask, pixel_mask_2 and so on, or an Eiger's.
+  [[nodiscard]] Masks masks_in(const std::string& group) const {
+    Masks masks;
+    for (const std::string& name : member_names(group)) {
+      const std::string path = child_path(group, name);
+      if (name == "detectorSpecific") {
+        const auto inner = member_names(path);
+        if (std::ranges::count(inner, "pixel_mask") > 0) add_mask(path + "/pixel_mask", masks);
+      } else if (name.ends_with("pixel_mask") || name.starts_with("pixel_mask_")) {
+        add_mask(path, masks);
+      }
+    }
+    return masks;
   }
-  return paths;
-}
+
+  /// For the masks of the detector that took the frames.
+  [[nodiscard]] std::vector<std::string> accept(Masks masks) const {
+    if (masks.fitting.empty() && !masks.misfits.empty()) {
+      science::reject_file(file_name_, "the pixel mask " + masks.misfits[0].substr(0, 200) +
+                                           " does not have the frames' shape, " +
+                                           to_string(shape_));
+    }
+    return std::move(masks.fitting);
+  }
+
+  /// The groups in an entry and in its instrument that may describe a detector.
+  [[nodiscard]] std::vector<std::string> detector_groups(const std::string& entry) const {
+    std::vector<std::string> groups;
+    for (const std::string& name : member_names(entry)) {
+      const std::string part = child_path(entry, name);
+      const std::string kind = nexus_class(part);
+      if (kind == "NXdetector") groups.push_back(part);
+      if (name != "instrument" && kind != "NXinstrument") continue;
+      for (const std::string& member : member_names(part)) {
+        const std::string path = child_path(part, member);
+        if (member.find("detector") != std::string::npos || !is_lost_link(path)) {
+          groups.push_back(path);
+        }
+      }
+    }
+    return groups;
+  }
+
+ private:
+  [[noreturn]] void reject(const std::string& path, const std::string& cause) const {
+    science::reject_file(file_name_,
+                         "damaged where a pixel mask may be: " + path.substr(0, 200) + " " + cause);
+  }
+
+  [[nodiscard]] Hdf5Id open(const std::string& path) const {
+    Hdf5Id object(H5Oopen(file_, path.c_str(), H5P_DEFAULT));
+    if (!object.is_valid()) reject(path, "cannot be opened: " + hdf5_error());
+    return object;
+  }
+
+  /// Sound files have such links, to the data of instruments that were not copied with them.
+  [[nodiscard]] bool is_lost_link(const std::string& path) const {
+    H5L_info_t link{};
+    return H5Lget_info(file_, path.c_str(), &link, H5P_DEFAULT) >= 0 &&
+           link.type != H5L_TYPE_HARD && leads_nowhere(file_, path);
+  }
+
+  [[nodiscard]] std::string nexus_class(const std::string& path) const {
+    if (is_lost_link(path)) return {};
+    const Hdf5Id object = open(path);
+    if (H5Iget_type(object.get()) != H5I_GROUP) return {};
+    const htri_t exists = H5Aexists(object.get(), "NX_class");
+    if (exists < 0) reject(path, "has attributes that cannot be read: " + hdf5_error());
+    return exists > 0 ? text_attribute(file_, path, "NX_class") : std::string();
+  }
+
+  /// Empty for anything but a group.
+  [[nodiscard]] std::vector<std::string> member_names(const std::string& path) const {
+    const Hdf5Id group = open(path);
+    std::vector<std::string> names;
+    if (H5Iget_type(group.get()) != H5I_GROUP) return names;
+    const herr_t end =
+        H5Literate(group.get(), H5_INDEX_NAME, H5_ITER_INC, nullptr, keep_any_link, &names);
+    if (end < 0) reject(path, "cannot be listed: " + hdf5_error());
+    return names;
+  }
+
+  void add_mask(const std::string& path, Masks& masks) const {
+    const Hdf5Id mask = open(path);
+    if (H5Iget_type(mask.get()) != H5I_DATASET) {
+      if (H5Iget_type(mask.get()) != H5I_GROUP) reject(path, "is not a dataset");
+      return;
+    }
+    const auto sizes = hdf5_sizes(mask.get());
+    // Flags such as pixel_mask_applied, and the blanks that writers leave for no mask.
+    if (sizes.size() < 2 || sizes.end()[-2] * sizes.back() <= 1) return;
+    const bool fits = Shape{sizes.end()[-2], sizes.back()} == shape_;
+    (fits ? masks.fitting : masks.misfits).push_back(path);
+  }
+
+  hid_t file_;
+  const std::string& file_name_;
+  Shape shape_;
+};
 
 bool are_one_dataset(hid_t file, const std::string& first, const std::string& second) {
   // While both are open, links to another file lead to one opening of it.
@@ -148,48 +238,39 @@ bool are_one_dataset(hid_t file, const std::string& first, const std::string& se
 #endif
 }
 
-/// The groups in an entry and in its instrument that may describe a detector.
-std::vector<std::string> detector_groups(hid_t file, const std::string& entry) {
-  std::vector<std::string> groups;
-  for (const std::string& name : member_names(file, entry)) {
-    const std::string part = child_path(entry, name);
-    const std::string kind = text_attribute(file, part, "NX_class");
-    if (kind == "NXdetector") groups.push_back(part);
-    if (name != "instrument" && kind != "NXinstrument") continue;
-    for (const std::string& member : member_names(file, part)) {
-      groups.push_back(child_path(part, member));
-    }
-  }
-  return groups;
-}
-
 }  // namespace
 
 std::vector<std::string> find_pixel_masks(hid_t file, const std::string& file_name,
                                           const std::string& dataset, Shape shape) {
   const std::string path = child_path("/", dataset);
   const std::string parent = path.substr(0, path.rfind('/') + 1);
-  if (auto beside = masks_in(file, parent, shape); !beside.empty()) return beside;
+  const MaskSearch search(file, file_name, shape);
+  if (auto beside = search.masks_in(parent); !beside.fitting.empty()) return beside.fitting;
 
   std::vector<std::vector<std::string>> unclaimed;  // Of detectors that name no frames.
   std::vector<std::vector<std::string>> others;
-  for (const std::string& group : detector_groups(file, path.substr(0, path.find('/', 1)))) {
-    auto masks = masks_in(file, group, shape);
+  MaskSearch::Masks unclaimed_misfits;
+  for (const std::string& group : search.detector_groups(path.substr(0, path.find('/', 1)))) {
+    auto masks = search.masks_in(group);
     const std::string data = child_path(group, "data");
     const std::string name = group.substr(group.rfind('/'));
     const bool has_frames = numeric_rank(file, data) >= 2;
     if ((has_frames && are_one_dataset(file, data, path)) || parent.ends_with(name + "/") ||
         path.ends_with(name)) {
-      return masks;
+      return search.accept(std::move(masks));
     }
-    if (has_frames || !masks.empty()) (has_frames ? others : unclaimed).push_back(std::move(masks));
+    if (has_frames || !masks.fitting.empty()) {
+      (has_frames ? others : unclaimed).push_back(std::move(masks.fitting));
+    } else if (!masks.misfits.empty() && parent.ends_with("/data/")) {
+      unclaimed_misfits = std::move(masks);
+    }
   }
   if (unclaimed.size() > 1) {
     science::reject_file(
         file_name, "several detectors have a pixel mask that may be for " + path.substr(0, 200));
   }
   if (!unclaimed.empty()) return unclaimed[0];
-  return others.size() == 1 ? others[0] : std::vector<std::string>();
+  return others.size() == 1 ? others[0] : search.accept(std::move(unclaimed_misfits));
 }
 
 std::vector<std::string> find_frame_datasets(hid_t file, const std::string& file_name,
