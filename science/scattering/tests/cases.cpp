@@ -6,14 +6,6 @@
 #include <nlohmann/json.hpp>
 
 namespace surefoot::scattering {
-namespace {
-
-std::filesystem::path named_or_in_source(const char* variable, const std::string& path) {
-  if (const char* named = std::getenv(variable)) return named;
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / SOURCE_FROM_TESTS / path;
-}
-
-}  // namespace
 
 std::vector<Case> read_cases(const std::filesystem::path& path) {
   using Values = std::vector<double>;
@@ -39,11 +31,14 @@ std::vector<Case> read_cases(const std::filesystem::path& path) {
 }
 
 std::filesystem::path own_cases() {
-  return named_or_in_source("SUREFOOT_TEST_CASES", "science/scattering/tests/sasmodels_cases.json");
+  if (const char* named = std::getenv("SUREFOOT_TEST_CASES")) return named;
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / SOURCE_FROM_TESTS /
+         "science/scattering/tests/sasmodels_cases.json";
 }
 
 std::filesystem::path shared_reference(const std::string& name) {
-  return named_or_in_source("SUREFOOT_REFERENCE_DIR", "../shared/reference") / "scattering" / name;
+  const char* const folder = std::getenv("SUREFOOT_REFERENCE_DIR");
+  return folder == nullptr ? "" : std::filesystem::path(folder) / "scattering" / name;
 }
 
 double largest_gap(const std::vector<double>& found, const std::vector<double>& expected) {

@@ -21,7 +21,7 @@ std::vector<Case> read_cases(const std::filesystem::path& path);
 
 /// The cases that come with the tests, or the file that SUREFOOT_TEST_CASES names.
 std::filesystem::path own_cases();
-/// Under SUREFOOT_REFERENCE_DIR, or ../shared/reference. It may well be absent.
+/// A file under SUREFOOT_REFERENCE_DIR. Empty if that is not set.
 std::filesystem::path shared_reference(const std::string& name);
 
 /// The largest relative difference, or infinity if one is NaN or the lengths differ.

@@ -149,7 +149,7 @@ TEST(Fitting, FindsAnOrientationFromADetectorInFloat) {
 
 TEST(Fitting, MeasuredSdsFitsAsWellAsWithSasmodels) {
   const auto path = shared_reference("measured/093191_201.dat");
-  if (!exists(path)) GTEST_SKIP() << path << " is absent";
+  if (path.empty()) GTEST_SKIP() << "SUREFOOT_REFERENCE_DIR is not set";
   const Data data = read_data(path);
   ASSERT_EQ(data.points.dq.size(), 97);
   const Parameters start(Model("ellipsoid@hayter_msa"), {{"sld", 0.33},

@@ -35,7 +35,7 @@ TEST_P(Sasmodels, AgreesOnOurCases) {
 
 TEST_P(Sasmodels, AgreesOnAllReferenceCases) {
   const auto path = shared_reference("cases.json");
-  if (!exists(path)) GTEST_SKIP() << path << " is absent";
+  if (path.empty()) GTEST_SKIP() << "SUREFOOT_REFERENCE_DIR is not set";
   std::vector<Case> cases = read_cases(path);
   // sasmodels smears on the data's own q, which is not the integral.
   std::erase_if(cases, [](const Case& each) { return each.points.is_smeared(); });
