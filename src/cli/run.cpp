@@ -89,7 +89,7 @@ Result<Libraries> choose_libraries(const RunRequest& request, Settings settings)
 
 /// Only the flag is refused, so that a standing setting does not rule out --direct.
 Result<void> check_direct(const Settings& settings, std::span<const Flag> flags) {
-  if (!settings.verify) return {};
+  if (settings.verify != Verification::thorough) return {};
   if (std::ranges::any_of(flags, [](const Flag& flag) { return flag.setting->key == "verify"; })) {
     return Error{Fault::caller, CL_INVALID_VALUE,
                  "--verify cannot go with --direct, under which Surefoot sees no kernel (see "

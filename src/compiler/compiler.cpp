@@ -87,6 +87,12 @@ BuildResult Compiler::build(const std::shared_ptr<const ProgramSource>& source,
     return recent_.back().built;
   }
 
+  std::shared_ptr<KernelCache> cache = cache_;
+  if (instrument != nullptr && instrument->is_scalar) {
+    Options scalar = cache->options();
+    scalar.lanes = 1;
+    cache = std::make_shared<KernelCache>(std::move(scalar));
+  }
   std::shared_ptr<const AnalysisResult> analysis;
   Translation translation =
       translate(*source, cache_->options(), [&](llvm::Module& module) -> Result<void> {
@@ -102,7 +108,8 @@ BuildResult Compiler::build(const std::shared_ptr<const ProgramSource>& source,
   if (translation.status != CL_SUCCESS) return {report, nullptr};
 
   const bool may_change = translation.read_files || translation.variables;
-  BuildResult built{report, std::make_shared<ParsedProgram>(std::move(translation), cache_)};
+  BuildResult built{report,
+                    std::make_shared<ParsedProgram>(std::move(translation), std::move(cache))};
   if (!may_change && instrument == nullptr) {
     if (recent_.size() == recent_programs) recent_.erase(recent_.begin());
     recent_.push_back({source, built});

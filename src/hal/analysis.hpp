@@ -19,13 +19,15 @@ struct AnalysisRequest {
   /// For each argument: the first eight bytes of a value, the size of local memory, or for a buffer
   /// the index of the first argument that it shares memory with.
   std::vector<std::uint64_t> arguments;
+  bool is_scalar = false;  ///< Whether to do without the vectoriser.
 };
 
 /// Choices that OpenCL leaves to a device, for one run of an instrumented kernel.
 struct Perturbation {
   std::uint32_t filler = 0;    ///< The byte of which unset memory and undefined results are made.
   std::uint32_t mirrored = 0;  ///< Whether items and groups run last to first.
-  std::uint32_t traced = 0;    ///< Whether data races are detected.
+  /// Data races are detected between items of different warps of this width. 0 detects none.
+  std::uint32_t traced = 0;
   std::uint32_t seed = 0;
   float noise = 0;  ///< The rounding error to add, in ulps. Its sign negates every error.
 };
@@ -69,7 +71,9 @@ struct Taint {
 
 struct ArgumentTaint {
   ElementType element;
-  Taint taint;  ///< Of all that the kernel may write there.
+  Taint taint;                  ///< Of all that the kernel may write there.
+  bool is_accumulated = false;  ///< Atomics update it, so no one group's work shows there.
+  bool is_scattered = false;    ///< Data chooses where it is written.
 };
 
 struct AnalysisResult {

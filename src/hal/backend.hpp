@@ -27,6 +27,22 @@ struct Completion {
   std::shared_ptr<const ProgramFacts> facts;  ///< For an Analyse, and only then.
 };
 
+/// What a backend knows of a wrong result.
+struct Doubt {
+  /// How far data has got that the commands in doubt may have spoiled.
+  enum class Reach : std::uint8_t {
+    device,   ///< No Read with an audience has completed with it.
+    host,     ///< One may have.
+    program,  ///< The program has read what was proved wrong.
+  };
+
+  std::uint64_t from = 0;  ///< The `Submission::position` of the first command in doubt.
+  Reach reach = Reach::device;
+  /// Whether a fresh backend on this device will get it right, by building without optimisation.
+  bool is_curable = false;
+  std::string finding;  ///< The error's message, without what it says of the results in doubt.
+};
+
 /// Host memory that a device reaches with no copy in between. Safe from any thread.
 class PinnedAllocator {
  public:
@@ -78,6 +94,9 @@ class Backend {
   /// Whether `wait` should be called now and then although no command is pending.
   [[nodiscard]] virtual bool has_own_work() const { return false; }
 
+  /// Once `wait` has returned a wrong result. Null otherwise.
+  [[nodiscard]] virtual const Doubt* doubt() const { return nullptr; }
+
   /// Stops whatever is running, if it can. Neither `submit` nor `wait` may follow.
   virtual void abandon() {}
 };
@@ -101,6 +120,7 @@ class BackendDecorator : public Backend {
     return inner_->wait(deadline);
   }
   [[nodiscard]] bool has_own_work() const override { return inner_->has_own_work(); }
+  [[nodiscard]] const Doubt* doubt() const override { return inner_->doubt(); }
   void abandon() override { inner_->abandon(); }
 
  protected:

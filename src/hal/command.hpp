@@ -141,6 +141,13 @@ using Argument = std::variant<NullArgument, ValueArgument, BufferArgument, Local
   return BufferArgument{image->buffer, image->offset, image->shape.size()};
 }
 
+/// A half-open range of a grid's groups, which are numbered along the first dimension first.
+struct GroupRange {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  bool operator==(const GroupRange&) const = default;
+};
+
 /// Past `dimensions`, offsets are 0 and sizes are 1.
 struct Grid {
   std::uint32_t dimensions = 1;
@@ -148,6 +155,8 @@ struct Grid {
   std::array<std::uint64_t, 3> global{1, 1, 1};
   /// Divides `global`. Without it the device chooses, or uses the size that the kernel requires.
   std::optional<std::array<std::uint64_t, 3>> local;
+  /// Only these groups run. Only the engine heeds this, and it then needs `local`.
+  std::optional<GroupRange> part;
 
   bool operator==(const Grid&) const = default;
 };

@@ -34,6 +34,8 @@ struct StandIn {
   bool inline_ptx = false;                  ///< As on NVIDIA's devices.
   /// Floats are rounded upwards. Only the engine does that, to learn what rounding can explain.
   bool rounds_up = false;
+  /// A driver's optimiser is turned off, since it gets this program wrong.
+  bool unoptimised = false;
 
   bool operator==(const StandIn&) const = default;
 };

@@ -58,6 +58,13 @@ struct Timepoint {
 /// Whether a command's completion must say when it ran. Timing slows some drivers.
 enum class Timed : bool { no, yes };
 
+/// Who will look at the data that a Read brings.
+enum class Audience : std::uint8_t {
+  program,
+  journal,  ///< A recovery may go on from it.
+  nobody,   ///< It is only ever compared.
+};
+
 /// How a command is to be run.
 struct Submission {
   QueueId queue = QueueId::context;
@@ -72,6 +79,10 @@ struct Submission {
   const KernelFacts* facts = nullptr;
   /// Of commands that were submitted earlier. It starts, and is reported, only after those.
   std::vector<Timepoint> after;
+  Audience audience = Audience::program;
+  /// The caller's own number for a launch or a transfer, by which a `Doubt` names it. It never
+  /// falls.
+  std::uint64_t position = 0;
 };
 
 }  // namespace surefoot

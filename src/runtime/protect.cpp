@@ -51,7 +51,8 @@ Result<std::unique_ptr<Backend>> protect(Chain chain, const Settings& settings,
   }
   // Verifying is outside the time limit, and has a patience of its own: neither may count against a
   // healthy device.
-  for (std::size_t candidate = 0; settings.verify && candidate + 1 < chain.size(); ++candidate) {
+  for (std::size_t candidate = 0;
+       settings.verify == Verification::thorough && candidate + 1 < chain.size(); ++candidate) {
     wrap_backends(chain[candidate],
                   [engine = chain.back(), settings](std::unique_ptr<Backend> backend) {
                     return serialise_queues(
@@ -59,7 +60,8 @@ Result<std::unique_ptr<Backend>> protect(Chain chain, const Settings& settings,
                   });
   }
   for (Candidate& candidate : chain) wrap_backends(candidate, order_by_hazards);
-  const Seconds patience = settings.verify ? 2 * settings.patience : settings.patience;
+  const Seconds patience =
+      settings.verify == Verification::thorough ? 2 * settings.patience : settings.patience;
   if (!settings.fallback) return chain.front().open();
   if (chain.size() == 1) return open_restartable(chain.front());
   auto first = chain.front().open();

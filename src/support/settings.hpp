@@ -9,6 +9,9 @@
 
 namespace surefoot {
 
+/// How a driver's results are checked.
+enum class Verification { off, budgeted, thorough };
+
 /// Everything a user can set. support/settings_table.hpp says what each means, and reads them.
 struct Settings {
   std::string device;  ///< Empty for the best.
@@ -21,7 +24,8 @@ struct Settings {
   Seconds probe_timeout{15};
   Seconds patience{30};
   std::optional<Seconds> timeout;
-  bool verify = false;
+  Verification verify = Verification::budgeted;
+  std::string reproducer;  ///< Where to write one for each wrong kernel. Empty for nowhere.
   bool cpu_as_gpu = false;
   unsigned lanes = 0;     ///< 0 lets the engine choose for each kernel.
   unsigned threads = 0;   ///< 0 for all usable cores.

@@ -38,11 +38,17 @@ std::optional<Number> parse_number(std::string_view text) {
   return number;
 }
 
+std::optional<bool> parse_switch(std::string_view text) {
+  if (is_one_of(text, {"1", "true", "yes", "on"})) return true;
+  if (is_one_of(text, {"0", "false", "no", "off"})) return false;
+  return std::nullopt;
+}
+
 template <auto field>
 Result<void> assign_switch(Settings& settings, std::string_view text) {
-  const bool on = is_one_of(text, {"1", "true", "yes", "on"});
-  if (!on && !is_one_of(text, {"0", "false", "no", "off"})) return expected("0 or 1");
-  settings.*field = on;
+  const auto is_on = parse_switch(text);
+  if (!is_on) return expected("0 or 1");
+  settings.*field = *is_on;
   return {};
 }
 
@@ -83,6 +89,17 @@ Result<void> assign_budget(Settings& settings, std::string_view text) {
     return expected("none, or a percentage above 0 and up to 100");
   }
   settings.checkpoint_budget = *percent / 100;
+  return {};
+}
+
+Result<void> assign_verify(Settings& settings, std::string_view text) {
+  if (is_one_of(text, {"auto"})) {
+    settings.verify = Verification::budgeted;
+    return {};
+  }
+  const auto is_on = parse_switch(text);
+  if (!is_on) return expected("0, 1 or auto");
+  settings.verify = *is_on ? Verification::thorough : Verification::off;
   return {};
 }
 
@@ -153,8 +170,7 @@ constexpr std::array<Setting, 17> table{{
      assign_seconds<&Settings::patience>},
     {"timeout", "SECONDS", "none", "Time before a command is given up, on any device",
      assign_timeout},
-    {"verify", "", "0", "Compare each kernel's first launch with the engine",
-     assign_switch<&Settings::verify>},
+    {"verify", "", "0", "Compare each kernel's first launch with the engine", assign_verify},
     {"float_tolerance", "SHARE", "1e-3",
      "How far verified floats may differ, as a share of their buffer's largest magnitude",
      assign_tolerance<&Settings::float_tolerance>},

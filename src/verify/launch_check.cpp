@@ -122,7 +122,7 @@ class LaunchChecker {
     for (std::size_t index = 0; index < arguments.size(); ++index) {
       const auto* buffer = std::get_if<BufferArgument>(&arguments[index]);
       if (buffer == nullptr) continue;
-      const auto& [element, taint] = analysis->arguments[index];
+      const auto& [element, taint, is_accumulated, is_scattered] = analysis->arguments[index];
       BufferComparison comparison(reference_.outcome(ReferenceRun::plain, *buffer), element,
                                   tolerances_);
       if (auto difference = comparison.first_difference(capture_.outcome(*buffer))) {

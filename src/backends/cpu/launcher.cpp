@@ -116,7 +116,7 @@ Result<void> Launcher::prepare(KernelState& state, const Launch& launch, Argumen
   const bool distinct_buffers = are_distinct(memory);
   const auto if_flat = [&](unsigned axis) { return grid.global[axis] == 1 ? 1U : 0U; };
   LaunchFacts facts{{if_flat(0), if_flat(1), if_flat(2)}, 1, small, distinct_buffers};
-  units_are_groups_ = kernel.sees_groups || state.program->uses_warps(kernel, facts);
+  units_are_groups_ = grid.part || kernel.sees_groups || state.program->uses_warps(kernel, facts);
   flush_denormals_ = kernel.flushes_denormals;
   if (units_are_groups_) {
     work_.local_size = local_size_of(kernel, grid, pool_.size());
@@ -146,7 +146,9 @@ Result<void> Launcher::prepare(KernelState& state, const Launch& launch, Argumen
     }
   }
   SUREFOOT_TRY(reserve_scratch(state.code->shape));
-  units_ = units;
+  const GroupRange part = grid.part.value_or(GroupRange{0, units});
+  first_unit_ = std::min(part.begin, units);
+  units_ = std::clamp(part.end, first_unit_, units) - first_unit_;
   return {};
 }
 
@@ -255,6 +257,8 @@ void Launcher::run_units(compiler::EntryPoint entry, unsigned thread, std::uint6
                          std::uint64_t last) {
   printed_.receive_from_this_thread();
   const os::DenormalMode mode(flush_denormals_);
+  first += first_unit_;
+  last += first_unit_;
   compiler::DispatchState work = work_;
   const Sizes& count = work_.group_count;
   const bool are_tiles = !units_are_groups_ && work_.local_size[1] > 1;

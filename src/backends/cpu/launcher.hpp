@@ -60,6 +60,7 @@ class Launcher {
   // waves or tiles.
   compiler::DispatchState work_;
   bool units_are_groups_ = false;
+  std::uint64_t first_unit_ = 0;  // Of those that run.
   std::uint64_t units_ = 0;
 };
 

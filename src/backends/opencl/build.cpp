@@ -53,9 +53,9 @@ class Builder {
     SUREFOOT_TRY(program);
     // Ours go first, so that an option of the caller's that lacks its value cannot take them.
     const std::string options = fmt::format(
-        "{}{}{}", knows_argument_info() ? "-cl-kernel-arg-info " : "",
+        "{}{}{}{}", knows_argument_info() ? "-cl-kernel-arg-info " : "",
         source_.stand_in.single_precision_constants ? "-cl-single-precision-constant " : "",
-        unit.options);
+        source_.stand_in.unoptimised ? "-cl-opt-disable " : "", unit.options);
     cl_program handle = program->get();
     if (source_.goal == BuildGoal::build) {
       return judge(

@@ -67,7 +67,7 @@ TEST_F(SettingsTable, EverySettingIsReadFromAFileSavedOnWindowsAndCanBeSetBackTo
                                   .probe_timeout = Seconds(0.25),
                                   .patience = Seconds(7),
                                   .timeout = Seconds(60),
-                                  .verify = true,
+                                  .verify = Verification::thorough,
                                   .cpu_as_gpu = true,
                                   .lanes = 8,
                                   .threads = 3,
