@@ -25,6 +25,7 @@ struct Completion {
   /// `refusable` one, which then did nothing, or the engine was killed while it ran.
   std::optional<Error> error;
   std::shared_ptr<const ProgramFacts> facts;  ///< For an Analyse, and only then.
+  std::vector<std::uint64_t> answer;          ///< For a Query. Empty if the device will not say.
 };
 
 /// What a backend knows of a wrong result.

@@ -19,6 +19,7 @@ std::string describe(const Command& command) {
           [](const Copy& copy) { return fmt::format("copying {} bytes", copy.extent.bytes()); },
           [](const Fill& fill) { return fmt::format("filling {} bytes", fill.size); },
           [](const Launch& launch) { return "launching " + launch.kernel; },
+          [](const Query& query) { return "asking about " + query.launch.kernel; },
       },
       command);
 }

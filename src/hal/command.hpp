@@ -153,7 +153,8 @@ struct Grid {
   std::uint32_t dimensions = 1;
   std::array<std::uint64_t, 3> offset{0, 0, 0};
   std::array<std::uint64_t, 3> global{1, 1, 1};
-  /// Divides `global`. Without it the device chooses, or uses the size that the kernel requires.
+  /// Divides `global`, unless the program allows groups that are not uniform. Without it the device
+  /// chooses, or uses the size that the kernel requires.
   std::optional<std::array<std::uint64_t, 3>> local;
   /// Only these groups run. Only the engine heeds this, and it then needs `local`.
   std::optional<GroupRange> part;
@@ -168,8 +169,19 @@ struct Launch {
   Grid grid;
 };
 
-using Command =
-    std::variant<Build, ReleaseProgram, Allocate, Free, Write, Read, Copy, Fill, Launch, Analyse>;
+/// Asks what a device would make of a launch, and changes nothing. The answer is that of the device
+/// that has the context then.
+struct Query {
+  Launch launch;  ///< None of its arguments names memory, and all may be left out.
+  /// A cl_kernel_sub_group_info, CL_KERNEL_SPILL_MEM_SIZE_INTEL or `suggested_local_size`.
+  std::uint32_t question = 0;
+  std::uint64_t sub_groups = 0;  ///< For CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT.
+
+  static constexpr std::uint32_t suggested_local_size = 0;
+};
+
+using Command = std::variant<Build, ReleaseProgram, Allocate, Free, Write, Read, Copy, Fill, Launch,
+                             Analyse, Query>;
 
 /// What a command does, for messages: "launching scale".
 [[nodiscard]] std::string describe(const Command& command);

@@ -21,6 +21,27 @@ void DeviceInfo::set_text(std::uint32_t query, std::string_view value) {
   value.copy(reinterpret_cast<char*>(bytes.data()), value.size());
 }
 
+std::vector<NamedVersion> DeviceInfo::names(std::uint32_t query) const {
+  std::vector<NamedVersion> list;
+  const auto found = answers.find(query);
+  if (found == answers.end()) return list;
+  cl_name_version item{};
+  for (std::size_t at = 0; at + sizeof item <= found->second.size(); at += sizeof item) {
+    std::memcpy(&item, &found->second[at], sizeof item);
+    list.push_back({{item.name, strnlen(item.name, sizeof item.name)}, item.version});
+  }
+  return list;
+}
+
+void DeviceInfo::set_names(std::uint32_t query, const std::vector<NamedVersion>& list) {
+  Bytes& bytes = answers[query] = Bytes();
+  for (const auto& [name, version] : list) {
+    cl_name_version item{version, {}};
+    name.copy(item.name, sizeof item.name - 1);
+    std::ranges::copy(bytes_of(item), std::back_inserter(bytes));
+  }
+}
+
 std::string DeviceInfo::name() const {
   return text(CL_DEVICE_NAME);
 }

@@ -22,6 +22,12 @@ template <typename T>
   return bytes;
 }
 
+/// An item of a list such as CL_DEVICE_EXTENSIONS_WITH_VERSION.
+struct NamedVersion {
+  std::string name;
+  std::uint32_t version = 0;  ///< A cl_version.
+};
+
 /// What a device says about itself, in OpenCL's own terms. It may come from a faulty driver, so
 /// any answer may be absent or of the wrong size; the accessors then give zero or an empty string.
 struct DeviceInfo {
@@ -50,6 +56,8 @@ struct DeviceInfo {
   }
   [[nodiscard]] std::string text(std::uint32_t query) const;
   void set_text(std::uint32_t query, std::string_view value);
+  [[nodiscard]] std::vector<NamedVersion> names(std::uint32_t query) const;
+  void set_names(std::uint32_t query, const std::vector<NamedVersion>& list);
 
   [[nodiscard]] std::string name() const;
   [[nodiscard]] bool has_extension(std::string_view extension) const;

@@ -10,7 +10,8 @@
 
 namespace surefoot {
 
-/// Something that OpenCL leaves optional. Each has a row in `feature_table`.
+/// Something optional that a device must have to stand in for one that has it. Each has a row in
+/// `feature_table`. Other optional parts of OpenCL are known by their names alone.
 enum class Feature : std::uint8_t {
   byte_stores,
   doubles,
@@ -20,7 +21,6 @@ enum class Feature : std::uint8_t {
   local_int32_extended_atomics,
   int64_base_atomics,
   int64_extended_atomics,
-  halves,
   images,
 };
 
@@ -29,10 +29,9 @@ struct FeatureRow {
   /// What OpenCL C defines where the feature exists. A device claims the feature by listing this as
   /// an extension, unless there is a `query`.
   std::string_view macro;
-  std::string_view other_macros;  ///< That compilers define with it, separated by spaces.
+  std::string_view other_macros;  ///< That exist only with it, separated by spaces.
   std::string_view self_test;     ///< The test that a device may fail, and then lose this alone.
   std::uint32_t query = 0;        ///< A cl_bool by which a device claims the feature.
-  bool supported = true;          ///< Whether Surefoot can carry it, and the engine has it.
 };
 
 inline constexpr std::string_view doubles_test = "doubles";
@@ -47,38 +46,48 @@ inline constexpr auto feature_table = std::to_array<FeatureRow>({
     {Feature::local_int32_extended_atomics, "cl_khr_local_int32_extended_atomics"},
     {Feature::int64_base_atomics, "cl_khr_int64_base_atomics", "", int64_atomics_test},
     {Feature::int64_extended_atomics, "cl_khr_int64_extended_atomics", "", int64_atomics_test},
-    {.feature = Feature::halves, .macro = "cl_khr_fp16", .supported = false},
     {.feature = Feature::images,
      .macro = "__IMAGE_SUPPORT__",
-     .query = 0x1016,  // CL_DEVICE_IMAGE_SUPPORT
-     .supported = false},
+     .other_macros = "__opencl_c_images __opencl_c_read_write_images __opencl_c_3d_image_writes "
+                     "cl_khr_3d_image_writes cl_khr_depth_images cl_khr_image2d_from_buffer "
+                     "cl_khr_srgb_image_writes",
+     .query = 0x1016},  // CL_DEVICE_IMAGE_SUPPORT
 });
 
 /// A row's `macro`, and then its others.
 [[nodiscard]] std::vector<std::string> macros_of(const FeatureRow& row);
 
-/// What programs may use on one device.
+/// The number in a text such as "OpenCL C 1.2 Acme", as OpenCL C's macros have it: 120. 0 if there
+/// is none.
+[[nodiscard]] unsigned version_in(std::string_view text);
+
+/// Whether the device answers clGetKernelSubGroupInfo.
+[[nodiscard]] bool has_sub_groups(const DeviceInfo& device);
+
+/// What programs may use on one device: extensions and features of OpenCL C, by name.
 class Features {
  public:
-  /// Those that the device claims and Surefoot supports. The inventory has already taken from each
-  /// `DeviceInfo` the claims that failed their self-test.
+  /// Those that the device claims and Surefoot carries (hal/extensions.hpp). The inventory has
+  /// already taken from each `DeviceInfo` the claims that failed their self-test.
   [[nodiscard]] static Features of(const DeviceInfo& device);
   [[nodiscard]] static Features of_engine();
 
-  [[nodiscard]] bool has(Feature feature) const { return (bits_ & bit(feature)) != 0; }
-  [[nodiscard]] bool includes(Features others) const { return (others.bits_ & ~bits_) == 0; }
+  [[nodiscard]] bool has(Feature feature) const;
+  /// As in "cl_khr_fp16" or "__opencl_c_subgroups".
+  [[nodiscard]] bool has(std::string_view name) const;
+  /// Whether it has each `Feature` that `others` has.
+  [[nodiscard]] bool includes(const Features& others) const;
 
-  /// The names of those that are extensions, in the table's order.
-  [[nodiscard]] std::vector<std::string_view> extensions() const;
-  /// The same, as in CL_DEVICE_EXTENSIONS.
-  [[nodiscard]] std::string extension_list() const;
+  /// In the device's order.
+  [[nodiscard]] std::vector<std::string> extensions() const;
+  [[nodiscard]] std::vector<std::string> language_features() const;
+
+  /// Makes the device's lists of extensions and of features say these. Each keeps the version that
+  /// it had there.
+  void describe(DeviceInfo& device) const;
 
  private:
-  static constexpr std::uint64_t bit(Feature feature) {
-    return std::uint64_t{1} << static_cast<unsigned>(feature);
-  }
-
-  std::uint64_t bits_ = 0;
+  std::vector<std::string> names_;
 };
 
 }  // namespace surefoot

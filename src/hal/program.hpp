@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -36,6 +37,7 @@ struct StandIn {
   bool rounds_up = false;
   /// A driver's optimiser is turned off, since it gets this program wrong.
   bool unoptimised = false;
+  std::map<std::string, std::uint32_t> sub_group_sizes;  ///< By kernel.
 
   bool operator==(const StandIn&) const = default;
 };
@@ -72,6 +74,8 @@ struct KernelInfo {
   std::uint64_t preferred_group_multiple = 1;
   std::uint64_t local_memory = 0;  ///< Bytes that the kernel declares, without its arguments.
   std::uint64_t private_memory = 0;
+  /// 0 if the device has no sub-groups, or their size depends on the group's.
+  std::uint32_t sub_group_size = 0;
 };
 
 /// What a driver's compiler makes of a name before the source begins.
@@ -96,6 +100,7 @@ struct BuildReport {
   std::shared_ptr<const AnalysisResult> analysis;  ///< If it was instrumented.
   /// Of a driver's executable: the names in its source that a compiler could have predefined.
   std::vector<PredefinedMacro> macros;
+  std::uint64_t variable_bytes = 0;  ///< Of its program-scope variables in global memory.
 };
 
 }  // namespace surefoot

@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace surefoot {
@@ -83,6 +84,8 @@ struct Submission {
   /// The caller's own number for a launch or a transfer, by which a `Doubt` names it. It never
   /// falls.
   std::uint64_t position = 0;
+  /// In a context of several devices: the one that is to run it, if that matters.
+  std::optional<std::uint8_t> device;
 };
 
 }  // namespace surefoot

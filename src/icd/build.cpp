@@ -32,7 +32,7 @@ constexpr Stage linking{CL_PROGRAM_BINARY_TYPE_EXECUTABLE, CL_LINK_PROGRAM_FAILU
 constexpr std::string_view library_options[] = {
     "-create-library",      "-enable-link-options",  "-cl-denorms-are-zero",
     "-cl-no-signed-zeros",  "-cl-no-signed-zeroes",  "-cl-unsafe-math-optimizations",
-    "-cl-finite-math-only", "-cl-fast-relaxed-math",
+    "-cl-finite-math-only", "-cl-fast-relaxed-math", "-cl-no-subgroup-ifp",
 };
 
 /// The call and the backend's goal can differ: clBuildProgram links the binary of a linked program.

@@ -17,14 +17,10 @@ struct Properties {
 };
 
 Properties read_properties(const cl_context_properties* given) {
-  Properties properties;
-  if (given == nullptr) return properties;
-  for (; given[0] != 0; given += 2) {
-    const cl_context_properties name = given[0];
-    const cl_context_properties value = given[1];
-    for (std::size_t at = 0; at < properties.list.size(); at += 2) {
-      require(properties.list[at] != name, CL_INVALID_PROPERTY, "property {:#x} is repeated", name);
-    }
+  Properties properties{property_list(given, CL_INVALID_PROPERTY)};
+  for (std::size_t at = 0; at + 1 < properties.list.size(); at += 2) {
+    const cl_context_properties name = given[at];
+    const cl_context_properties value = given[at + 1];
     if (name == CL_CONTEXT_PLATFORM) {
       properties.platform = reinterpret_cast<cl_platform_id>(value);
       validate(properties.platform);
@@ -32,10 +28,7 @@ Properties read_properties(const cl_context_properties* given) {
       require(name == CL_CONTEXT_INTEROP_USER_SYNC && (value == CL_TRUE || value == CL_FALSE),
               CL_INVALID_PROPERTY, "property {:#x} = {:#x} is not supported", name, value);
     }
-    properties.list.push_back(name);
-    properties.list.push_back(value);
   }
-  properties.list.push_back(0);
   return properties;
 }
 
@@ -104,6 +97,11 @@ void get_context_info(cl_context handle, cl_context_info query, size_t capacity,
   }
 }
 
+void on_context_destruction(cl_context handle, DestructorCallbacks<cl_context>::Function callback,
+                            void* user_data) {
+  checked<Context>(handle)->destructor_callbacks.add(callback, user_data);
+}
+
 }  // namespace
 
 Context::Context(std::shared_ptr<const Device> device,
@@ -131,6 +129,7 @@ void add_context_calls(cl_icd_dispatch& table) {
   SUREFOOT_OFFER(table, clRetainContext, retain<cl_context>);
   SUREFOOT_OFFER(table, clReleaseContext, release<cl_context>);
   SUREFOOT_OFFER(table, clGetContextInfo, get_context_info);
+  SUREFOOT_OFFER(table, clSetContextDestructorCallback, on_context_destruction);
 }
 
 }  // namespace surefoot::icd

@@ -13,7 +13,8 @@ namespace {
 cl_int refusal_of(const char* name, cl_int code, const void* handle, Kind kind) noexcept {
   try {
     if (kind != Kind::none) find_object(handle, kind);
-    refuse(code, "Surefoot offers OpenCL 1.2 without images; `surefoot run --direct` has the rest");
+    refuse(code,
+           "Surefoot does not carry this call; `surefoot run --direct` has it, if the driver does");
   } catch (...) {
     return status_of_current_exception(name, {handle, kind});
   }
@@ -96,7 +97,7 @@ void add_graphics_sharing(cl_icd_dispatch& table) {
   SUREFOOT_DECLINE(table, clEnqueueReleaseEGLObjectsKHR, CL_INVALID_OPERATION);
 }
 
-void add_later_versions(cl_icd_dispatch& table) {
+void add_optional_since_version_3(cl_icd_dispatch& table) {
   SUREFOOT_DECLINE(table, clCreatePipe, CL_INVALID_OPERATION);
   SUREFOOT_DECLINE(table, clGetPipeInfo, CL_INVALID_MEM_OBJECT);
   SUREFOOT_DECLINE(table, clSVMAlloc, CL_INVALID_OPERATION);
@@ -109,17 +110,10 @@ void add_later_versions(cl_icd_dispatch& table) {
   SUREFOOT_DECLINE(table, clEnqueueSVMMigrateMem, CL_INVALID_OPERATION);
   SUREFOOT_DECLINE(table, clSetKernelArgSVMPointer, CL_INVALID_OPERATION);
   SUREFOOT_DECLINE(table, clSetKernelExecInfo, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clGetKernelSubGroupInfo, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clGetKernelSubGroupInfoKHR, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clCloneKernel, CL_INVALID_OPERATION);
   SUREFOOT_DECLINE(table, clCreateProgramWithIL, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clGetDeviceAndHostTimer, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clGetHostTimer, CL_INVALID_OPERATION);
   SUREFOOT_DECLINE(table, clSetDefaultDeviceCommandQueue, CL_INVALID_OPERATION);
   SUREFOOT_DECLINE(table, clSetProgramReleaseCallback, CL_INVALID_OPERATION);
   SUREFOOT_DECLINE(table, clSetProgramSpecializationConstant, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clCreateBufferWithProperties, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clSetContextDestructorCallback, CL_INVALID_OPERATION);
 }
 
 /// Outside Windows the headers give these slots no types, so their arguments cannot be read.
@@ -149,7 +143,7 @@ void add_declined_calls(cl_icd_dispatch& table) {
   add_optional_features(table);
   add_graphics_sharing(table);
   add_direct3d_sharing(table);
-  add_later_versions(table);
+  add_optional_since_version_3(table);
 }
 
 }  // namespace surefoot::icd

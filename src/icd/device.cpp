@@ -15,8 +15,20 @@ void get_device_info(cl_device_id handle, cl_device_info query, size_t capacity,
   if (query == CL_DEVICE_PLATFORM) return answer.value<cl_platform_id>(device->platform);
   const auto& answers = device->offer.device.answers;
   const auto found = answers.find(query);
-  if (found == answers.end()) refuse_query(query);
+  if (found == answers.end() || query == image_formats_query) refuse_query(query);
   answer.bytes(found->second);
+}
+
+/// Profiling times are on the host's clock, so that is every device's too.
+void get_device_and_host_timer(cl_device_id device, cl_ulong* on_device, cl_ulong* on_host) {
+  validate(device);
+  require(on_device != nullptr && on_host != nullptr, CL_INVALID_VALUE,
+          "there is nowhere to put the time");
+  *on_device = *on_host = now_ns();
+}
+
+void get_host_timer(cl_device_id device, cl_ulong* on_host) {
+  get_device_and_host_timer(device, on_host, on_host);
 }
 
 }  // namespace
@@ -34,6 +46,8 @@ Limits::Limits(const DeviceInfo& device)
 
 void add_device_calls(cl_icd_dispatch& table) {
   SUREFOOT_OFFER(table, clGetDeviceInfo, get_device_info);
+  SUREFOOT_OFFER(table, clGetDeviceAndHostTimer, get_device_and_host_timer);
+  SUREFOOT_OFFER(table, clGetHostTimer, get_host_timer);
   // Only sub-devices count references.
   SUREFOOT_OFFER(table, clRetainDevice, validate<cl_device_id>);
   SUREFOOT_OFFER(table, clReleaseDevice, validate<cl_device_id>);

@@ -7,8 +7,18 @@ namespace {
 
 void* CL_API_CALL extension_function(const char* name) noexcept {
   const std::string_view wanted = name != nullptr ? name : "";
-  if (wanted == "clIcdGetPlatformIDsKHR") return reinterpret_cast<void*>(&clIcdGetPlatformIDsKHR);
-  if (wanted == "clGetPlatformInfo") return reinterpret_cast<void*>(&clGetPlatformInfo);
+  const auto named = [](std::string_view name, auto* function) {
+    return ExtensionCall{name, reinterpret_cast<void*>(function)};
+  };
+  for (const ExtensionCall& call :
+       {named("clIcdGetPlatformIDsKHR", &clIcdGetPlatformIDsKHR),
+        named("clGetPlatformInfo", &clGetPlatformInfo),
+        named("clCreateCommandQueueWithPropertiesKHR",
+              dispatch_table.clCreateCommandQueueWithProperties),
+        named("clGetKernelSubGroupInfoKHR", dispatch_table.clGetKernelSubGroupInfoKHR),
+        nvidia_buffer_call(), suggested_local_size_call()}) {
+    if (call.name == wanted) return call.address;
+  }
   return nullptr;
 }
 
@@ -24,7 +34,7 @@ cl_icd_dispatch make_dispatch_table() noexcept {
   for (const auto add :
        {add_platform_calls, add_device_calls, add_context_calls, add_queue_calls, add_event_calls,
         add_memory_calls, add_transfer_calls, add_mapping_calls, add_program_calls, add_build_calls,
-        add_kernel_calls, add_launch_calls, add_declined_calls}) {
+        add_kernel_calls, add_kernel_queries, add_launch_calls, add_declined_calls}) {
     add(table);
   }
   return table;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <string_view>
 
 #include "icd/refusal.hpp"
 #include "platform/cancellation.hpp"
@@ -76,6 +77,17 @@ struct Entry<name, function> {
 /// Fills the slot of `table` for the OpenCL function `name`.
 #define SUREFOOT_OFFER(table, name, function) (table).name = &Entry<#name, &(function)>::call
 
+/// A function that has no slot, and that programs look up by name.
+struct ExtensionCall {
+  std::string_view name;
+  void* address;
+};
+
+#define SUREFOOT_EXTENSION(name, function)                           \
+  ExtensionCall {                                                    \
+    #name, reinterpret_cast<void*>(&Entry<#name, &(function)>::call) \
+  }
+
 // Each of these is defined beside the calls that it adds.
 void add_platform_calls(cl_icd_dispatch& table);
 void add_device_calls(cl_icd_dispatch& table);
@@ -88,7 +100,10 @@ void add_mapping_calls(cl_icd_dispatch& table);
 void add_program_calls(cl_icd_dispatch& table);
 void add_build_calls(cl_icd_dispatch& table);
 void add_kernel_calls(cl_icd_dispatch& table);
+void add_kernel_queries(cl_icd_dispatch& table);
 void add_launch_calls(cl_icd_dispatch& table);
 void add_declined_calls(cl_icd_dispatch& table);
+ExtensionCall nvidia_buffer_call();
+ExtensionCall suggested_local_size_call();
 
 }  // namespace surefoot::icd

@@ -79,6 +79,7 @@ std::uint64_t EventTimes::* time_for(cl_profiling_info query) {
     case CL_PROFILING_COMMAND_START:
       return &EventTimes::started;
     case CL_PROFILING_COMMAND_END:
+    case CL_PROFILING_COMMAND_COMPLETE:
       return &EventTimes::ended;
     default:
       refuse_query(query);

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "icd/refusal.hpp"
+#include "source/build_options.hpp"
 
 namespace surefoot::icd {
 namespace {
@@ -27,6 +28,18 @@ LocalArgument checked_local(const Parameter& parameter, std::size_t size, const 
   return {size};
 }
 
+/// OpenCL C has them from version 2.0, unless an option takes them away.
+bool allows_non_uniform_groups_in(const ProgramSource& source) {
+  return std::ranges::all_of(source.units, [](const SourceUnit& unit) {
+    bool is_recent = false;
+    for (const std::string& word : split_options(unit.options)) {
+      if (word == "-cl-uniform-work-group-size") return false;
+      if (word.starts_with("-cl-std=")) is_recent = !word.starts_with("-cl-std=CL1.");
+    }
+    return is_recent;
+  });
+}
+
 }  // namespace
 
 Kernel::Kernel(std::shared_ptr<ProgramObject> program, std::string_view name)
@@ -43,6 +56,11 @@ Kernel::Kernel(std::shared_ptr<ProgramObject> program, std::string_view name)
   }
 }
 
+Kernel::Kernel(const Kernel* original) : Kernel(original->program, original->info_->name) {
+  const std::scoped_lock lock(original->mutex_);
+  bindings_ = original->bindings_;
+}
+
 Kernel::~Kernel() {
   program->detach_kernel();
 }
@@ -57,6 +75,12 @@ std::uint64_t Kernel::max_group_size() const {
   const std::uint64_t own = info_->max_group_size;
   const auto& [x, y, z] = info_->required_group_size;
   return own != 0 ? std::min(own, std::max(limits().group_size, x * y * z)) : limits().group_size;
+}
+
+bool Kernel::allows_non_uniform_groups() const {
+  const DeviceInfo& device = program->context->device->offer.device;
+  if (device.get<cl_bool>(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT) == CL_FALSE) return false;
+  return allows_non_uniform_groups_in(*program->state()->binary.source);
 }
 
 std::uint64_t Kernel::local_memory() const {
@@ -108,6 +132,21 @@ void Kernel::set_argument(cl_uint index, std::size_t size, const void* value) {
   }
   const std::scoped_lock lock(mutex_);
   bindings_[index] = std::move(binding);
+}
+
+std::vector<Argument> Kernel::plain_arguments() const {
+  std::vector<Argument> arguments;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& binding : bindings_) {
+    arguments.push_back(binding && !memory_of(binding->argument) ? binding->argument : Argument());
+  }
+  return arguments;
+}
+
+std::vector<std::uint64_t> Kernel::ask(Query query) const {
+  query.launch.program = executable_->id();
+  query.launch.kernel = info_->name;
+  return unwrap(program->context->core.ask(std::move(query)));
 }
 
 std::uint64_t Kernel::prepare_launch(const Grid& grid, Request& request) const {

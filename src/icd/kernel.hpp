@@ -17,6 +17,8 @@ class Kernel : public Handled<cl_kernel> {
  public:
   /// Refuses if the program has no executable, or no kernel of that name.
   Kernel(std::shared_ptr<ProgramObject> program, std::string_view name);
+  /// With the arguments that `original` has now.
+  explicit Kernel(const Kernel* original);
   ~Kernel();
 
   [[nodiscard]] const KernelInfo& info() const { return *info_; }
@@ -29,6 +31,9 @@ class Kernel : public Handled<cl_kernel> {
     return executable_->largest_accepted_group(*info_);
   }
 
+  /// Whether the last groups of a range may be smaller than the others.
+  [[nodiscard]] bool allows_non_uniform_groups() const;
+
   /// What a group needs, with the arguments that are set so far. It saturates.
   [[nodiscard]] std::uint64_t local_memory() const;
 
@@ -37,6 +42,11 @@ class Kernel : public Handled<cl_kernel> {
   /// Makes `request` a launch with the arguments as they are now, and returns the local memory
   /// that it needs. Refuses if one is missing.
   std::uint64_t prepare_launch(const Grid& grid, Request& request) const;
+
+  /// The arguments so far, with null for those that name memory or are not set.
+  [[nodiscard]] std::vector<Argument> plain_arguments() const;
+  /// Waits for the device's answer about this kernel.
+  [[nodiscard]] std::vector<std::uint64_t> ask(Query query) const;
 
   const std::shared_ptr<ProgramObject> program;
 

@@ -14,6 +14,10 @@ cl_kernel create_kernel(cl_program handle, const char* name) {
   return create<Kernel>(std::move(program), name)->handle();
 }
 
+cl_kernel clone_kernel(cl_kernel original) {
+  return create<Kernel>(checked<Kernel>(original).get())->handle();
+}
+
 void create_all_kernels(cl_program handle, cl_uint capacity, cl_kernel* list, cl_uint* count) {
   const auto program = checked<ProgramObject>(handle);
   const auto state = program->state();
@@ -76,6 +80,11 @@ void get_work_group_info(cl_kernel handle, cl_device_id device, cl_kernel_work_g
       return answer.value<size_t>(kernel->info().preferred_group_multiple);
     case CL_KERNEL_PRIVATE_MEM_SIZE:
       return answer.value<cl_ulong>(kernel->info().private_memory);
+    case CL_KERNEL_SPILL_MEM_SIZE_INTEL:
+      if (const auto spilled = kernel->ask({.question = query}); !spilled.empty()) {
+        return answer.value<cl_ulong>(spilled[0]);
+      }
+      [[fallthrough]];
     default:
       refuse_query(query);
   }
@@ -131,6 +140,7 @@ void get_argument_info(cl_kernel handle, cl_uint index, cl_kernel_arg_info query
 void add_kernel_calls(cl_icd_dispatch& table) {
   SUREFOOT_OFFER(table, clCreateKernel, create_kernel);
   SUREFOOT_OFFER(table, clCreateKernelsInProgram, create_all_kernels);
+  SUREFOOT_OFFER(table, clCloneKernel, clone_kernel);
   SUREFOOT_OFFER(table, clRetainKernel, retain<cl_kernel>);
   SUREFOOT_OFFER(table, clReleaseKernel, release<cl_kernel>);
   SUREFOOT_OFFER(table, clSetKernelArg, set_kernel_argument);

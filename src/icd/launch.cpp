@@ -2,40 +2,11 @@
 
 #include "icd/dispatch.hpp"
 #include "icd/kernel.hpp"
+#include "icd/range.hpp"
 #include "icd/request.hpp"
 
 namespace surefoot::icd {
 namespace {
-
-using Sizes = std::array<std::uint64_t, 3>;
-
-/// The product of `sizes`, or nothing if it wraps.
-std::optional<std::uint64_t> volume(const Sizes& sizes) {
-  std::uint64_t product = 1;
-  for (const std::uint64_t size : sizes) {
-    if (__builtin_mul_overflow(product, size, &product)) return std::nullopt;
-  }
-  return product;
-}
-
-Grid checked_range(const Limits& limits, cl_uint dimensions, const size_t* offset,
-                   const size_t* global) {
-  require(dimensions >= 1 && dimensions <= 3, CL_INVALID_WORK_DIMENSION,
-          "a range has 1 to 3 dimensions, not {}", dimensions);
-  require(global != nullptr, CL_INVALID_GLOBAL_WORK_SIZE, "the global size is null");
-  Grid grid{.dimensions = dimensions};
-  for (cl_uint axis = 0; axis < dimensions; ++axis) {
-    const std::uint64_t size = grid.global[axis] = global[axis];
-    const std::uint64_t start = grid.offset[axis] = offset != nullptr ? offset[axis] : 0;
-    require(size != 0 && size <= limits.largest_index, CL_INVALID_GLOBAL_WORK_SIZE,
-            "the global size in dimension {} is {}", axis, size);
-    require(start <= limits.largest_index - size, CL_INVALID_GLOBAL_OFFSET,
-            "{} items from {} pass the device's largest index", size, start);
-  }
-  require(volume(grid.global).has_value(), CL_INVALID_GLOBAL_WORK_SIZE,
-          "the range has more items than can be counted");
-  return grid;
-}
 
 Sizes checked_group(const Kernel& kernel, const Grid& grid, const size_t* local) {
   Sizes group{1, 1, 1};
@@ -44,8 +15,9 @@ Sizes checked_group(const Kernel& kernel, const Grid& grid, const size_t* local)
     require(side <= kernel.limits().group_sides[axis], CL_INVALID_WORK_ITEM_SIZE,
             "the local size in dimension {} is {}, and the device allows {}", axis, side,
             kernel.limits().group_sides[axis]);
-    require(side != 0 && grid.global[axis] % side == 0, CL_INVALID_WORK_GROUP_SIZE,
-            "the local size {} does not divide the global size {}", side, grid.global[axis]);
+    require(side != 0 && (grid.global[axis] % side == 0 || kernel.allows_non_uniform_groups()),
+            CL_INVALID_WORK_GROUP_SIZE, "the local size {} does not divide the global size {}",
+            side, grid.global[axis]);
   }
   // Either limit may be understated. NVIDIA reports 256 for kernels that it launches at 1024, and
   // AMD 256 for devices that give 1024 to a kernel that asks.
@@ -71,8 +43,10 @@ void launch(Request request, cl_command_type type, cl_kernel handle, cl_uint dim
   const auto kernel = checked<Kernel>(handle);
   request.require_same_context(*kernel->program->context, "the kernel");
   Grid grid = checked_range(kernel->limits(), dimensions, offset, global);
-  if (local != nullptr) grid.local = checked_group(*kernel, grid, local);
+  if (is_empty(grid)) return request.submit(type);
   const Sizes& required = kernel->info().required_group_size;
+  if (local == nullptr && required[0] != 0) local = required.data();
+  if (local != nullptr) grid.local = checked_group(*kernel, grid, local);
   require(required[0] == 0 || grid.local == required, CL_INVALID_WORK_GROUP_SIZE,
           "{} requires a local size of {} x {} x {}", kernel->info().name, required[0], required[1],
           required[2]);

@@ -17,6 +17,15 @@ constexpr cl_mem_flags host_access =
 constexpr cl_mem_flags placement =
     CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
+/// Drivers take these without listing an extension for them.
+constexpr cl_mem_flags persistent_memory_amd = 1 << 6;
+constexpr cl_mem_flags unrestricted_size_intel = 1 << 23;
+
+cl_mem_flags vendor_flags(const DeviceInfo& device) {
+  if (device.platform_vendor.starts_with("Intel")) return unrestricted_size_intel;
+  return device.platform_vendor.starts_with("Advanced Micro Devices") ? persistent_memory_amd : 0;
+}
+
 void require_valid_flags(cl_mem_flags flags, cl_mem_flags allowed) {
   require((flags & ~allowed) == 0, CL_INVALID_VALUE, "flags {:#x} are not allowed here",
           flags & ~allowed);
@@ -43,8 +52,11 @@ cl_mem_flags sub_buffer_flags(cl_mem_flags asked, cl_mem_flags parent) {
 
 cl_mem create_buffer(cl_context context_handle, cl_mem_flags flags, size_t size, void* contents) {
   auto context = checked<Context>(context_handle);
-  require_valid_flags(flags, kernel_access | host_access | placement);
-  const std::uint64_t largest = context->device->limits.buffer_size;
+  const DeviceInfo& device = context->device->offer.device;
+  require_valid_flags(flags, kernel_access | host_access | placement | vendor_flags(device));
+  const std::uint64_t largest = (flags & unrestricted_size_intel) != 0
+                                    ? device.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE)
+                                    : context->device->limits.buffer_size;
   require(size != 0 && size <= largest, CL_INVALID_BUFFER_SIZE,
           "a buffer holds from 1 to {} bytes, not {}", largest, size);
   require((contents != nullptr) == ((flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0),
@@ -55,6 +67,23 @@ cl_mem create_buffer(cl_context context_handle, cl_mem_flags flags, size_t size,
     unwrap(context->coherence->bind(*core, kept, (flags & CL_MEM_READ_ONLY) == 0));
   }
   return create<Memory>(std::move(context), std::move(core), flags, kept)->handle();
+}
+
+cl_mem create_buffer_with_properties(cl_context context, const cl_mem_properties* properties,
+                                     cl_mem_flags flags, size_t size, void* contents) {
+  validate(context);
+  require(properties == nullptr || properties[0] == 0, CL_INVALID_PROPERTY,
+          "buffers have no properties here");
+  cl_mem buffer = create_buffer(context, flags, size, contents);
+  checked<Memory>(buffer)->has_property_list = properties != nullptr;
+  return buffer;
+}
+
+/// NVIDIA's own flags ask for memory on the host, or for a pinned mirror of it.
+cl_mem create_nvidia_buffer(cl_context context, cl_mem_flags flags, cl_bitfield nvidia_flags,
+                            size_t size, void* contents) {
+  const bool is_pinned = nvidia_flags != 0 && (flags & CL_MEM_USE_HOST_PTR) == 0;
+  return create_buffer(context, is_pinned ? flags | CL_MEM_ALLOC_HOST_PTR : flags, size, contents);
 }
 
 cl_mem create_sub_buffer(cl_mem parent_handle, cl_mem_flags asked, cl_buffer_create_type type,
@@ -95,15 +124,18 @@ void get_memory_info(cl_mem handle, cl_mem_info query, size_t capacity, void* va
       return answer.value<cl_mem>(memory->parent ? memory->parent->handle() : nullptr);
     case CL_MEM_OFFSET:
       return answer.value<size_t>(memory->origin);
+    case CL_MEM_USES_SVM_POINTER:
+      return answer.value<cl_bool>(CL_FALSE);
+    case CL_MEM_PROPERTIES:
+      return memory->has_property_list ? answer.value<cl_mem_properties>(0) : answer.bytes({});
     default:
       refuse_query(query);
   }
 }
 
-void set_destructor_callback(cl_mem handle, Memory::DestructorCallback callback, void* user_data) {
-  const auto memory = checked<Memory>(handle);
-  require(callback != nullptr, CL_INVALID_VALUE, "the callback is null");
-  memory->on_destruction(callback, user_data);
+void set_destructor_callback(cl_mem handle, DestructorCallbacks<cl_mem>::Function callback,
+                             void* user_data) {
+  checked<Memory>(handle)->destructor_callbacks.add(callback, user_data);
 }
 
 }  // namespace
@@ -131,13 +163,6 @@ Memory::Memory(const std::shared_ptr<Memory>& parent, cl_mem_flags flags,
       size(region.size),
       host_pointer(parent->host_pointer != nullptr ? parent->host_pointer + origin : nullptr),
       initial_copy(parent->initial_copy) {}
-
-Memory::~Memory() {
-  for (; !destructor_callbacks_.empty(); destructor_callbacks_.pop_back()) {
-    const auto [callback, user_data] = destructor_callbacks_.back();
-    callback(handle(), user_data);
-  }
-}
 
 std::uint64_t Memory::locate(std::uint64_t offset, std::uint64_t length) const {
   require(length != 0, CL_INVALID_VALUE, "the range is empty");
@@ -178,13 +203,13 @@ std::size_t Memory::mapping_count() const {
   return mappings_.size();
 }
 
-void Memory::on_destruction(DestructorCallback callback, void* user_data) {
-  const std::scoped_lock lock(mutex_);
-  destructor_callbacks_.emplace_back(callback, user_data);
+ExtensionCall nvidia_buffer_call() {
+  return SUREFOOT_EXTENSION(clCreateBufferNV, create_nvidia_buffer);
 }
 
 void add_memory_calls(cl_icd_dispatch& table) {
   SUREFOOT_OFFER(table, clCreateBuffer, create_buffer);
+  SUREFOOT_OFFER(table, clCreateBufferWithProperties, create_buffer_with_properties);
   SUREFOOT_OFFER(table, clCreateSubBuffer, create_sub_buffer);
   SUREFOOT_OFFER(table, clRetainMemObject, retain<cl_mem>);
   SUREFOOT_OFFER(table, clReleaseMemObject, release<cl_mem>);

@@ -23,12 +23,10 @@ struct Mapping {
 /// A buffer or a sub-buffer. Pending commands keep it, so its destructor callbacks follow them.
 class Memory : public Handled<cl_mem> {
  public:
-  using DestructorCallback = void(CL_CALLBACK*)(cl_mem, void*);
-
   Memory(std::shared_ptr<Context> context, std::shared_ptr<Buffer> core, cl_mem_flags flags,
          void* host_pointer);
   Memory(const std::shared_ptr<Memory>& parent, cl_mem_flags flags, const cl_buffer_region& region);
-  ~Memory();
+  ~Memory() { destructor_callbacks.call(handle()); }
 
   /// Refuses a range that is empty or not inside. Returns where it starts in `core`.
   [[nodiscard]] std::uint64_t locate(std::uint64_t offset, std::uint64_t length) const;
@@ -42,8 +40,6 @@ class Memory : public Handled<cl_mem> {
   std::optional<Mapping> take_mapping(const void* address);
   [[nodiscard]] std::size_t mapping_count() const;
 
-  void on_destruction(DestructorCallback callback, void* user_data);
-
   const std::shared_ptr<Context> context;
   const std::shared_ptr<Memory> parent;  ///< Null unless this is a sub-buffer.
   const std::shared_ptr<Buffer> core;    ///< Shared with the parent.
@@ -53,11 +49,14 @@ class Memory : public Handled<cl_mem> {
   std::byte* const host_pointer;  ///< Of this buffer's first byte, with CL_MEM_USE_HOST_PTR.
   /// Shared with the parent. Null without CL_MEM_USE_HOST_PTR, or if the context keeps it coherent.
   const std::shared_ptr<InitialCopy> initial_copy;
+  /// Whether it was made with a list of properties, which can only be empty. Set before the program
+  /// has its handle.
+  bool has_property_list = false;
+  DestructorCallbacks<cl_mem> destructor_callbacks;
 
  private:
   mutable std::mutex mutex_;
   std::vector<Mapping> mappings_;
-  std::vector<std::pair<DestructorCallback, void*>> destructor_callbacks_;
 };
 
 }  // namespace surefoot::icd

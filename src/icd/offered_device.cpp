@@ -6,7 +6,9 @@
 #include <span>
 
 #include "hal/device_type.hpp"
+#include "hal/extensions.hpp"
 #include "hal/features.hpp"
+#include "hal/image.hpp"
 
 namespace surefoot::icd {
 namespace {
@@ -22,12 +24,14 @@ constexpr cl_device_info kept_uints[] = {
     CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT,
     CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT,
     CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG,
+    CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF,
     CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT,
     CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE,
     CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR,
     CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT,
     CL_DEVICE_NATIVE_VECTOR_WIDTH_INT,
     CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG,
+    CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF,
     CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT,
     CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE,
     CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE,
@@ -42,55 +46,59 @@ constexpr cl_device_info kept_uints[] = {
     CL_DEVICE_COMPILER_AVAILABLE,
     CL_DEVICE_LINKER_AVAILABLE,
     CL_DEVICE_PREFERRED_INTEROP_USER_SYNC,
+    CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT,
+    CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT,
+    CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT,
+    CL_DEVICE_MAX_NUM_SUB_GROUPS,
+    CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS,
 };
 
 constexpr cl_device_info kept_ulongs[] = {
     CL_DEVICE_MAX_MEM_ALLOC_SIZE,       CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, CL_DEVICE_GLOBAL_MEM_SIZE,
-    CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, CL_DEVICE_LOCAL_MEM_SIZE,        CL_DEVICE_SINGLE_FP_CONFIG,
-    CL_DEVICE_DOUBLE_FP_CONFIG,
+    CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, CL_DEVICE_LOCAL_MEM_SIZE,        CL_DEVICE_HALF_FP_CONFIG,
+    CL_DEVICE_SINGLE_FP_CONFIG,         CL_DEVICE_DOUBLE_FP_CONFIG,
 };
 
 constexpr cl_device_info kept_sizes[] = {
-    CL_DEVICE_MAX_WORK_GROUP_SIZE,
-    CL_DEVICE_MAX_PARAMETER_SIZE,
-    CL_DEVICE_PROFILING_TIMER_RESOLUTION,
-    CL_DEVICE_PRINTF_BUFFER_SIZE,
+    CL_DEVICE_MAX_WORK_GROUP_SIZE,        CL_DEVICE_MAX_PARAMETER_SIZE,
+    CL_DEVICE_PROFILING_TIMER_RESOLUTION, CL_DEVICE_PRINTF_BUFFER_SIZE,
+    CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE,   CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE,
 };
 
-// Images, samplers, half precision and partitions.
-constexpr cl_device_info zero_uints[] = {
+constexpr cl_device_info image_uints[] = {
     CL_DEVICE_IMAGE_SUPPORT,
     CL_DEVICE_MAX_READ_IMAGE_ARGS,
     CL_DEVICE_MAX_WRITE_IMAGE_ARGS,
+    CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS,
     CL_DEVICE_MAX_SAMPLERS,
-    CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF,
-    CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF,
-    CL_DEVICE_PARTITION_MAX_SUB_DEVICES,
+    CL_DEVICE_IMAGE_PITCH_ALIGNMENT,
+    CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT,
 };
 
-constexpr cl_device_info zero_sizes[] = {
+constexpr cl_device_info image_sizes[] = {
     CL_DEVICE_IMAGE2D_MAX_WIDTH,    CL_DEVICE_IMAGE2D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_WIDTH,
     CL_DEVICE_IMAGE3D_MAX_HEIGHT,   CL_DEVICE_IMAGE3D_MAX_DEPTH,  CL_DEVICE_IMAGE_MAX_BUFFER_SIZE,
     CL_DEVICE_IMAGE_MAX_ARRAY_SIZE,
 };
 
-/// An extension that adds device queries and nothing else, so it holds on any device that takes
-/// over.
-struct QueryExtension {
-  std::string_view name;
-  cl_device_info first;
-  cl_device_info last;
+// Partitions, queues on the device, pipes and shared virtual memory.
+constexpr cl_device_info zero_uints[] = {
+    CL_DEVICE_PARTITION_MAX_SUB_DEVICES,
+    CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE,
+    CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE,
+    CL_DEVICE_MAX_ON_DEVICE_QUEUES,
+    CL_DEVICE_MAX_ON_DEVICE_EVENTS,
+    CL_DEVICE_PIPE_SUPPORT,
+    CL_DEVICE_MAX_PIPE_ARGS,
+    CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS,
+    CL_DEVICE_PIPE_MAX_PACKET_SIZE,
 };
 
-constexpr QueryExtension query_extensions[] = {
-    {"cl_khr_device_uuid", CL_DEVICE_UUID_KHR, CL_DEVICE_NODE_MASK_KHR},
-    {"cl_khr_pci_bus_info", CL_DEVICE_PCI_BUS_INFO_KHR, CL_DEVICE_PCI_BUS_INFO_KHR},
-    // NVIDIA answers more than Khronos's header names: copy engines and the PCI address.
-    {"cl_nv_device_attribute_query", CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, 0x400A},
-    {"cl_amd_device_attribute_query", CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD,
-     CL_DEVICE_AVAILABLE_ASYNC_QUEUES_AMD},
-    {"cl_intel_device_attribute_query", CL_DEVICE_IP_VERSION_INTEL,
-     CL_DEVICE_FEATURE_CAPABILITIES_INTEL},
+constexpr cl_device_info zero_bitfields[] = {
+    CL_DEVICE_PARTITION_AFFINITY_DOMAIN,
+    CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES,
+    CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES,
+    CL_DEVICE_SVM_CAPABILITIES,
 };
 
 template <typename T>
@@ -98,38 +106,91 @@ void keep(DeviceInfo& offered, const DeviceInfo& device, std::span<const cl_devi
   for (const cl_device_info query : queries) offered.set<T>(query, device.get<T>(query));
 }
 
-/// "OpenCL 3.0 CUDA" becomes "OpenCL 1.2 CUDA".
-std::string as_version_1_2(const std::string& version, const std::string& prefix) {
+/// For a query that older devices do not know.
+template <typename T>
+void keep_or(DeviceInfo& offered, const DeviceInfo& device, cl_device_info query,
+             const std::type_identity_t<T>& otherwise) {
+  offered.set<T>(query, device.answers.contains(query) ? device.get<T>(query) : otherwise);
+}
+
+/// "OpenCL 2.1 Acme" becomes "OpenCL 3.0 Acme": 2.x and 3.1 require what 3.0 leaves optional.
+std::string offered_version(const std::string& version) {
+  constexpr std::string_view prefix = "OpenCL ";
   const std::size_t vendor_part =
       version.starts_with(prefix) ? version.find(' ', prefix.size()) : std::string::npos;
-  return prefix + "1.2" +
+  return (version_in(version) < 200 ? "OpenCL 1.2" : "OpenCL 3.0") +
          (vendor_part == std::string::npos ? " Surefoot" : version.substr(vendor_part));
 }
 
 void describe_versions(DeviceInfo& offered, const DeviceInfo& device) {
-  offered.platform_version = as_version_1_2(device.platform_version, "OpenCL ");
-  offered.set_text(CL_DEVICE_VERSION, as_version_1_2(device.text(CL_DEVICE_VERSION), "OpenCL "));
-  const std::string language = device.text(CL_DEVICE_OPENCL_C_VERSION);
-  offered.set_text(CL_DEVICE_OPENCL_C_VERSION, language.starts_with("OpenCL C 1.")
-                                                   ? language
-                                                   : as_version_1_2(language, "OpenCL C "));
+  offered.platform_version = offered_version(device.platform_version);
+  const std::string version = offered_version(device.text(CL_DEVICE_VERSION));
+  offered.set_text(CL_DEVICE_VERSION, version);
+  offered.set<cl_version>(CL_DEVICE_NUMERIC_VERSION, numeric_version(version_in(version)));
   // Programs key their caches of binaries on this, and ours must not be mixed with the driver's.
   const std::string driver = device.text(CL_DRIVER_VERSION);
   offered.set_text(CL_DRIVER_VERSION, device.platform_vendor == "Surefoot"
                                           ? driver
                                           : driver + " (Surefoot " SUREFOOT_VERSION ")");
+  const std::string passed = device.text(CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED);
+  offered.set_text(CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED,
+                   passed.empty() ? "v0000-01-01-00" : passed);
 }
 
-void describe_extensions(DeviceInfo& offered, const DeviceInfo& device) {
-  std::string names = Features::of(device).extension_list();
-  for (const QueryExtension& extension : query_extensions) {
-    const auto first = device.answers.lower_bound(extension.first);
-    const auto end = device.answers.upper_bound(extension.last);
-    if (first == end || !device.has_extension(extension.name)) continue;
-    offered.answers.insert(first, end);
-    names.append(names.empty() ? "" : " ").append(extension.name);
+void describe_languages(DeviceInfo& offered, const DeviceInfo& device) {
+  const std::string text = device.text(CL_DEVICE_OPENCL_C_VERSION);
+  offered.set_text(CL_DEVICE_OPENCL_C_VERSION, version_in(text) != 0 ? text : "OpenCL C 1.2 ");
+  const unsigned newest = version_in(offered.text(CL_DEVICE_OPENCL_C_VERSION));
+  offered.set<cl_version>(CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR, numeric_version(newest));
+  std::vector<NamedVersion> all = device.names(CL_DEVICE_OPENCL_C_ALL_VERSIONS);
+  if (all.empty()) {
+    for (const unsigned version : {100, 110, 120, 200}) {
+      if (version <= newest) all.push_back({"OpenCL C", numeric_version(version)});
+    }
   }
-  offered.set_text(CL_DEVICE_EXTENSIONS, names);
+  offered.set_names(CL_DEVICE_OPENCL_C_ALL_VERSIONS, all);
+}
+
+void describe_extensions(DeviceInfo& offered, const DeviceInfo& device, const Features& features) {
+  const auto keep_answer = [&](cl_device_info query) {
+    const auto found = device.answers.find(query);
+    if (found != device.answers.end()) offered.answers.insert(*found);
+  };
+  for (const cl_device_info query : extension_queries(device)) keep_answer(query);
+  keep_answer(CL_DEVICE_EXTENSIONS_WITH_VERSION);
+  keep_answer(CL_DEVICE_OPENCL_C_FEATURES);
+  features.describe(offered);
+}
+
+/// The queries that repeat what the list of features says.
+void describe_language_features(DeviceInfo& offered, const DeviceInfo& device,
+                                const Features& features) {
+  const auto bit_if = [&](std::string_view name, cl_bitfield bit) {
+    return features.has(name) ? bit : 0;
+  };
+  const cl_bitfield atomics =
+      CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP |
+      bit_if("__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL) |
+      bit_if("__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST) |
+      bit_if("__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE) |
+      bit_if("__opencl_c_atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES);
+  keep_or<cl_bitfield>(offered, device, CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, atomics);
+  keep_or<cl_bitfield>(
+      offered, device, CL_DEVICE_ATOMIC_FENCE_CAPABILITIES,
+      atomics | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
+          bit_if("__opencl_c_read_write_images", CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM));
+  keep_or<cl_bool>(offered, device, CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT,
+                   bit_if("__opencl_c_generic_address_space", CL_TRUE));
+  keep_or<cl_bool>(offered, device, CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT,
+                   bit_if("__opencl_c_work_group_collective_functions", CL_TRUE));
+}
+
+void describe_images(DeviceInfo& offered, const DeviceInfo& device, const Features& features) {
+  const DeviceInfo none;
+  const DeviceInfo& source = features.has(Feature::images) ? device : none;
+  keep<cl_uint>(offered, source, image_uints);
+  keep<size_t>(offered, source, image_sizes);
+  set_image_formats(offered, image_formats(source));
 }
 
 void describe_execution(DeviceInfo& offered, const DeviceInfo& device) {
@@ -140,39 +201,53 @@ void describe_execution(DeviceInfo& offered, const DeviceInfo& device) {
     sides = device.answers.at(CL_DEVICE_MAX_WORK_ITEM_SIZES);
   }
   sides.resize(3 * sizeof(size_t));
+  keep_or<cl_bool>(offered, device, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT,
+                   version_in(device.text(CL_DEVICE_VERSION)) / 100 == 2 ? CL_TRUE : CL_FALSE);
+  keep_or<size_t>(offered, device, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
+                  std::max(device.get<cl_uint>(CL_DEVICE_WAVEFRONT_WIDTH_AMD), 1U));
   // A sub-buffer must suit the widest type, and so the longest pattern of a fill.
   offered.set<cl_uint>(
       CL_DEVICE_MEM_BASE_ADDR_ALIGN,
       std::max<cl_uint>(device.get<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN), 8 * sizeof(cl_long16)));
   offered.set<cl_device_exec_capabilities>(CL_DEVICE_EXECUTION_CAPABILITIES, CL_EXEC_KERNEL);
   offered.set<cl_command_queue_properties>(
-      CL_DEVICE_QUEUE_PROPERTIES,
+      CL_DEVICE_QUEUE_ON_HOST_PROPERTIES,
       CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE);
 }
 
 void describe_absent_features(DeviceInfo& offered) {
   for (const cl_device_info query : zero_uints) offered.set<cl_uint>(query, 0);
-  for (const cl_device_info query : zero_sizes) offered.set<size_t>(query, 0);
-  offered.set<cl_device_fp_config>(CL_DEVICE_HALF_FP_CONFIG, 0);
+  for (const cl_device_info query : zero_bitfields) offered.set<cl_bitfield>(query, 0);
   offered.set_text(CL_DEVICE_BUILT_IN_KERNELS, "");
+  offered.set_names(CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, {});
+  offered.set_text(CL_DEVICE_IL_VERSION, "");
+  offered.set_names(CL_DEVICE_ILS_WITH_VERSION, {});
   offered.set<cl_device_id>(CL_DEVICE_PARENT_DEVICE, nullptr);
   offered.set<cl_device_partition_property>(CL_DEVICE_PARTITION_PROPERTIES, 0);
   offered.set<cl_device_partition_property>(CL_DEVICE_PARTITION_TYPE, 0);
-  offered.set<cl_device_affinity_domain>(CL_DEVICE_PARTITION_AFFINITY_DOMAIN, 0);
   offered.set<cl_uint>(CL_DEVICE_REFERENCE_COUNT, 1);
 }
 
 }  // namespace
 
+cl_version numeric_version(unsigned version) {
+  return CL_MAKE_VERSION(version / 100, version / 10 % 10, 0);
+}
+
 DeviceInfo offered_device(const DeviceInfo& device) {
   DeviceInfo offered = device;
+  offered.set<cl_bool>(CL_DEVICE_IMAGE_SUPPORT, CL_FALSE);  // The ICD makes no images.
+  const Features features = Features::of(offered);
   offered.answers.clear();
+  describe_extensions(offered, device, features);
   for (const cl_device_info query : kept_texts) offered.set_text(query, device.text(query));
   keep<cl_uint>(offered, device, kept_uints);
   keep<cl_ulong>(offered, device, kept_ulongs);
   keep<size_t>(offered, device, kept_sizes);
   describe_versions(offered, device);
-  describe_extensions(offered, device);
+  describe_languages(offered, device);
+  describe_language_features(offered, device, features);
+  describe_images(offered, device, features);
   describe_execution(offered, device);
   describe_absent_features(offered);
   return offered;

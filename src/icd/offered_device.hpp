@@ -4,8 +4,11 @@
 
 namespace surefoot::icd {
 
-/// What programs are told about `device`: its own names and limits, within OpenCL 1.2 without
-/// images. The result answers every query of that version but CL_DEVICE_PLATFORM, each at its
+/// The cl_version for a number such as 120.
+[[nodiscard]] std::uint32_t numeric_version(unsigned version);
+
+/// What programs are told about `device`: its own names, limits and features, as far as Surefoot
+/// carries them. The result answers every query of OpenCL 3.0 but CL_DEVICE_PLATFORM, each at its
 /// proper size whatever the driver said, and those of the extensions that it lists.
 [[nodiscard]] DeviceInfo offered_device(const DeviceInfo& device);
 

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <vector>
 
+#include "hal/features.hpp"
 #include "icd/answer.hpp"
 #include "icd/dispatch.hpp"
 #include "icd/offered_device.hpp"
@@ -49,6 +50,14 @@ void get_platform_ids(cl_uint capacity, cl_platform_id* list, cl_uint* count) {
   }
 }
 
+/// A description whose lists have the extensions that all of the platform's devices have.
+DeviceInfo extensions_of(const Platform& platform) {
+  DeviceInfo common = platform.offer.device;
+  common.set_text(CL_DEVICE_EXTENSIONS, "cl_khr_icd " + common.text(CL_DEVICE_EXTENSIONS));
+  Features::of(common).describe(common);
+  return common;
+}
+
 void get_platform_info(cl_platform_id handle, cl_platform_info query, size_t capacity, void* value,
                        size_t* size) {
   const auto platform = checked<Platform>(handle);
@@ -64,7 +73,13 @@ void get_platform_info(cl_platform_id handle, cl_platform_info query, size_t cap
     case CL_PLATFORM_VENDOR:
       return answer.text(device.platform_vendor);
     case CL_PLATFORM_EXTENSIONS:
-      return answer.text("cl_khr_icd");
+      return answer.text(extensions_of(*platform).text(CL_DEVICE_EXTENSIONS));
+    case CL_PLATFORM_EXTENSIONS_WITH_VERSION:
+      return answer.bytes(extensions_of(*platform).answers.at(CL_DEVICE_EXTENSIONS_WITH_VERSION));
+    case CL_PLATFORM_NUMERIC_VERSION:
+      return answer.value<cl_version>(numeric_version(version_in(device.platform_version)));
+    case CL_PLATFORM_HOST_TIMER_RESOLUTION:
+      return answer.value<cl_ulong>(1);
     case CL_PLATFORM_ICD_SUFFIX_KHR:
       return answer.text("Surefoot");
     default:

@@ -92,6 +92,12 @@ void get_program_info(cl_program handle, cl_program_info query, size_t capacity,
       return answer.value<size_t>(kernels_of(*program->state()).size());
     case CL_PROGRAM_KERNEL_NAMES:
       return answer.text(kernel_names(*program->state()));
+    case CL_PROGRAM_IL:
+      return answer.bytes({});
+    case CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT:
+    case CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT:
+      kernels_of(*program->state());
+      return answer.value<cl_bool>(CL_FALSE);
     default:
       refuse_query(query);
   }
@@ -112,6 +118,9 @@ void get_build_info(cl_program handle, cl_device_id device, cl_program_build_inf
       return answer.text(state->log);
     case CL_PROGRAM_BINARY_TYPE:
       return answer.value<cl_program_binary_type>(state->binary.type);
+    case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
+      return answer.value<size_t>(state->executable ? state->executable->report().variable_bytes
+                                                    : 0);
     default:
       refuse_query(query);
   }

@@ -1,6 +1,6 @@
 #include "icd/queue.hpp"
 
-#include <optional>
+#include <bit>
 #include <span>
 
 #include "icd/answer.hpp"
@@ -17,29 +17,48 @@ void require_known(cl_command_queue_properties properties) {
           properties);
 }
 
-cl_command_queue create_queue(cl_context context_handle, cl_device_id device,
-                              cl_command_queue_properties properties) {
-  auto context = checked<Context>(context_handle);
-  context->require_device(device);
+cl_command_queue open_queue(std::shared_ptr<Context> context,
+                            cl_command_queue_properties properties,
+                            std::vector<cl_queue_properties> list = {}) {
   require_known(properties);
   const bool out_of_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
   const bool timed = (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
   auto core = unwrap(context->core.create_queue(
       out_of_order ? Order::out_of_order : Order::in_order, timed ? Timed::yes : Timed::no));
-  return create<Queue>(std::move(context), properties, std::move(core))->handle();
+  return create<Queue>(std::move(context), properties, std::move(list), std::move(core))->handle();
 }
 
-cl_command_queue create_queue_with_properties(cl_context context, cl_device_id device,
-                                              const cl_queue_properties* list) {
-  std::optional<cl_command_queue_properties> properties;
-  for (; list != nullptr && list[0] != 0; list += 2) {
-    require(list[0] == CL_QUEUE_PROPERTIES && !properties, CL_INVALID_VALUE,
-            "property {:#x} is unknown or repeated", list[0]);
-    properties = list[1];
-    require((list[1] & CL_QUEUE_ON_DEVICE) == 0, CL_INVALID_QUEUE_PROPERTIES,
+cl_command_queue create_queue(cl_context context_handle, cl_device_id device,
+                              cl_command_queue_properties properties) {
+  auto context = checked<Context>(context_handle);
+  context->require_device(device);
+  return open_queue(std::move(context), properties);
+}
+
+/// Hints are taken where the driver takes them, and have no effect.
+bool is_hint(const DeviceInfo& device, cl_queue_properties name, cl_queue_properties value) {
+  return std::has_single_bit(value) && value <= CL_QUEUE_PRIORITY_LOW_KHR &&
+         ((name == CL_QUEUE_PRIORITY_KHR && device.has_extension("cl_khr_priority_hints")) ||
+          (name == CL_QUEUE_THROTTLE_KHR && device.has_extension("cl_khr_throttle_hints")));
+}
+
+cl_command_queue create_queue_with_properties(cl_context context_handle, cl_device_id device,
+                                              const cl_queue_properties* given) {
+  auto context = checked<Context>(context_handle);
+  context->require_device(device);
+  cl_command_queue_properties properties = 0;
+  std::vector<cl_queue_properties> list = property_list(given, CL_INVALID_VALUE);
+  for (std::size_t at = 0; at + 1 < list.size(); at += 2) {
+    const cl_queue_properties name = list[at];
+    const cl_queue_properties value = list[at + 1];
+    if (name == CL_QUEUE_PROPERTIES) properties = value;
+    require((properties & CL_QUEUE_ON_DEVICE) == 0, CL_INVALID_QUEUE_PROPERTIES,
             "there are no queues on the device");
+    require(
+        name == CL_QUEUE_PROPERTIES || is_hint(checked<Device>(device)->offer.device, name, value),
+        CL_INVALID_VALUE, "property {:#x} = {:#x} is not supported", name, value);
   }
-  return create_queue(context, device, properties.value_or(0));
+  return open_queue(std::move(context), properties, std::move(list));
 }
 
 void get_queue_info(cl_command_queue handle, cl_command_queue_info query, size_t capacity,
@@ -55,6 +74,12 @@ void get_queue_info(cl_command_queue handle, cl_command_queue_info query, size_t
       return answer.value<cl_uint>(queue->references());
     case CL_QUEUE_PROPERTIES:
       return answer.value<cl_command_queue_properties>(queue->properties);
+    case CL_QUEUE_PROPERTIES_ARRAY:
+      return answer.bytes(std::as_bytes(std::span(queue->property_list)));
+    case CL_QUEUE_DEVICE_DEFAULT:
+      return answer.value<cl_command_queue>(nullptr);
+    case CL_QUEUE_SIZE:
+      refuse(CL_INVALID_COMMAND_QUEUE, "only a queue on the device has a size");
     default:
       refuse_query(query);
   }

@@ -3,6 +3,7 @@
 #include <CL/cl.h>
 
 #include <utility>
+#include <vector>
 
 #include "icd/error_callback.hpp"
 #include "support/error.hpp"
@@ -35,6 +36,22 @@ T unwrap(Result<T> result) {  // NOLINT(performance-unnecessary-value-param): mo
 /// A list and its length are either both given or both absent.
 void require_list(const void* list, cl_uint length, const char* name,
                   cl_int code = CL_INVALID_VALUE);
+
+/// A copy of a list of names and values, with its closing zero. Empty if `given` is null. A name
+/// that is repeated is refused with `code`.
+template <typename Property>
+std::vector<Property> property_list(const Property* given, cl_int code) {
+  std::vector<Property> list;
+  if (given == nullptr) return list;
+  for (; given[0] != 0; given += 2) {
+    for (std::size_t at = 0; at < list.size(); at += 2) {
+      require(list[at] != given[0], code, "property {:#x} is repeated", given[0]);
+    }
+    list.insert(list.end(), given, given + 2);
+  }
+  list.push_back(0);
+  return list;
+}
 
 /// Data for a callback needs a callback.
 template <typename Callback>

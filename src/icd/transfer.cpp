@@ -19,6 +19,11 @@ Layout locate_box(const Memory& memory, Layout layout, const Extent& extent) {
   return layout;
 }
 
+/// For the start of a range that may be empty.
+void require_inside(const Memory& memory, std::uint64_t offset) {
+  require(offset <= memory.size, CL_INVALID_VALUE, "{} lies past the buffer's end", offset);
+}
+
 /// A Read or a Write.
 template <typename Transfer>
 Transfer host_transfer(const Memory& memory, const Layout& in_memory, const Extent& extent,
@@ -42,9 +47,13 @@ void transfer_range(cl_command_queue queue, cl_mem buffer, cl_bool blocking, siz
                     size_t size, Host* host, cl_uint waits, const cl_event* wait_list,
                     cl_event* event) {
   Request request(queue, waits, wait_list, event);
-  const Extent extent{size};
-  request.operation.command = host_transfer<Transfer>(*request.use(buffer), packed(extent, offset),
-                                                      extent, host, packed(extent));
+  const auto memory = request.use(buffer);
+  if (const Extent extent{size}; size != 0) {
+    request.operation.command =
+        host_transfer<Transfer>(*memory, packed(extent, offset), extent, host, packed(extent));
+  } else {
+    require_inside(*memory, offset);
+  }
   request.submit(type, blocking);
 }
 
@@ -78,9 +87,13 @@ void copy_range(cl_command_queue queue, cl_mem source_handle, cl_mem target_hand
   Request request(queue, waits, wait_list, event);
   const auto source = request.use(source_handle);
   const auto target = request.use(target_handle);
-  const Extent extent{size};
-  request.operation.command = checked_copy(*source, packed(extent, source_offset), *target,
-                                           packed(extent, target_offset), extent);
+  if (const Extent extent{size}; size != 0) {
+    request.operation.command = checked_copy(*source, packed(extent, source_offset), *target,
+                                             packed(extent, target_offset), extent);
+  } else {
+    require_inside(*source, source_offset);
+    require_inside(*target, target_offset);
+  }
   request.submit(CL_COMMAND_COPY_BUFFER);
 }
 
@@ -110,7 +123,7 @@ void fill(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t pat
           "no type has a pattern's size of {}", pattern_size);
   require(offset % pattern_size == 0 && size % pattern_size == 0, CL_INVALID_VALUE,
           "{} bytes at {} are not whole patterns of {}", size, offset, pattern_size);
-  require(offset <= memory->size, CL_INVALID_VALUE, "{} lies past the buffer's end", offset);
+  require_inside(*memory, offset);
   if (size != 0) {
     const auto* bytes = static_cast<const std::byte*>(pattern);
     request.operation.command = Fill{memory->core->id(), memory->locate(offset, size), size,

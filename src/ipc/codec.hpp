@@ -40,6 +40,7 @@ void for_each_field(T& object, Visit& visit) {
   else if constexpr (count == 7) { auto& [a, b, c, d, e, f, g] = object; all(a, b, c, d, e, f, g); }
   else if constexpr (count == 8) { auto& [a, b, c, d, e, f, g, h] = object; all(a, b, c, d, e, f, g, h); }
   else if constexpr (count == 9) { auto& [a, b, c, d, e, f, g, h, i] = object; all(a, b, c, d, e, f, g, h, i); }
+  else if constexpr (count == 10) { auto& [a, b, c, d, e, f, g, h, i, j] = object; all(a, b, c, d, e, f, g, h, i, j); }
   else { static_assert(std::is_empty_v<T>, "this structure needs a field_count that is handled here"); }
   // clang-format on
 }

@@ -24,7 +24,7 @@ constexpr double copied_bytes_per_second = 20e9;
 
 bool is_housekeeping(const Command& command) {
   return std::holds_alternative<Allocate>(command) || std::holds_alternative<Free>(command) ||
-         std::holds_alternative<ReleaseProgram>(command);
+         std::holds_alternative<ReleaseProgram>(command) || std::holds_alternative<Query>(command);
 }
 
 bool is_about_the_grid(const Error& refusal) {

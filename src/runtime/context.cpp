@@ -22,8 +22,8 @@ constexpr std::uint64_t growth_between_answers = std::uint64_t{1} << 20;
 constexpr std::uint64_t smallest_probed_buffer = std::uint64_t{1} << 20;
 
 Result<void> run_now(Scheduler& scheduler, QueueId queue, Command command,
-                     std::shared_ptr<const BuildReport>* report = nullptr) {
-  const auto event = scheduler.enqueue(queue, {.command = std::move(command)}, report);
+                     Completion* outcome = nullptr) {
+  const auto event = scheduler.enqueue(queue, {.command = std::move(command)}, outcome);
   SUREFOOT_TRY(event);
   return (*event)->wait();
 }
@@ -82,9 +82,15 @@ Result<void> Context::upload(Buffer& buffer, const void* contents) {
 
 Result<std::shared_ptr<Executable>> Context::build(std::shared_ptr<const ProgramSource> source) {
   const auto id = fresh_id<ProgramId>();
-  std::shared_ptr<const BuildReport> report;
-  SUREFOOT_TRY(run_now(*scheduler_, QueueId::build, Build{id, std::move(source)}, &report));
-  return std::make_shared<Executable>(scheduler_, id, std::move(report));
+  Completion outcome;
+  SUREFOOT_TRY(run_now(*scheduler_, QueueId::build, Build{id, std::move(source)}, &outcome));
+  return std::make_shared<Executable>(scheduler_, id, std::move(outcome.build));
+}
+
+Result<std::vector<std::uint64_t>> Context::ask(Query query) {
+  Completion outcome;
+  SUREFOOT_TRY(run_now(*scheduler_, QueueId::context, std::move(query), &outcome));
+  return std::move(outcome.answer);
 }
 
 Result<std::shared_ptr<Queue>> Context::create_queue(Order order, Timed timed) {

@@ -121,8 +121,8 @@ Result<std::shared_ptr<Event>> Scheduler::enqueue(QueueState& queue, Operation&&
 }
 
 Result<std::shared_ptr<Event>> Scheduler::enqueue(QueueId queue, Operation&& operation,
-                                                  std::shared_ptr<const BuildReport>* report) {
-  return add({std::move(operation), queue, nullptr, report}, nullptr);
+                                                  Completion* outcome) {
+  return add({std::move(operation), queue, nullptr, outcome}, nullptr);
 }
 
 Result<std::shared_ptr<Event>> Scheduler::add(Task&& task, QueueState* queue) {
@@ -393,7 +393,7 @@ void Scheduler::complete_oldest(Lock& lock, Stream& stream) {
     const Unlocked unlocked(lock);
     os::write_stdout(completion.printed);
   }
-  if (task.report != nullptr) *task.report = completion.build;
+  if (task.outcome != nullptr) *task.outcome = completion;
   if (task.operation.timed == Timed::yes) {
     // A device's clock is only roughly aligned with ours. Its durations are kept exactly.
     EventTimes& times = task.event->times_;

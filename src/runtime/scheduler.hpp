@@ -20,8 +20,8 @@ namespace surefoot {
 struct Task {
   Operation operation;
   QueueId queue = QueueId::context;
-  std::shared_ptr<Event> event;                          ///< Null if nobody will ask.
-  std::shared_ptr<const BuildReport>* report = nullptr;  ///< Filled before `event` completes.
+  std::shared_ptr<Event> event;        ///< Null if nobody will ask.
+  Completion* outcome = nullptr;       ///< Filled before `event` completes.
   bool is_awaited = false;             ///< Whether its caller is still there to hear of a refusal.
   std::uint64_t allocated_behind = 0;  ///< Bytes, while it was the last in the stream.
   std::optional<Completion> completion;
@@ -78,7 +78,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   Result<std::shared_ptr<Event>> enqueue(QueueState& queue, Operation&& operation);
   /// For an operation that waits for no event. It joins the stream at once.
   Result<std::shared_ptr<Event>> enqueue(QueueId queue, Operation&& operation,
-                                         std::shared_ptr<const BuildReport>* report = nullptr);
+                                         Completion* outcome = nullptr);
 
   /// Appends a command whose end nobody waits for. It never blocks, so destructors may call it.
   void post(Command command) noexcept;

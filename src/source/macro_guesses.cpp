@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "hal/extensions.hpp"
 #include "hal/features.hpp"
 #include "source/macro_names.hpp"
 #include "support/text.hpp"
@@ -38,11 +39,15 @@ std::string language_version(const std::string& switches) {
 }
 
 MacroValues macros_of_the_language(const DeviceInfo& device, const std::string& switches) {
-  MacroValues macros{
-      {"__OPENCL_VERSION__", "120"}, {"__OPENCL_C_VERSION__", language_version(switches)},
-      {"CL_VERSION_1_0", "100"},     {"CL_VERSION_1_1", "110"},
-      {"CL_VERSION_1_2", "120"},     {"CL_VERSION_2_0", "200"},
-      {"CL_VERSION_3_0", "300"},     {"__ENDIAN_LITTLE__", "1"}};
+  const unsigned version = std::min(version_in(device.text(CL_DEVICE_VERSION)), 300U);
+  MacroValues macros{{"__OPENCL_VERSION__", std::to_string(version)},
+                     {"__OPENCL_C_VERSION__", language_version(switches)},
+                     {"CL_VERSION_1_0", "100"},
+                     {"CL_VERSION_1_1", "110"},
+                     {"CL_VERSION_1_2", "120"},
+                     {"CL_VERSION_2_0", "200"},
+                     {"CL_VERSION_3_0", "300"},
+                     {"__ENDIAN_LITTLE__", "1"}};
   if (switches.find("-cl-fast-relaxed-math") != std::string::npos) {
     macros["__FAST_RELAXED_MATH__"] = "1";
   }
@@ -50,12 +55,11 @@ MacroValues macros_of_the_language(const DeviceInfo& device, const std::string& 
   for (const std::string& extension : split(device.text(CL_DEVICE_EXTENSIONS), ' ')) {
     macros[extension] = "1";
   }
-  for (const FeatureRow& row : feature_table) {
-    if (!row.supported) macros.erase(std::string(row.macro));
-  }
-  if (macros["__OPENCL_C_VERSION__"] == "300") {
-    macros["__opencl_c_int64"] = "1";
-    if (macros.contains("cl_khr_fp64")) macros["__opencl_c_fp64"] = "1";
+  for (const std::string& name : withheld_macros(device)) macros.erase(name);
+  const Features features = Features::of(device);
+  if (features.has(Feature::images)) macros["__IMAGE_SUPPORT__"] = "1";
+  if (language_version(switches) >= "300") {
+    for (const std::string& name : features.language_features()) macros[name] = "1";
   }
   return macros;
 }

@@ -7,7 +7,7 @@
 
 namespace surefoot {
 
-std::vector<std::string> macros_absent_from(Features features) {
+std::vector<std::string> macros_absent_from(const Features& features) {
   std::vector<std::string> absent;
   for (const FeatureRow& row : feature_table) {
     if (row.self_test.empty() || features.has(row.feature)) continue;

@@ -9,7 +9,7 @@
 namespace surefoot {
 
 /// The macros of the features that a self-test can take away, for those not in `features`.
-[[nodiscard]] std::vector<std::string> macros_absent_from(Features features);
+[[nodiscard]] std::vector<std::string> macros_absent_from(const Features& features);
 
 /// The unit's text, made to ask for other macros than these, which nothing defines. Those that its
 /// options set are left alone. #undef would not do: Clang then drops a feature's built-ins, and

@@ -10,7 +10,7 @@ constexpr std::size_t most_spare = 32;
 
 bool is_brief(const Command& command) {
   return std::holds_alternative<Allocate>(command) || std::holds_alternative<Free>(command) ||
-         std::holds_alternative<ReleaseProgram>(command);
+         std::holds_alternative<ReleaseProgram>(command) || std::holds_alternative<Query>(command);
 }
 
 }  // namespace

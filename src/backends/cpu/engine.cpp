@@ -9,6 +9,7 @@
 #include "backends/cpu/facts_cache.hpp"
 #include "backends/cpu/info/engine_device.hpp"
 #include "backends/cpu/launcher.hpp"
+#include "backends/cpu/queries.hpp"
 #include "backends/cpu/transfers.hpp"
 #include "compiler/compiler.hpp"
 #include "platform/large_pages.hpp"
@@ -79,6 +80,16 @@ class Engine final : public Backend {
 
   Result<void> execute(const Analyse& analyse, Completion& completion) {
     completion.facts = facts_.get(*analyse.source);
+    return {};
+  }
+
+  Result<void> execute(const Query& query, Completion& completion) {
+    const std::scoped_lock lock(mutex_);
+    const auto program = programs_.find(query.launch.program);
+    if (program == programs_.end()) return {};
+    if (const auto* kernel = program->second->compiled->find(query.launch.kernel)) {
+      completion.answer = answer_to(query, *kernel, pool_.size());
+    }
     return {};
   }
 

@@ -15,6 +15,13 @@ Result<void> Buffers::allocate(BufferId id, std::uint64_t size) {
   }
   auto handle = create<OwnedBuffer, &Api::clCreateBuffer>("clCreateBuffer", context_,
                                                           CL_MEM_READ_WRITE, size, nullptr);
+  if (!handle && handle.error().code == CL_INVALID_BUFFER_SIZE) {
+    // Intel's GPUs pass their stated limit for a program that asks. Other drivers refuse the flag.
+    constexpr cl_mem_flags unrestricted_size_intel = 1 << 23;
+    auto larger = create<OwnedBuffer, &Api::clCreateBuffer>(
+        "clCreateBuffer", context_, CL_MEM_READ_WRITE | unrestricted_size_intel, size, nullptr);
+    if (larger) handle = std::move(larger);
+  }
   SUREFOOT_TRY(handle);
   buffers_.emplace(id, Buffer{*std::move(handle), size});
   return {};

@@ -44,8 +44,8 @@ class Builder {
     std::filesystem::current_path(unit.directory, gone);
     if (gone) std::filesystem::current_path("/", gone);  // Not that of an earlier unit.
 
-    const std::string source = with_prelude(unit, Features::of(device_.info),
-                                            probes_.empty() ? "" : probes_[index].kernel_text());
+    const std::string source =
+        with_prelude(unit, device_.info, probes_.empty() ? "" : probes_[index].kernel_text());
     const char* text = source.c_str();
     const std::size_t length = source.size();
     auto program = create<OwnedProgram, &Api::clCreateProgramWithSource>(
@@ -173,8 +173,14 @@ Result<BuiltProgram> build_program(cl_context context, const VendorDevice& devic
   SUREFOOT_TRY(handle);
   if (!*handle || source.goal == BuildGoal::compile) return built;
 
+  built.report.variable_bytes =
+      device.info.get<std::size_t>(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE) == 0
+          ? 0
+          : ask<std::size_t, &Api::clGetProgramBuildInfo>(
+                handle->get(), device.handle, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE)
+                .value_or(0);
   built.program.emplace(*std::move(handle), may_print(source));
-  auto kernels = built.program->load_kernels(device.handle);
+  auto kernels = built.program->load_kernels(device);
   SUREFOOT_TRY(kernels);
   built.report.kernels = *std::move(kernels);
   report_macros(context, device, probes, built.report);

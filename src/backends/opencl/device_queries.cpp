@@ -3,31 +3,24 @@
 #include <array>
 
 #include "backends/opencl/opencl.hpp"
+#include "hal/extensions.hpp"
+#include "hal/features.hpp"
 
 namespace surefoot::driver {
 namespace {
 
-struct QueryRange {
-  std::string_view extension;  ///< Empty for the core.
+struct CoreQueries {
+  unsigned since_version;
   cl_device_info first;
   cl_device_info last;
 };
 
-/// NVIDIA's PCI bus, slot and domain follow its documented queries, and end here.
-constexpr cl_device_info device_pci_domain_id_nv = 0x400A;
-
-constexpr std::array<QueryRange, 7> query_ranges{{
-    {"", CL_DEVICE_TYPE, CL_DEVICE_PRINTF_BUFFER_SIZE},
-    {"cl_nv_device_attribute_query", CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV,
-     device_pci_domain_id_nv},
-    {"cl_amd_device_attribute_query", CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD,
-     CL_DEVICE_GLOBAL_FREE_MEMORY_AMD},
-    {"cl_amd_device_attribute_query", CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD,
-     CL_DEVICE_AVAILABLE_ASYNC_QUEUES_AMD},
-    {"cl_intel_device_attribute_query", CL_DEVICE_IP_VERSION_INTEL,
-     CL_DEVICE_FEATURE_CAPABILITIES_INTEL},
-    {"cl_khr_device_uuid", CL_DEVICE_UUID_KHR, CL_DEVICE_NODE_MASK_KHR},
-    {"cl_khr_pci_bus_info", CL_DEVICE_PCI_BUS_INFO_KHR, CL_DEVICE_PCI_BUS_INFO_KHR},
+constexpr std::array<CoreQueries, 5> core_queries{{
+    {0, CL_DEVICE_TYPE, CL_DEVICE_PRINTF_BUFFER_SIZE},
+    {200, CL_DEVICE_IMAGE_PITCH_ALIGNMENT, CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT},
+    {210, CL_DEVICE_MAX_NUM_SUB_GROUPS, CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS},
+    {300, CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT},
+    {300, CL_DEVICE_OPENCL_C_FEATURES, CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED},
 }};
 
 }  // namespace
@@ -37,15 +30,17 @@ DeviceInfo query_device(cl_platform_id platform, cl_device_id device) {
   info.platform_name = ask_text<&Api::clGetPlatformInfo>(platform, CL_PLATFORM_NAME);
   info.platform_vendor = ask_text<&Api::clGetPlatformInfo>(platform, CL_PLATFORM_VENDOR);
   info.platform_version = ask_text<&Api::clGetPlatformInfo>(platform, CL_PLATFORM_VERSION);
-  for (const QueryRange& range : query_ranges) {
-    if (!range.extension.empty() && !info.has_extension(range.extension)) continue;
-    for (cl_device_info query = range.first; query <= range.last; ++query) {
-      if (query == CL_DEVICE_PLATFORM || query == CL_DEVICE_PARENT_DEVICE) continue;
-      if (auto answer = ask_bytes<&Api::clGetDeviceInfo>(device, query)) {
-        info.answers[query] = *std::move(answer);
-      }
+  const auto keep_answer = [&](cl_device_info query) {
+    if (query == CL_DEVICE_PLATFORM || query == CL_DEVICE_PARENT_DEVICE) return;
+    if (auto answer = ask_bytes<&Api::clGetDeviceInfo>(device, query)) {
+      info.answers[query] = *std::move(answer);
     }
+  };
+  for (const auto& [since_version, first, last] : core_queries) {
+    if (version_in(info.text(CL_DEVICE_VERSION)) < since_version) continue;
+    for (cl_device_info query = first; query <= last; ++query) keep_answer(query);
   }
+  for (const cl_device_info query : extension_queries(info)) keep_answer(query);
   return info;
 }
 

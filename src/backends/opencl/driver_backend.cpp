@@ -191,6 +191,14 @@ class DriverBackend : public Backend {
     return Error{Fault::caller, CL_INVALID_OPERATION, "only the CPU engine analyses programs"};
   }
 
+  Result<void> start(const Query& query, const Submission& /*how*/, Tracker& tracker,
+                     Pending& pending) {
+    if (const auto program = programs_.find(query.launch.program); program != programs_.end()) {
+      pending.completion.answer = program->second.ask(device_, tracker.queue(), buffers_, query);
+    }
+    return {};
+  }
+
   Result<void> start(const ReleaseProgram& release, const Submission& /*how*/, Tracker& /*tracker*/,
                      Pending& /*pending*/) {
     programs_.erase(release.program);

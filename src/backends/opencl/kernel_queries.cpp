@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "backends/opencl/opencl.hpp"
+#include "hal/features.hpp"
 
 namespace surefoot::driver {
 namespace {
@@ -100,9 +102,27 @@ class ParameterQuery {
   cl_uint index_;
 };
 
+/// An older driver's table may end before that slot.
+bool has_core_sub_group_query(cl_device_id device) {
+  return version_in(ask_text<&Api::clGetDeviceInfo>(device, CL_DEVICE_VERSION)) >= 210;
+}
+
+std::uint32_t fixed_sub_group_size(cl_kernel kernel, cl_device_id device, const KernelInfo& info) {
+  const auto size_in = [&](const std::array<std::uint64_t, 3>& group) {
+    const auto answer = ask_about(
+        kernel, device,
+        {{.grid = {.dimensions = 3, .local = group}}, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE});
+    return answer.empty() ? 0 : static_cast<std::uint32_t>(answer[0]);
+  };
+  if (info.required_group_size[0] != 0) return size_in(info.required_group_size);
+  const std::uint32_t in_widest = size_in({info.max_group_size, 1, 1});
+  return in_widest == size_in({1, 1, 1}) ? in_widest : 0;
+}
+
 }  // namespace
 
-Result<KernelInfo> query_kernel(cl_kernel kernel, cl_device_id device) {
+Result<KernelInfo> query_kernel(cl_kernel kernel, const VendorDevice& vendor) {
+  cl_device_id device = vendor.handle;
   KernelInfo info;
   info.name = ask_text<&Api::clGetKernelInfo>(kernel, CL_KERNEL_FUNCTION_NAME);
   const auto count = ask<cl_uint, &Api::clGetKernelInfo>(kernel, CL_KERNEL_NUM_ARGS);
@@ -123,10 +143,46 @@ Result<KernelInfo> query_kernel(cl_kernel kernel, cl_device_id device) {
           kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE)) {
     info.required_group_size = *required;
   }
+  if (has_sub_groups(vendor.info)) info.sub_group_size = fixed_sub_group_size(kernel, device, info);
   for (cl_uint index = 0; index < *count; ++index) {
     info.parameters.push_back(ParameterQuery(kernel, index).describe());
   }
   return info;
+}
+
+std::vector<std::uint64_t> ask_about(cl_kernel kernel, cl_device_id device, const Query& query) {
+  const Grid& grid = query.launch.grid;
+  const bool wants_sizes = query.question == CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT;
+  std::vector<std::uint64_t> answer(wants_sizes ? grid.dimensions : 1);
+  const std::span output = std::as_writable_bytes(std::span(answer));
+  std::span<const std::uint64_t> input;
+  if (wants_sizes) input = {&query.sub_groups, 1};
+  if (grid.local) input = std::span(*grid.local).first(grid.dimensions);
+  const auto succeeds = [&](auto function) {
+    return function(kernel, device, query.question, input.size_bytes(), input.data(), output.size(),
+                    output.data(), nullptr) == CL_SUCCESS;
+  };
+  const bool is_answered =
+      query.question == CL_KERNEL_SPILL_MEM_SIZE_INTEL
+          ? call<&Api::clGetKernelWorkGroupInfo>(kernel, device, query.question, output.size(),
+                                                 output.data(), nullptr) == CL_SUCCESS
+          : succeeds(has_core_sub_group_query(device)
+                         ? function_of<&Api::clGetKernelSubGroupInfo>(kernel)
+                         : function_of<&Api::clGetKernelSubGroupInfoKHR>(kernel));
+  return is_answered ? answer : std::vector<std::uint64_t>();
+}
+
+std::vector<std::uint64_t> suggested_local_size(cl_kernel kernel, cl_platform_id platform,
+                                                cl_command_queue queue, const Grid& grid) {
+  const auto suggest = reinterpret_cast<clGetKernelSuggestedLocalWorkSizeKHR_fn>(
+      call<&Api::clGetExtensionFunctionAddressForPlatform>(platform,
+                                                           "clGetKernelSuggestedLocalWorkSizeKHR"));
+  std::vector<std::uint64_t> local{1, 1, 1};
+  if (suggest == nullptr || suggest(queue, kernel, grid.dimensions, grid.offset.data(),
+                                    grid.global.data(), local.data()) != CL_SUCCESS) {
+    return {};
+  }
+  return local;
 }
 
 }  // namespace surefoot::driver

@@ -33,7 +33,7 @@ Result<void> set_argument(cl_kernel kernel, cl_uint index, const Argument& argum
 
 }  // namespace
 
-Result<std::vector<KernelInfo>> VendorProgram::load_kernels(cl_device_id device) {
+Result<std::vector<KernelInfo>> VendorProgram::load_kernels(const VendorDevice& device) {
   const auto create_kernels = [&](auto... outputs) {
     return check("clCreateKernelsInProgram",
                  call<&Api::clCreateKernelsInProgram>(handle_.get(), outputs...));
@@ -105,6 +105,17 @@ Result<void> VendorProgram::enqueue(cl_command_queue queue, Buffers& buffers, co
   }
   if (event != nullptr) event->reset(made);
   return {};
+}
+
+std::vector<std::uint64_t> VendorProgram::ask(const VendorDevice& device, cl_command_queue queue,
+                                              Buffers& buffers, const Query& query) {
+  const auto found = kernels_.find(query.launch.kernel);
+  if (found == kernels_.end()) return {};
+  cl_kernel kernel = found->second.handle.get();
+  if (query.question != Query::suggested_local_size) return ask_about(kernel, device.handle, query);
+  // Some drivers want every argument set, and choose by the local memory that those take.
+  static_cast<void>(set_arguments(found->second, buffers, query.launch));
+  return suggested_local_size(kernel, device.platform, queue, query.launch.grid);
 }
 
 }  // namespace surefoot::driver

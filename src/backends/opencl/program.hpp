@@ -19,13 +19,17 @@ class VendorProgram {
       : handle_(std::move(handle)), may_print_(may_print) {}
 
   /// Creates the kernels, and describes them.
-  Result<std::vector<KernelInfo>> load_kernels(cl_device_id device);
+  Result<std::vector<KernelInfo>> load_kernels(const VendorDevice& device);
 
   [[nodiscard]] bool may_print() const { return may_print_; }
 
   /// `event` is null if none is wanted.
   Result<void> enqueue(cl_command_queue queue, Buffers& buffers, const Launch& launch,
                        OwnedEvent* event);
+
+  /// Empty if the driver will not say.
+  std::vector<std::uint64_t> ask(const VendorDevice& device, cl_command_queue queue,
+                                 Buffers& buffers, const Query& query);
 
  private:
   struct Kernel {

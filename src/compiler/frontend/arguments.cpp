@@ -60,13 +60,15 @@ bool is_ignored(const std::vector<std::string>& words, std::size_t at) {
 }
 
 std::vector<std::string> fixed_arguments() {
-  std::string extensions = "-cl-ext=-all,+__opencl_c_fp64,+__opencl_c_int64";
-  for (const std::string_view extension : Features::of_engine().extensions())
-    extensions.append(",+") += extension;
+  const Features features = Features::of_engine();
+  std::string extensions = "-cl-ext=-all";
+  for (const auto& names : {features.extensions(), features.language_features()}) {
+    for (const std::string& name : names) extensions.append(",+") += name;
+  }
   // spir64 keeps address spaces and passes vectors as they are, which x86's own triple does not.
   return {"-triple", "spir64-unknown-unknown", "-x", "cl", "-cl-std=CL1.2", extensions,
           "-finclude-default-header", "-fdeclare-opencl-builtins", "-cl-kernel-arg-info", "-O2",
-          "-ffp-contract=on", "-fgnu89-inline", "-ferror-limit", "50", "-D__OPENCL_VERSION__=120",
+          "-ffp-contract=on", "-fgnu89-inline", "-ferror-limit", "50", "-D__OPENCL_VERSION__=300",
           "-U__IMAGE_SUPPORT__", "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64",
           // With lifetime markers, every break and continue goes through a switch.
           "-disable-lifetime-markers",

@@ -144,15 +144,20 @@ TEST_F(Kernels, RangesReachTheKernelAndBadOnesDoNot) {
   const size_t wide = size_t{1} << 32;
   EXPECT_EQ(launching(0, {}, {1}, {1}), CL_INVALID_WORK_DIMENSION);
   EXPECT_EQ(launching(4, {}, {1}, {1}), CL_INVALID_WORK_DIMENSION);
-  EXPECT_EQ(launching(2, {}, {1, 0}, {1, 1}), CL_INVALID_GLOBAL_WORK_SIZE);
   EXPECT_EQ(launching(2, {}, {wide, wide}, {1, 1}), CL_INVALID_GLOBAL_WORK_SIZE);
   EXPECT_EQ(launching(1, {huge}, {2}, {1}), CL_INVALID_GLOBAL_OFFSET);
   EXPECT_EQ(launching(1, {}, {6}, {4}), CL_INVALID_WORK_GROUP_SIZE);
   EXPECT_EQ(launching(1, {}, {6}, {0}), CL_INVALID_WORK_GROUP_SIZE);
   EXPECT_EQ(launching(2, {}, {most, 2}, {most, 2}), CL_INVALID_WORK_GROUP_SIZE);
   EXPECT_EQ(launching(1, {}, {wide}, {wide}), CL_INVALID_WORK_ITEM_SIZE);
-  EXPECT_EQ(clEnqueueNDRangeKernel(queue, k, 1, nullptr, nullptr, nullptr, 0, nullptr, nullptr),
-            CL_INVALID_GLOBAL_WORK_SIZE);
+
+  const Ints before = read(sums);
+  cl_event empty = nullptr;
+  EXPECT_OK(launching(2, {}, {1, 0}, {1, 1}));
+  EXPECT_OK(clEnqueueNDRangeKernel(queue, k, 1, nullptr, nullptr, nullptr, 0, nullptr, &empty));
+  EXPECT_OK(clWaitForEvents(1, &empty));
+  EXPECT_OK(clReleaseEvent(empty));
+  EXPECT_EQ(read(sums), before);
 
   EXPECT_OK(launching(3, {10, 20, 30}, {2, 3, 1}, {1, 3, 1}));
   EXPECT_EQ(read(sums), (Ints{63, 126, 180, 303}));
@@ -173,10 +178,10 @@ TEST_F(Kernels, ARequiredGroupSizeIsRequired) {
     return clEnqueueNDRangeKernel(queue, k, 1, nullptr, &four, local, 0, nullptr, nullptr);
   };
   EXPECT_EQ(launching(&four), CL_INVALID_WORK_GROUP_SIZE);
-  EXPECT_EQ(launching(nullptr), CL_INVALID_WORK_GROUP_SIZE);
+  EXPECT_OK(launching(nullptr));
   EXPECT_EQ(clEnqueueTask(queue, k, 0, nullptr, nullptr), CL_INVALID_WORK_GROUP_SIZE);
   EXPECT_OK(launching(&two));
-  EXPECT_EQ(read(data), (Ints{0, 2, 4, 6}));
+  EXPECT_EQ(read(data), (Ints{0, 4, 8, 12}));
 }
 
 TEST_F(Kernels, ALaunchOutlivesItsKernelProgramAndQueue) {

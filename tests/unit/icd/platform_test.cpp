@@ -16,7 +16,7 @@ TEST_F(Platforms, TheEngineIsOnePlatformWithOneDevice) {
   EXPECT_EQ(text_info(clGetPlatformInfo, platform, CL_PLATFORM_NAME), "Surefoot CPU");
   EXPECT_EQ(text_info(clGetPlatformInfo, platform, CL_PLATFORM_ICD_SUFFIX_KHR), "Surefoot");
   EXPECT_TRUE(
-      text_info(clGetPlatformInfo, platform, CL_PLATFORM_VERSION).starts_with("OpenCL 1.2 "));
+      text_info(clGetPlatformInfo, platform, CL_PLATFORM_VERSION).starts_with("OpenCL 3.0 "));
   EXPECT_EQ(info<cl_platform_id>(clGetDeviceInfo, device, CL_DEVICE_PLATFORM), platform);
   EXPECT_EQ(info<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE), CL_DEVICE_TYPE_CPU);
 
@@ -34,13 +34,17 @@ TEST_F(Platforms, TheEngineIsOnePlatformWithOneDevice) {
   EXPECT_EQ(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, nullptr, nullptr), CL_INVALID_VALUE);
 }
 
-TEST_F(Platforms, DevicesAnswerEveryQueryOfVersion12AndNoOther) {
+TEST_F(Platforms, DevicesAnswerEveryQueryOfVersion3AndNoOther) {
   size_t size = 0;
-  for (cl_device_info query = CL_DEVICE_TYPE; query <= CL_DEVICE_PRINTF_BUFFER_SIZE; ++query) {
-    EXPECT_OK(clGetDeviceInfo(device, query, 0, nullptr, &size)) << std::hex << query;
+  for (const auto& [first, last] :
+       {std::pair(CL_DEVICE_TYPE, CL_DEVICE_NUMERIC_VERSION),
+        std::pair(CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT),
+        std::pair(CL_DEVICE_OPENCL_C_FEATURES, CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED)}) {
+    for (int query = first; query <= last; ++query) {
+      EXPECT_OK(clGetDeviceInfo(device, query, 0, nullptr, &size)) << std::hex << query;
+    }
   }
-  for (const cl_device_info query :
-       {CL_DEVICE_SVM_CAPABILITIES, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, 0}) {
+  for (const cl_device_info query : {0x4000U /* NVIDIA's */, 0xffff0001U, 0U}) {
     EXPECT_EQ(clGetDeviceInfo(device, query, 0, nullptr, &size), CL_INVALID_VALUE);
   }
   std::array<char, 3> small{'a', 'b', 'c'};

@@ -99,7 +99,10 @@ TEST_F(Transfers, BadRangesAreRefusedAndChangeNothing) {
     EXPECT_EQ(clEnqueueFillBuffer(queue, data, host.data(), 4, offset, size, 0, nullptr, nullptr),
               CL_INVALID_VALUE);
   }
-  EXPECT_EQ(clEnqueueReadBuffer(queue, data, 1, 0, 0, host.data(), 0, nullptr, nullptr),
+  EXPECT_OK(clEnqueueReadBuffer(queue, data, 1, 0, 0, host.data(), 0, nullptr, nullptr));
+  EXPECT_OK(clEnqueueWriteBuffer(queue, data, 1, 4, 0, host.data(), 0, nullptr, nullptr));
+  EXPECT_OK(clEnqueueCopyBuffer(queue, data, data, 0, 0, 0, 0, nullptr, nullptr));
+  EXPECT_EQ(clEnqueueReadBuffer(queue, data, 1, huge, 0, host.data(), 0, nullptr, nullptr),
             CL_INVALID_VALUE);
   EXPECT_EQ(clEnqueueReadBuffer(queue, data, 1, 0, 4, nullptr, 0, nullptr, nullptr),
             CL_INVALID_VALUE);

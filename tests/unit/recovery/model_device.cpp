@@ -49,6 +49,7 @@ Completion Model::run(const Command& command, unsigned whim) {
                 BuildReport{.kernels = {{.max_group_size = 4}}});
           },
           [&](const Analyse& c) { completion.facts = facts_of(*c.source); },
+          [](const Query& /*unanswered*/) {},
           [&](const ReleaseProgram& c) { programs_.erase(c.program); },
           [&](const Allocate& c) { buffers_[c.buffer] = Bytes(c.size, std::byte(whim)); },
           [&](const Free& c) { buffers_.erase(c.buffer); },

@@ -15,17 +15,21 @@ namespace {
 void describe_identity(DeviceInfo& device, const os::Processor& processor, bool as_gpu) {
   device.platform_name = "Surefoot CPU";
   device.platform_vendor = "Surefoot";
-  device.platform_version = "OpenCL 1.2 Surefoot " SUREFOOT_VERSION;
+  device.platform_version = "OpenCL 3.0 Surefoot " SUREFOOT_VERSION;
   device.set<cl_device_type>(CL_DEVICE_TYPE, as_gpu ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU);
   device.set_text(CL_DEVICE_NAME, "Surefoot CPU (" + processor.name + ")");
   device.set_text(CL_DEVICE_VENDOR, "Surefoot");
   device.set<cl_uint>(CL_DEVICE_VENDOR_ID, 0);
   device.set_text(CL_DRIVER_VERSION, SUREFOOT_VERSION);
   device.set_text(CL_DEVICE_PROFILE, "FULL_PROFILE");
-  device.set_text(CL_DEVICE_VERSION, "OpenCL 1.2 Surefoot");
+  device.set_text(CL_DEVICE_VERSION, "OpenCL 3.0 Surefoot");
   device.set_text(CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.2 Surefoot");
   device.set_text(CL_DEVICE_BUILT_IN_KERNELS, "");
-  device.set_text(CL_DEVICE_EXTENSIONS, Features::of_engine().extension_list());
+  device.set_names(CL_DEVICE_OPENCL_C_ALL_VERSIONS, {{"OpenCL C", CL_MAKE_VERSION(1, 0, 0)},
+                                                     {"OpenCL C", CL_MAKE_VERSION(1, 1, 0)},
+                                                     {"OpenCL C", CL_MAKE_VERSION(1, 2, 0)},
+                                                     {"OpenCL C", CL_MAKE_VERSION(3, 0, 0)}});
+  Features::of_engine().describe(device);
   for (const auto query :
        {CL_DEVICE_AVAILABLE, CL_DEVICE_COMPILER_AVAILABLE, CL_DEVICE_LINKER_AVAILABLE,
         CL_DEVICE_ENDIAN_LITTLE, CL_DEVICE_PREFERRED_INTEROP_USER_SYNC}) {
@@ -70,6 +74,8 @@ void describe_arithmetic(DeviceInfo& device, const os::Target& target) {
     device.set<cl_uint>(width.preferred, 1);  // The lanes are filled with work-items.
     device.set<cl_uint>(width.native, std::min(target.vector_bytes / width.element_size, 16U));
   }
+  device.set<std::size_t>(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
+                          target.vector_bytes / sizeof(float));
   device.set<cl_uint>(CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, 0);
   device.set<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, 0);
   constexpr cl_device_fp_config ieee = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST |

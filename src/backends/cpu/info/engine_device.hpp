@@ -13,8 +13,8 @@ namespace surefoot {
 inline constexpr std::uint64_t engine_max_group_size = 8192;
 inline constexpr std::uint64_t engine_local_memory = std::uint64_t{512} << 10;
 
-/// Answers the device queries of OpenCL 1.2, but for those on handles, images, partitions and
-/// queues, which the ICD answers alike for every device.
+/// Answers the device queries of OpenCL 3.0, but for those that the ICD answers alike for every
+/// device, or works out from the list of features.
 [[nodiscard]] DeviceInfo engine_device(const Settings& settings);
 
 }  // namespace surefoot

@@ -85,12 +85,12 @@ TEST_F(OnPocl, TellsTheSizesOfValuesOrThatItCannot) {
   EXPECT_EQ(parameters.at(5).kind, ParameterKind::unsupported);
 }
 
-TEST_F(OnPocl, KernelsSeeTheEnginesMacrosUnlessOptionsDefineThem) {
+TEST_F(OnPocl, KernelsSeeTheDriversMacrosUnlessOptionsDefineThem) {
   const std::string text =
       "\xef\xbb\xbf"
       "kernel void k(global int* a) { a[0] = __OPENCL_VERSION__; a[1] = __LINE__;\n"
       "#ifdef __IMAGE_SUPPORT__\n a[2] = 1;\n#endif\n"
-      "#ifdef cl_khr_fp16\n a[3] = 1;\n#endif\n}";
+      "#ifdef cl_khr_fp64\n a[3] = 1;\n#endif\n}";
   upload(std::vector<int>(4));
   const auto seen = [&](ProgramId id, const std::string& options) {
     const auto report = must_run(Build{id, source_of(text, options)}).build;
@@ -99,9 +99,8 @@ TEST_F(OnPocl, KernelsSeeTheEnginesMacrosUnlessOptionsDefineThem) {
     must_run(Launch{id, "k", {BufferArgument{buffer, 0, 16}}});
     return download<int>(4);
   };
-  EXPECT_EQ(seen(program, ""), (std::vector{120, 1, 0, 0}));
-  EXPECT_EQ(seen(ProgramId{2}, "-D__OPENCL_VERSION__=110 -D __IMAGE_SUPPORT__"),
-            (std::vector{110, 1, 1, 0}));
+  EXPECT_EQ(seen(program, ""), (std::vector{300, 1, 1, 1}));
+  EXPECT_EQ(seen(ProgramId{2}, "-D__OPENCL_VERSION__=110"), (std::vector{110, 1, 1, 1}));
   const auto failed = must_run(Build{ProgramId{3}, source_of("\n\n#error here")}).build;
   EXPECT_NE(failed->log.find(":3:2: "), std::string::npos) << failed->log;
 }
