@@ -1,3 +1,3 @@
-"""Gives every Python test the sandbox of tests/fixtures/machine.py."""
+"""Gives every Python test the fixtures of tests/fixtures."""
 
-pytest_plugins = ["machine"]
+pytest_plugins = ["machine", "science_package"]

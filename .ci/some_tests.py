@@ -54,6 +54,8 @@ def targets_for(file: Path, programs: list[str]) -> set[str]:
     targets = {program for program in programs if Path(program).name in text}
     if file.is_relative_to(ROOT / "tests/packaging"):
         targets.add("surefoot_installed")
+    if "science_package" in text_of(file):
+        targets.add("surefoot_python")
     return targets | {"surefoot_product"}
 
 

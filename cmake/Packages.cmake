@@ -37,7 +37,7 @@ set(CPACK_COMPONENT_SCIENCE_GROUP science)
 set(CPACK_DEBIAN_SCIENCE_PACKAGE_NAME surefoot-science)
 set(CPACK_DEBIAN_SCIENCE_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_SCIENCE_PACKAGE_DEPENDS "surefoot (= ${PROJECT_VERSION})")
-set(CPACK_DEBIAN_SCIENCE_PACKAGE_SUGGESTS "openmpi-bin, bitshuffle")
+set(CPACK_DEBIAN_SCIENCE_PACKAGE_SUGGESTS openmpi-bin)
 set(CPACK_DEBIAN_SCIENCE_DESCRIPTION [[
 Scientific libraries and programs that are built on Surefoot
 Tensors, small-angle scattering, the integration of diffraction images, and

@@ -33,9 +33,14 @@ function(surefoot_science_program name)
   set_property(GLOBAL APPEND PROPERTY SUREFOOT_SCIENCE_PROGRAMS ${target})
 endfunction()
 
+find_package(PkgConfig QUIET)
+include(common/static/Archives.cmake)
+
 # A part whose own dependencies are missing says so, and is left out.
 file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(part ${parts})
   cmake_path(GET part PARENT_PATH directory)
   add_subdirectory(${directory})
 endforeach()
+
+include(common/python/Extension.cmake)

@@ -8,7 +8,8 @@ import threading
 import warnings
 from pathlib import Path
 
-from ._programs import Error, Setting, call, parse_environment
+from ._errors import Error
+from ._programs import Setting, call, parse_environment
 
 Changes = dict[bytes, bytes | None]
 """Variables to set or, with None, to remove."""

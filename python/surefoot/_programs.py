@@ -7,14 +7,12 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import NoReturn
 
+from ._errors import Error
+
 PROGRAM = os.path.join(os.path.dirname(os.path.abspath(__file__)), "bin", "surefoot")
 
 Setting = str | int | float | os.PathLike[str] | Sequence[str] | None
 """A setting's value. None leaves it to the environment and the config files."""
-
-
-class Error(RuntimeError):
-    """A bad setting, a choice of device that cannot be met, or a damaged install."""
 
 
 def _flag(name: str, value: Setting) -> str:

@@ -16,7 +16,6 @@ else()
   set_source_files_properties(picture.cpp PROPERTIES HEADER_FILE_ONLY ON)
 endif()
 
-find_package(PkgConfig QUIET)
 if(PkgConfig_FOUND)
   pkg_search_module(HDF5_C QUIET IMPORTED_TARGET GLOBAL hdf5-serial>=1.10.7 hdf5>=1.10.7)
 endif()

@@ -22,17 +22,22 @@ class HelperProcess {
  public:
   /// Runs it with one argument. Null if it cannot be started.
   [[nodiscard]] static std::unique_ptr<HelperProcess> start(const char* argument);
-  HelperProcess(pid_t pid, Channel channel) : pid_(pid), channel_(channel) {}
+  /// For code in another's program, such as Python: helpers are this program instead. Call it
+  /// before any helper is started.
+  static void use_program(std::string path);
+  HelperProcess(pid_t pid, Channel channel);
   HelperProcess(const HelperProcess&) = delete;
   HelperProcess& operator=(const HelperProcess&) = delete;
   ~HelperProcess() { stop(); }
 
   [[nodiscard]] Channel channel() const { return channel_; }
-  /// Ends it. True if it had already ended for passing `limit_cpu_time`.
+  /// Ends it, unless this is a forked child of its starter. True if it had already ended for
+  /// passing `limit_cpu_time`.
   bool stop();
 
  private:
   pid_t pid_;
+  pid_t starter_;
   Channel channel_;
 };
 

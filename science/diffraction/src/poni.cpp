@@ -153,7 +153,7 @@ Geometry parse_poni(std::string_view text, const std::string& source) {
 }
 
 Geometry read_poni(const std::string& path) {
-  return parse_poni(science::read_file(path, 1 << 20), path);
+  return parse_poni(science::read_file(path, largest_poni_file), path);
 }
 
 }  // namespace surefoot::diffraction

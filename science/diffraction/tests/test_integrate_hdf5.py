@@ -1,6 +1,7 @@
 """surefoot integrate on HDF5 files, whole and damaged."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import h5py
@@ -59,9 +60,36 @@ def test_an_eiger_run_with_bitshuffle_and_a_lost_file(integrate):
     result = integrate("run/master.h5", *PIXEL_BY_PIXEL, "--mask", mask, "-o", "out.h5", status=2)
     assert "data_000002" in result.stderr
     assert_pixels([*stacks[0], *stacks[2]], bad=[3])
-    result = integrate("run/master.h5", "-o", "none.h5", status=2, HDF5_PLUGIN_PATH="nowhere")
-    assert "install the package bitshuffle" in result.stderr
-    assert not Path("none.h5").exists()
+
+
+def test_bitshuffle_needs_no_plugin(integrate):
+    files = {}
+    with h5py.File("a.h5", "w") as file:
+        # Blocks of the usual size and of others, plain and with LZ4.
+        for number, settings in enumerate([(0, 2), (0, 0), (8, 2), (264, 2), (264, 0)]):
+            for name in ("u1", "i2", "u4", "f8"):
+                files[f"a.h5::{name}{number}"] = stack = frames(3, name)
+                options = {"compression": 32008, "compression_opts": settings}
+                file.create_dataset(f"{name}{number}", data=stack, chunks=stack.shape, **options)
+        file.create_dataset("other", (1, *SHAPE), "u1", compression=305, allow_unknown_filter=True)
+    files[Path(__file__).parent / "data/bitshuffle_zstd.h5"] = np.arange(np.prod(SHAPE)) ** 2
+    integrate(*files, *PIXEL_BY_PIXEL, "-o", "out.h5", HDF5_PLUGIN_PATH="nowhere")
+    assert_pixels([frame for held in files.values() for frame in np.reshape(held, (-1, *SHAPE))])
+    assert "plugin for HDF5's filter 305" in integrate("a.h5::other", status=2).stderr
+
+
+def test_a_bitshuffled_chunk_is_not_trusted(integrate):
+    stack = frames(1)
+    with h5py.File("a.h5", "w") as file:
+        data = file.create_dataset("data", (7, *SHAPE), "i4", chunks=(1, *SHAPE), **BITSHUFFLE_LZ4)
+        data[0] = stack[0]
+        chunk = data.id.read_direct_chunk((0, 0, 0))[1]
+        spoilt = [chunk[:at] + b"\x7f" + chunk[at + 1 :] for at in (0, 6, 11, 12)]
+        for index, bad in enumerate([*spoilt, chunk[:10], chunk[:-1]], 1):
+            data.id.write_direct_chunk((index, 0, 0), bad)
+    result = integrate("a.h5", *PIXEL_BY_PIXEL, "-o", "out.h5", status=2)
+    assert result.stderr.count("a bitshuffled chunk is damaged") == 6
+    assert_pixels(stack, bad=range(1, 7))
 
 
 def test_frames_that_hdf5_would_fill_with_zeros_are_errors(integrate):
@@ -124,14 +152,26 @@ def test_a_mask_is_not_taken_for_frames_that_are_lost(integrate):
         assert "/entry/data/data cannot be opened" in integrate(name, status=2).stderr
 
 
+CRASHING_PLUGIN = """
+#include <stdlib.h>
+static size_t filter() { abort(); }
+static struct { int version, id, encodes, decodes; void *name, *can, *set, *filter; } info =
+    {1, 305, 1, 1, "crashes", 0, 0, filter};
+int H5PLget_plugin_type() { return 0; }
+void* H5PLget_plugin_info() { return &info; }
+"""
+
+
 def test_a_crash_in_libhdf5_loses_only_its_frame(machine, integrate):
+    Path("plugin.c").write_text(CRASHING_PLUGIN)
+    subprocess.run(["cc", "-shared", "-fPIC", "plugin.c", "-o", "lib/libcrash.so"], check=True)
     stack = frames(6)
     with h5py.File("stack.h5", "w") as file:
-        data = file.create_dataset("data", data=stack, chunks=(1, *SHAPE), **BITSHUFFLE_LZ4)
-        start = data.id.get_chunk_info(2).byte_offset
-    with open("stack.h5", "r+b") as file:
-        file.seek(start + 8)
-        file.write(b"\0\0\0\x20\x7f\xff\xff\xff")  # The plugin trusts this first block's length.
-    result = integrate("stack.h5", *PIXEL_BY_PIXEL, "-o", "out.h5", status=2)
+        options = {"chunks": (1, *SHAPE), "compression": 305, "allow_unknown_filter": True}
+        data = file.create_dataset("data", stack.shape, "i4", **options)
+        for index, frame in enumerate(stack):  # All but one skip the filter.
+            data.id.write_direct_chunk((index, 0, 0), frame.tobytes(), filter_mask=index != 2)
+    words = ["stack.h5", *PIXEL_BY_PIXEL, "-o", "out.h5"]
+    result = integrate(*words, status=2, HDF5_PLUGIN_PATH=machine.root / "lib")
     assert "stack.h5: damaged: libhdf5 crashed while reading it (frame 2)" in result.stderr
     assert_pixels(stack[[0, 1, 3, 4, 5]], bad=[2])

@@ -15,6 +15,14 @@
 #include <utility>
 
 namespace surefoot::os {
+namespace {
+
+std::string& helper_program() {
+  static auto* const path = new std::string("/proc/self/exe");
+  return *path;
+}
+
+}  // namespace
 
 bool Channel::send(std::span<const std::byte> bytes) const {
   while (!bytes.empty()) {
@@ -58,7 +66,7 @@ std::unique_ptr<HelperProcess> HelperProcess::start(const char* argument) {
   const std::array<char*, 3> words{program_invocation_name, word.data(), nullptr};
   pid_t pid = 0;
   const int failure =
-      ::posix_spawn(&pid, "/proc/self/exe", &actions, &attributes, words.data(), environ);
+      ::posix_spawn(&pid, helper_program().c_str(), &actions, &attributes, words.data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   ::close(ends[1]);
@@ -67,10 +75,18 @@ std::unique_ptr<HelperProcess> HelperProcess::start(const char* argument) {
   return nullptr;
 }
 
+void HelperProcess::use_program(std::string path) {
+  helper_program() = std::move(path);
+}
+
+HelperProcess::HelperProcess(pid_t pid, Channel channel)
+    : pid_(pid), starter_(::getpid()), channel_(channel) {}
+
 bool HelperProcess::stop() {
   const pid_t pid = std::exchange(pid_, 0);
   if (pid == 0) return false;
   ::close(std::exchange(channel_.descriptor, -1));
+  if (starter_ != ::getpid()) return false;
   ::kill(pid, SIGKILL);
   int status = 0;
   while (::waitpid(pid, &status, 0) < 0 && errno == EINTR) continue;

@@ -3,6 +3,7 @@
 #include <deque>
 #include <exception>
 
+#include "bitshuffle.hpp"
 #include "hdf5_presence.hpp"
 #include "reader.hpp"
 
@@ -98,14 +99,14 @@ class Hdf5Stack {
   }
 
   void check_filters() const {
-    constexpr H5Z_filter_t bitshuffle = 32008;
     for (int at = 0; at < H5Pget_nfilters(layout_.get()); ++at) {
       const H5Z_filter_t filter =
           H5Pget_filter2(layout_.get(), at, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
       if (H5Zfilter_avail(filter) > 0) continue;
+      // A program's own plugin stays, since the program may write with it too.
+      if (filter == bitshuffle_filter && register_bitshuffle()) continue;
       reject("needs the plugin for HDF5's filter " + std::to_string(filter) +
-             (filter == bitshuffle ? ": install the package bitshuffle" : ": install it") +
-             ", or name its folder in HDF5_PLUGIN_PATH");
+             ": install it, or name its folder in HDF5_PLUGIN_PATH");
     }
   }
 

@@ -3,7 +3,9 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "bitshuffle.hpp"
 #include "hdf5.hpp"
+#include "platform/fork.hpp"
 #include "platform/helper_process.hpp"
 #include "reader.hpp"
 #include "surefoot/log.hpp"
@@ -50,6 +52,7 @@ std::span<std::byte> bytes_of(std::string& text) {
 }
 
 void serve_hdf5(Channel parent) {
+  register_bitshuffle();
   std::unique_ptr<FrameReader> file;
   std::size_t opening = 0;
   Frame frame;
@@ -99,6 +102,13 @@ class Hdf5Helpers {
  public:
   static Hdf5Helpers& instance() {
     static Hdf5Helpers helpers;
+    // A child that asked its parent's helpers would get some of its parent's answers.
+    static const os::ForkHandlers start_afresh([] { helpers.mutex_.lock(); },
+                                               [] { helpers.mutex_.unlock(); },
+                                               [] {
+                                                 helpers.idle_.clear();
+                                                 helpers.mutex_.unlock();
+                                               });
     return helpers;
   }
 

@@ -68,7 +68,9 @@ struct Geometry {
   void check() const;
 };
 
-/// Reads versions 1 to 2.1, and 3 with parallax off. The limit is 1 MiB.
+inline constexpr std::size_t largest_poni_file = std::size_t{1} << 20;
+
+/// Reads versions 1 to 2.1, and 3 with parallax off.
 [[nodiscard]] Geometry read_poni(const std::string& path);
 /// `source` stands for the file in errors, and a spline is sought beside it.
 [[nodiscard]] Geometry parse_poni(std::string_view text, const std::string& source = "PONI");
