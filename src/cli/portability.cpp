@@ -91,12 +91,13 @@ bool refuses_on_purpose(const std::string& log) {
   return line.starts_with('#') && trimmed(line.substr(1)).starts_with("error");
 }
 
-/// The engine builds kernels that take images or samplers, but nothing can launch them.
+/// Images are optional, but Clang takes them whatever the device has.
 BuildCheck check_strictly(const BuildReport& strictly, const SourceFile& input) {
   BuildCheck result{"strict OpenCL C 1.2", strictly.status == CL_SUCCESS, strictly.log};
   for (const KernelInfo& kernel : strictly.kernels) {
-    const auto parameter =
-        std::ranges::find(kernel.parameters, ParameterKind::unsupported, &Parameter::kind);
+    const auto parameter = std::ranges::find_if(kernel.parameters, [](const Parameter& each) {
+      return each.kind == ParameterKind::image || each.kind == ParameterKind::sampler;
+    });
     if (parameter == kernel.parameters.end()) continue;
     const std::string place = location_of_kernel(kernel.name, input.unit.text);
     result.passed = false;

@@ -19,7 +19,7 @@ target_link_libraries(surefoot_llvm INTERFACE ${clang_archives} ${llvm_archives}
 add_subdirectory(builtins)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp frontend/*.cpp ptx/*.cpp analysis/*.cpp
-     workgroup/*.cpp vectorise/*.cpp codegen/*.cpp facts/*.cpp instrument/*.cpp)
+     workgroup/*.cpp vectorise/*.cpp codegen/*.cpp facts/*.cpp instrument/*.cpp images/*.cpp)
 surefoot_layer(compiler SOURCES ${sources} USES surefoot_source surefoot_cpu_info)
 target_link_libraries(surefoot_compiler PRIVATE surefoot_builtins surefoot_llvm)
 target_include_directories(surefoot_compiler SYSTEM PRIVATE ${SUREFOOT_LLVM_INCLUDE})

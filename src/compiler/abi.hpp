@@ -5,6 +5,9 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
+
+#include "hal/image.hpp"
 
 // How the engine calls a compiled kernel.
 namespace surefoot::compiler {
@@ -47,6 +50,17 @@ constexpr std::uint64_t place_argument(std::uint64_t& end, std::uint64_t size) {
   return offset;
 }
 
+/// After a kernel's own arguments come these fields, as arguments, for each of its images. An
+/// image's own argument is the address of its first pixel, and a sampler's is four unused bytes.
+struct ImageLayout {
+  static constexpr unsigned fields = 5;
+
+  std::array<std::uint32_t, 3> sides{};    ///< From 1 to `largest_image_side`.
+  std::array<std::uint64_t, 2> pitches{};  ///< Of a row and of a slice, in bytes.
+};
+
+inline constexpr std::uint32_t largest_image_side = 1 << 30;
+
 /// A wave is the items that run together, one in each lane: neighbours along x.
 inline constexpr unsigned max_lanes = 64;
 
@@ -61,8 +75,10 @@ inline constexpr std::uint64_t small_limit = (std::uint64_t{1} << 31) - (std::ui
 struct LaunchFacts {
   std::array<std::uint32_t, 3> local_size{};  ///< 0 for a size that is not known.
   std::uint32_t row_multiple = 1;             ///< Divides the local size along x.
-  bool small = false;             ///< Every id and every buffer's size is below `small_limit`.
-  bool distinct_buffers = false;  ///< No two buffer arguments overlap.
+  bool small = false;                ///< Every id and every buffer's size is below `small_limit`.
+  bool distinct_buffers = false;     ///< No two buffer arguments overlap.
+  std::vector<ImageFormat> formats;  ///< Of the image arguments, in their order.
+  std::vector<Sampler> samplers;     ///< Likewise.
   bool operator==(const LaunchFacts&) const = default;
 };
 

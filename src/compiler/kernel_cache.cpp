@@ -1,5 +1,6 @@
 #include "compiler/kernel_cache.hpp"
 
+#include "compiler/images/handles.hpp"
 #include "compiler/pipeline.hpp"
 #include "support/log.hpp"
 
@@ -9,10 +10,13 @@ namespace {
 constexpr std::size_t recent_kernels = 256;
 
 std::string key_of(const std::string& bitcode, const LaunchFacts& facts, const Options& options) {
-  const auto& [local, row_multiple, small, distinct_buffers] = facts;
-  return digest(fmt::format("{} {} {} {} {} {} {} {} {}", digest(bitcode), options.target.cpu,
+  const auto& [local, row_multiple, small, distinct_buffers, formats, samplers] = facts;
+  std::string bound;
+  for (const auto [order, type] : formats) bound += fmt::format(" f{}.{}", order, type);
+  for (const Sampler& sampler : samplers) bound += fmt::format(" s{}", images::bits_of(sampler));
+  return digest(fmt::format("{} {} {} {} {} {} {} {} {}{}", digest(bitcode), options.target.cpu,
                             options.lanes, local[0], local[1], local[2], row_multiple, small,
-                            distinct_buffers));
+                            distinct_buffers, bound));
 }
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include <array>
 
 #include "compiler/codegen/target.hpp"
+#include "compiler/images/passes.hpp"
 #include "compiler/vectorise/passes.hpp"
 #include "support/log.hpp"
 
@@ -31,6 +32,7 @@ constexpr std::array passes{
     Pass{"guard-division", guard_division},  // Before LLVM can assume that no divisor is zero.
     Pass{"inline", inline_calls},            // What follows must see every barrier and every id.
     Pass{"lock-step", insert_lock_step},     // While branches and accesses are those of the source.
+    Pass{"bind-images", bind_images},  // Only now does each call name its image and its sampler.
     Pass{"form-item", form_item},
     Pass{"simplify", simplify},
     Pass{"uniform-private", find_uniform_private},
@@ -47,6 +49,7 @@ constexpr std::array passes{
     Pass{"linearise", linearise, When::vectorising},
     Pass{"strides", show_strides, When::dumping},
     Pass{"widen", widen, When::vectorising},
+    Pass{"lower-pixels", lower_pixel_accesses},
     Pass{"form-group", form_group},              // The same for waves of one lane and of many.
     Pass{"local-atomics", relax_local_atomics},  // Only now do items not run side by side.
     Pass{"form-entry", form_entry},

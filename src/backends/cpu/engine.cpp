@@ -167,11 +167,10 @@ class Engine final : public Backend {
     if (program == programs_.end()) return nullptr;
     memory.clear();
     for (const Argument& argument : launch.arguments) {
-      const auto* buffer = std::get_if<BufferArgument>(&argument);
+      const auto buffer = memory_of(argument);
       memory.push_back(
-          buffer != nullptr
-              ? std::span(buffers_.at(buffer->buffer).get() + buffer->offset, buffer->size)
-              : std::span<std::byte>());
+          buffer ? std::span(buffers_.at(buffer->buffer).get() + buffer->offset, buffer->size)
+                 : std::span<std::byte>());
     }
     return program->second;
   }
@@ -181,7 +180,7 @@ class Engine final : public Backend {
                    std::uint64_t tables) {
     for (; tables != 0; tables &= tables - 1) {
       const int index = std::countr_zero(tables);
-      const BufferId buffer = std::get<BufferArgument>(launch.arguments[index]).buffer;
+      const BufferId buffer = memory_of(launch.arguments[index]).value().buffer;
       std::unique_lock lock(mutex_);
       if (++uses_as_table_[buffer] != 2) continue;
       lock.unlock();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "backends/cpu/info/engine_images.hpp"
 #include "backends/cpu/local_size.hpp"
 #include "platform/cpu.hpp"
 #include "platform/machine.hpp"
@@ -89,6 +90,27 @@ LaunchFacts facts_for_groups(KernelState& state, const Sizes& local) {
   return facts;
 }
 
+bool fits_pointer(ParameterKind kind, const Argument& argument) {
+  return (kind == ParameterKind::global || kind == ParameterKind::constant) &&
+         (std::holds_alternative<BufferArgument>(argument) ||
+          std::holds_alternative<NullArgument>(argument));
+}
+
+bool can_bind(const ImageShape& shape, const ImageParameter& parameter) {
+  const auto is_side = [](std::uint32_t n) { return n != 0 && n <= compiler::largest_image_side; };
+  return is_side(shape.width) && is_side(shape.height) && is_side(shape.depth) &&
+         engine_supports(shape.format, parameter.access != ImageAccess::read_only);
+}
+
+void add_image_facts(const Launch& launch, LaunchFacts& facts) {
+  for (const Argument& argument : launch.arguments) {
+    if (const auto* image = std::get_if<ImageArgument>(&argument))
+      facts.formats.push_back(image->shape.format);
+    if (const auto* sampler = std::get_if<SamplerArgument>(&argument))
+      facts.samplers.push_back(sampler->sampler);
+  }
+}
+
 Error bad_argument(const KernelInfo& kernel, std::size_t index) {
   return make_error(Fault::caller, CL_INVALID_KERNEL_ARGS,
                     "argument {} of {} is of the wrong kind or size", index, kernel.name);
@@ -126,6 +148,7 @@ Result<void> Launcher::prepare(KernelState& state, const Launch& launch, Argumen
   }
   facts.small = small;
   facts.distinct_buffers = distinct_buffers;
+  add_image_facts(launch, facts);
   if (!state.code || state.facts != facts) {
     auto code = state.program->code(kernel, facts);
     SUREFOOT_TRY(code);
@@ -164,14 +187,15 @@ Result<void> Launcher::pack_arguments(const KernelInfo& kernel, const Launch& la
   SUREFOOT_TRY(arguments_.reserve(end));
 
   end = 0;
+  const auto put = [&](const void* bytes, std::uint64_t size) {
+    std::memcpy(arguments_.memory.get() + compiler::place_argument(end, size), bytes, size);
+  };
   std::uint64_t local_end = kernel.local_memory;
   for (std::size_t index = 0; index < parameters.size(); ++index) {
-    const auto put = [&](const void* bytes, std::uint64_t size) {
-      std::memcpy(arguments_.memory.get() + compiler::place_argument(end, size), bytes, size);
-    };
     const ParameterKind kind = parameters[index].kind;
     const auto* value = std::get_if<ValueArgument>(&launch.arguments[index]);
     const auto* local = std::get_if<LocalArgument>(&launch.arguments[index]);
+    const auto* image = std::get_if<ImageArgument>(&launch.arguments[index]);
     if (kind == ParameterKind::value && value && value->bytes.size() == parameters[index].size) {
       put(value->bytes.data(), value->bytes.size());
     } else if (kind == ParameterKind::local && local && local->size <= compiler::small_limit) {
@@ -179,13 +203,26 @@ Result<void> Launcher::pack_arguments(const KernelInfo& kernel, const Launch& la
           round_up(local_end + compiler::local_padding, compiler::block_alignment);
       put(&offset, sizeof offset);
       local_end = offset + local->size;
-    } else if ((kind == ParameterKind::global || kind == ParameterKind::constant) && !value &&
-               !local) {
+    } else if (kind == ParameterKind::sampler &&
+               std::holds_alternative<SamplerArgument>(launch.arguments[index])) {
+      compiler::place_argument(end, sizeof(std::uint32_t));
+    } else if (kind == ParameterKind::image
+                   ? image && can_bind(image->shape, parameters[index].image)
+                   : fits_pointer(kind, launch.arguments[index])) {
       const std::byte* address = memory[index].data();
       put(&address, sizeof address);
     } else {
       return bad_argument(kernel, index);
     }
+  }
+  for (const Argument& argument : launch.arguments) {
+    const auto* image = std::get_if<ImageArgument>(&argument);
+    if (image == nullptr) continue;
+    const ImageShape& shape = image->shape;
+    const compiler::ImageLayout layout{{shape.width, shape.height, shape.depth},
+                                       {shape.row_pitch, shape.slice_pitch}};
+    for (const auto& side : layout.sides) put(&side, sizeof side);
+    for (const auto& pitch : layout.pitches) put(&pitch, sizeof pitch);
   }
   if (local_end >= compiler::small_limit) {
     return make_error(Fault::kernel, CL_OUT_OF_RESOURCES, "{} bytes of local memory are too many",

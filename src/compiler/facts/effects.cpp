@@ -4,6 +4,8 @@
 
 #include "compiler/builtins/host_symbols.hpp"
 #include "compiler/facts/inlining.hpp"
+#include "compiler/images/builtins.hpp"
+#include "compiler/images/handles.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler::facts {
@@ -36,7 +38,29 @@ bool is_real(const Value* value) {
   return value->getType()->isFPOrFPVectorTy();
 }
 
+/// Whether devices may pick other pixels, or blend them otherwise. They scale normalised
+/// coordinates as they please, and GPUs filter with weights of eight bits.
+bool samples_roughly(const CallInst& read, const images::ImageBuiltin& builtin) {
+  if (!is_real(builtin.coordinates(read))) return false;
+  const auto* bits = dyn_cast<ConstantInt>(read.getArgOperand(1));
+  if (bits == nullptr) return true;
+  const Sampler sampler = images::sampler_of(bits->getZExtValue());
+  return sampler.normalized || sampler.filter == Filter::linear;
+}
+
+/// The format is not known, and only that of floats is read and written exactly.
+Arithmetic arithmetic_of_pixel(const CallInst& call, const images::ImageBuiltin& builtin) {
+  const bool converts = builtin.numbers == images::Numbers::real;
+  return {.computes = true,
+          .rounds = converts,
+          .normalises = converts,
+          .jumps = is_real(builtin.coordinates(call)),
+          .approximates = samples_roughly(call, builtin)};
+}
+
 Arithmetic arithmetic_of_call(const Instruction& call) {
+  if (const auto builtin = images::called_builtin(call))
+    return arithmetic_of_pixel(cast<CallInst>(call), *builtin);
   const std::string_view name = called_name(call);
   const bool is_bitwise = is_contained(bitwise_functions, name) ||
                           (name.starts_with("convert_") && !is_real(call.getOperand(0)));
@@ -63,6 +87,11 @@ SmallVector<MemoryAccess, 2> accesses_of_call(CallInst& call) {
   }
   if (auto* fill = dyn_cast<MemSetInst>(&call)) return {{fill->getRawDest(), false, true, bytes}};
   if (is_hint(call)) return {};
+  if (const auto builtin = images::called_builtin(call)) {
+    if (!builtin->accesses_pixels()) return {};
+    const bool writes = builtin->operation == images::Operation::write;
+    return {{call.getArgOperand(0), !writes, writes}};
+  }
   const bool is_builtin = call.getCalledFunction() && is_marked_builtin(*call.getCalledFunction());
   if (is_builtin && called_name(call).starts_with("async_")) {
     return {{call.getArgOperand(1), true, false}, {call.getArgOperand(0), false, true}};
@@ -106,7 +135,7 @@ bool calls_printf(const Instruction& instruction) {
 }
 
 bool calls_unknown_code(const Instruction& instruction) {
-  if (!isa<CallBase>(instruction)) return false;
+  if (!isa<CallBase>(instruction) || images::called_builtin(instruction)) return false;
   const auto* call = dyn_cast<CallInst>(&instruction);
   const Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
   if (callee == nullptr) return true;

@@ -6,6 +6,7 @@
 #include <llvm/IR/Operator.h>
 #include <llvm/IR/PatternMatch.h>
 
+#include "compiler/images/builtins.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler::facts {
@@ -148,6 +149,7 @@ PointsTo::Objects PointsTo::loaded_by(const Instruction& instruction, const Memo
 }
 
 void PointsTo::visit(Instruction& instruction) {
+  if (images::called_builtin(instruction)) return;  // No pixel and no size is an address.
   if (calls_unknown_code(instruction)) {
     const auto& call = cast<CallBase>(instruction);
     const auto holds_address = [&](const Value* argument) {

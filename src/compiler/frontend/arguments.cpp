@@ -69,7 +69,7 @@ std::vector<std::string> fixed_arguments() {
   return {"-triple", "spir64-unknown-unknown", "-x", "cl", "-cl-std=CL1.2", extensions,
           "-finclude-default-header", "-fdeclare-opencl-builtins", "-cl-kernel-arg-info", "-O2",
           "-ffp-contract=on", "-fgnu89-inline", "-ferror-limit", "50", "-D__OPENCL_VERSION__=300",
-          "-U__IMAGE_SUPPORT__", "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64",
+          "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64",
           // With lifetime markers, every break and continue goes through a switch.
           "-disable-lifetime-markers",
           // Kernels written for GPUs pun types, read unset variables and mix up pointers with
@@ -102,11 +102,13 @@ Result<std::vector<std::string>> clang_arguments(std::string_view options) {
       }
       arguments.insert(arguments.end(), {flag, value});
     } else if (word == strict::option) {
-      arguments.insert(arguments.end(), {"-Werror=int-conversion", "-Werror=implicit-int"});
+      arguments.insert(arguments.end(),
+                       {"-Werror=int-conversion", "-Werror=implicit-int", "-U__IMAGE_SUPPORT__"});
     } else if (word == strict::bare_option) {
       arguments.emplace_back(
           "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64,-cl_khr_int64_base_atomics,-cl_khr_int64_extended_"
-          "atomics");
+          "atomics,-cl_khr_3d_image_writes,-cl_khr_depth_images");
+      arguments.emplace_back("-U__IMAGE_SUPPORT__");
     } else if (is_among(word, passed_on)) {
       arguments.push_back(word);
     } else if (!is_ignored(words, at)) {

@@ -12,6 +12,7 @@
 
 #include "compiler/frontend/asm_constraints.hpp"
 #include "compiler/frontend/builtin_overloads.hpp"
+#include "compiler/frontend/sampler_variables.hpp"
 #include "compiler/frontend/unsupported.hpp"
 
 asm(".pushsection .rodata\n"
@@ -122,6 +123,7 @@ class EmitModule final : public clang::ASTFrontendAction {
         describe_elements(*generator_->GetDeclForMangledName(function.getName())->getAsFunction(),
                           function);
       }
+      resolve_sampler_variables(*generator_);
       result_.module.reset(generator_->ReleaseModule());
     }
   }

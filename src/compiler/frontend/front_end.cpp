@@ -12,6 +12,7 @@
 #include "compiler/frontend/kernels.hpp"
 #include "compiler/frontend/limits.hpp"
 #include "compiler/frontend/program_variables.hpp"
+#include "compiler/images/handles.hpp"
 #include "compiler/instrument/round_up.hpp"
 #include "compiler/ptx/translate.hpp"
 #include "compiler/workgroup/work_item.hpp"
@@ -129,6 +130,7 @@ Result<void> translate_into(Translation& result, const ProgramSource& source,
   if (!result.module) return failure("there is no source to build");
   if (source.goal == BuildGoal::compile) return {};
   SUREFOOT_TRY(check_data_size(*result.module));
+  images::lower_handle_types(*result.module);
   set_warp_width(*result.module, source.stand_in.warp_width);
   if (source.stand_in.inline_ptx) ptx::translate(*result.module);
   if (source.stand_in.rounds_up) round_upwards(*result.module);

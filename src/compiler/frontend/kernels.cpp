@@ -13,6 +13,7 @@
 #include "compiler/frontend/clang.hpp"
 #include "compiler/frontend/program_variables.hpp"
 #include "compiler/frontend/unsupported.hpp"
+#include "compiler/images/handles.hpp"
 #include "compiler/ptx/translate.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
@@ -100,7 +101,12 @@ Parameter describe_parameter(const Argument& argument) {
   if (qualifiers.contains("volatile")) parameter.type_qualifiers |= CL_KERNEL_ARG_TYPE_VOLATILE;
 
   const Type* type = argument.getType();
-  if (type->isTargetExtTy()) {
+  if (const auto image = images::as_image(argument)) {
+    parameter.kind = ParameterKind::image;
+    parameter.image = *image;
+  } else if (images::is_sampler(argument)) {
+    parameter.kind = ParameterKind::sampler;
+  } else if (type->isTargetExtTy()) {
     parameter.kind = ParameterKind::unsupported;
   } else if (!type->isPointerTy() || argument.hasByValAttr()) {
     parameter.size = argument_size(argument);
@@ -177,16 +183,11 @@ Result<Kernel> describe_kernel(const Function& function, const Target& target) {
     kernel.sees_groups |= info.parameters.back().kind == ParameterKind::local;
   }
 
-  // No image can be set as an argument, so such a kernel never runs, and its program's others may.
-  const bool takes_images = any_of(info.parameters, [](const Parameter& parameter) {
-    return parameter.kind == ParameterKind::unsupported;
-  });
   UsedGlobals reachable;
   SUREFOOT_TRY(reachable.add(function));
   std::vector<const GlobalVariable*> locals;
   for (const GlobalValue* used : reachable.globals) {
-    if (used->isDeclaration() && !is_provided(*used) &&
-        !(takes_images && used->getName().contains("ocl_image"))) {
+    if (used->isDeclaration() && !is_provided(*used)) {
       return refusal("{} is used but never defined", readable(*used));
     }
     note_use(kernel, *used, locals);

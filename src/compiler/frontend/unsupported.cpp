@@ -4,6 +4,7 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/builtins/builtins.hpp"
+#include "compiler/images/builtins.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
@@ -56,10 +57,10 @@ bool is_provided(const GlobalValue& declaration) {
   const std::string_view name = function->getName();
   if (function->isIntrinsic()) return is_portable_intrinsic(*function);
   if (work_item_function(name) != nullptr || is_barrier_name(name)) return true;
+  if (images::image_builtin(*function)) return true;
   // A namesake in the C library need not have the type that the source declares.
   if (function->hasFnAttribute(declared_in_source_attribute)) return false;
-  return name == "__translate_sampler_initializer" ||
-         std::ranges::count(builtins::host_symbols(), name, &builtins::HostSymbol::name) != 0;
+  return std::ranges::count(builtins::host_symbols(), name, &builtins::HostSymbol::name) != 0;
 }
 
 std::string_view unsupported_feature(const Instruction& instruction) {

@@ -8,6 +8,7 @@
 #include "compiler/facts/inlining.hpp"
 #include "compiler/facts/taint.hpp"
 #include "compiler/frontend/clang.hpp"
+#include "compiler/images/handles.hpp"
 #include "compiler/instrument/perturb.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
@@ -39,7 +40,7 @@ void remove_fences(Function& kernel) {
 /// Removes the code that the launch's integer arguments rule out, and lifts variables from memory.
 Result<void> specialise(Function& kernel, const AnalysisRequest& request, const Target& target) {
   for (const auto [argument, value] : zip(kernel.args(), request.arguments)) {
-    if (!argument.getType()->isIntegerTy()) continue;
+    if (!argument.getType()->isIntegerTy() || images::is_sampler(argument)) continue;
     argument.replaceAllUsesWith(ConstantInt::get(argument.getType(), value));
   }
   fence_rounding(kernel);
@@ -52,6 +53,7 @@ Result<void> specialise(Function& kernel, const AnalysisRequest& request, const 
 
 bool is_untyped(Function& kernel, const PointsTo& points_to, unsigned object,
                 const ArgumentTaint& argument) {
+  if (images::as_image(*kernel.getArg(object))) return false;  // Its format has its type.
   if (argument.element.kind == ElementType::none) return true;
   if (argument.element.kind != ElementType::real && argument.taint.has(Taint::rounding))
     return true;

@@ -6,6 +6,7 @@
 
 #include "compiler/frontend/arguments.hpp"
 #include "compiler/frontend/clang.hpp"
+#include "compiler/images/channels.hpp"
 #include "compiler/instrument/perturb.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
@@ -136,6 +137,23 @@ AllocaInst* count_barriers(Function& kernel) {
   return epoch;
 }
 
+/// For a pixel, a number of its own that is unlikely to be any other's or a real address.
+Value* traced_address(IRBuilder<>& builder, const Instruction& instruction, Value* pointer) {
+  constexpr unsigned coordinate_bits = 16;
+  Value* address = builder.Insert(new PtrToIntInst(pointer, builder.getInt64Ty()));
+  const auto builtin = images::called_builtin(instruction);
+  if (!builtin) return address;
+  address = builder.CreateMul(address, builder.getInt64(0x9E3779B97F4A7C15));
+  Value* coordinates = builtin->coordinates(cast<CallInst>(instruction));
+  if (coordinates->getType()->isFPOrFPVectorTy()) return address;  // Nothing writes such an image.
+  for (unsigned axis = 0; axis < images::coordinates_of(builtin->type); ++axis) {
+    Value* along =
+        builder.CreateSExt(images::component(builder, coordinates, axis), address->getType());
+    address = builder.CreateAdd(address, builder.CreateShl(along, axis * coordinate_bits));
+  }
+  return address;
+}
+
 void trace_accesses(const InstrumentedKernel& instrumented, const PointsTo& points_to) {
   struct Traced {
     Instruction* instruction;
@@ -163,7 +181,7 @@ void trace_accesses(const InstrumentedKernel& instrumented, const PointsTo& poin
     IRBuilder<> builder(instruction);
     call_support(builder, "trace",
                  {instrumented.shadow, instrumented.traced,
-                  builder.Insert(new PtrToIntInst(access.pointer, builder.getInt64Ty())),
+                  traced_address(builder, *instruction, access.pointer),
                   builder.CreateLoad(builder.getInt32Ty(), epoch), builder.getInt64(memory),
                   builder.getInt32(access.writes), builder.getInt32(instruction->isAtomic()),
                   builder.getInt32(is_local)});

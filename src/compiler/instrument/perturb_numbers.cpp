@@ -9,6 +9,7 @@
 #include "compiler/builtins/signature.hpp"
 #include "compiler/facts/effects.hpp"
 #include "compiler/frontend/clang.hpp"
+#include "compiler/images/handles.hpp"
 #include "compiler/instrument/perturb.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
@@ -205,6 +206,7 @@ InstrumentedKernel add_perturbation_parameters(Function& kernel) {
     longer.setMetadata(list, MDNode::get(context, entries));
   }
   Argument* added = longer.getArg(first);
+  added->addAttr(Attribute::get(context, images::filler_attribute));
   return {longer, added, added + 1, added + 2, added + 3, added + 4, added + 5};
 }
 

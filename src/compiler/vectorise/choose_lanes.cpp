@@ -5,6 +5,7 @@
 #include "compiler/vectorise/access.hpp"
 #include "compiler/vectorise/cost_model.hpp"
 #include "compiler/vectorise/passes.hpp"
+#include "compiler/vectorise/pixels.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
@@ -32,6 +33,8 @@ const char* obstacle(Function& function, const CanonicalCfg& cfg) {
 
 bool walks_columns(Function& function, const Strides& strides) {
   return any_of(instructions(function), [&](Instruction& access) {
+    if (const auto pixel = images::PixelAccess::of(access))
+      return !pattern_of(*pixel, strides).in_one_row;
     return isa<LoadInst, StoreInst>(access) && getLoadStoreAddressSpace(&access) != 0 &&
            pattern_of(access, strides) == AccessPattern::scattered;
   });

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "compiler/vectorise/access.hpp"
+#include "compiler/vectorise/pixels.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
@@ -67,6 +68,7 @@ void CostModel::add(Instruction& instruction, double weight) {
     return;
   }
   if (varies && isa<LoadInst, StoreInst>(instruction)) return add_access(instruction, weight);
+  if (const auto pixel = images::PixelAccess::of(instruction)) return add_access(*pixel, weight);
 
   Type* type =
       isa<CmpInst>(instruction) ? instruction.getOperand(0)->getType() : instruction.getType();
@@ -131,6 +133,21 @@ void CostModel::add_access(Instruction& access, double weight) {
       per_lane_ += weight * ((isa<LoadInst>(access) ? 1.5 : 2.5) + elements / 2);
       break;
   }
+}
+
+void CostModel::add_access(const images::PixelAccess& access, double weight) {
+  constexpr double clamp_cost = 4;
+  const auto varying_axes = static_cast<double>(count_if(
+      access.axes, [&](const images::Axis& axis) { return uniformity_.varies(axis.coordinate); }));
+  scalar_ += weight * (1 + clamp_cost * varying_axes);
+  per_wave_ += weight * clamp_cost;
+  if (varying_axes == 0) return;
+  const PixelPattern pattern = pattern_of(access, strides_);
+  const double words = access.words();
+  const double register_share = sizeof(float) / register_bytes_;
+  if (!pattern.step) per_lane_ += weight * register_share * clamp_cost * varying_axes;
+  per_lane_ += weight * (pattern.in_one_row ? words * register_share * (1 + std::log2(words))
+                                            : 1.5 + words / 2);
 }
 
 unsigned CostModel::register_lanes() const {

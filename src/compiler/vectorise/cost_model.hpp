@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/analysis/strides.hpp"
+#include "compiler/images/pixel_access.hpp"
 #include "compiler/options.hpp"
 
 namespace surefoot::compiler {
@@ -20,6 +21,7 @@ class CostModel {
  private:
   void add(llvm::Instruction& instruction, double weight);
   void add_access(llvm::Instruction& access, double weight);
+  void add_access(const images::PixelAccess& access, double weight);
 
   const Uniformity& uniformity_;
   const Strides& strides_;

@@ -54,7 +54,7 @@ class Scalariser {
     SmallVector<AllocaInst*> outputs;
     for (Type* type : types) outputs.push_back(array_for(type));
 
-    for_each_active([&](Value* lane) {
+    for_each_lane(wave_, wave_.mask(), [&](Value* lane) {
       const auto element = [&](AllocaInst* array) {
         return builder_.CreateGEP(array->getAllocatedType()->getScalarType(), array, lane);
       };
@@ -116,26 +116,6 @@ class Scalariser {
     return take_apart(builder_, builder_.Insert(copy));
   }
 
-  void for_each_active(function_ref<void(Value*)> body) {
-    Value* active = builder_.CreateZExt(wave_.bits(wave_.mask()), builder_.getInt64Ty());
-    Instruction* rest = &*builder_.GetInsertPoint();
-    BasicBlock* before = rest->getParent();
-    BasicBlock* after = before->splitBasicBlock(rest, "lanes_done");
-    BasicBlock* loop =
-        BasicBlock::Create(builder_.getContext(), "each_lane", before->getParent(), after);
-    before->getTerminator()->eraseFromParent();
-    builder_.SetInsertPoint(before);
-    builder_.CreateCondBr(builder_.CreateIsNull(active), after, loop);
-    builder_.SetInsertPoint(loop);
-    PHINode* left = builder_.CreatePHI(active->getType(), 2);
-    body(builder_.CreateBinaryIntrinsic(Intrinsic::cttz, left, builder_.getTrue()));
-    Value* others = builder_.CreateAnd(left, builder_.CreateSub(left, builder_.getInt64(1)));
-    left->addIncoming(active, before);
-    left->addIncoming(others, loop);
-    builder_.CreateCondBr(builder_.CreateIsNull(others), after, loop);
-    builder_.SetInsertPoint(rest);
-  }
-
   Wave& wave_;
   IRBuilder<>& builder_;
   Instruction& instruction_;
@@ -183,6 +163,27 @@ Value* sums_before(Wave& wave, Value* terms) {
 }
 
 }  // namespace
+
+void for_each_lane(Wave& wave, Value* mask, function_ref<void(Value*)> body) {
+  IRBuilder<>& builder = wave.builder;
+  Value* active = builder.CreateZExt(wave.bits(mask), builder.getInt64Ty());
+  Instruction* rest = &*builder.GetInsertPoint();
+  BasicBlock* before = rest->getParent();
+  BasicBlock* after = before->splitBasicBlock(rest, "lanes_done");
+  BasicBlock* loop =
+      BasicBlock::Create(builder.getContext(), "each_lane", before->getParent(), after);
+  before->getTerminator()->eraseFromParent();
+  builder.SetInsertPoint(before);
+  builder.CreateCondBr(builder.CreateIsNull(active), after, loop);
+  builder.SetInsertPoint(loop);
+  PHINode* left = builder.CreatePHI(active->getType(), 2);
+  body(builder.CreateBinaryIntrinsic(Intrinsic::cttz, left, builder.getTrue()));
+  Value* others = builder.CreateAnd(left, builder.CreateSub(left, builder.getInt64(1)));
+  left->addIncoming(active, before);
+  left->addIncoming(others, loop);
+  builder.CreateCondBr(builder.CreateIsNull(others), after, loop);
+  builder.SetInsertPoint(rest);
+}
 
 Parts scalarise(Wave& wave, Instruction& instruction) {
   Scalariser scalariser(wave, instruction);

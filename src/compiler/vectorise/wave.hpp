@@ -105,6 +105,9 @@ void prefetch_ahead(Wave& wave, llvm::LoadInst& gather);
 /// For any instruction: runs it in each active lane, from the first to the last.
 Parts scalarise(Wave& wave, llvm::Instruction& instruction);
 
+/// Emits a loop over the lanes of a mask. `body` gets each one's number, and must add no blocks.
+void for_each_lane(Wave& wave, llvm::Value* mask, llvm::function_ref<void(llvm::Value*)> body);
+
 /// The lanes' addresses, as offsets from one base. They have 32 bits if that is known to be enough.
 /// Without a base they are the addresses themselves.
 struct Addresses {

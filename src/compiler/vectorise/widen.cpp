@@ -3,6 +3,7 @@
 
 #include "compiler/codegen/target.hpp"
 #include "compiler/vectorise/passes.hpp"
+#include "compiler/vectorise/pixels.hpp"
 #include "compiler/vectorise/wave.hpp"
 #include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/workgroup/work_item.hpp"
@@ -96,6 +97,8 @@ class Widener {
     if (auto* load = dyn_cast<LoadInst>(&instruction)) return widen_load(wave_, *load);
     if (auto* store = dyn_cast<StoreInst>(&instruction)) return widen_store(wave_, *store);
     if (auto* update = dyn_cast<AtomicRMWInst>(&instruction)) return widen_atomic(wave_, *update);
+    if (const auto pixel = images::PixelAccess::of(instruction))
+      return widen_pixel_access(wave_, *pixel);
     return widen_arithmetic(wave_, instruction);
   }
 

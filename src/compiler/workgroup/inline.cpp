@@ -4,6 +4,7 @@
 
 #include "compiler/analysis/shared_access.hpp"
 #include "compiler/codegen/target.hpp"
+#include "compiler/images/builtins.hpp"
 #include "compiler/pipeline.hpp"
 #include "compiler/workgroup/passes.hpp"
 #include "compiler/workgroup/work_item.hpp"
@@ -39,6 +40,7 @@ bool needs_the_item(const Instruction& instruction) {
   if (const auto* call = dyn_cast<CallInst>(&instruction)) {
     const StringRef name = call->getCalledOperand()->getName();
     if (work_item_function(name) != nullptr || is_barrier_name(name)) return true;
+    if (images::called_builtin(*call)) return true;
   }
   const auto is_local_variable = [](const Value* operand) {
     return isa<Constant>(operand) && operand->getType()->isPointerTy() && points_to_local(operand);

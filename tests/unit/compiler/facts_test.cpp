@@ -319,9 +319,37 @@ TEST(Facts, SayWhyTheEngineCannotStandIn) {
       facts_of("int f(int); kernel void k(global int* x) { *x = f(1); }");
   EXPECT_TRUE(mentions(undefined.why_not_on_engine, "never defined"));
   EXPECT_EQ(undefined.kernels.size(), 1);
-  const ProgramFacts image = facts_of("kernel void k(write_only image2d_t picture) {}");
-  EXPECT_TRUE(mentions(image.why_not_on_engine, "image2d_t"));
-  EXPECT_TRUE(image.kernels.at(0).parameters.at(0).may_write);
+}
+
+TEST(Facts, ImagesAreMemoryAndTheirSamplersDecideTheVariance) {
+  const auto written_by = [](const std::string& body) {
+    const ProgramFacts facts = facts_of(R"(
+      constant sampler_t nearest = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
+      constant sampler_t linear = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;
+      constant sampler_t scaled = CLK_NORMALIZED_COORDS_TRUE | CLK_FILTER_NEAREST;
+      kernel void k(read_only image2d_t a, write_only image2d_t b, global int* m, global int* n,
+                    sampler_t given, float2 q) {
+        int2 at = (int2)(get_global_id(0), get_global_id(1));)" +
+                                        body + "}");
+    std::string text = facts.why_not_on_engine;
+    for (std::size_t index = 0; index < names.size(); ++index) {
+      const ParameterFacts& parameter = facts.kernels.at(0).parameters.at(index);
+      if (!parameter.may_write) continue;
+      text +=
+          fmt::format("{}({}){}", names[index], letters_of(parameter.variance), parameter.inputs);
+    }
+    return text;
+  };
+  EXPECT_EQ(written_by("write_imageui(b, at, read_imageui(a, given, at));"), "b()1");
+  EXPECT_EQ(written_by("write_imagef(b, at, read_imagef(a, at));"), "b(r)1");
+  EXPECT_EQ(written_by("write_imagef(b, at, (float4)(q, q));"), "b(r)0");
+  EXPECT_EQ(written_by("write_imagei(b, at, read_imagei(a, nearest, q));"), "b()1");
+  EXPECT_EQ(written_by("write_imagei(b, at, read_imagei(a, nearest, q * q));"), "b(d)1");
+  EXPECT_EQ(written_by("write_imagei(b, at, read_imagei(a, scaled, q));"), "b(d)1");
+  EXPECT_EQ(written_by("write_imagef(b, at, read_imagef(a, linear, q));"), "b(rd)1");
+  EXPECT_EQ(written_by("write_imagef(b, at, read_imagef(a, given, q));"), "b(rd)1");
+  EXPECT_EQ(written_by("m[at.y * get_image_width(a) + get_image_height(b)] = 1;"), "m()0");
+  EXPECT_EQ(written_by("m[read_imagei(a, at).x] = *n;"), "m()9");
 }
 
 TEST(Facts, AKernelTooLargeToInlineLeavesTheOthersPrecise) {

@@ -27,7 +27,8 @@ TEST(FrontEnd, DescribesKernels) {
       local char flag; local float4 tile[10];
       flag = twice(*table); tile[flag] = *in;
     }
-    kernel void second(read_only image2d_t image) {})");
+    typedef write_only image1d_array_t Rows;
+    kernel void second(read_only image2d_t image, sampler_t how, Rows rows) {})");
   ASSERT_EQ(report.log, "");
   ASSERT_EQ(report.kernels.size(), 2);
   const KernelInfo& first = report.kernels[0];
@@ -45,7 +46,13 @@ TEST(FrontEnd, DescribesKernels) {
   EXPECT_EQ(row(2), "uint* s 3 4 0");
   EXPECT_EQ(row(3), "float3 v 0 0 16");
   EXPECT_EQ(row(4), "Pair p 0 0 16");
-  EXPECT_EQ(report.kernels[1].parameters.at(0).kind, ParameterKind::unsupported);
+  const auto& second = report.kernels[1].parameters;
+  EXPECT_EQ(second.at(0).kind, ParameterKind::image);
+  EXPECT_EQ(second.at(0).image.type, ImageType::image2d);
+  EXPECT_EQ(second.at(0).image.access, ImageAccess::read_only);
+  EXPECT_EQ(second.at(1).kind, ParameterKind::sampler);
+  EXPECT_EQ(second.at(2).image.type, ImageType::image1d_array);
+  EXPECT_EQ(second.at(2).image.access, ImageAccess::write_only);
 }
 
 TEST(FrontEnd, MacrosMatchTheDevice) {
@@ -54,7 +61,9 @@ TEST(FrontEnd, MacrosMatchTheDevice) {
     #error version
     #elif !cl_khr_fp64 || !cl_khr_int64_extended_atomics || !__FAST_RELAXED_MATH__ || TEXT != 3
     #error missing
-    #elif defined(cl_khr_fp16) || defined(__IMAGE_SUPPORT__) || defined(__SPIR__)
+    #elif !__IMAGE_SUPPORT__ || !cl_khr_3d_image_writes
+    #error images
+    #elif defined(cl_khr_fp16) || defined(__SPIR__)
     #error too much
     #endif)",
                                    "-D \"TEXT=1 + 2\" -cl-fast-relaxed-math");

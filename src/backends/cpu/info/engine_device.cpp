@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "backends/cpu/info/engine_images.hpp"
 #include "hal/features.hpp"
 #include "platform/machine.hpp"
 #include "platform/target.hpp"
@@ -105,6 +106,7 @@ DeviceInfo engine_device(const Settings& settings) {
   describe_memory(device, processor);
   describe_arithmetic(device, os::host_target());
   describe_execution(device, processor, settings.threads);
+  describe_images(device);
   return device;
 }
 

@@ -87,7 +87,7 @@ TEST(Overloads, HideTheBuiltInsIfCallsWouldBeAmbiguous) {
   EXPECT_EQ(out[0], 7);
 }
 
-TEST(Samplers, AndImageKernelsDoNotStopTheOtherKernels) {
+TEST(Samplers, MayBePassedInAKernelWithoutImages) {
   Rig rig(R"(
     constant sampler_t how = CLK_FILTER_NEAREST;
     int fetch(global int* x, sampler_t ignored) { return *x; }

@@ -57,7 +57,11 @@ Result<Completion> Rig::try_launch(const Grid& grid, const std::vector<Arg>& arg
     std::memcpy(copies[at].get(), memory.data(), memory.size());
     const BufferId buffer{++buffers_};
     SUREFOOT_TRY(run(*engine_, Allocate{buffer, memory.size(), copies[at]}));
-    launch.arguments.back() = BufferArgument{buffer, 0, memory.size()};
+    if (auto* image = std::get_if<ImageArgument>(&launch.arguments.back())) {
+      image->buffer = buffer;
+    } else {
+      launch.arguments.back() = BufferArgument{buffer, 0, memory.size()};
+    }
   }
   Result<Completion> completion = run(*engine_, launch);
   for (std::size_t at = 0; at < arguments.size(); ++at) {

@@ -9,7 +9,8 @@
 
 namespace surefoot::testing {
 
-/// An argument: memory that the kernel works on in place, or a value, or local memory.
+/// An argument: memory that the kernel works on in place, or a value, or local memory. The
+/// memory is a buffer unless `argument` is an image.
 struct Arg {
   template <typename T>
   Arg(std::vector<T>& buffer) : memory(std::as_writable_bytes(std::span(buffer))) {}
