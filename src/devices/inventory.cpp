@@ -61,6 +61,7 @@ void add_devices_of(Inventory& inventory, Driver& driver, const ProbeRecord& rec
     driver.tested = std::min(driver.tested, test_run->stamp.time);
     device.key = device_key(driver, device.id);
     device.tests = test_run->tests;
+    device.info.answers.insert(test_run->late_answers.begin(), test_run->late_answers.end());
     device.cache_trouble =
         listing.cache_trouble.empty() ? test_run->cache_trouble : listing.cache_trouble;
     device.incidents = cache.incidents_of(device.key);

@@ -42,36 +42,6 @@ struct Declined<name, code, Return (*)(First, Rest...)> {
 #define SUREFOOT_DECLINE(table, name, code) \
   (table).name = &Declined<#name, code, decltype((table).name)>::call
 
-void get_image_formats(cl_context context, cl_mem_flags /*flags*/, cl_mem_object_type type,
-                       cl_uint capacity, cl_image_format* formats, cl_uint* count) {
-  validate(context);
-  require(type >= CL_MEM_OBJECT_IMAGE2D && type <= CL_MEM_OBJECT_IMAGE1D_BUFFER, CL_INVALID_VALUE,
-          "{:#x} is no type of image", type);
-  require(formats == nullptr || capacity != 0, CL_INVALID_VALUE, "the list has no room");
-  if (count != nullptr) *count = 0;
-}
-
-void add_images(cl_icd_dispatch& table) {
-  SUREFOOT_OFFER(table, clGetSupportedImageFormats, get_image_formats);
-  SUREFOOT_DECLINE(table, clCreateImage, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clCreateImage2D, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clCreateImage3D, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clCreateImageWithProperties, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clEnqueueReadImage, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clEnqueueWriteImage, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clEnqueueCopyImage, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clEnqueueCopyImageToBuffer, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clEnqueueCopyBufferToImage, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clEnqueueFillImage, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clEnqueueMapImage, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clCreateSampler, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clCreateSamplerWithProperties, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clGetImageInfo, CL_INVALID_MEM_OBJECT);
-  SUREFOOT_DECLINE(table, clRetainSampler, CL_INVALID_SAMPLER);
-  SUREFOOT_DECLINE(table, clReleaseSampler, CL_INVALID_SAMPLER);
-  SUREFOOT_DECLINE(table, clGetSamplerInfo, CL_INVALID_SAMPLER);
-}
-
 void add_optional_features(cl_icd_dispatch& table) {
   SUREFOOT_DECLINE(table, clCreateSubDevices, CL_INVALID_VALUE);
   SUREFOOT_DECLINE(table, clCreateSubDevicesEXT, CL_INVALID_VALUE);
@@ -139,7 +109,6 @@ void add_direct3d_sharing(cl_icd_dispatch& table) {
 }  // namespace
 
 void add_declined_calls(cl_icd_dispatch& table) {
-  add_images(table);
   add_optional_features(table);
   add_graphics_sharing(table);
   add_direct3d_sharing(table);

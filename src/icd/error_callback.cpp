@@ -2,6 +2,7 @@
 
 #include "icd/event.hpp"
 #include "icd/kernel.hpp"
+#include "icd/sampler.hpp"
 #include "support/log.hpp"
 
 namespace surefoot::icd {
@@ -26,6 +27,8 @@ std::shared_ptr<const Context> context_of(Subject subject) {
       return object_of<Kernel>(subject)->program->context;
     case Kind::event:
       return object_of<Event>(subject)->context;
+    case Kind::sampler:
+      return object_of<SamplerObject>(subject)->context;
     default:
       return nullptr;
   }

@@ -30,7 +30,7 @@ struct KindFacts {
   cl_int invalid;
 };
 
-constexpr std::array<KindFacts, 9> kinds{{
+constexpr std::array<KindFacts, 10> kinds{{
     {"object", CL_INVALID_VALUE},
     {"platform", CL_INVALID_PLATFORM},
     {"device", CL_INVALID_DEVICE},
@@ -40,6 +40,7 @@ constexpr std::array<KindFacts, 9> kinds{{
     {"program", CL_INVALID_PROGRAM},
     {"kernel", CL_INVALID_KERNEL},
     {"event", CL_INVALID_EVENT},
+    {"sampler", CL_INVALID_SAMPLER},
 }};
 
 /// Slots in blocks that double in size. A released slot goes to the back of a long line, so that a

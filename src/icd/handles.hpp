@@ -22,7 +22,8 @@ enum class Kind : unsigned char {
   memory,
   program,
   kernel,
-  event
+  event,
+  sampler
 };
 
 template <typename Handle>
@@ -43,6 +44,8 @@ template <>
 inline constexpr Kind kind_of<cl_kernel> = Kind::kernel;
 template <>
 inline constexpr Kind kind_of<cl_event> = Kind::event;
+template <>
+inline constexpr Kind kind_of<cl_sampler> = Kind::sampler;
 
 struct Slot;
 

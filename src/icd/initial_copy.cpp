@@ -5,10 +5,11 @@
 namespace surefoot::icd {
 
 InitialCopy::InitialCopy(surefoot::Context& context, std::shared_ptr<Buffer> buffer,
-                         const void* host)
+                         const void* host, const Layout& in_host)
     : context_(context),
       buffer_(std::move(buffer)),
       host_(host),
+      in_host_(in_host),
       placed_(unwrap(context.create_user_event())) {}
 
 void InitialCopy::precede(Operation& operation) {
@@ -17,7 +18,7 @@ void InitialCopy::precede(Operation& operation) {
     operation.after.push_back(placed_);
     return;
   }
-  const auto copied = context_.upload(*buffer_, host_);
+  const auto copied = context_.upload(*buffer_, host_, in_host_);
   is_placed_ = true;
   unwrap(placed_->finish(copied ? CL_COMPLETE : CL_OUT_OF_RESOURCES));
   unwrap(copied);

@@ -12,7 +12,8 @@ namespace surefoot::icd {
 /// buffer.
 class InitialCopy {
  public:
-  InitialCopy(surefoot::Context& context, std::shared_ptr<Buffer> buffer, const void* host);
+  InitialCopy(surefoot::Context& context, std::shared_ptr<Buffer> buffer, const void* host,
+              const Layout& in_host);
 
   /// Puts the copy ahead of `operation`, which is about to be enqueued. The first call makes the
   /// copy, and has done with the host memory when it returns. Callable from any thread.
@@ -22,6 +23,7 @@ class InitialCopy {
   surefoot::Context& context_;
   std::shared_ptr<Buffer> buffer_;
   const void* host_;
+  Layout in_host_;
   /// Ends once the copy has its place in the device's order. A lock would not do: enqueuing may run
   /// the program's destructor callbacks.
   std::shared_ptr<surefoot::Event> placed_;

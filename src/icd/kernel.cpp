@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "icd/refusal.hpp"
+#include "icd/sampler.hpp"
 #include "source/build_options.hpp"
 
 namespace surefoot::icd {
@@ -38,6 +39,15 @@ bool allows_non_uniform_groups_in(const ProgramSource& source) {
     }
     return is_recent;
   });
+}
+
+template <typename Handle>
+Handle checked_handle(std::size_t size, const void* value) {
+  require(size == sizeof(Handle), CL_INVALID_ARG_SIZE, "a handle is not {} bytes", size);
+  require(value != nullptr, CL_INVALID_ARG_VALUE, "the address of the handle is null");
+  Handle handle = nullptr;
+  std::memcpy(static_cast<void*>(&handle), value, size);
+  return handle;
 }
 
 }  // namespace
@@ -106,7 +116,31 @@ Kernel::Binding Kernel::bind_buffer(std::size_t size, const void* value) const {
   const auto memory = checked<Memory>(handle);
   require(memory->context == program->context, CL_INVALID_MEM_OBJECT,
           "the buffer is of another context");
+  require(!memory->image, CL_INVALID_MEM_OBJECT, "it is an image, not a buffer");
   return {BufferArgument{memory->core->id(), memory->origin, memory->size}, memory};
+}
+
+Kernel::Binding Kernel::bind_image(const Parameter& parameter, std::size_t size,
+                                   const void* value) const {
+  const auto memory = checked<Memory>(checked_handle<cl_mem>(size, value));
+  require(memory->context == program->context && memory->image, CL_INVALID_MEM_OBJECT,
+          "{} takes an image of the kernel's context", parameter.name);
+  const ImageShape& shape = memory->image->shape;
+  const auto& [access, type] = parameter.image;
+  require(type.value_or(shape.type) == shape.type, CL_INVALID_ARG_VALUE,
+          "{} takes an {}, and the image is of another type", parameter.name, parameter.type_name);
+  require((access != ImageAccess::read_only || (memory->flags & CL_MEM_WRITE_ONLY) == 0) &&
+              (access != ImageAccess::write_only || (memory->flags & CL_MEM_READ_ONLY) == 0),
+          CL_INVALID_ARG_VALUE, "the image's flags forbid the access that {} declares",
+          parameter.name);
+  return {ImageArgument{memory->core->id(), memory->origin, shape, access}, memory};
+}
+
+Kernel::Binding Kernel::bind_sampler(std::size_t size, const void* value) const {
+  const auto object = checked<SamplerObject>(checked_handle<cl_sampler>(size, value));
+  require(object->context == program->context, CL_INVALID_SAMPLER,
+          "the sampler is of another context");
+  return {SamplerArgument{object->sampler}};
 }
 
 void Kernel::set_argument(cl_uint index, std::size_t size, const void* value) {
@@ -124,11 +158,14 @@ void Kernel::set_argument(cl_uint index, std::size_t size, const void* value) {
       binding = bind_buffer(size, value);
       break;
     case ParameterKind::image:
+      binding = bind_image(target, size, value);
+      break;
     case ParameterKind::sampler:
+      binding = bind_sampler(size, value);
+      break;
     case ParameterKind::unsupported:
       require(size == sizeof(void*), CL_INVALID_ARG_SIZE, "a handle is not {} bytes", size);
-      refuse(target.type_name == "sampler_t" ? CL_INVALID_SAMPLER : CL_INVALID_MEM_OBJECT,
-             "there are no objects of type {}", target.type_name);
+      refuse(CL_INVALID_MEM_OBJECT, "there are no objects of type {}", target.type_name);
   }
   const std::scoped_lock lock(mutex_);
   bindings_[index] = std::move(binding);
@@ -161,10 +198,10 @@ std::uint64_t Kernel::prepare_launch(const Grid& grid, Request& request) const {
     require(binding.has_value(), CL_INVALID_KERNEL_ARGS, "argument {} of {} is not set", index,
             info_->name);
     launch.arguments.push_back(binding->argument);
-    if (!std::holds_alternative<BufferArgument>(binding->argument)) continue;
+    if (!memory_of(binding->argument)) continue;
     auto memory = binding->memory.lock();
     require(memory != nullptr, CL_INVALID_KERNEL_ARGS,
-            "the buffer for argument {} of {} has been released", index, info_->name);
+            "the memory for argument {} of {} has been released", index, info_->name);
     request.keep(std::move(memory));
   }
   operation.command = std::move(launch);

@@ -57,6 +57,9 @@ class Kernel : public Handled<cl_kernel> {
   };
 
   [[nodiscard]] Binding bind_buffer(std::size_t size, const void* value) const;
+  [[nodiscard]] Binding bind_image(const Parameter& parameter, std::size_t size,
+                                   const void* value) const;
+  [[nodiscard]] Binding bind_sampler(std::size_t size, const void* value) const;
   [[nodiscard]] std::uint64_t local_memory_locked() const;
 
   std::shared_ptr<const Executable> executable_;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "hal/image_names.hpp"
 #include "icd/answer.hpp"
 #include "icd/dispatch.hpp"
 #include "icd/kernel.hpp"
@@ -93,6 +94,7 @@ void get_work_group_info(cl_kernel handle, cl_device_id device, cl_kernel_work_g
 cl_kernel_arg_address_qualifier address_space(const Parameter& parameter) {
   switch (parameter.kind) {
     case ParameterKind::global:
+    case ParameterKind::image:
       return CL_KERNEL_ARG_ADDRESS_GLOBAL;
     case ParameterKind::constant:
       return CL_KERNEL_ARG_ADDRESS_CONSTANT;
@@ -123,7 +125,9 @@ void get_argument_info(cl_kernel handle, cl_uint index, cl_kernel_arg_info query
     case CL_KERNEL_ARG_ADDRESS_QUALIFIER:
       return answer.value<cl_kernel_arg_address_qualifier>(address_space(parameter));
     case CL_KERNEL_ARG_ACCESS_QUALIFIER:
-      return answer.value<cl_kernel_arg_access_qualifier>(CL_KERNEL_ARG_ACCESS_NONE);
+      return answer.value<cl_kernel_arg_access_qualifier>(parameter.kind == ParameterKind::image
+                                                              ? qualifier_of(parameter.image.access)
+                                                              : CL_KERNEL_ARG_ACCESS_NONE);
     case CL_KERNEL_ARG_TYPE_NAME:
       return answer.text(parameter.type_name);
     case CL_KERNEL_ARG_TYPE_QUALIFIER:

@@ -1,21 +1,15 @@
 #include "icd/memory.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "icd/answer.hpp"
 #include "icd/dispatch.hpp"
+#include "icd/memory_flags.hpp"
 #include "platform/private_after_fork.hpp"
 #include "runtime/coherence.hpp"
 
 namespace surefoot::icd {
 namespace {
-
-constexpr cl_mem_flags kernel_access = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
-constexpr cl_mem_flags host_access =
-    CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
-constexpr cl_mem_flags placement =
-    CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
 /// Drivers take these without listing an extension for them.
 constexpr cl_mem_flags persistent_memory_amd = 1 << 6;
@@ -26,28 +20,8 @@ cl_mem_flags vendor_flags(const DeviceInfo& device) {
   return device.platform_vendor.starts_with("Advanced Micro Devices") ? persistent_memory_amd : 0;
 }
 
-void require_valid_flags(cl_mem_flags flags, cl_mem_flags allowed) {
-  require((flags & ~allowed) == 0, CL_INVALID_VALUE, "flags {:#x} are not allowed here",
-          flags & ~allowed);
-  const bool used_in_place = (flags & CL_MEM_USE_HOST_PTR) != 0;
-  require(std::popcount(flags & kernel_access) <= 1 && std::popcount(flags & host_access) <= 1 &&
-              (!used_in_place || (flags & placement) == CL_MEM_USE_HOST_PTR),
-          CL_INVALID_VALUE, "flags {:#x} contradict each other", flags);
-}
-
-/// A sub-buffer may narrow its parent's access, and inherits what it does not mention.
-cl_mem_flags sub_buffer_flags(cl_mem_flags asked, cl_mem_flags parent) {
-  require_valid_flags(asked, kernel_access | host_access);
-  cl_mem_flags flags = asked | (parent & placement);
-  for (const cl_mem_flags group : {kernel_access, host_access}) {
-    const cl_mem_flags own = asked & group;
-    const cl_mem_flags inherited = parent & group;
-    if (own == 0) flags |= inherited;
-    require(own == 0 || own == inherited || own == CL_MEM_HOST_NO_ACCESS || inherited == 0 ||
-                inherited == CL_MEM_READ_WRITE,
-            CL_INVALID_VALUE, "flags {:#x} allow more than the parent's {:#x}", asked, parent);
-  }
-  return flags;
+std::uint64_t stated_size(const Image& image) {
+  return image.in_host.depth * image.in_host.slice_pitch;
 }
 
 cl_mem create_buffer(cl_context context_handle, cl_mem_flags flags, size_t size, void* contents) {
@@ -89,8 +63,9 @@ cl_mem create_nvidia_buffer(cl_context context, cl_mem_flags flags, cl_bitfield 
 cl_mem create_sub_buffer(cl_mem parent_handle, cl_mem_flags asked, cl_buffer_create_type type,
                          const void* description) {
   const auto parent = checked<Memory>(parent_handle);
-  require(!parent->parent, CL_INVALID_MEM_OBJECT, "a sub-buffer cannot have sub-buffers");
-  const cl_mem_flags flags = sub_buffer_flags(asked, parent->flags);
+  require(!parent->parent && !parent->image, CL_INVALID_MEM_OBJECT,
+          "only a whole buffer can have sub-buffers");
+  const cl_mem_flags flags = inherited_flags(asked, parent->flags);
   require(type == CL_BUFFER_CREATE_TYPE_REGION && description != nullptr, CL_INVALID_VALUE,
           "no region is given");
   const auto region = *static_cast<const cl_buffer_region*>(description);
@@ -107,7 +82,8 @@ void get_memory_info(cl_mem handle, cl_mem_info query, size_t capacity, void* va
   const Answer answer(capacity, value, size);
   switch (query) {
     case CL_MEM_TYPE:
-      return answer.value<cl_mem_object_type>(CL_MEM_OBJECT_BUFFER);
+      return answer.value<cl_mem_object_type>(
+          memory->image ? object_type_of(memory->image->shape.type) : CL_MEM_OBJECT_BUFFER);
     case CL_MEM_FLAGS:
       return answer.value<cl_mem_flags>(memory->flags);
     case CL_MEM_SIZE:
@@ -123,7 +99,7 @@ void get_memory_info(cl_mem handle, cl_mem_info query, size_t capacity, void* va
     case CL_MEM_ASSOCIATED_MEMOBJECT:
       return answer.value<cl_mem>(memory->parent ? memory->parent->handle() : nullptr);
     case CL_MEM_OFFSET:
-      return answer.value<size_t>(memory->origin);
+      return answer.value<size_t>(memory->image ? 0 : memory->origin);
     case CL_MEM_USES_SVM_POINTER:
       return answer.value<cl_bool>(CL_FALSE);
     case CL_MEM_PROPERTIES:
@@ -141,17 +117,20 @@ void set_destructor_callback(cl_mem handle, DestructorCallbacks<cl_mem>::Functio
 }  // namespace
 
 Memory::Memory(std::shared_ptr<Context> context, std::shared_ptr<Buffer> core, cl_mem_flags flags,
-               void* host_pointer)
+               void* host_pointer, const std::optional<Image>& image)
     : context(std::move(context)),
       core(std::move(core)),
       flags(flags),
       origin(0),
-      size(this->core->size()),
+      size(image ? stated_size(*image) : this->core->size()),
+      image(image),
       host_pointer(static_cast<std::byte*>(host_pointer)),
-      initial_copy(
-          host_pointer != nullptr && this->context->coherence == nullptr
-              ? std::make_shared<InitialCopy>(this->context->core, this->core, host_pointer)
-              : nullptr) {}
+      initial_copy(host_pointer != nullptr && this->context->coherence == nullptr
+                       ? std::make_shared<InitialCopy>(
+                             this->context->core, this->core, host_pointer,
+                             image ? Layout{0, image->in_host.row_pitch, image->in_host.slice_pitch}
+                                   : Layout())
+                       : nullptr) {}
 
 Memory::Memory(const std::shared_ptr<Memory>& parent, cl_mem_flags flags,
                const cl_buffer_region& region)
@@ -162,6 +141,17 @@ Memory::Memory(const std::shared_ptr<Memory>& parent, cl_mem_flags flags,
       origin(region.origin),
       size(region.size),
       host_pointer(parent->host_pointer != nullptr ? parent->host_pointer + origin : nullptr),
+      initial_copy(parent->initial_copy) {}
+
+Memory::Memory(const std::shared_ptr<Memory>& parent, cl_mem_flags flags, const Image& image)
+    : context(parent->context),
+      parent(parent),
+      core(parent->core),
+      flags(flags),
+      origin(parent->origin),
+      size(stated_size(image)),
+      image(image),
+      host_pointer(parent->host_pointer),
       initial_copy(parent->initial_copy) {}
 
 std::uint64_t Memory::locate(std::uint64_t offset, std::uint64_t length) const {

@@ -11,21 +11,29 @@
 
 namespace surefoot::icd {
 
-/// A range of a buffer that the program has mapped.
+/// A part of a buffer or image that the program has mapped.
 struct Mapping {
   void* address = nullptr;
-  std::uint64_t offset = 0;
   std::uint64_t size = 0;
   bool writes = false;
+  Write write_back;
   std::shared_ptr<void> fork_snapshot;  ///< Set by `Memory::add_mapping`.
 };
 
-/// A buffer or a sub-buffer. Pending commands keep it, so its destructor callbacks follow them.
+/// What makes a memory object an image.
+struct Image {
+  ImageShape shape;    ///< As its pixels lie in the `core`.
+  ImageShape in_host;  ///< The same, with the pitches that the program sees.
+};
+
+/// A buffer, a sub-buffer or an image. Pending commands keep it, so its destructor callbacks follow
+/// them.
 class Memory : public Handled<cl_mem> {
  public:
   Memory(std::shared_ptr<Context> context, std::shared_ptr<Buffer> core, cl_mem_flags flags,
-         void* host_pointer);
+         void* host_pointer, const std::optional<Image>& image = {});
   Memory(const std::shared_ptr<Memory>& parent, cl_mem_flags flags, const cl_buffer_region& region);
+  Memory(const std::shared_ptr<Memory>& parent, cl_mem_flags flags, const Image& image);
   ~Memory() { destructor_callbacks.call(handle()); }
 
   /// Refuses a range that is empty or not inside. Returns where it starts in `core`.
@@ -41,11 +49,12 @@ class Memory : public Handled<cl_mem> {
   [[nodiscard]] std::size_t mapping_count() const;
 
   const std::shared_ptr<Context> context;
-  const std::shared_ptr<Memory> parent;  ///< Null unless this is a sub-buffer.
+  const std::shared_ptr<Memory> parent;  ///< Null unless this lies over another object.
   const std::shared_ptr<Buffer> core;    ///< Shared with the parent.
   const cl_mem_flags flags;
   const std::uint64_t origin;  ///< In `core`.
   const std::uint64_t size;
+  const std::optional<Image> image;
   std::byte* const host_pointer;  ///< Of this buffer's first byte, with CL_MEM_USE_HOST_PTR.
   /// Shared with the parent. Null without CL_MEM_USE_HOST_PTR, or if the context keeps it coherent.
   const std::shared_ptr<InitialCopy> initial_copy;

@@ -236,8 +236,7 @@ cl_version numeric_version(unsigned version) {
 
 DeviceInfo offered_device(const DeviceInfo& device) {
   DeviceInfo offered = device;
-  offered.set<cl_bool>(CL_DEVICE_IMAGE_SUPPORT, CL_FALSE);  // The ICD makes no images.
-  const Features features = Features::of(offered);
+  const Features features = Features::of(device);
   offered.answers.clear();
   describe_extensions(offered, device, features);
   for (const cl_device_info query : kept_texts) offered.set_text(query, device.text(query));

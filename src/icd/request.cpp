@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "icd/event.hpp"
+#include "icd/image.hpp"
 #include "icd/refusal.hpp"
 
 namespace surefoot::icd {
@@ -23,8 +24,21 @@ void Request::require_same_context(const Context& other, const char* noun) const
 }
 
 std::shared_ptr<Memory> Request::use(cl_mem buffer) {
-  auto memory = checked<Memory>(buffer);
-  require_same_context(*memory->context, "the buffer");
+  auto memory = use_any(buffer);
+  require(!memory->image, CL_INVALID_MEM_OBJECT, "it is an image, not a buffer");
+  return memory;
+}
+
+std::shared_ptr<Memory> Request::use_image(cl_mem image) {
+  require_images(context());
+  auto memory = use_any(image);
+  require(memory->image.has_value(), CL_INVALID_MEM_OBJECT, "it is a buffer, not an image");
+  return memory;
+}
+
+std::shared_ptr<Memory> Request::use_any(cl_mem handle) {
+  auto memory = checked<Memory>(handle);
+  require_same_context(*memory->context, memory->image ? "the image" : "the buffer");
   keep(memory);
   return memory;
 }
@@ -33,6 +47,10 @@ void Request::keep(std::shared_ptr<const Memory> memory) {
   if (memory->core->is_doubtful()) doubtful_buffers_.push_back(memory->core);
   if (memory->initial_copy) initial_copies_.push_back(memory->initial_copy);
   operation.uses.push_back(std::move(memory));
+}
+
+void Request::precede(Operation step) {
+  operation.after.push_back(unwrap(queue_->core->enqueue(std::move(step))));
 }
 
 void Request::submit(cl_command_type type, cl_bool blocking) {

@@ -20,8 +20,13 @@ class Request {
 
   /// Checks a buffer, and keeps it until the command ends.
   std::shared_ptr<Memory> use(cl_mem buffer);
-  /// The same for one that is already checked.
+  /// The same for an image, for either kind, and for one that is already checked.
+  std::shared_ptr<Memory> use_image(cl_mem image);
+  std::shared_ptr<Memory> use_any(cl_mem handle);
   void keep(std::shared_ptr<const Memory> memory);
+
+  /// Enqueues a step that touches nothing of the program's, and has the operation follow it.
+  void precede(Operation step);
 
   /// Call it once. If a blocking command fails, this refuses, and the program gets no event.
   void submit(cl_command_type type, cl_bool blocking = CL_FALSE);

@@ -138,7 +138,7 @@ void migrate(cl_command_queue queue, cl_uint count, const cl_mem* buffers,
              cl_event* event) {
   Request request(queue, waits, wait_list, event);
   require(count != 0 && buffers != nullptr, CL_INVALID_VALUE, "no buffer is given");
-  for (cl_mem buffer : std::span(buffers, count)) request.use(buffer);
+  for (cl_mem buffer : std::span(buffers, count)) request.use_any(buffer);
   constexpr cl_mem_migration_flags known =
       CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
   require((flags & ~known) == 0, CL_INVALID_VALUE, "{:#x} holds unknown flags", flags);

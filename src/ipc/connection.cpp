@@ -120,6 +120,10 @@ Result<std::optional<protocol::Reply>> Connection::take_reply() {
                              "Surefoot's worker is version {}, but its library is version {}",
                              loaded->version, protocol::version));
     }
+    if (auto* opened = std::get_if<protocol::Opened>(&*reply)) {
+      opened_ = std::move(*opened);
+      continue;
+    }
     const auto* line = std::get_if<protocol::LogLine>(&*reply);
     if (line == nullptr) return reply;
     log_text(std::max(line->level, LogLevel::warn), line->text);

@@ -41,6 +41,8 @@ class Connection {
   /// The last lines of its output, joined.
   [[nodiscard]] std::string last_words();
 
+  /// Empty until a command has completed.
+  [[nodiscard]] const protocol::Opened& opened() const { return opened_; }
   [[nodiscard]] WorkerKind kind() const { return kind_; }
   [[nodiscard]] WorkerEnd end() const { return end_; }
   [[nodiscard]] bool crashed() const { return crashed_; }
@@ -65,6 +67,7 @@ class Connection {
   std::chrono::nanoseconds spin_{};
   Deadline spin_until_{};
   Bytes scratch_;
+  protocol::Opened opened_;
   WorkerEnd end_ = WorkerEnd::none;
   bool crashed_ = false;
   std::optional<Error> failure_;

@@ -57,6 +57,7 @@ template <> constexpr int field_count<protocol::HeapPlace> = 4;
 template <> constexpr int field_count<protocol::Loaded> = 1;
 template <> constexpr int field_count<protocol::LogLine> = 2;
 template <> constexpr int field_count<protocol::Open> = 3;
+template <> constexpr int field_count<protocol::Opened> = 1;
 template <> constexpr int field_count<protocol::Relaunch> = 4;
 template <> constexpr int field_count<protocol::Submit> = 4;
 

@@ -8,8 +8,8 @@
 #include "support/settings.hpp"
 
 // What a host and its worker say to each other. The worker starts with Loaded and Devices. After
-// Open it answers each Submit and Relaunch with a Completion, in each queue's order. An Error is
-// its last word.
+// Open it says Opened, and answers each Submit and Relaunch with a Completion, in each queue's
+// order. An Error is its last word.
 namespace surefoot::protocol {
 
 /// Both ends come from one install, but a package may be upgraded under a running program.
@@ -71,12 +71,17 @@ struct Devices {
   std::vector<DeviceInfo> list;
 };
 
+/// What a driver tells of a device only once it has a context, as in `DeviceInfo::answers`.
+struct Opened {
+  std::map<std::uint32_t, Bytes> answers;
+};
+
 struct LogLine {
   LogLevel level = LogLevel::off;
   std::string text;
 };
 
-using Reply = std::variant<Loaded, Devices, Completion, LogLine, Error>;
+using Reply = std::variant<Loaded, Devices, Completion, LogLine, Error, Opened>;
 
 /// Replace the contents of `bytes`.
 void encode(const Request& request, Bytes& bytes);

@@ -170,6 +170,9 @@ class Server final : private Doorbell, private Executor, public LeaderFollowers:
     auto backend = source_->open(open.index, open.settings, *this, *this);
     if (!backend) return backend.error().during("opening the device");
     backend_ = *std::move(backend);
+    protocol::Opened opened{backend_->device().answers};
+    for (const auto& [query, answer] : devices_[open.index].answers) opened.answers.erase(query);
+    append(opened);
     spin_ = spin_time(backend_->device(), shortest_spin);
     // No journal stands behind the engine.
     if (backend_->device().shares_host_memory) os::outlast_termination();

@@ -74,6 +74,10 @@ std::unique_ptr<Backend> Worker::open(std::size_t index, DeviceInfo device,
   return std::make_unique<RemoteBackend>(connection_, std::move(device), pinned_);
 }
 
+const std::map<std::uint32_t, Bytes>& Worker::late_answers() const {
+  return connection_->opened().answers;
+}
+
 WorkerEnd Worker::end() const {
   return connection_->end();
 }

@@ -55,6 +55,10 @@ class Worker {
   [[nodiscard]] std::unique_ptr<Backend> open(std::size_t index, DeviceInfo device,
                                               const Settings& settings);
 
+  /// Once a command has completed: the open device's answers that a list of devices lacks, because
+  /// asking for them takes a context. Its image formats are one.
+  [[nodiscard]] const std::map<std::uint32_t, Bytes>& late_answers() const;
+
   /// After an error from a step or from the backend, tells a crash from a hang or a refusal.
   [[nodiscard]] WorkerEnd end() const;
   /// The last lines of its stdout and stderr, joined.

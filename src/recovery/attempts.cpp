@@ -107,6 +107,10 @@ std::optional<std::string> Attempts::why_unfit(std::size_t candidate) const {
       live > inputs_.chain[candidate].device.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE)) {
     return "its memory is too small";
   }
+  if (!share_a_driver(inputs_.chain.front().device, inputs_.chain[candidate].device)) {
+    auto reason = inputs_.journal.image_needs().why_not_on(inputs_.chain[candidate].device);
+    if (reason) return reason;
+  }
   return inputs_.programs.why_not_on(candidate);
 }
 
@@ -122,9 +126,9 @@ bool Attempts::is_fragile() const {
     const JournalEntry& entry = journal[sequence];
     accesses(*entry.command, entry.facts(), found);
     if (entry.as<Read>() != nullptr && entry.state == JournalEntry::State::done) {
-      const auto [variance, element, is_computed] =
-          changes.contents(found[0].buffer, found[0].range);
-      is_fragile |= element.kind != ElementType::real && (variance & variance::device) != 0;
+      const Changes::Contents contents = changes.contents(found[0].buffer, found[0].range);
+      is_fragile |=
+          contents.element.kind != ElementType::real && (contents.variance & variance::device) != 0;
       if (entry.detail == Detail::value) changes.note_kept(found[0].buffer, found[0].range);
     }
     if (entry.state != JournalEntry::State::refused) changes.note(entry, sequence, found);

@@ -4,13 +4,14 @@
 
 namespace surefoot {
 
-Buffer::Buffer(std::shared_ptr<Scheduler> scheduler, std::shared_ptr<MemoryUse> use, BufferId id,
-               std::uint64_t size, HostMemory storage)
+Buffer::Buffer(std::shared_ptr<Scheduler> scheduler, std::shared_ptr<MemoryUse> use,
+               const Allocate& allocate)
     : scheduler_(std::move(scheduler)),
       use_(std::move(use)),
-      id_(id),
-      size_(size),
-      mirror_(std::move(storage)) {
+      id_(allocate.buffer),
+      size_(allocate.size),
+      image_(allocate.image),
+      mirror_(allocate.storage) {
   use_->live += size_;
 }
 
@@ -21,10 +22,11 @@ Buffer::~Buffer() {
 
 Result<void> Buffer::make_resident() {
   if (!is_doubtful_) return {};
-  auto first_byte = allocate_host_memory(1);
-  SUREFOOT_TRY(first_byte);
+  const std::uint64_t least = image_ ? image_->format.pixel_size() : 1;
+  auto first = allocate_host_memory(least);
+  SUREFOOT_TRY(first);
   const auto read = scheduler_->enqueue(
-      QueueId::context, {.command = Read{id_, {}, {1}, *first_byte}, .refusable = true});
+      QueueId::context, {.command = Read{id_, {}, {least}, *first}, .refusable = true});
   if (!read) {
     use_->granted = 0;
     return read.error();

@@ -23,14 +23,15 @@ enum class Mirror { ordinary, pinned };
 /// Memory on the context's device. A sub-buffer is just an offset into one.
 class Buffer {
  public:
-  Buffer(std::shared_ptr<Scheduler> scheduler, std::shared_ptr<MemoryUse> use, BufferId id,
-         std::uint64_t size, HostMemory storage);
+  Buffer(std::shared_ptr<Scheduler> scheduler, std::shared_ptr<MemoryUse> use,
+         const Allocate& allocate);
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer();
 
   [[nodiscard]] BufferId id() const { return id_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
+  [[nodiscard]] const std::optional<ImageShape>& image() const { return image_; }
 
   /// Some drivers find room for a buffer only at its first use. This is a large one that they may
   /// have no room for.
@@ -50,6 +51,7 @@ class Buffer {
   std::shared_ptr<MemoryUse> use_;
   BufferId id_;
   std::uint64_t size_;
+  std::optional<ImageShape> image_;
   std::atomic<bool> is_doubtful_{false};
   std::mutex mutex_;
   HostMemory mirror_;

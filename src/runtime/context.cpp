@@ -3,10 +3,9 @@
 #include <CL/cl.h>
 
 #include <atomic>
-#include <cstring>
 
+#include "hal/accesses.hpp"
 #include "runtime/scheduler.hpp"
-#include "support/copy.hpp"
 
 namespace surefoot {
 namespace {
@@ -26,6 +25,17 @@ Result<void> run_now(Scheduler& scheduler, QueueId queue, Command command,
   const auto event = scheduler.enqueue(queue, {.command = std::move(command)}, outcome);
   SUREFOOT_TRY(event);
   return (*event)->wait();
+}
+
+Write whole_write(const Buffer& buffer, const void* contents, const Layout& in_host) {
+  const Extent pixels = buffer.image() ? buffer.image()->extent() : Extent{buffer.size()};
+  const bool has_gaps = range_of(in_host, pixels).size() != buffer.size();
+  const Extent extent = has_gaps ? pixels : Extent{buffer.size()};
+  return {buffer.id(), packed(extent), extent, borrowed(contents), in_host};
+}
+
+void pack(std::byte* target, const Write& write) {
+  copy_box(target, write.in_buffer, write.host.get(), write.in_host, write.extent);
 }
 
 }  // namespace
@@ -49,33 +59,46 @@ void Context::when_lost(std::function<void(const std::string& message)> callback
 }
 
 Result<std::shared_ptr<Buffer>> Context::create_buffer(std::uint64_t size, const void* contents) {
+  return allocate({.size = size}, contents, {});
+}
+
+Result<std::shared_ptr<Buffer>> Context::create_image(const ImageShape& shape, const void* contents,
+                                                      const Layout& in_host) {
+  return allocate({.size = shape.size(), .image = shape}, contents, in_host);
+}
+
+Result<std::shared_ptr<Buffer>> Context::allocate(Allocate command, const void* contents,
+                                                  const Layout& in_host) {
+  const std::uint64_t size = command.size;
   const auto storage = scheduler_->shareable_memory(size);
   SUREFOOT_TRY(storage);
-  if (contents != nullptr && *storage) copy_bytes(storage->get(), contents, size);
-  const auto id = fresh_id<BufferId>();
-  auto buffer = std::make_shared<Buffer>(scheduler_, memory_use_, id, size, *storage);
+  command.buffer = fresh_id<BufferId>();
+  command.storage = *storage;
+  auto buffer = std::make_shared<Buffer>(scheduler_, memory_use_, command);
+  if (contents != nullptr && *storage)
+    pack(storage->get(), whole_write(*buffer, contents, in_host));
   const std::uint64_t wanted = memory_use_->live;
   const bool is_doubtful = !*storage && wanted > memory_use_->granted + growth_between_answers;
-  SUREFOOT_TRY(scheduler_->enqueue(
-      QueueId::context, {.command = Allocate{id, size, *storage}, .refusable = is_doubtful}));
+  SUREFOOT_TRY(scheduler_->enqueue(QueueId::context,
+                                   {.command = std::move(command), .refusable = is_doubtful}));
   if (is_doubtful) memory_use_->granted = wanted;
   buffer->is_doubtful_ = is_doubtful && size >= smallest_probed_buffer;
-  if (contents != nullptr && !*storage) SUREFOOT_TRY(upload(*buffer, contents));
+  if (contents != nullptr && !*storage) SUREFOOT_TRY(upload(*buffer, contents, in_host));
   return buffer;
 }
 
 /// Small contents are copied, so that the program does not wait for the device.
-Result<void> Context::upload(Buffer& buffer, const void* contents) {
+Result<void> Context::upload(Buffer& buffer, const void* contents, const Layout& in_host) {
   constexpr std::uint64_t largest_copied = std::uint64_t{1} << 20;
   SUREFOOT_TRY(buffer.make_resident());
-  Write write{.buffer = buffer.id(), .extent = {buffer.size()}, .host = borrowed(contents)};
+  Write write = whole_write(buffer, contents, in_host);
   if (buffer.size() > largest_copied) {
     return run_now(*scheduler_, QueueId::context, std::move(write));
   }
   auto copy = allocate_host_memory(buffer.size());
   SUREFOOT_TRY(copy);
-  std::memcpy(copy->get(), contents, buffer.size());
-  write.host = *std::move(copy);
+  pack(copy->get(), write);
+  write = {.buffer = buffer.id(), .extent = {buffer.size()}, .host = *std::move(copy)};
   SUREFOOT_TRY(scheduler_->enqueue(scheduler_->nearest_queue(), {.command = std::move(write)}));
   return {};
 }

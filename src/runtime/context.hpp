@@ -63,10 +63,13 @@ class Context {
 
   /// `contents` is null, or `size` bytes that are copied before this returns.
   Result<std::shared_ptr<Buffer>> create_buffer(std::uint64_t size, const void* contents);
+  /// `shape` is packed. `contents` is null, or pixels that lie there as `in_host` says.
+  Result<std::shared_ptr<Buffer>> create_image(const ImageShape& shape, const void* contents,
+                                               const Layout& in_host);
 
   /// Gives a buffer its first contents, which are copied before this returns. That takes effect
-  /// before any later command, and no user event holds it up.
-  Result<void> upload(Buffer& buffer, const void* contents);
+  /// before any later command, and no user event holds it up. `in_host` is for an image.
+  Result<void> upload(Buffer& buffer, const void* contents, const Layout& in_host = {});
 
   /// Waits for the build. Source that does not compile is no error: see the program's report.
   Result<std::shared_ptr<Executable>> build(std::shared_ptr<const ProgramSource> source);
@@ -78,6 +81,9 @@ class Context {
   Result<std::shared_ptr<Event>> create_user_event();
 
  private:
+  Result<std::shared_ptr<Buffer>> allocate(Allocate command, const void* contents,
+                                           const Layout& in_host);
+
   std::shared_ptr<Scheduler> scheduler_;
   std::shared_ptr<MemoryUse> memory_use_ = std::make_shared<MemoryUse>();
 };

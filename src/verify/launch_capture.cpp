@@ -35,6 +35,11 @@ std::vector<CapturedRange> ranges_of(const Launch& launch) {
 
 Result<LaunchCapture> LaunchCapture::prepare(std::shared_ptr<const ProgramSource> source,
                                              Launch launch) {
+  if (std::ranges::any_of(launch.arguments, [](const Argument& argument) {
+        return std::holds_alternative<ImageArgument>(argument);
+      })) {
+    return Error{Fault::caller, CL_INVALID_OPERATION, "it uses images"};
+  }
   std::vector<CapturedRange> ranges = ranges_of(launch);
   std::uint64_t total = 0;
   for (const CapturedRange& range : ranges) total += range.size;

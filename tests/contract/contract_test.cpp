@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <random>
 
 #include "fixtures/backends.hpp"
 #include "runtime/protect.hpp"
@@ -308,6 +309,101 @@ TEST_P(AnyBackend, AFailureEndsTheStreamAfterTheCommandsBeforeIt) {
   EXPECT_EQ(again.error().message, failed.error().message);
   EXPECT_EQ(before, Ints{5});
   EXPECT_EQ(after, Ints{0});
+}
+
+/// Checkpoints cut images anywhere, even through a pixel.
+TEST_P(AnyBackend, TransfersAddressAnImageAsBytes) {
+  std::mt19937 random(3);
+  const auto below = [&](std::uint64_t bound) { return random() % bound; };
+  constexpr ImageFormat format{CL_RGBA, CL_UNSIGNED_INT16};
+  constexpr std::uint64_t size = 8 * 60;
+  struct Modelled {
+    BufferId id;
+    std::optional<ImageShape> shape;
+    Bytes model = Bytes(size);
+  };
+  std::vector<Modelled> all;
+  for (const std::optional<ImageShape>& shape : std::initializer_list<std::optional<ImageShape>>{
+           ImageShape::packed(ImageType::image1d, format, 60),
+           ImageShape::packed(ImageType::image1d_array, format, 5, 1, 12),
+           ImageShape::packed(ImageType::image2d, format, 5, 12),
+           ImageShape::packed(ImageType::image2d_array, format, 5, 4, 3),
+           ImageShape::packed(ImageType::image3d, format, 5, 4, 3), std::nullopt}) {
+    const BufferId id = all.emplace_back(Modelled{BufferId{++last_id}, shape}).id;
+    run(Allocate{id, size, {}, shape});
+    run(Fill{id, 0, size, Bytes(4)});
+  }
+  for (int step = 0; step < 400; ++step) {
+    SCOPED_TRACE(step);
+    const std::uint64_t grain = below(3) == 0 ? 1 : 8;
+    const Extent extent = below(2) == 0
+                              ? Extent{grain * (1 + below(size / grain))}
+                              : Extent{grain * (1 + below(3)), 1 + below(3), 1 + below(2)};
+    const auto any_place = [&] {
+      Layout layout = below(3) == 0 ? packed(extent) : Layout{0, 40, 160};
+      layout.offset = grain * below((size - *end_of(layout, extent)) / grain + 1);
+      return layout;
+    };
+    std::ranges::shuffle(all, random);
+    auto& [id, shape, model] = all[0];
+    const Layout here = any_place();
+    const Layout there = any_place();
+    Bytes host(size);
+    std::ranges::generate(host, [&] { return static_cast<std::byte>(random()); });
+    if (step % 4 == 0) {
+      run(Write{id, here, extent, borrowed(host.data()), there});
+      copy_box(model.data(), here, host.data(), there, extent);
+    } else if (step % 4 == 1) {
+      run(Copy{all[1].id, there, id, here, extent});
+      copy_box(model.data(), here, all[1].model.data(), there, extent);
+    } else if (step % 4 == 2) {
+      const Bytes pattern = below(2) == 0 ? Bytes(grain) : Bytes(host.data(), &host[grain]);
+      run(Fill{id, here.offset, extent.width, pattern});
+      for (std::uint64_t at = 0; at < extent.width; ++at) {
+        model[here.offset + at] = pattern[at % grain];
+      }
+    } else {
+      Bytes expected = host;
+      copy_box(expected.data(), there, model.data(), here, extent);
+      run(Read{id, here, extent, borrowed(host.data()), there});
+      ASSERT_EQ(host, expected);
+    }
+    run(Read{id, {}, {size}, borrowed(host.data())});
+    ASSERT_EQ(host, model);
+  }
+}
+
+TEST_P(AnyBackend, LaunchesTakeImagesSamplersAndImagesOverBuffers) {
+  const BuildReport report = build(source_of(R"(
+      kernel void shift(read_only image2d_t in, sampler_t how, write_only image2d_t out) {
+        const int2 at = (int2)(get_global_id(0), get_global_id(1));
+        write_imagei(out, at, read_imagei(in, how, at + (int2)(1, 0)));
+      })"));
+  ASSERT_EQ(report.status, CL_SUCCESS) << report.log;
+  const std::vector<Parameter>& parameters = report.kernels.at(0).parameters;
+  EXPECT_EQ(parameters.at(0).kind, ParameterKind::image);
+  EXPECT_EQ(parameters.at(1).kind, ParameterKind::sampler);
+  EXPECT_EQ(parameters.at(2).image.access, ImageAccess::write_only);
+  EXPECT_EQ(parameters.at(2).image.type, ImageType::image2d);
+
+  const auto shape = ImageShape::packed(ImageType::image2d, {CL_RGBA, CL_SIGNED_INT8}, 3, 2);
+  const BufferArgument own{BufferId{++last_id}, 0, shape.size()};
+  run(Allocate{own.buffer, own.size, {}, shape});
+  const BufferArgument plain = buffer_of({1, 2, 3, -1, 4, 5, 6, -1});
+  ImageShape gapped = shape;
+  gapped.row_pitch = 16;
+  gapped.slice_pitch = 32;
+  const auto shift = [&](const ImageArgument& source, Addressing addressing, ImageArgument target) {
+    target.access = ImageAccess::write_only;
+    run(Launch{program,
+               "shift",
+               {source, SamplerArgument{{.addressing = addressing}}, target},
+               {.dimensions = 2, .global = {3, 2, 1}}});
+  };
+  shift({plain.buffer, 0, gapped}, Addressing::clamp_to_edge, {own.buffer, 0, shape});
+  EXPECT_EQ(contents(own), (Ints{2, 3, 3, 5, 6, 6}));
+  shift({own.buffer, 0, shape}, Addressing::clamp, {plain.buffer, 0, gapped});
+  EXPECT_EQ(contents(plain), (Ints{3, 3, 0, -1, 6, 6, 0, -1}));
 }
 
 /// The test driver behind a journal that takes a checkpoint whenever it can, and a time limit.

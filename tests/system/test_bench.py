@@ -46,7 +46,7 @@ def test_a_contender_with_a_wrong_result_gets_no_time(machine):
 
 def test_every_way_of_driving_a_gpu_is_right_with_and_without_surefoot(machine):
     machine.add_driver("gpu")
-    jobs = "launch*,queued*,temporaries,p[ia][ng]*,map*,pipeline,eight*,counter,steps*,long*"
+    jobs = "launch*,queued*,temporaries,p[ia][ng]*,map*,pipeline,images,eight*,counter,steps*,long*"
     result = bench(machine, "protection", "--jobs", jobs, *TINY, "--json", "figures.json")
     assert result.returncode == 0, result.stderr
     results = json.loads((machine.root / "figures.json").read_text())["results"]

@@ -27,7 +27,7 @@ bool may_be_a_refusal(cl_int status) {
   constexpr std::array statuses{
       CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES,        CL_OUT_OF_HOST_MEMORY,
       CL_INVALID_BUFFER_SIZE,           CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE,
-      CL_INVALID_GLOBAL_WORK_SIZE};
+      CL_INVALID_GLOBAL_WORK_SIZE,      CL_INVALID_IMAGE_SIZE};
   return std::ranges::count(statuses, status) != 0;
 }
 
@@ -42,7 +42,8 @@ class DriverBackend : public Backend {
         spin_(spin_time(device_.info, {})),
         context_(context),
         doorbell_(doorbell),
-        buffers_(context, quirks_.costly_release ? room_for_reuse() : 0),
+        images_(context, device_.info),
+        buffers_(context, images_, quirks_.costly_release ? room_for_reuse() : 0),
         builds_(
             [this](const ProgramSource& source) {
               return build_program(context_, device_, source);
@@ -194,7 +195,8 @@ class DriverBackend : public Backend {
   Result<void> start(const Query& query, const Submission& /*how*/, Tracker& tracker,
                      Pending& pending) {
     if (const auto program = programs_.find(query.launch.program); program != programs_.end()) {
-      pending.completion.answer = program->second.ask(device_, tracker.queue(), buffers_, query);
+      pending.completion.answer =
+          program->second.ask(device_, tracker.queue(), buffers_, images_, query);
     }
     return {};
   }
@@ -207,7 +209,7 @@ class DriverBackend : public Backend {
 
   Result<void> start(const Allocate& allocate, const Submission& /*how*/, Tracker& /*tracker*/,
                      Pending& /*pending*/) {
-    return buffers_.allocate(allocate.buffer, allocate.size);
+    return buffers_.allocate(allocate);
   }
 
   Result<void> start(const Free& free, const Submission& /*how*/, Tracker& /*tracker*/,
@@ -217,17 +219,51 @@ class DriverBackend : public Backend {
   }
 
   template <typename Transfer>
-  Result<void> start(const Transfer& transfer, const Submission& /*how*/, Tracker& tracker,
+  Result<void> start(const Transfer& transfer, const Submission& how, Tracker& tracker,
                      Pending& pending) {
-    return enqueue(tracker.queue(), buffers_, transfer, pending.event);
+    Transfers transfers(context_, tracker.queue(), scratches_[how.queue], pending.event);
+    if constexpr (std::is_same_v<Transfer, Copy>) {
+      return transfers.enqueue(buffers_.whole(transfer.source), buffers_.whole(transfer.target),
+                               transfer);
+    } else {
+      return transfers.enqueue(buffers_.whole(transfer.buffer), transfer);
+    }
+  }
+
+  enum class Moment { before_launch, after_launch };
+
+  /// For the images of a launch that are only copies of their buffers.
+  Result<void> update_copies(const Launch& launch, Moment moment, Transfers transfers) {
+    for (const Argument& argument : launch.arguments) {
+      const auto* image = std::get_if<ImageArgument>(&argument);
+      const auto copy = image != nullptr ? buffers_.copy_for(*image) : std::nullopt;
+      if (!copy) continue;
+      const Storage buffer = buffers_.whole(image->buffer);
+      const Extent extent = image->shape.extent();
+      const Layout place{image->offset, image->shape.row_pitch, image->shape.slice_pitch};
+      if (moment == Moment::before_launch) {
+        SUREFOOT_TRY(transfers.enqueue(buffer, *copy, Copy{{}, place, {}, packed(extent), extent}));
+      } else if (image->access != ImageAccess::read_only) {
+        SUREFOOT_TRY(transfers.enqueue(*copy, buffer, Copy{{}, packed(extent), {}, place, extent}));
+      }
+    }
+    return {};
   }
 
   Result<void> start(const Launch& launch, const Submission& how, Tracker& tracker,
                      Pending& pending) {
     VendorProgram& program = programs_.at(launch.program);
-    const auto enqueue = [&] {
-      return program.enqueue(tracker.queue(), buffers_, launch,
-                             pending.is_running ? nullptr : &pending.event);
+    const auto enqueue = [&]() -> Result<void> {
+      OwnedEvent unwanted;
+      const auto update = [&](Moment moment, OwnedEvent& event) {
+        return update_copies(launch, moment,
+                             {context_, tracker.queue(), scratches_[how.queue], event});
+      };
+      SUREFOOT_TRY(program.set_arguments(buffers_, images_, launch));
+      SUREFOOT_TRY(update(Moment::before_launch, unwanted));
+      SUREFOOT_TRY(
+          program.enqueue(tracker.queue(), launch, pending.is_running ? nullptr : &pending.event));
+      return update(Moment::after_launch, pending.is_running ? unwanted : pending.event);
     };
     if (!how.may_print || !program.may_print()) return enqueue();
 
@@ -318,7 +354,9 @@ class DriverBackend : public Backend {
   std::chrono::microseconds spin_;
   cl_context context_;
   Doorbell& doorbell_;
+  Images images_;
   Buffers buffers_;
+  PerQueue<Scratches> scratches_;
   std::unordered_map<ProgramId, VendorProgram> programs_;
   std::optional<os::StdoutCapture> capture_;
   Pace pace_;

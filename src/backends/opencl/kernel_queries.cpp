@@ -6,6 +6,7 @@
 
 #include "backends/opencl/opencl.hpp"
 #include "hal/features.hpp"
+#include "hal/image_names.hpp"
 
 namespace surefoot::driver {
 namespace {
@@ -37,6 +38,22 @@ std::uint64_t size_by_name(std::string_view name) {
   return 0;
 }
 
+struct ImageTypeName {
+  std::string_view name;
+  ImageType type;
+};
+
+constexpr auto image_type_names = std::to_array<ImageTypeName>({
+    {"image1d_t", ImageType::image1d},
+    {"image1d_buffer_t", ImageType::image1d_buffer},
+    {"image1d_array_t", ImageType::image1d_array},
+    {"image2d_t", ImageType::image2d},
+    {"image2d_depth_t", ImageType::image2d},
+    {"image2d_array_t", ImageType::image2d_array},
+    {"image2d_array_depth_t", ImageType::image2d_array},
+    {"image3d_t", ImageType::image3d},
+});
+
 class ParameterQuery {
  public:
   ParameterQuery(cl_kernel kernel, cl_uint index) : kernel_(kernel), index_(index) {}
@@ -47,11 +64,11 @@ class ParameterQuery {
     parameter.type_name =
         ask_text<&Api::clGetKernelArgInfo>(kernel_, index_, CL_KERNEL_ARG_TYPE_NAME);
     parameter.type_qualifiers = number<cl_bitfield>(CL_KERNEL_ARG_TYPE_QUALIFIER);
-    parameter.kind = kind(parameter.type_name);
-    if (parameter.kind == ParameterKind::value) {
-      parameter.size = size_by_name(parameter.type_name);
-      if (parameter.size == 0) parameter.size = size_by_trial();
-    }
+    if (describe_object(parameter)) return parameter;
+    parameter.kind = kind();
+    if (parameter.kind != ParameterKind::value) return parameter;
+    parameter.size = size_by_name(parameter.type_name);
+    if (parameter.size == 0) describe_by_trial(parameter);
     return parameter;
   }
 
@@ -65,12 +82,47 @@ class ParameterQuery {
     return call<&Api::clSetKernelArg>(kernel_, index_, size, value) == CL_SUCCESS;
   }
 
-  [[nodiscard]] ParameterKind kind(std::string_view type_name) const {
-    const bool image = type_name.starts_with("image1d_") || type_name.starts_with("image2d_") ||
-                       type_name.starts_with("image3d_");
-    if ((image && type_name.ends_with("_t")) || type_name == "sampler_t") {
-      return ParameterKind::unsupported;
+  /// False unless it is an image, a sampler or another of the objects that have no address.
+  bool describe_object(Parameter& parameter) const {
+    const std::string_view name = parameter.type_name;
+    const auto* known = std::ranges::find(image_type_names, name, &ImageTypeName::name);
+    const auto access = number<cl_uint>(CL_KERNEL_ARG_ACCESS_QUALIFIER);
+    const bool has_access = access >= qualifier_of(ImageAccess::read_only) &&
+                            access <= qualifier_of(ImageAccess::read_write);
+    if (name == "sampler_t") {
+      parameter.kind = ParameterKind::sampler;
+    } else if ((parameter.type_qualifiers & CL_KERNEL_ARG_TYPE_PIPE) != 0 || name == "queue_t" ||
+               (name.starts_with("image2d_") && name.find("_msaa_") != std::string_view::npos)) {
+      parameter.kind = ParameterKind::unsupported;
+    } else if (known != image_type_names.end() ||
+               (has_access && !name.ends_with('*') && kind() != ParameterKind::value)) {
+      parameter.kind = ParameterKind::image;
+      if (known != image_type_names.end()) parameter.image.type = known->type;
+      parameter.image.access =
+          has_access ? static_cast<ImageAccess>(access - qualifier_of(ImageAccess::read_only))
+                     : ImageAccess::read_write;
+    } else {
+      return false;
     }
+    return true;
+  }
+
+  /// For what looks like a value, but has the name of a typedef or none.
+  void describe_by_trial(Parameter& parameter) const {
+    const void* const null_handle = nullptr;
+    const cl_int status =
+        call<&Api::clSetKernelArg>(kernel_, index_, sizeof null_handle, &null_handle);
+    if (status == CL_INVALID_SAMPLER) {
+      parameter.kind = ParameterKind::sampler;
+    } else if (status == CL_INVALID_MEM_OBJECT) {
+      parameter.kind = ParameterKind::image;
+      parameter.image.access = ImageAccess::read_write;
+    } else {
+      parameter.size = size_by_trial();
+    }
+  }
+
+  [[nodiscard]] ParameterKind kind() const {
     switch (number<cl_uint>(CL_KERNEL_ARG_ADDRESS_QUALIFIER)) {
       case CL_KERNEL_ARG_ADDRESS_GLOBAL:
         return ParameterKind::global;

@@ -46,6 +46,7 @@ struct Releaser {
 using OwnedContext = std::unique_ptr<_cl_context, Releaser<&Api::clReleaseContext>>;
 using OwnedQueue = std::unique_ptr<_cl_command_queue, Releaser<&Api::clReleaseCommandQueue>>;
 using OwnedBuffer = std::unique_ptr<_cl_mem, Releaser<&Api::clReleaseMemObject>>;
+using OwnedSampler = std::unique_ptr<_cl_sampler, Releaser<&Api::clReleaseSampler>>;
 using OwnedProgram = std::unique_ptr<_cl_program, Releaser<&Api::clReleaseProgram>>;
 using OwnedKernel = std::unique_ptr<_cl_kernel, Releaser<&Api::clReleaseKernel>>;
 using OwnedEvent = std::unique_ptr<_cl_event, Releaser<&Api::clReleaseEvent>>;

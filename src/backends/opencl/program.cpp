@@ -10,7 +10,7 @@ namespace {
 constexpr cl_uint most_kernels = 1 << 16;
 
 Result<void> set_argument(cl_kernel kernel, cl_uint index, const Argument& argument,
-                          Buffers& buffers) {
+                          Buffers& buffers, Images& images) {
   const auto set = [&](std::size_t size, const void* value) {
     return check("clSetKernelArg", call<&Api::clSetKernelArg>(kernel, index, size, value));
   };
@@ -20,12 +20,13 @@ Result<void> set_argument(cl_kernel kernel, cl_uint index, const Argument& argum
           [&](const NullArgument&) { return set_buffer(nullptr); },
           [&](const ValueArgument& value) { return set(value.bytes.size(), value.bytes.data()); },
           [&](const LocalArgument& local) { return set(local.size, nullptr); },
-          [&](const BufferArgument& range) {
-            const auto view = buffers.view(range);
-            return view ? set_buffer(*view) : view.error();
+          [&](const SamplerArgument& wanted) {
+            const auto sampler = images.sampler(wanted.sampler);
+            return sampler ? set(sizeof(cl_sampler), &*sampler) : sampler.error();
           },
-          [](const auto& /*image or sampler*/) {
-            return check("clSetKernelArg", CL_INVALID_ARG_VALUE);
+          [&](const auto& buffer_or_image) {
+            const auto view = buffers.view(buffer_or_image);
+            return view ? set_buffer(*view) : view.error();
           },
       },
       argument);
@@ -65,7 +66,14 @@ Result<std::vector<KernelInfo>> VendorProgram::load_kernels(const VendorDevice& 
   return descriptions;
 }
 
-Result<void> VendorProgram::set_arguments(Kernel& kernel, Buffers& buffers, const Launch& launch) {
+Result<void> VendorProgram::set_arguments(Buffers& buffers, Images& images, const Launch& launch) {
+  const auto found = kernels_.find(launch.kernel);
+  if (found == kernels_.end()) {
+    return make_error(Fault::device, CL_INVALID_KERNEL_NAME, "the driver built no kernel {}",
+                      launch.kernel);
+  }
+  Kernel& kernel = found->second;
+  next_ = &kernel;
   const std::uint64_t trims = buffers.trim();
   if (std::exchange(kernel.trims, trims) != trims) kernel.arguments.clear();
   kernel.arguments.resize(launch.arguments.size());
@@ -73,23 +81,16 @@ Result<void> VendorProgram::set_arguments(Kernel& kernel, Buffers& buffers, cons
     const Argument& wanted = launch.arguments[index];
     std::optional<Argument>& held = kernel.arguments[index];
     if (held == wanted) continue;
-    const auto set = set_argument(kernel.handle.get(), index, wanted, buffers);
+    const auto set = set_argument(kernel.handle.get(), index, wanted, buffers, images);
     if (!set) return set.error().during("argument {}", index);
     held = wanted;
   }
   return {};
 }
 
-Result<void> VendorProgram::enqueue(cl_command_queue queue, Buffers& buffers, const Launch& launch,
+Result<void> VendorProgram::enqueue(cl_command_queue queue, const Launch& launch,
                                     OwnedEvent* event) {
-  const auto found = kernels_.find(launch.kernel);
-  if (found == kernels_.end()) {
-    return make_error(Fault::device, CL_INVALID_KERNEL_NAME, "the driver built no kernel {}",
-                      launch.kernel);
-  }
-  Kernel& kernel = found->second;
-  SUREFOOT_TRY(set_arguments(kernel, buffers, launch));
-
+  const Kernel& kernel = *next_;
   const Grid& grid = launch.grid;
   const bool has_offset = grid.offset != decltype(grid.offset){};
   const std::size_t* local = grid.local ? grid.local->data() : nullptr;
@@ -108,13 +109,14 @@ Result<void> VendorProgram::enqueue(cl_command_queue queue, Buffers& buffers, co
 }
 
 std::vector<std::uint64_t> VendorProgram::ask(const VendorDevice& device, cl_command_queue queue,
-                                              Buffers& buffers, const Query& query) {
+                                              Buffers& buffers, Images& images,
+                                              const Query& query) {
   const auto found = kernels_.find(query.launch.kernel);
   if (found == kernels_.end()) return {};
   cl_kernel kernel = found->second.handle.get();
   if (query.question != Query::suggested_local_size) return ask_about(kernel, device.handle, query);
   // Some drivers want every argument set, and choose by the local memory that those take.
-  static_cast<void>(set_arguments(found->second, buffers, query.launch));
+  static_cast<void>(set_arguments(buffers, images, query.launch));
   return suggested_local_size(kernel, device.platform, queue, query.launch.grid);
 }
 

@@ -23,13 +23,13 @@ class VendorProgram {
 
   [[nodiscard]] bool may_print() const { return may_print_; }
 
-  /// `event` is null if none is wanted.
-  Result<void> enqueue(cl_command_queue queue, Buffers& buffers, const Launch& launch,
-                       OwnedEvent* event);
+  Result<void> set_arguments(Buffers& buffers, Images& images, const Launch& launch);
+  /// Follows `set_arguments`. `event` is null if none is wanted.
+  Result<void> enqueue(cl_command_queue queue, const Launch& launch, OwnedEvent* event);
 
   /// Empty if the driver will not say.
   std::vector<std::uint64_t> ask(const VendorDevice& device, cl_command_queue queue,
-                                 Buffers& buffers, const Query& query);
+                                 Buffers& buffers, Images& images, const Query& query);
 
  private:
   struct Kernel {
@@ -39,10 +39,9 @@ class VendorProgram {
     std::uint64_t trims = 0;                         ///< Of the buffers, when those were set.
   };
 
-  static Result<void> set_arguments(Kernel& kernel, Buffers& buffers, const Launch& launch);
-
   OwnedProgram handle_;
   std::unordered_map<std::string, Kernel> kernels_;
+  Kernel* next_ = nullptr;  // Whose arguments were set last.
   bool may_print_;
 };
 

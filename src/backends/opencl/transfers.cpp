@@ -1,148 +1,195 @@
 #include "backends/opencl/transfers.hpp"
 
-#include <array>
+#include <algorithm>
+#include <bit>
+
+#include "backends/opencl/buffer_transfers.hpp"
+#include "backends/opencl/patches.hpp"
 
 namespace surefoot::driver {
 namespace {
 
-using Triple = std::array<std::size_t, 3>;
+constexpr std::uint64_t largest_scratch_piece = std::uint64_t{16} << 20;
 
-/// A layout as the ...Rect functions take it. A pitch of 0 is one that does not matter.
-struct Side {
-  Triple origin{};
-  std::size_t row_pitch = 0;
-  std::size_t slice_pitch = 0;
-};
-
-/// Some drivers refuse an origin that lies outside its row or slice.
-Side side_of(const Layout& layout, const Extent& extent) {
-  const std::uint64_t slice_pitch = extent.slices > 1 ? layout.slice_pitch : 0;
-  const std::uint64_t slice = slice_pitch != 0 ? layout.offset / slice_pitch : 0;
-  const std::uint64_t rest = layout.offset - slice * slice_pitch;
-  return {{rest % layout.row_pitch, rest / layout.row_pitch, slice}, layout.row_pitch, slice_pitch};
+bool has_no_gaps(const Layout& layout, const Extent& extent) {
+  return (extent.rows == 1 || layout.row_pitch == extent.width) &&
+         (extent.slices == 1 || layout.slice_pitch == extent.width * extent.rows);
 }
 
-/// Whether OpenCL allows these pitches in one call.
-bool is_regular(const Layout& layout, const Extent& extent) {
-  if (extent.rows == 1) return extent.slices == 1;
-  if (layout.row_pitch < extent.width) return false;
-  return extent.slices == 1 || (layout.slice_pitch % layout.row_pitch == 0 &&
-                                layout.slice_pitch >= extent.rows * layout.row_pitch);
-}
-
-/// Whether a regular box crosses the end of a row or slice, as the pitches divide its buffer.
-bool wraps(const Layout& layout, const Extent& extent) {
-  const Side side = side_of(layout, extent);
-  return side.origin[0] + extent.width > side.row_pitch ||
-         (extent.slices > 1 && (side.origin[1] + extent.rows) * side.row_pitch > side.slice_pitch);
-}
-
-/// A box that moves between two layouts.
-struct Move {
-  Layout first;
-  Layout second;
-  Extent extent;
-  bool within_one_buffer = false;
-
-  /// Drivers take boxes that interleave or wrap for boxes that overlap.
-  [[nodiscard]] bool is_plainly_apart() const {
-    const bool same_pitches = first.row_pitch == second.row_pitch &&
-                              (extent.slices == 1 || first.slice_pitch == second.slice_pitch);
-    const bool interleaves =
-        first.offset < end_of(second, extent) && second.offset < end_of(first, extent);
-    return same_pitches && !interleaves && !wraps(first, extent) && !wraps(second, extent);
-  }
-  [[nodiscard]] bool fits_one_call() const {
-    return extent.is_one_row() || (is_regular(first, extent) && is_regular(second, extent) &&
-                                   (!within_one_buffer || is_plainly_apart()));
-  }
-  [[nodiscard]] Triple region() const { return {extent.width, extent.rows, extent.slices}; }
-};
-
-/// Calls `enqueue_piece(move, &event)` for as few pieces as OpenCL allows, and keeps the last
-/// event.
-template <typename Enqueue>
-Result<void> in_pieces(std::string_view function, const Move& move, OwnedEvent& event,
-                       const Enqueue& enqueue_piece) {
-  if (move.extent.bytes() == 0) return {};
-  if (move.fits_one_call()) {
-    cl_event made = nullptr;
-    const cl_int status = enqueue_piece(move, &made);
-    if (status != CL_SUCCESS || made == nullptr) return call_error(function, status);
-    event.reset(made);
-    return {};
-  }
-  const bool by_slice = move.extent.slices > 1;
-  const auto pitch = by_slice ? &Layout::slice_pitch : &Layout::row_pitch;
-  Move piece = move;
-  const auto count = std::exchange(by_slice ? piece.extent.slices : piece.extent.rows, 1);
-  for (std::uint64_t index = 0; index < count; ++index) {
-    SUREFOOT_TRY(in_pieces(function, piece, event, enqueue_piece));
-    piece.first.offset += move.first.*pitch;
-    piece.second.offset += move.second.*pitch;
-  }
-  return {};
-}
-
-template <auto plain, auto rectangular, typename Transfer>
-Result<void> with_host(std::string_view function, cl_command_queue queue, cl_mem buffer,
-                       const Transfer& transfer, OwnedEvent& event) {
-  const Move whole{transfer.in_buffer, transfer.in_host, transfer.extent};
-  return in_pieces(function, whole, event, [&](const Move& move, cl_event* made) {
-    std::byte* host = transfer.host.get() + move.second.offset;
-    if (move.extent.is_one_row()) {
-      return call<plain>(queue, buffer, CL_FALSE, move.first.offset, move.extent.width, host, 0,
-                         nullptr, made);
-    }
-    const Side device = side_of(move.first, move.extent);
-    const Side memory = side_of({0, move.second.row_pitch, move.second.slice_pitch}, move.extent);
-    return call<rectangular>(queue, buffer, CL_FALSE, device.origin.data(), memory.origin.data(),
-                             move.region().data(), device.row_pitch, device.slice_pitch,
-                             memory.row_pitch, memory.slice_pitch, host, 0, nullptr, made);
-  });
+/// Whether every driver copies between the two with clEnqueueCopyImage.
+bool are_alike(const ImageShape& one, const ImageShape& other) {
+  const auto has_planes = [](ImageType type) { return type >= ImageType::image2d; };
+  return one.format == other.format &&
+         (one.type == other.type || (has_planes(one.type) && has_planes(other.type)));
 }
 
 }  // namespace
 
-Result<void> enqueue(cl_command_queue queue, const Buffers& buffers, const Write& write,
-                     OwnedEvent& event) {
-  return with_host<&Api::clEnqueueWriteBuffer, &Api::clEnqueueWriteBufferRect>(
-      "clEnqueueWriteBuffer", queue, buffers.whole(write.buffer), write, event);
+template <auto slot, typename... Arguments>
+Result<void> Transfers::send(std::string_view function, Arguments... arguments) {
+  cl_event made = nullptr;
+  const cl_int status = call<slot>(queue_, arguments..., 0, nullptr, &made);
+  if (status != CL_SUCCESS || made == nullptr) return call_error(function, status);
+  event_.reset(made);
+  return {};
 }
 
-Result<void> enqueue(cl_command_queue queue, const Buffers& buffers, const Read& read,
-                     OwnedEvent& event) {
-  return with_host<&Api::clEnqueueReadBuffer, &Api::clEnqueueReadBufferRect>(
-      "clEnqueueReadBuffer", queue, buffers.whole(read.buffer), read, event);
+template <auto slot, typename Transfer>
+Result<void> Transfers::with_host(std::string_view function, Direction direction, Storage image,
+                                  const Transfer& transfer) {
+  if (image.shape == nullptr) return driver::enqueue(queue_, image.handle, transfer, event_);
+  const auto patches = patches_of(*image.shape, transfer.in_buffer, transfer.extent);
+  // Drivers disagree on the pitches of arrays, so they are given none.
+  if (patches.empty() || !has_no_gaps(transfer.in_host, transfer.extent)) {
+    return through_scratch(
+        direction, image, transfer.in_buffer, transfer.extent,
+        [&](const Piece& piece, cl_mem scratch, const Layout& place) {
+          const Transfer part{
+              {}, place, piece.extent, transfer.host, piece.within(transfer.in_host)};
+          return driver::enqueue(queue_, scratch, part, event_);
+        });
+  }
+  for (const auto& [origin, region, bytes_before] : patches) {
+    std::byte* host = transfer.host.get() + transfer.in_host.offset + bytes_before;
+    SUREFOOT_TRY(
+        send<slot>(function, image.handle, CL_FALSE, origin.data(), region.data(), 0, 0, host));
+  }
+  return {};
 }
 
-Result<void> enqueue(cl_command_queue queue, const Buffers& buffers, const Copy& copy,
-                     OwnedEvent& event) {
-  cl_mem source = buffers.whole(copy.source);
-  cl_mem target = buffers.whole(copy.target);
-  const Move whole{copy.in_source, copy.in_target, copy.extent, source == target};
-  return in_pieces("clEnqueueCopyBuffer", whole, event, [&](const Move& move, cl_event* made) {
-    if (move.extent.is_one_row()) {
-      return call<&Api::clEnqueueCopyBuffer>(queue, source, target, move.first.offset,
-                                             move.second.offset, move.extent.width, 0, nullptr,
-                                             made);
+Result<void> Transfers::enqueue(Storage target, const Write& write) {
+  return with_host<&Api::clEnqueueWriteImage>("clEnqueueWriteImage", Direction::to_image, target,
+                                              write);
+}
+
+Result<void> Transfers::enqueue(Storage source, const Read& read) {
+  return with_host<&Api::clEnqueueReadImage>("clEnqueueReadImage", Direction::from_image, source,
+                                             read);
+}
+
+/// A driver fills with a colour, and only zeros are sure to come through that bit for bit.
+Result<void> Transfers::enqueue(Storage target, const Fill& fill) {
+  if (target.shape == nullptr) return driver::enqueue(queue_, target.handle, fill, event_);
+  const bool is_zeros = std::ranges::count(fill.pattern, std::byte{0}) == std::ssize(fill.pattern);
+  const auto patches = patches_of(*target.shape, {fill.offset}, {fill.size});
+  if (patches.empty() || !is_zeros) {
+    const Bytes pattern = is_zeros ? Bytes(1) : fill.pattern;
+    return through_scratch(Direction::to_image, target, {fill.offset}, {fill.size},
+                           [&](const Piece& piece, cl_mem scratch, const Layout& place) {
+                             const Fill part{{}, place.offset, piece.extent.width, pattern};
+                             return driver::enqueue(queue_, scratch, part, event_);
+                           });
+  }
+  constexpr std::array<cl_uint, 4> zeros{};
+  for (const Patch& patch : patches) {
+    SUREFOOT_TRY(send<&Api::clEnqueueFillImage>("clEnqueueFillImage", target.handle, zeros.data(),
+                                                patch.origin.data(), patch.region.data()));
+  }
+  return {};
+}
+
+Result<void> Transfers::enqueue(Storage source, Storage target, const Copy& copy) {
+  if (source.shape != nullptr && target.shape != nullptr) {
+    return between_images(source, target, copy);
+  }
+  if (source.shape != nullptr) {
+    return with_buffer(Direction::from_image, source, copy.in_source, copy.extent, target.handle,
+                       copy.in_target);
+  }
+  if (target.shape != nullptr) {
+    return with_buffer(Direction::to_image, target, copy.in_target, copy.extent, source.handle,
+                       copy.in_source);
+  }
+  return driver::enqueue(queue_, source.handle, target.handle, copy, event_);
+}
+
+Result<void> Transfers::with_buffer(Direction direction, Storage image, const Layout& in_image,
+                                    const Extent& extent, cl_mem buffer, const Layout& in_buffer) {
+  const auto patches = patches_of(*image.shape, in_image, extent);
+  if (patches.empty() || !has_no_gaps(in_buffer, extent) ||
+      in_buffer.offset % image.shape->format.pixel_size() != 0) {
+    return through_scratch(
+        direction, image, in_image, extent,
+        [&](const Piece& piece, cl_mem scratch, const Layout& place) {
+          const Layout own = piece.within(in_buffer);
+          return direction == Direction::from_image
+                     ? enqueue({scratch}, {buffer}, Copy{{}, place, {}, own, piece.extent})
+                     : enqueue({buffer}, {scratch}, Copy{{}, own, {}, place, piece.extent});
+        });
+  }
+  for (const auto& [origin, region, bytes_before] : patches) {
+    const std::size_t offset = in_buffer.offset + bytes_before;
+    if (direction == Direction::from_image) {
+      SUREFOOT_TRY(send<&Api::clEnqueueCopyImageToBuffer>("clEnqueueCopyImageToBuffer",
+                                                          image.handle, buffer, origin.data(),
+                                                          region.data(), offset));
+    } else {
+      SUREFOOT_TRY(send<&Api::clEnqueueCopyBufferToImage>("clEnqueueCopyBufferToImage", buffer,
+                                                          image.handle, offset, origin.data(),
+                                                          region.data()));
     }
-    const Side from = side_of(move.first, move.extent);
-    const Side to = side_of(move.second, move.extent);
-    return call<&Api::clEnqueueCopyBufferRect>(
-        queue, source, target, from.origin.data(), to.origin.data(), move.region().data(),
-        from.row_pitch, from.slice_pitch, to.row_pitch, to.slice_pitch, 0, nullptr, made);
-  });
+  }
+  return {};
 }
 
-Result<void> enqueue(cl_command_queue queue, const Buffers& buffers, const Fill& fill,
-                     OwnedEvent& event) {
-  const Move range{.extent = {fill.size}};
-  return in_pieces("clEnqueueFillBuffer", range, event, [&](const Move&, cl_event* made) {
-    return call<&Api::clEnqueueFillBuffer>(queue, buffers.whole(fill.buffer), fill.pattern.data(),
-                                           fill.pattern.size(), fill.offset, fill.size, 0, nullptr,
-                                           made);
-  });
+Result<void> Transfers::between_images(Storage source, Storage target, const Copy& copy) {
+  const auto from = patches_of(*source.shape, copy.in_source, copy.extent);
+  const auto to = patches_of(*target.shape, copy.in_target, copy.extent);
+  if (from.size() == 1 && to.size() == 1 && from[0].region == to[0].region &&
+      are_alike(*source.shape, *target.shape)) {
+    return send<&Api::clEnqueueCopyImage>("clEnqueueCopyImage", source.handle, target.handle,
+                                          from[0].origin.data(), to[0].origin.data(),
+                                          from[0].region.data());
+  }
+  return through_scratch(Direction::from_image, source, copy.in_source, copy.extent,
+                         [&](const Piece& piece, cl_mem scratch, const Layout& place) {
+                           return with_buffer(Direction::to_image, target,
+                                              piece.within(copy.in_target), piece.extent, scratch,
+                                              place);
+                         });
+}
+
+Result<void> Transfers::through_scratch(Direction direction, Storage image, const Layout& in_image,
+                                        const Extent& extent, const PieceMover& move) {
+  const std::uint64_t pixel = image.shape->format.pixel_size();
+  const bool goes_by_rows = patches_of(*image.shape, in_image, extent).empty();
+  const std::uint64_t limit =
+      goes_by_rows ? std::min(extent.width, largest_scratch_piece) : largest_scratch_piece;
+  Scratch& scratch = scratches_.at(scratches_in_use_++);
+  for (std::uint64_t done = 0; done < extent.bytes();) {
+    const Piece piece = next_piece(extent, done, limit);
+    done += piece.extent.bytes();
+    // The scratch holds whole pixels. Only a piece of one row can have less.
+    Layout place = piece.within(in_image);
+    const std::uint64_t lead = place.offset % pixel;
+    place.offset -= lead;
+    Extent pixels = piece.extent;
+    pixels.width = (lead + pixels.width + pixel - 1) / pixel * pixel;
+    const auto buffer = reserve(scratch, pixels.bytes());
+    SUREFOOT_TRY(buffer);
+    const auto copy_pixels = [&](Direction way) {
+      return with_buffer(way, image, place, pixels, *buffer, packed(pixels));
+    };
+    if (direction == Direction::from_image || pixels.width != piece.extent.width) {
+      SUREFOOT_TRY(copy_pixels(Direction::from_image));
+    }
+    SUREFOOT_TRY(move(piece, *buffer, packed(piece.extent, lead)));
+    if (direction == Direction::to_image) SUREFOOT_TRY(copy_pixels(Direction::to_image));
+  }
+  --scratches_in_use_;
+  return {};
+}
+
+/// The driver keeps a buffer that this replaces until its commands have ended.
+Result<cl_mem> Transfers::reserve(Scratch& scratch, std::uint64_t size) {
+  constexpr std::uint64_t smallest = std::uint64_t{64} << 10;
+  if (size <= scratch.size) return scratch.buffer.get();
+  size = std::max(smallest, size < largest_scratch_piece ? std::bit_ceil(size) : size);
+  auto buffer = create<OwnedBuffer, &Api::clCreateBuffer>("clCreateBuffer", context_,
+                                                          CL_MEM_READ_WRITE, size, nullptr);
+  SUREFOOT_TRY(buffer);
+  scratch = {*std::move(buffer), size};
+  return scratch.buffer.get();
 }
 
 }  // namespace surefoot::driver

@@ -2,6 +2,7 @@
 
 #include "backends/opencl/device_queries.hpp"
 #include "backends/opencl/driver_backend.hpp"
+#include "backends/opencl/images.hpp"
 #include "backends/opencl/opencl.hpp"
 #include "backends/opencl/quirks.hpp"
 #include "platform/library.hpp"
@@ -58,7 +59,11 @@ class VendorLibrary : public DeviceSource {
     auto context = open_context(devices_.at(index));
     SUREFOOT_TRY(context);
     context_ = *std::move(context);
-    pins_ = devices_[index].info.pins_host_memory;
+    DeviceInfo& info = devices_[index].info;
+    pins_ = info.pins_host_memory;
+    if (info.get<cl_bool>(CL_DEVICE_IMAGE_SUPPORT) != CL_FALSE) {
+      set_image_formats(info, query_image_formats(context_.get()));
+    }
     return make_backend(devices_[index], context_.get(), settings, doorbell);
   }
 

@@ -31,7 +31,7 @@ struct StoredRecord {
 namespace surefoot::codec {
 // clang-format off
 template <> constexpr int field_count<registry::Dependencies> = 2;
-template <> constexpr int field_count<registry::TestRun> = 4;
+template <> constexpr int field_count<registry::TestRun> = 5;
 template <> constexpr int field_count<registry::ProbeStamp> = 3;
 template <> constexpr int field_count<registry::StoredListing> = 4;
 template <> constexpr int field_count<registry::StoredRecord> = 3;

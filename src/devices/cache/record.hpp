@@ -33,6 +33,7 @@ struct TestRun {
   std::vector<TestResult> tests;
   std::string cache_trouble;
   ProbeStamp stamp;
+  std::map<std::uint32_t, Bytes> late_answers;  ///< As `Worker` gave them.
 };
 
 struct ProbeRecord {

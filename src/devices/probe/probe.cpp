@@ -130,20 +130,20 @@ class Prober {
   /// `cache` is empty for the driver's usual one.
   [[nodiscard]] TestRun test_with_retry(const Device& device, std::optional<Worker> worker,
                                         const std::string& cache) const {
-    TestRun test_run{device.id, test(device, std::move(worker), cache)};
+    TestRun test_run = test(device, std::move(worker), cache);
     if (failures_in(test_run.tests) == 0 || !cache.empty()) return test_run;
     const os::ScratchDirectory scratch(scratch_places());
     if (scratch.path().empty()) return test_run;
-    std::vector<TestResult> second = test(device, std::nullopt, scratch.path());
-    test_run.cache_trouble = cured_failure(test_run.tests, second);
-    if (!test_run.cache_trouble.empty()) test_run.tests = std::move(second);
-    return test_run;
+    TestRun second = test(device, std::nullopt, scratch.path());
+    second.cache_trouble = cured_failure(test_run.tests, second.tests);
+    return second.cache_trouble.empty() ? test_run : second;
   }
 
   /// A feature's test that ends the worker does not keep the later ones from a new worker.
-  [[nodiscard]] std::vector<TestResult> test(const Device& device, std::optional<Worker> worker,
-                                             const std::string& cache) const {
-    std::vector<TestResult> results;
+  [[nodiscard]] TestRun test(const Device& device, std::optional<Worker> worker,
+                             const std::string& cache) const {
+    TestRun test_run{device.id};
+    std::vector<TestResult>& results = test_run.tests;
     std::unique_ptr<Backend> backend;
     std::optional<SelfTest> self_test;
     for (const Suite& suite : suites_for(device.info)) {
@@ -161,13 +161,14 @@ class Prober {
       for (TestResult& result : self_test->run(suite)) {
         results.push_back({result.name, with_worker_state(*worker, std::move(result.verdict))});
       }
+      if (test_run.late_answers.empty()) test_run.late_answers = worker->late_answers();
       if (fatal_failure(results) != nullptr) break;
       if (self_test->can_go_on()) continue;
       self_test.reset();
       backend.reset();
       worker.reset();
     }
-    return results;
+    return test_run;
   }
 
   const Driver& driver_;

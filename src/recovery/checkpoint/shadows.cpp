@@ -75,7 +75,8 @@ void Shadows::prepare(const Changes& changes, std::uint64_t live_bytes) {
         live_bytes + bytes_ + size > room_) {
       continue;
     }
-    const Shadow& shadow = shadows_[buffer] = {size};
+    const Shadow& shadow =
+        shadows_[buffer] = {.size = size, .is_of_image = changes.is_image(buffer)};
     bytes_ += size;
     const Submission how{.queue = QueueId::checkpoint, .refusable = true};
     submit(buffer, Allocate{shadow_of(buffer), size}, how);
@@ -102,7 +103,7 @@ bool Shadows::capture(BufferId buffer, const std::vector<ByteRange>& dirty, cons
   shadow.dirty = dirty;
   if (shadow.captures_without_comparing != 0) {
     --shadow.captures_without_comparing;
-  } else if (shadow.is_current && group_size_ != 0) {
+  } else if (shadow.is_current && group_size_ != 0 && !shadow.is_of_image) {
     compare(buffer, shadow, how);
   }
   submit(buffer, Copy{buffer, {}, shadow_of(buffer), {}, {shadow.size}}, how);

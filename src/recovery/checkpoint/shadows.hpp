@@ -47,6 +47,7 @@ class Shadows {
     enum class Stage { allocating, touching, ready, copying };
 
     std::uint64_t size = 0;
+    bool is_of_image = false;  ///< The kernel cannot read one, so all that is dirty is drained.
     Stage stage = Stage::allocating;
     unsigned in_flight = 0;
     bool is_current = false;  ///< It holds what the last full checkpoint says that the buffer did.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "hal/pixels.hpp"
+
 namespace surefoot {
 namespace {
 
@@ -36,7 +38,8 @@ ParameterFacts through_aliases(const KernelFacts& kernel, std::span<const Access
 void Changes::reset(const Journal& journal) {
   *this = {};
   for (const Allocate& allocate : journal.buffers_at_begin()) {
-    buffers_[allocate.buffer] = {.size = allocate.size, .is_written = true};
+    buffers_[allocate.buffer] = {
+        .size = allocate.size, .is_written = true, .is_image = allocate.image.has_value()};
   }
 }
 
@@ -62,11 +65,12 @@ void Changes::note(const JournalEntry& entry, Sequence sequence, std::span<const
   if (entry.kernel != nullptr) return note_launch(entry, sequence, accesses);
   if (entry.is_probe()) return;
   if (const auto* allocate = entry.as<Allocate>()) {
-    buffers_[allocate->buffer].size = allocate->size;
+    buffers_[allocate->buffer] = {.size = allocate->size, .is_image = allocate->image.has_value()};
     return;
   }
   Variance copied = 0;
   std::optional<ElementType> element;
+  bool is_pixels = false;
   for (const Access& access : accesses) {
     const auto found = buffers_.find(access.buffer);
     if (found == buffers_.end()) continue;
@@ -81,12 +85,17 @@ void Changes::note(const JournalEntry& entry, Sequence sequence, std::span<const
       buffer.used_before = sequence + 1;
       copied = buffer.tainted.overlaps(access.range) ? buffer.variance : 0;
       element = buffer.element;
+      is_pixels = buffer.is_pixels;
     } else {
       buffer.used_before = sequence + 1;
       if (access.mode == AccessMode::overwrite) {
         remove(tainted_, access.buffer, buffer, access.range);
-        if (access.range.size() == buffer.size) buffer.element.reset();
+        if (access.range.size() == buffer.size) {
+          buffer.element.reset();
+          buffer.is_pixels = false;
+        }
       }
+      buffer.is_pixels |= is_pixels;
       write(access, buffer, copied, element);
     }
   }
@@ -110,6 +119,7 @@ void Changes::note_launch(const JournalEntry& entry, Sequence sequence,
   const ParameterFacts cautious;
   ParameterFacts shared{.variance = 0, .inputs = 0};
   if (facts != nullptr && repeats_buffer) shared = through_aliases(*facts, accesses);
+  const std::vector<Argument>& arguments = entry.as<Launch>()->arguments;
   for (std::size_t index = 0; index < accesses.size(); ++index) {
     if (!accesses[index].writes()) continue;
     const ParameterFacts& parameter =
@@ -121,7 +131,12 @@ void Changes::note_launch(const JournalEntry& entry, Sequence sequence,
     for (std::size_t bit = 0; bit < carriers.size(); ++bit) {
       if ((carriers[bit] & (parameter.inputs | shared.inputs)) != 0) variance |= 1U << bit;
     }
-    write(accesses[index], *arguments_[index], variance, parameter.element);
+    ElementType element = parameter.element;
+    if (const auto* image = std::get_if<ImageArgument>(&arguments[accesses[index].parameter])) {
+      element = element_of(image->shape.format);
+      arguments_[index]->is_pixels |= holds_floats(image->shape.format);
+    }
+    write(accesses[index], *arguments_[index], variance, element);
   }
 }
 
@@ -164,7 +179,8 @@ Changes::Contents Changes::contents(BufferId buffer, ByteRange range) const {
   if (found == buffers_.end()) return {};
   const Buffer& known = found->second;
   Contents contents{known.tainted.overlaps(range) ? known.variance : Variance{0},
-                    known.element.value_or(ElementType()), known.element.has_value()};
+                    known.element.value_or(ElementType()), known.element.has_value(),
+                    known.is_pixels};
   if (range.begin % contents.element.size != 0) contents.element = {};
   return contents;
 }

@@ -32,6 +32,7 @@ class Changes {
     Variance variance = 0;  ///< None if it is not tainted.
     ElementType element;
     bool is_computed = false;  ///< Whether a launch has had a part in the buffer.
+    bool is_pixels = false;    ///< Whether a launch has converted floats to them, for an image.
   };
 
   /// Starts again from the journal's beginning, where nothing is dirty.
@@ -55,6 +56,7 @@ class Changes {
     return buffers_.at(buffer).used_before - 1;
   }
   [[nodiscard]] std::uint64_t size_of(BufferId buffer) const { return buffers_.at(buffer).size; }
+  [[nodiscard]] bool is_image(BufferId buffer) const { return buffers_.at(buffer).is_image; }
 
   [[nodiscard]] Volume dirty() const { return {dirty_.bytes, dirty_.buffers.size()}; }
   [[nodiscard]] Volume tainted() const { return {tainted_.bytes, tainted_.buffers.size()}; }
@@ -74,6 +76,8 @@ class Changes {
     std::optional<ElementType> element;  ///< Once a launch has written to it.
     Sequence used_before = 0;
     bool is_written = false;
+    bool is_image = false;
+    bool is_pixels = false;  ///< As in `Contents`.
   };
 
   /// One of a buffer's two sets, over all buffers.

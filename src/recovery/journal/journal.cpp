@@ -45,7 +45,8 @@ std::uint64_t Checkpoint::held_bytes() const {
 std::vector<Allocate> Journal::buffers_at_begin() const {
   std::vector<Allocate> buffers;
   for (const auto& [id, record] : buffers_) {
-    if (record.allocated < begin_) buffers.push_back({id, record.snapshot.size()});
+    if (record.allocated < begin_)
+      buffers.push_back({id, record.snapshot.size(), {}, record.image});
   }
   std::ranges::sort(buffers, {}, &Allocate::buffer);
   return buffers;
@@ -67,9 +68,11 @@ void Journal::append(const Command& command, const Submission& how) {
                  },
                  [&](const ReleaseProgram& release) { programs_.release(release.program); },
                  [&](const Allocate& allocate) {
-                   buffers_.emplace(
-                       allocate.buffer,
-                       BufferRecord{end_, {allocate.buffer, allocate.size, pool_->chunk_size()}});
+                   buffers_.emplace(allocate.buffer, BufferRecord{end_,
+                                                                  {allocate.buffer, allocate.size,
+                                                                   pool_->chunk_size()},
+                                                                  allocate.image});
+                   if (allocate.image) image_needs_.note(*allocate.image);
                    live_bytes_ += allocate.size;
                  },
                  [&](const Free& free) { note_release(free.buffer); },
@@ -92,6 +95,7 @@ void Journal::share_or_copy_launch(JournalEntry& entry, const Command& command) 
   std::shared_ptr<Command>& last = entry.kernel->last_launch;
   if (!last || !are_equal(std::get<Launch>(*last), launch)) {
     last = std::make_shared<Command>(command);
+    image_needs_.note(launch);
     entry.held_bytes += 2 * bytes_of_an_allocation + sizeof(Command) + bytes_of_arguments(launch);
   }
   entry.command = last;

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "recovery/journal/image_needs.hpp"
 #include "recovery/journal/observation.hpp"
 #include "recovery/journal/programs.hpp"
 #include "recovery/journal/snapshot.hpp"
@@ -94,6 +95,7 @@ class Journal {
 
   /// The buffers that exist at `begin()`.
   [[nodiscard]] std::vector<Allocate> buffers_at_begin() const;
+  [[nodiscard]] const ImageNeeds& image_needs() const { return image_needs_; }
   /// Of those, or of one that a later entry allocates.
   [[nodiscard]] const Snapshot& snapshot(BufferId buffer) const {
     return buffers_.at(buffer).snapshot;
@@ -142,6 +144,7 @@ class Journal {
   struct BufferRecord {
     Sequence allocated = 0;
     Snapshot snapshot;
+    std::optional<ImageShape> image;
     bool is_live = true;
   };
 
@@ -165,6 +168,7 @@ class Journal {
   std::uint64_t epoch_ = 1;
   bool is_whole_ = true;
   std::unordered_map<BufferId, BufferRecord> buffers_;
+  ImageNeeds image_needs_;
   std::uint64_t live_bytes_ = 0;
   std::uint64_t snapshot_bytes_ = 0;
   std::uint64_t command_bytes_ = 0;

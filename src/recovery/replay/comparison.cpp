@@ -5,6 +5,8 @@
 #include <cstring>
 #include <vector>
 
+#include "hal/pixels.hpp"
+
 namespace surefoot {
 namespace {
 
@@ -63,6 +65,15 @@ Difference compare_reals(ByteView seen, ByteView replayed) {
     difference.far += are_within(far_share, one, other, typical) ? 0 : 1;
   }
   return difference;
+}
+
+Bytes widened_halves(ByteView halves) {
+  Bytes floats(2 * halves.size());
+  for (std::size_t offset = 0; offset < halves.size(); offset += 2) {
+    const float value = float_of_half(value_at<std::uint16_t>(halves, offset));
+    std::memcpy(&floats[2 * offset], &value, sizeof value);
+  }
+  return floats;
 }
 
 Difference compare_integers(ByteView seen, ByteView replayed, std::size_t size, bool is_signed) {
@@ -146,6 +157,9 @@ Difference compare_values(ByteView seen, ByteView replayed, ElementType element)
   const std::size_t size = element.kind == ElementType::none ? 4 : element.size;
   if (size > 8 || seen.size() % size != 0) return compare_integers(seen, replayed, 1, false);
   if (element.kind == ElementType::none) return compare_words(seen, replayed);
+  if (element.kind == ElementType::real && size == 2) {
+    return compare_reals<float>(widened_halves(seen), widened_halves(replayed));
+  }
   if (element.kind == ElementType::real && size == 4) return compare_reals<float>(seen, replayed);
   if (element.kind == ElementType::real && size == 8) return compare_reals<double>(seen, replayed);
   return compare_integers(seen, replayed, size, element.kind == ElementType::signed_integer);

@@ -85,7 +85,10 @@ Judgement judge(const KeptPiece& seen, ByteView replayed, const Changes::Content
   const Difference difference = compare_values(kept, fresh, contents.element);
   const bool has_floats =
       contents.element.kind == ElementType::real || contents.element.kind == ElementType::none;
-  if (contents.variance != 0 && has_floats && difference.apart == 0) {
+  // GPUs interpolate with weights of eight bits, and rounding can move a pixel by a whole step.
+  const bool is_close =
+      contents.is_pixels ? difference.far == 0 : has_floats && difference.apart == 0;
+  if (contents.variance != 0 && is_close) {
     return {seen.value ? Agreement::close : Agreement::by_samples, difference};
   }
   const bool is_a_sum = seen.value &&

@@ -83,9 +83,9 @@ cl_uint Sequence::number_of_compiler(const cl::Device& device) {
 
 std::vector<Sequence::Step> Sequence::random_steps(std::mt19937& random) {
   using enum Step;
-  constexpr std::array choices{write,  write,  read,   read,   read,   copy,     fill,
-                               launch, launch, launch, launch, launch, allocate, release,
-                               map,    map,    draw,   gate,   settle};
+  constexpr std::array choices{write,  write,  read,   read,   read,     copy,    fill, launch,
+                               launch, launch, launch, launch, allocate, release, map,  map,
+                               draw,   images, images, images, gate,     settle};
   std::vector<Step> steps(20 + random() % 40);
   for (Step& step : steps) step = choices.at(random() % choices.size());
   steps[random() % steps.size()] = build;
@@ -131,6 +131,8 @@ void Sequence::take(Step step) {
       return map();
     case Step::draw:
       return draw();
+    case Step::images:
+      return use_images();
     case Step::gate:
       previous_.push_back(gates_.emplace_back(context_));
       return;
@@ -365,6 +367,7 @@ void Sequence::check_everything() {
     unmap(*memory);
     read({memory->buffer, memory->model.data()}, 0, memory->model.size());
   }
+  for (Picture& picture : pictures_) read_pixels(picture, {}, {picture.width, picture.height, 1});
   settle();
   for (const auto& [tickets, seen] : draws_) {
     Words all(tickets.getInfo<CL_MEM_SIZE>() / word);

@@ -30,6 +30,7 @@ class Sequence {
     build,
     map,
     draw,
+    images,
     gate,
     settle
   };
@@ -48,7 +49,7 @@ class Sequence {
 
   Sequence(const cl::Device& device, unsigned seed, const Traits& traits);
 
-  /// Unless it is `gate` or `settle`, the driver sees at least one command of the step's kind.
+  /// Up to `build`, the driver sees at least one command of the step's kind.
   void take(Step step);
   void check_everything();
   /// What its kernels must have printed.
@@ -72,6 +73,18 @@ class Sequence {
     cl_uint* model = nullptr;
     std::size_t count = 0;
     const Memory* memory = nullptr;
+  };
+
+  using Triple = cl::array<std::size_t, 3>;
+
+  struct Picture {
+    cl::Image2D image;
+    std::size_t width = 0;
+    std::size_t height = 0;
+    Words model;
+
+    /// The pixel of a box that has this number, row by row.
+    cl_uint& at(const Triple& origin, const Triple& region, std::size_t index);
   };
 
   struct Draw {
@@ -101,6 +114,14 @@ class Sequence {
   /// Reads and writes them without a map.
   void use_host_pointers();
 
+  void use_images();
+  Picture new_picture();
+  void write_pixels(Picture& picture, const Triple& origin, const Triple& region);
+  void fill_pixels(Picture& picture, const Triple& origin, const Triple& region);
+  void copy_pixels(Picture& picture, const Triple& origin, Triple region);
+  void read_pixels(Picture& picture, const Triple& origin, const Triple& region);
+  void shift_pixels(const Picture& source, Picture& target);
+
   std::mt19937 random_;
   Traits traits_;
   std::vector<Draw> draws_;
@@ -112,6 +133,8 @@ class Sequence {
   bool has_unified_memory_;
   std::vector<cl::CommandQueue> queues_;
   cl::Kernel mix_;
+  cl::Kernel shift_;
+  std::vector<Picture> pictures_;
   cl_uint factor_ = 0;
   std::vector<std::unique_ptr<Memory>> memories_;
   std::vector<cl::Event> previous_;

@@ -91,16 +91,8 @@ TEST_F(Platforms, WhatIsNotOfferedIsRefusedAsTheSpecificationSays) {
   std::memcpy(slots.data(), &dispatch(), sizeof slots);
   EXPECT_EQ(std::ranges::count(slots, nullptr), 0);
 
-  const cl_image_format format{CL_RGBA, CL_FLOAT};
   const cl_device_partition_property halves[] = {CL_DEVICE_PARTITION_EQUALLY, 1, 0};
   cl_uint count = 1;
-  EXPECT_OK(clGetSupportedImageFormats(context, 0, CL_MEM_OBJECT_IMAGE2D, 0, nullptr, &count));
-  EXPECT_EQ(count, 0U);
-  EXPECT_EQ(refusal(clCreateImage2D, context, 0, &format, 4, 4, 0, nullptr), CL_INVALID_OPERATION);
-  EXPECT_EQ(refusal(clCreateSampler, context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST),
-            CL_INVALID_OPERATION);
-  EXPECT_EQ(clGetImageInfo(buffer({1}), CL_IMAGE_WIDTH, 0, nullptr, nullptr),
-            CL_INVALID_MEM_OBJECT);
   EXPECT_EQ(clCreateSubDevices(device, halves, 0, nullptr, &count), CL_INVALID_VALUE);
   EXPECT_EQ(refusal(clCreateProgramWithBuiltInKernels, context, 1, &device, "k"), CL_INVALID_VALUE);
   EXPECT_EQ(refusal(clCreateFromGLBuffer, context, 0, 1), CL_INVALID_CONTEXT);

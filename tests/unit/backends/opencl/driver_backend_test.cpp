@@ -82,7 +82,7 @@ TEST_F(OnPocl, TellsTheSizesOfValuesOrThatItCannot) {
   EXPECT_EQ(parameters.at(3).kind, ParameterKind::value);
   EXPECT_TRUE(parameters.at(3).size == 2 || parameters.at(3).size == 0) << parameters.at(3).size;
   EXPECT_TRUE(parameters.at(4).size == 20 || parameters.at(4).size == 0) << parameters.at(4).size;
-  EXPECT_EQ(parameters.at(5).kind, ParameterKind::unsupported);
+  EXPECT_EQ(parameters.at(5).kind, ParameterKind::sampler);
 }
 
 TEST_F(OnPocl, KernelsSeeTheDriversMacrosUnlessOptionsDefineThem) {
