@@ -6,12 +6,11 @@ if(NOT Eigen3_FOUND OR NOT EXPAT_FOUND OR NOT PNG_FOUND OR NOT TARGET surefoot_s
   return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS src/*.cpp src/formats/*.cpp src/smearing/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp src/fitting/*.cpp src/formats/*.cpp src/smearing/*.cpp)
 surefoot_science_library(scattering SOURCES ${sources}
   USES surefoot_science_hdf5 Eigen3::Eigen EXPAT::EXPAT)
 target_include_directories(surefoot-scattering PRIVATE src)
-# Its time goes to compiling Eigen, for matrices of a few rows.
-set_source_files_properties(src/eigenpairs.cpp PROPERTIES COMPILE_OPTIONS "-O0;-DEIGEN_MPL2_ONLY")
+set_source_files_properties(src/fitting/eigenpairs.cpp PROPERTIES COMPILE_OPTIONS "-O1;-DEIGEN_MPL2_ONLY")
 
 # These build only together, and with a model's table. The tests build them with every model.
 file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cl)

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdio>
 #include <set>
 
@@ -12,19 +13,37 @@ namespace {
 
 using science::in_quotes;
 
-Parameters parameters_from(const Model& model, const std::vector<std::string>& settings) {
-  Parameters parameters(model);
-  std::set<std::string> named;
-  for (const std::string& setting : settings) {
-    const std::size_t equals = setting.find('=');
-    if (equals == setting.npos)
-      throw Error(Fault::caller, in_quotes(setting) + " is not a setting of the form NAME=VALUE");
-    const std::string name = setting.substr(0, equals);
-    parameters.parse(name, setting.substr(equals + 1));
-    if (!named.insert(name).second) throw Error(Fault::caller, name + " is set twice");
+/// NAME=VALUE, NAME=VALUE,VALUE... with one for each measurement, or NAME.NUMBER=VALUE.
+struct Setting {
+  Setting(const std::string& word, std::size_t count) {
+    const std::size_t equals = word.find('=');
+    if (equals == word.npos)
+      throw Error(Fault::caller, in_quotes(word) + " is not a setting of the form NAME=VALUE");
+    const std::size_t dot = std::min(word.find('.'), equals);
+    name = word.substr(0, dot);
+    if (dot < equals) {
+      only = science::signed_argument("the measurement of " + in_quotes(word),
+                                      word.substr(dot + 1, equals - dot - 1), 1,
+                                      static_cast<std::int64_t>(count)) -
+             1;
+    }
+    for (const char letter : word.substr(equals + 1)) {
+      if (letter == ',' && count > 1 && !only) {
+        values.emplace_back();
+      } else {
+        values.back() += letter;
+      }
+    }
+    if (values.size() != 1 && values.size() != count) {
+      throw Error(Fault::caller, in_quotes(word) + " has " + std::to_string(values.size()) +
+                                     " values for " + std::to_string(count) + " measurements");
+    }
   }
-  return parameters;
-}
+
+  std::string name;
+  std::optional<std::size_t> only;
+  std::vector<std::string> values{1};
+};
 
 Points points_in_range(const Arguments& arguments) {
   std::vector<std::string> parts;
@@ -51,10 +70,13 @@ Points points_in_range(const Arguments& arguments) {
                           : Points::logarithmic(first, last, count);
 }
 
-/// From a file, from stdin, or from a shell's <(command).
+/// Stdin, or a shell's <(command).
+bool is_stream(const std::string& path) {
+  return path == "-" || path == "/dev/stdin" || path.starts_with("/dev/fd/");
+}
+
 Data data_from(const std::string& path, const ReadOptions& options) {
-  if (path != "-" && path != "/dev/stdin" && !path.starts_with("/dev/fd/"))
-    return read_data(path, options);
+  if (!is_stream(path)) return read_data(path, options);
   const bool is_stdin = !path.starts_with("/dev/fd/");
   const auto close = [&](std::FILE* file) { return is_stdin ? 0 : std::fclose(file); };
   const std::unique_ptr<std::FILE, decltype(close)> stream(
@@ -69,19 +91,40 @@ Data data_from(const std::string& path, const ReadOptions& options) {
   return parse_data(is_stdin ? "stdin" : path, bytes, options);
 }
 
-QUnit unit_named(const std::string& name) {
-  if (name == "2th_deg") return QUnit::two_theta_degrees;
-  if (name == "2th_rad") return QUnit::two_theta_radians;
-  if (name == "r_mm") return QUnit::radius_millimetres;
-  return name == "1/nm" ? QUnit::per_nanometre : QUnit::per_angstrom;
-}
-
 /// --no-smearing, --slit-length and --slit-width replace the file's resolution.
 void override_resolution(const Arguments& arguments, Points& points) {
   if (!arguments.no_smearing && !arguments.slit_length && !arguments.slit_width) return;
   points = {std::move(points.q), std::move(points.qy)};
   if (arguments.slit_length) points.slit_length.assign(points.q.size(), *arguments.slit_length);
   if (arguments.slit_width) points.slit_width.assign(points.q.size(), *arguments.slit_width);
+}
+
+ReadOptions reading_of(const Arguments& arguments, const DataSource& source) {
+  ReadOptions options = arguments.reading;
+  if (!source.data_set.empty()) options.data_set = source.data_set;
+  if (arguments.q_unit) options.unit = q_unit_named(*arguments.q_unit);
+  options.layout = arguments.q_file     ? Layout::q
+                   : arguments.qxy_file ? Layout::qxy
+                                        : arguments.layout;
+  return options;
+}
+
+}  // namespace
+
+Parameters parameters_for(const Arguments& arguments, const Model& model, std::size_t index,
+                          std::size_t count) {
+  Parameters parameters(model);
+  for (const bool is_own : {false, true}) {
+    std::set<std::string> named;
+    for (const std::string& word : arguments.settings) {
+      const Setting setting(word, count);
+      if (setting.only != (is_own ? std::optional(index) : std::nullopt)) continue;
+      parameters.parse(setting.name, setting.values[index % setting.values.size()]);
+      if (!named.insert(setting.name).second)
+        throw Error(Fault::caller, setting.name + " is set twice");
+    }
+  }
+  return parameters;
 }
 
 Calculator calculator_for(const Model& model, const Points& points, const Arguments& arguments) {
@@ -98,51 +141,79 @@ Calculator calculator_for(const Model& model, const Points& points, const Argume
   }
 }
 
-}  // namespace
-
-Data data_for(const Arguments& arguments) {
+std::vector<DataSource> sources_of(const Arguments& arguments) {
   if (!arguments.q_range.empty() + !!arguments.q_file + !!arguments.qxy_file +
           !!arguments.data_file !=
       1) {
     throw Error(Fault::caller, "give exactly one of --q, --qxy, --data and --q-range");
   }
-  ReadOptions options = arguments.reading;
-  if (!arguments.q_range.empty()) {
-    if (arguments.q_unit || !options.columns.empty() || options.skip_lines > 0 ||
-        options.q_min != 0 || options.q_max != unbounded) {
-      throw Error(
-          Fault::caller,
-          "--q-unit, --q-min, --q-max, --columns and --skip-lines are for files, not --q-range");
-    }
-    Data data{points_in_range(arguments)};
-    override_resolution(arguments, data.points);
-    return data;
+  std::vector<DataSource> sources{
+      {arguments.q_file.value_or(arguments.qxy_file.value_or(arguments.data_file.value_or("")))}};
+  for (const std::string& path : arguments.more_data_files) sources.push_back({path});
+  const std::vector<std::string>& sets = arguments.data_sets;
+  if (sets.empty()) return sources;
+  if (sources.size() == 1) sources.resize(sets.size(), DataSource(sources[0]));
+  if (sets.size() != 1 && sets.size() != sources.size())
+    throw Error(Fault::caller, "give --data-set once, or once for each file");
+  for (std::size_t i = 0; i < sources.size(); ++i) sources[i].data_set = sets[i % sets.size()];
+  return sources;
+}
+
+Data data_for(const Arguments& arguments, const DataSource& source) {
+  const ReadOptions options = reading_of(arguments, source);
+  const bool is_range = !arguments.q_range.empty();
+  if (is_range && (options.unit || !options.columns.empty() || options.skip_lines > 0 ||
+                   options.q_min != 0 || options.q_max != unbounded)) {
+    throw Error(
+        Fault::caller,
+        "--q-unit, --q-min, --q-max, --columns and --skip-lines are for files, not --q-range");
   }
-  if (arguments.q_unit) options.unit = unit_named(*arguments.q_unit);
-  options.layout = arguments.q_file     ? Layout::q
-                   : arguments.qxy_file ? Layout::qxy
-                                        : arguments.layout;
-  const std::string path =
-      arguments.q_file.value_or(arguments.qxy_file.value_or(arguments.data_file.value_or("")));
-  Data data = data_from(path, options);
-  for (const std::string& note : data.notes) science::print_note(path + ": " + note);
+  Data data = is_range ? Data{points_in_range(arguments)} : data_from(source.path, options);
+  for (const std::string& note : data.notes) science::print_note(source.path + ": " + note);
   override_resolution(arguments, data.points);
   return data;
 }
 
-Job prepare_job(const Arguments& arguments) {
+void for_each_measurement(const Arguments& arguments, const DataSource& source,
+                          const DataVisitor& visit) {
+  const ReadOptions options = reading_of(arguments, source);
+  const DataVisitor with_resolution = [&](const std::string& name, const auto& read) {
+    visit(name, [&] {
+      Data data = read();
+      override_resolution(arguments, data.points);
+      return data;
+    });
+  };
+  if (!is_stream(source.path)) return read_each_data_set(source.path, options, with_resolution);
+  with_resolution("", [&] { return data_from(source.path, options); });
+}
+
+std::vector<Job> prepare_jobs(const Arguments& arguments) {
   const Model model(arguments.model);
-  Parameters parameters = parameters_from(model, arguments.settings);
-  Data data = data_for(arguments);
-  if (arguments.plot) check_plot(arguments, data.points);
-  Calculator calculator = calculator_for(model, data.points, arguments);
-  for (const std::string& setting : arguments.settings) {
-    const std::string name = setting.substr(0, setting.find('='));
-    if (const auto why = calculator.why_unused(parameters, name))
-      science::print_note(name + " has no effect: " + *why);
+  const std::vector<DataSource> sources = sources_of(arguments);
+  Arguments on_one_device = arguments;
+  std::vector<Job> jobs;
+  for (const DataSource& source : sources) {
+    Parameters parameters = parameters_for(arguments, model, jobs.size(), sources.size());
+    Data data = data_for(arguments, source);
+    const bool is_map = !data.points.qy.empty();
+    if (arguments.plot && is_map && sources.size() > 1)
+      throw Error(Fault::caller, "--plot draws several curves, but only one map");
+    if (arguments.plot) check_plot(arguments, model, is_map);
+    Calculator calculator = calculator_for(model, data.points, on_one_device);
+    on_one_device.calculating.context = calculator.context();
+    jobs.push_back({std::move(parameters), std::move(data), std::move(calculator),
+                    arguments.calculating.cutoff, source});
   }
-  return {std::move(parameters), std::move(data), std::move(calculator),
-          arguments.calculating.cutoff};
+  for (const std::string& word : arguments.settings) {
+    const std::string name = Setting(word, jobs.size()).name;
+    const auto why_unused = [&](const Job& job) {
+      return job.calculator.why_unused(job.parameters, name);
+    };
+    if (std::ranges::all_of(jobs, [&](const Job& job) { return why_unused(job).has_value(); }))
+      science::print_note(name + " has no effect: " + why_unused(jobs[0]).value_or(""));
+  }
+  return jobs;
 }
 
 }  // namespace surefoot::scattering::cli

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <filesystem>
 #include <span>
 
 #include "commands.hpp"
@@ -10,6 +11,8 @@ namespace {
 
 using science::Command;
 
+constexpr const char* model_help =
+    "A built-in model or a model file, or several joined by @, * and +";
 constexpr const char* data_help = "A table of text, canSAS XML or NeXus; - is stdin";
 constexpr const char* settings_help =
     "A setting is NAME=VALUE. A size or angle X also has X_pd (its width), X_pd_n, X_pd_nsigma "
@@ -18,12 +21,15 @@ constexpr const char* settings_help =
     "names.";
 
 void declare_model(Command& command, Arguments& arguments) {
-  command.option("model", arguments.model, "A built-in model, a model file, or P@S").required();
+  command.option("model", arguments.model, model_help).required();
 }
 
-void declare_reading(Command& command, Arguments& arguments) {
+void declare_reading(Command& command, Arguments& arguments, bool of_several = false) {
   ReadOptions& reading = arguments.reading;
-  command.option("--data-set", reading.data_set, "Which of the file's data sets, if it has several")
+  (of_several ? command.option("--data-set", arguments.data_sets,
+                               "Which of a file's data sets; repeat it for several")
+              : command.option("--data-set", reading.data_set,
+                               "Which of the file's data sets, if it has several"))
       .value_name("NUMBER|NAME");
   command.flag("--2d", reading.two_dimensional,
                "The table's columns are qx, qy, I, dI, dq and dq_across");
@@ -45,7 +51,7 @@ void declare_reading(Command& command, Arguments& arguments) {
                "Leave out rows with a NaN, or with a dI of 0 or less");
 }
 
-void declare_shared(Command& command, Arguments& arguments) {
+void declare_shared(Command& command, Arguments& arguments, bool of_several = false) {
   command.option("settings", arguments.settings, "Values, such as radius=20 radius_pd=0.1");
   command
       .option("--cutoff", arguments.calculating.cutoff,
@@ -69,14 +75,42 @@ void declare_shared(Command& command, Arguments& arguments) {
   command.option("--slit-width", arguments.slit_width, "And this far along q")
       .value_name("Q")
       .excludes(sharp);
-  declare_reading(command, arguments);
+  declare_reading(command, arguments, of_several);
   command.footer(settings_help);
+}
+
+void declare_fitting(Command& command, Arguments& arguments, int (*run)(const Arguments&)) {
+  declare_model(command, arguments);
+  command.option("data", arguments.data_file, std::string(data_help) + ". More files may follow")
+      .required();
+  command.option("--free", arguments.free, "The parameters to vary, such as scale,radius=10:50")
+      .comma_separated()
+      .value_name("NAME[=MIN:MAX],...");
+  command
+      .option("--tie", arguments.ties, "A parameter that follows others, such as 'length=4*radius'")
+      .value_name("NAME=FORMULA");
+  command.option("--starts", arguments.starts, "Search for the lowest minimum from so many starts")
+      .value_name("N");
+  command
+      .option("--max-iterations", arguments.max_iterations, "Give up after so many (default: 500)")
+      .value_name("N");
+  declare_shared(command, arguments, true);
+  command.action([&arguments, run] {
+    // What has neither an = nor a dot or a slash is more likely a slip than a missing file.
+    std::erase_if(arguments.settings, [&](const std::string& word) {
+      std::error_code ignored;
+      const bool is_file = std::filesystem::exists(word, ignored) ||
+                           (word.find('=') == word.npos && word.find_first_of("./") != word.npos);
+      if (is_file) arguments.more_data_files.push_back(word);
+      return is_file;
+    });
+    return run(arguments);
+  });
 }
 
 void declare_commands(Command& program, Arguments& arguments) {
   Command& list = program.subcommand("list", "List the models, or one model's parameters");
-  const auto model =
-      list.option("model", arguments.model, "A built-in model, a model file, or P@S");
+  const auto model = list.option("model", arguments.model, model_help);
   const auto json = list.flag("--json", arguments.json, "Print JSON");
   list.flag("--source", arguments.source, "Print the model's file, as a start for your own")
       .needs(model)
@@ -106,17 +140,14 @@ void declare_commands(Command& program, Arguments& arguments) {
     return eval_command(arguments);
   });
 
-  Command& fit = program.subcommand("fit", "Fit a model to a measurement");
-  declare_model(fit, arguments);
-  fit.option("data", arguments.data_file, data_help).required();
-  fit.option("--free", arguments.free, "The parameters to vary, such as scale,radius=10:50")
-      .required()
+  Command& fit = program.subcommand("fit", "Fit a model to a measurement, or to several together");
+  declare_fitting(fit, arguments, fit_command);
+  fit.option("--free-each", arguments.free_each, "Those to vary for each measurement by itself")
       .comma_separated()
       .value_name("NAME[=MIN:MAX],...");
-  fit.option("--max-iterations", arguments.max_iterations, "Give up after so many (default: 500)")
-      .value_name("N");
-  declare_shared(fit, arguments);
-  fit.action([&] { return fit_command(arguments); });
+
+  declare_fitting(program.subcommand("series", "Fit each data set of each file, into a table"),
+                  arguments, series_command);
 }
 
 /// Makes one word of `--q-range 0.001 0.5 200`. No setting or model is a number.

@@ -36,15 +36,12 @@ science::Overwrite may_replace_plot(const Arguments& arguments) {
 
 }  // namespace
 
-void check_plot(const Arguments& arguments, const Points& points) {
+void check_plot(const Arguments& arguments, const Model& model, bool is_map) {
   const std::string& path = *arguments.plot;
-  if (names_png(path) && points.qy.empty())
-    science::reject_file(path, "curves are drawn as SVG, not PNG");
-  const std::string& model = arguments.model;
-  const std::size_t at = model.rfind('@');
-  for (const std::string& input :
-       {arguments.q_file.value_or(""), arguments.qxy_file.value_or(""),
-        arguments.data_file.value_or(""), model, model.substr(0, at), model.substr(at + 1)}) {
+  if (names_png(path) && !is_map) science::reject_file(path, "curves are drawn as SVG, not PNG");
+  std::vector<std::filesystem::path> inputs = model.files();
+  for (const DataSource& source : sources_of(arguments)) inputs.emplace_back(source.path);
+  for (const std::filesystem::path& input : inputs) {
     std::error_code ignored;
     if (std::filesystem::is_regular_file(path, ignored) &&
         std::filesystem::equivalent(path, input == "-" ? "/dev/stdin" : input, ignored))

@@ -101,26 +101,50 @@ std::string eval_plot(const Job& job, const Values& intensity, const std::string
   return to_svg(science::Plot{model.name, q_axis, {panel}});
 }
 
-std::string fit_plot(const Job& job, const FitResult& result, const std::string& path) {
-  const Data& data = job.data;
-  if (!data.points.qy.empty()) {
-    return map_plot(job, result.residuals, data.error.empty() ? "data - fit" : "(data - fit) / dI",
-                    0, path);
+std::string fit_plot(const std::vector<Job>& jobs, const JointFitResult& result,
+                     const std::string& path) {
+  const bool has_errors = !jobs[0].data.error.empty();
+  if (!jobs[0].data.points.qy.empty()) {
+    return map_plot(jobs[0], result.curves[0].residuals,
+                    has_errors ? "(data - fit) / dI" : "data - fit", 0, path);
   }
-  const Values& q = data.points.q;
-  const science::PlotPanel curves{
-      intensity_axis,
-      {series_of("data", PlotSeries::Style::points, q, data.intensity, data.error),
-       series_of("fit", PlotSeries::Style::line, q, result.intensity)}};
-  const science::PlotPanel residuals{
-      {data.error.empty() ? "data − fit" : "(data − fit) / dI"},
-      {series_of("", PlotSeries::Style::points, q, result.residuals)},
-      0.4,
-      0};
-  const std::string title = job.parameters.model().name() + ", reduced χ² " +
+  science::PlotPanel curves{intensity_axis, {}};
+  science::PlotPanel residuals{{has_errors ? "(data − fit) / dI" : "data − fit"}, {}, 0.4, 0};
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    const Data& data = jobs[i].data;
+    const Values& q = data.points.q;
+    const std::string number = jobs.size() > 1 ? " " + std::to_string(i + 1) : "";
+    curves.series.push_back(
+        series_of("data" + number, PlotSeries::Style::points, q, data.intensity, data.error));
+    residuals.series.push_back(
+        series_of("", PlotSeries::Style::points, q, result.curves[i].residuals));
+  }
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    curves.series.push_back(series_of(jobs.size() > 1 ? "fit " + std::to_string(i + 1) : "fit",
+                                      PlotSeries::Style::line, jobs[i].data.points.q,
+                                      result.curves[i].intensity));
+  }
+  const std::string title = jobs[0].parameters.model().name() + ", reduced χ² " +
                             science::rounded(result.reduced_chi_squared, 4) +
                             (result.converged ? "" : ", not converged");
   return to_svg(science::Plot{title, q_axis, {curves, residuals}});
+}
+
+std::string series_plot(const Parameters& start, const std::vector<std::string>& names,
+                        const std::vector<SeriesRow>& rows) {
+  science::Plot plot{start.model().name(), {"measurement"}, {}};
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    PlotSeries series{.style = PlotSeries::Style::points};
+    for (const SeriesRow& row : rows) {
+      series.x.push_back(static_cast<double>(row.number));
+      series.y.push_back(row.converged ? row.estimates[i].value : std::nan(""));
+      const double error = row.estimates[i].uncertainty;
+      series.error.push_back(std::isfinite(error) ? error : 0);
+    }
+    const std::string unit = start.describe(names[i]).unit;
+    plot.panels.push_back({{names[i] + (unit.empty() ? "" : " (" + unit + ")")}, {series}, 0.5});
+  }
+  return to_svg(plot);
 }
 
 }  // namespace surefoot::scattering::cli

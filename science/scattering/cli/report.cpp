@@ -38,29 +38,58 @@ std::string smearing_of(const Points& points) {
 
 std::string job_comments(const Job& job, const Parameters& parameters) {
   std::string text = "# model: " + escaped(parameters.model().name()) + "\n# settings:";
-  for (const auto& [name, value] : settings_of(parameters)) text += " " + name + "=" + value;
+  for (const auto& [name, value] : parameters.settings()) text += " " + name + "=" + value;
   return text + "\n# device: " + escaped(job.calculator.device()->name) +
          "\n# precision: " + name_of(job.calculator.precision()) +
          "\n# cutoff: " + shortest(job.cutoff) + "\n# smearing: " + smearing_of(job.data.points) +
          "\n";
 }
 
-}  // namespace
-
-std::vector<std::pair<std::string, std::string>> settings_of(const Parameters& parameters) {
-  std::vector<std::pair<std::string, std::string>> settings;
-  for (const Parameter& parameter : parameters.model().table().parameters) {
-    const std::string& name = parameter.name;
-    settings.emplace_back(name, shortest(parameters.get(name)));
-    const Dispersity& dispersity = parameters.dispersity(name);
-    if (!dispersity.is_spread()) continue;
-    for (const char* ending : {"_pd", "_pd_n", "_pd_nsigma"}) {
-      settings.emplace_back(name + ending, shortest(parameters.get(name + ending)));
+std::string estimates_text(const std::vector<Job>& jobs, const FitSummary& result) {
+  Rows rows{{"parameter", "value", "uncertainty", "unit", ""}};
+  for (const std::vector<Estimate>* list : {&result.estimates, &result.tied}) {
+    for (const Estimate& each : *list) {
+      const char* const remark = !std::isfinite(each.uncertainty) ? "the data cannot determine it"
+                                 : each.at_bound                  ? "at a bound"
+                                 : list == &result.tied           ? "tied"
+                                                                  : "";
+      rows.push_back({each.name, rounded(each.value, 8), rounded(each.uncertainty, 3),
+                      jobs[0].parameters.describe(each.name.substr(0, each.name.find('.'))).unit,
+                      remark});
     }
-    settings.emplace_back(name + "_pd_type", scattering::name_of(dispersity.distribution));
   }
-  return settings;
+  return aligned(rows);
 }
+
+std::string minima_text(const FitSummary& result) {
+  constexpr std::size_t most_shown = 5;
+  if (result.minima.empty()) return {};
+  Rows rows{{"starts", "chi-squared"}};
+  for (const Estimate& each : result.estimates) rows[0].push_back(each.name);
+  for (const Minimum& minimum : result.minima) {
+    if (rows.size() > most_shown) break;
+    rows.push_back({std::to_string(minimum.starts), rounded(minimum.chi_squared)});
+    for (const double value : minimum.values) rows.back().push_back(rounded(value));
+  }
+  return "\nThe lowest of " + std::to_string(result.minima.size()) + " minima:\n" + aligned(rows) +
+         (result.minima[0].starts == 1
+              ? "Only one start found the lowest, so more may find a lower.\n\n"
+              : "\n");
+}
+
+/// A cell of CSV that no spreadsheet takes for a formula.
+std::string text_cell(const std::string& text) {
+  if (text.empty()) return text;
+  std::string cell = text.find_first_of("=+-@") == 0 ? "\"'" : "\"";
+  for (const char letter : escaped(text)) cell.append(letter == '"' ? 2 : 1, letter);
+  return cell + '"';
+}
+
+std::string number_cell(double value) {
+  return std::isnan(value) ? "nan" : shortest(value);
+}
+
+}  // namespace
 
 std::string list_text(const std::vector<Model>& models) {
   Rows rows{{"model", "shape", "description"}};
@@ -68,7 +97,8 @@ std::string list_text(const std::vector<Model>& models) {
     rows.push_back({model.name(), std::string(scattering::name_of(model.table().shape)),
                     model.table().description});
   }
-  return aligned(rows) + "\nP@S joins a model to a structure, as in sphere@hardsphere.\n";
+  return aligned(rows) +
+         "\nP@S joins a model to a structure, as in sphere@hardsphere. + and * join any.\n";
 }
 
 std::string model_text(const Model& model) {
@@ -109,7 +139,9 @@ std::string data_text(const Data& data) {
                   {"dI", &data.error}});
   std::erase_if(columns, [](const auto& column) { return column.second->empty(); });
   const std::size_t lags = data.correlations.size() / points.q.size();
-  std::string text = data.is_counted ? "# error_model: poisson\n#" : "#";
+  std::string text = data.is_q_unit_assumed ? "# assumed: the unit of q\n#" : "#";
+  if (data.is_counted) text += " error_model: poisson\n#";
+  if (data.is_counted && data.is_subtracted) text += " dark: subtracted\n#";
   for (const auto& [name, column] : columns) text += " " + name;
   for (std::size_t lag = 1; lag <= lags; ++lag) text += " corr" + std::to_string(lag);
   text += '\n';
@@ -135,22 +167,42 @@ std::string eval_text(const Job& job, const std::vector<double>& intensity) {
   return text;
 }
 
-std::string fit_text(const Job& job, const FitResult& result) {
-  Rows rows{{"parameter", "value", "uncertainty", "unit", ""}};
-  for (const Estimate& each : result.estimates) {
-    const char* const remark = !std::isfinite(each.uncertainty) ? "the data cannot determine it"
-                               : each.at_bound                  ? "at a bound"
-                                                                : "";
-    rows.push_back({each.name, rounded(each.value, 8), rounded(each.uncertainty, 3),
-                    result.parameters.describe(each.name).unit, remark});
+std::string series_head(const std::vector<std::string>& names) {
+  std::string text = "number,";
+  for (const std::string& name : names) text += name + "," + name + "_uncertainty,";
+  return text + "reduced_chi_squared,converged,file,data_set,error\n";
+}
+
+std::string series_row(const SeriesRow& row) {
+  std::string text = std::to_string(row.number) + ",";
+  for (const Estimate& each : row.estimates)
+    text += number_cell(each.value) + "," + number_cell(each.uncertainty) + ",";
+  return text + number_cell(row.reduced_chi_squared) + (row.converged ? ",1," : ",0,") +
+         text_cell(row.file) + "," + text_cell(row.data_set) + "," + text_cell(row.error) + "\n";
+}
+
+std::string fit_text(const std::vector<Job>& jobs, const JointFitResult& result) {
+  std::string text;
+  std::size_t points = 0;
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    const std::size_t own = result.curves[i].residuals.size();
+    points += own;
+    if (jobs.size() > 1) {
+      text += "# measurement " + std::to_string(i + 1) + ": " + escaped(jobs[i].source.path) +
+              ", chi-squared " + rounded(result.chi_squared_of_each[i]) + " for " +
+              std::to_string(own) + " points\n";
+    }
+    text += job_comments(jobs[i], result.curves[i].parameters);
   }
-  std::string text = job_comments(job, result.parameters) + aligned(rows) +
-                     "\nreduced chi-squared: " + rounded(result.reduced_chi_squared) + " (" +
-                     std::to_string(result.residuals.size()) + " points, " +
-                     std::to_string(result.degrees_of_freedom) + " degrees of freedom)\n";
-  if (!job.data.correlations.empty())
+  text += estimates_text(jobs, result) +
+          "\nreduced chi-squared: " + rounded(result.reduced_chi_squared) + " (" +
+          std::to_string(points) + " points, " + std::to_string(result.degrees_of_freedom) +
+          " degrees of freedom)\n" + minima_text(result);
+  if (std::ranges::any_of(jobs, [](const Job& job) { return !job.data.correlations.empty(); }))
     text += "The errors of neighbouring points are correlated, and the fit allows for that.\n";
-  if (job.data.error.empty())
+  if (std::ranges::any_of(jobs, [](const Job& job) { return job.data.is_q_unit_assumed; }))
+    text += std::string(assumed_unit_remark) + "\n";
+  if (jobs[0].data.error.empty())
     text +=
         "The data has no errors: all points weigh 1, and the uncertainties are from their "
         "scatter.\n";

@@ -36,6 +36,26 @@ def phase(t: Any) -> Any:
     return mp.arg(hankel(t)) / mp.sqrt(t) / (2 * mp.pi)
 
 
+def si(t: Any) -> Any:
+    """Si(x) / x, where t = x^2 / 32 - 1"""
+    return mp.hyp1f2(0.5, 1.5, 1.5, -8 * (t + 1))
+
+
+def auxiliary(t: Any) -> Any:
+    x = 1 / mp.sqrt(t)
+    return mp.expj(x) * mp.e1(1j * x) * x
+
+
+def si_f(t: Any) -> Any:
+    """F, where Si(x) = pi/2 - F cos(x) / x - G sin(x) / x^2 and t = 1 / x^2"""
+    return -auxiliary(t).imag
+
+
+def si_g(t: Any) -> Any:
+    """G, likewise"""
+    return auxiliary(t).real / mp.sqrt(t)
+
+
 def estrin(function: Callable[[Any], Any], interval: list[float], tolerance: float) -> str:
     """By Estrin's scheme: Horner's is one long chain, and leaves a processor waiting."""
     for count in range(2, 30):
@@ -65,6 +85,9 @@ def main() -> None:
         (disc, [-1, 1], 1),
         (modulus, [1e-20, 1 / 64], 20),
         (phase, [1e-20, 1 / 64], 20),
+        (si, [-1, 1], 3),
+        (si_f, [1e-20, 1 / 64], 300),
+        (si_g, [1e-20, 1 / 64], 3000),
     ]
     for function, interval, slack in fits:
         print(f"\n// {function.__doc__}\nreal sas_{function.__name__}_polynomial(real t) {{")

@@ -141,3 +141,115 @@ real sas_phase_polynomial(real t) {
   return a0 + ta * a1;
 #endif
 }
+
+// Si(x) / x, where t = x^2 / 32 - 1
+real sas_si_polynomial(real t) {
+#if REAL_IS_DOUBLE
+  const real a0 = 0.2564176784782058 + t * -0.18001998436945268;
+  const real a1 = 0.24924072494899255 + t * -0.19573194561968937;
+  const real a2 = 0.08763454973783509 + t * -0.025116926289425936;
+  const real a3 = 0.005009796787739083 + t * -0.0007369451544146756;
+  const real a4 = 8.337731616037774e-05 + t * -7.488922616710217e-06;
+  const real a5 = 5.473774552085575e-07 + t * -3.321292684703216e-08;
+  const real a6 = 1.710295448701687e-09 + t * -7.47898719368222e-11;
+  const real ta = t * t;
+  const real b0 = a0 + ta * a1;
+  const real b1 = a2 + ta * a3;
+  const real b2 = a4 + ta * a5;
+  const real b3 = a6;
+  const real tb = ta * ta;
+  const real c0 = b0 + tb * b1;
+  const real c1 = b2 + tb * b3;
+  const real tc = tb * tb;
+  return c0 + tc * c1;
+#else
+  const real a0 = 0.25641767955565375 + t * -0.1800199844346869;
+  const real a1 = 0.24924067107994452 + t * -0.1957319423581261;
+  const real a2 = 0.08763498054988832 + t * -0.025116952375795854;
+  const real a3 = 0.005008591382534855 + t * -0.0007368721505593074;
+  const real a4 = 8.475270787364881e-05 + t * -7.572258767682263e-06;
+  const real ta = t * t;
+  const real b0 = a0 + ta * a1;
+  const real b1 = a2 + ta * a3;
+  const real b2 = a4;
+  const real tb = ta * ta;
+  const real c0 = b0 + tb * b1;
+  const real c1 = b2;
+  const real tc = tb * tb;
+  return c0 + tc * c1;
+#endif
+}
+
+// F, where Si(x) = pi/2 - F cos(x) / x - G sin(x) / x^2 and t = 1 / x^2
+real sas_si_f_polynomial(real t) {
+#if REAL_IS_DOUBLE
+  const real a0 = 0.999999999999949 + t * -1.9999999978697087;
+  const real a1 = 23.999984801638693 + t * -719.9557388742767;
+  const real a2 = 40249.583249059884 + t * -3557438.0539223915;
+  const real a3 = 427964413.80195695 + t * -59155680578.1951;
+  const real a4 = 8067216605321.011 + t * -978598876452088.5;
+  const real a5 = 9.930079315276773e+16 + t * -8.114613849904169e+18;
+  const real a6 = 5.187603912578844e+20 + t * -2.5185544686352783e+22;
+  const real a7 = 8.929907724536311e+23 + t * -2.174844520001042e+25;
+  const real a8 = 3.246457859411717e+26 + t * -2.2366086917154405e+27;
+  const real ta = t * t;
+  const real b0 = a0 + ta * a1;
+  const real b1 = a2 + ta * a3;
+  const real b2 = a4 + ta * a5;
+  const real b3 = a6 + ta * a7;
+  const real b4 = a8;
+  const real tb = ta * ta;
+  const real c0 = b0 + tb * b1;
+  const real c1 = b2 + tb * b3;
+  const real c2 = b4;
+  const real tc = tb * tb;
+  const real d0 = c0 + tc * c1;
+  const real d1 = c2;
+  const real td = tc * tc;
+  return d0 + td * d1;
+#else
+  const real a0 = 0.9999994068836335 + t * -1.9980597032677552;
+  const real a1 = 22.88866263588743 + t * -462.74116356087745;
+  const real a2 = 6577.566944314268;
+  const real ta = t * t;
+  const real b0 = a0 + ta * a1;
+  const real b1 = a2;
+  const real tb = ta * ta;
+  return b0 + tb * b1;
+#endif
+}
+
+// G, likewise
+real sas_si_g_polynomial(real t) {
+#if REAL_IS_DOUBLE
+  const real a0 = 0.9999999999991436 + t * -5.999999964216182;
+  const real a1 = 119.99974409810989 + t * -5039.2514413121935;
+  const real a2 = 361680.5977267251 + t * -38687951.92395038;
+  const real a3 = 5333348084.806869 + t * -804219355675.4479;
+  const real a4 = 115526331623833.39 + t * -1.44558238991698e+16;
+  const real a5 = 1.4953675262750876e+18 + t * -1.2373889636597375e+20;
+  const real a6 = 7.97856438299471e+21 + t * -3.897269390013997e+23;
+  const real a7 = 1.3880790559051135e+25 + t * -3.3922317818183584e+26;
+  const real a8 = 5.077262556742404e+27 + t * -3.5053884765678395e+28;
+  const real ta = t * t;
+  const real b0 = a0 + ta * a1;
+  const real b1 = a2 + ta * a3;
+  const real b2 = a4 + ta * a5;
+  const real b3 = a6 + ta * a7;
+  const real b4 = a8;
+  const real tb = ta * ta;
+  const real c0 = b0 + tb * b1;
+  const real c1 = b2 + tb * b3;
+  const real c2 = b4;
+  const real tc = tb * tb;
+  const real d0 = c0 + tc * c1;
+  const real d1 = c2;
+  const real td = tc * tc;
+  return d0 + td * d1;
+#else
+  const real a0 = 0.9999707982164985 + t * -5.938252933617042;
+  const real a1 = 96.70372465260621 + t * -1412.5385414321743;
+  const real ta = t * t;
+  return a0 + ta * a1;
+#endif
+}

@@ -55,34 +55,34 @@ real exp_remainder(int n, real x) {
   return x < 1 ? series * term : direct;
 }
 
-real sphere_volume(real radius) { return 4 * REAL_PI / 3 * cube(radius); }
-real radius_of_volume(real volume) { return cbrt(volume * (0.75 / REAL_PI)); }
+real sas_cosine(real x) { return sas_cosine_of_turns(x * SAS_TURNS_PER_RADIAN); }
 
-// The sphere with a cylinder's excluded volume, which for a convex body is 2 V + 2 S R, where S is
-// its surface and R its mean radius of curvature (Isihara, 1950).
-real excluded_radius_of_cylinder(real radius, real height) {
-  const real surface_term = (radius + height) * (height + REAL_PI * radius);
-  return radius_of_volume(REAL_PI * radius * (2 * radius * height + surface_term) / 8);
+// exp(i x), and the product of complex numbers.
+real2 sas_turn(real x) {
+  return (real2)(sas_cosine(x), sas_sine_of_turns(x * SAS_TURNS_PER_RADIAN));
+}
+real2 sas_times(real2 a, real2 b) { return (real2)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
+
+// Si(x) / x: the mean of sinc from 0 to x. x >= 0.
+real sas_mean_sinc(real x) {
+  if (x < 8) return sas_si_polynomial(x * x * 0.03125 - 1);
+  const real inverse = 1 / x;
+  const real t = inverse * inverse;
+  const real2 turn = sas_turn(x);
+  return REAL_PI / 2 * inverse -
+         t * (sas_si_f_polynomial(t) * turn.x + inverse * sas_si_g_polynomial(t) * turn.y);
 }
 
-// The seven effective radii that cylinders offer.
-real radius_of_cylinder(int mode, real radius, real height) {
-  switch (mode) {
-    case 1: return excluded_radius_of_cylinder(radius, height);
-    case 2: return radius_of_volume(REAL_PI * square(radius) * height);
-    case 3: return radius;
-    case 4: return height / 2;
-    case 5: return fmin(radius, height / 2);
-    case 6: return fmax(radius, height / 2);
-    default: return sqrt(square(radius) + square(height / 2));
-  }
+real sas_diagonal(real a, real b) { return sqrt(a * a + b * b); }
+
+// A parameter that counts something.
+int sas_whole(real count) { return (int)(count + 0.5); }
+
+real sas_total(global const real* values, real count) {
+  real sum = 0;
+  for (int i = 0; i < sas_whole(count); ++i) sum += values[i];
+  return sum;
 }
 
-// For structure factors by Baxter's factorisation, with lengths in diameters: the integral of
-// (a (r^2 - 1) / 2 + b (r - 1) + c) exp(2 i x (r - 1/2)) over r from 0 to 1, as a complex number.
-// In Legendre polynomials it is a sum of spherical Bessel functions, which is stable at small x.
-real2 baxter_core(real a, real b, real c, real x) {
-  const real j0 = sinc(x);
-  const real form = sphere_form(x);
-  return (real2)((c - a / 3 - b / 2) * j0 - a / 12 * (form - j0), (a / 4 + b / 2) * x * form / 3);
-}
+// As nodes_for in src/gauss.cpp.
+real sas_nodes_for(real reach) { return (reach + 3 * sqrt(reach) + 13) * 0.25; }

@@ -1,4 +1,4 @@
-// Sums a model over a dispersity mesh. It follows special.cl, the model's Parameters and the model.
+// Sums a model over a dispersity mesh. It follows the shared functions, the model's Parameters and the model.
 //
 // The host defines one of SAS_CURVE, SAS_STRUCTURE, SAS_SPHERICAL, SAS_AXIAL and SAS_TRIAXIAL,
 // SAS_ORIENTED for I(qx, qy), and what src/device_evaluator.cpp lists besides.
@@ -15,16 +15,19 @@ typedef struct {
   real amplitude;
 } SasSum;
 
-void sas_add(SasSum* sum, real weight, real amplitude) {
-  const real weighted = weight * amplitude;
-  sum->intensity += weighted * amplitude;
+#if SAS_INTENSITY
+#define SAS_VALUE intensity
+#else
+#define SAS_VALUE SAS_AMPLITUDE_UNIT* amplitude
+#endif
+
+void sas_add(SasSum* sum, real weight, real value) {
+  const real weighted = weight * value;
+  sum->intensity += SAS_INTENSITY ? weighted : weighted * value;
   sum->amplitude += weighted;
 }
 
 #if SAS_AVERAGED
-
-// As nodes_for in src/gauss.cpp.
-real sas_nodes_for(real reach) { return (reach + 3 * sqrt(reach) + 13) * 0.25; }
 
 real sas_azimuths(real q, Parameters p) {
 #if SAS_AXIAL
@@ -43,7 +46,7 @@ real sas_polar_nodes(real q, Parameters p) {
 
 // One slice of the average over directions. `rules` holds the ladder of src/gauss.hpp.
 SasSum sas_average(real q, real group_q, Parameters p, global const real* rules, uint largest_rule,
-                   uint slice, uint slices) {
+                   uint slice, uint slices, bool wants_amplitude) {
   SasSum sum = {0, 0};
   const real needed = sas_polar_nodes(group_q, p);
   const real azimuths = sas_azimuths(group_q, p);
@@ -51,6 +54,13 @@ SasSum sas_average(real q, real group_q, Parameters p, global const real* rules,
     sum.intensity = NAN;
     return sum;
   }
+#if SAS_SIDES
+  if (!wants_amplitude && sas_chords_are_better(group_q, sides(p), needed * azimuths)) {
+    const real contrast = SAS_VALUE(0, 0, 0, p) / (sides(p).x * sides(p).y * sides(p).z);
+    sum.intensity = square(contrast) * sas_block_by_chords(q, group_q, sides(p), slice, slices);
+    return sum;
+  }
+#endif
   uint count = 4;
   uint first = 0;
   for (uint level = 0; count < (uint)needed; ++level) {
@@ -62,7 +72,7 @@ SasSum sas_average(real q, real group_q, Parameters p, global const real* rules,
 #if SAS_AXIAL
   for (uint i = slice; i < count; i += slices) {
     global const real* const node = nodes + 3 * i;
-    sas_add(&sum, node[2], SAS_AMPLITUDE_UNIT * amplitude(q * node[1], q * node[0], p));
+    sas_add(&sum, node[2], SAS_VALUE(q * node[1], q * node[0], p));
   }
 #else
   for (uint j = slice; j < (uint)azimuths; j += slices) {
@@ -73,7 +83,7 @@ SasSum sas_average(real q, real group_q, Parameters p, global const real* rules,
     for (uint i = 0; i < count; ++i) {
       global const real* const node = nodes + 3 * i;
       sas_add(&meridian, node[2],
-              SAS_AMPLITUDE_UNIT * amplitude(qa * node[1], qb * node[1], q * node[0], p));
+              SAS_VALUE(qa * node[1], qb * node[1], q * node[0], p));
     }
     sum.intensity += meridian.intensity * (1 / azimuths);
     sum.amplitude += meridian.amplitude * (1 / azimuths);
@@ -91,6 +101,7 @@ void sas_sum_moments(global const real* mesh, uint first, uint step, uint points
   for (uint m = first; counts && m < points; m += step) {
     global const real* const point = mesh + m * SAS_POINT_LENGTH;
     const Parameters p = sas_parameters(point + 1);
+    if (!sas_is_valid(p)) continue;
     weights += point[0];
 #if !SAS_STRUCTURE
     volumes += point[0] * volume(p);
@@ -126,6 +137,7 @@ kernel void sas_sum_mesh(global const real* qs, global const real* mesh, uint po
   const uint row = get_group_id(1);
   const uint chunk = row / slices;
   const uint slice = row % slices;
+  const bool wants_amplitude = row_length > SAS_ROW_HEAD + width;
   const real q = qs[i];
 #if SAS_ORIENTED
   const real qy = qs[width + i];
@@ -135,15 +147,16 @@ kernel void sas_sum_mesh(global const real* qs, global const real* mesh, uint po
   for (uint m = chunk; m < points; m += chunks) {
     global const real* const point = mesh + m * SAS_POINT_LENGTH;
     const Parameters p = sas_parameters(point + 1);
+    if (!sas_is_valid(p)) continue;
 #if SAS_CURVE
     sum.intensity += point[0] * intensity(q, p);
 #elif SAS_STRUCTURE
     sum.intensity += point[0] * structure_factor(q, p);
 #elif SAS_SPHERICAL
-    sas_add(&sum, point[0], SAS_AMPLITUDE_UNIT * amplitude(q, p));
+    sas_add(&sum, point[0], SAS_VALUE(q, p));
 #elif SAS_AVERAGED
-    const SasSum mean =
-        sas_average(q, qs[width + get_group_id(0)], p, rules, largest_rule, slice, slices);
+    const SasSum mean = sas_average(q, qs[width + get_group_id(0)], p, rules, largest_rule, slice,
+                                    slices, wants_amplitude);
     sum.intensity += point[0] * mean.intensity;
     sum.amplitude += point[0] * mean.amplitude;
 #else
@@ -152,16 +165,16 @@ kernel void sas_sum_mesh(global const real* qs, global const real* mesh, uint po
     const real qb = axes[2] * q + axes[3] * qy;
     const real qc = axes[4] * q + axes[5] * qy;
 #if SAS_AXIAL
-    sas_add(&sum, point[0], SAS_AMPLITUDE_UNIT * amplitude(sqrt(qa * qa + qb * qb), qc, p));
+    sas_add(&sum, point[0], SAS_VALUE(sqrt(qa * qa + qb * qb), qc, p));
 #else
-    sas_add(&sum, point[0], SAS_AMPLITUDE_UNIT * amplitude(qa, qb, qc, p));
+    sas_add(&sum, point[0], SAS_VALUE(qa, qb, qc, p));
 #endif
 #endif
   }
 
   global real* const sums = partial + row * row_length;
   sums[SAS_ROW_HEAD + i] = sum.intensity;
-  if (row_length > SAS_ROW_HEAD + width) sums[SAS_ROW_HEAD + width + i] = sum.amplitude;
+  if (wants_amplitude) sums[SAS_ROW_HEAD + width + i] = sum.amplitude;
   // Averages have their q in rising order, so the last group has the largest.
   if (get_group_id(0) == get_num_groups(0) - 1) {
     sas_sum_moments(mesh, chunk, chunks, points, qs[width + get_group_id(0)], radius_mode,

@@ -14,39 +14,22 @@ radius     half length_c
 radius     equivalent circular cross-section
 radius     half ab diagonal
 radius     half diagonal
-provides   cross_diameter
+provides   cross_diameter sides
 */
 
 real volume(Parameters p) { return p.length_a * p.length_b * p.length_c; }
+
+real3 sides(Parameters p) { return (real3)(p.length_a, p.length_b, p.length_c); }
 
 real cross_diameter(Parameters p) { return sqrt(square(p.length_a) + square(p.length_b)); }
 
 real diameter(Parameters p) { return sqrt(square(cross_diameter(p)) + square(p.length_c)); }
 
 real amplitude(real qa, real qb, real qc, Parameters p) {
-  return (p.sld - p.sld_solvent) * volume(p) * sinc(qa * (p.length_a / 2)) *
-         sinc(qb * (p.length_b / 2)) * sinc(qc * (p.length_c / 2));
-}
-
-// That of the cylinder of equal volume whose axis is the side that is least like the others.
-real excluded_radius(Parameters p) {
-  const real least = fmin(fmin(p.length_a, p.length_b), p.length_c);
-  const real most = fmax(fmax(p.length_a, p.length_b), p.length_c);
-  const real middle = clamp(p.length_c, fmin(p.length_a, p.length_b), fmax(p.length_a, p.length_b));
-  const bool is_flat = middle - least > most - middle;
-  const real face = middle * (is_flat ? most : least);
-  return excluded_radius_of_cylinder(sqrt(face / REAL_PI), is_flat ? least : most);
+  return (p.sld - p.sld_solvent) * sas_block(qa, qb, qc, p.length_a, p.length_b, p.length_c);
 }
 
 real effective_radius(int mode, Parameters p) {
-  switch (mode) {
-    case 1: return excluded_radius(p);
-    case 2: return radius_of_volume(volume(p));
-    case 3: return p.length_a / 2;
-    case 4: return p.length_b / 2;
-    case 5: return p.length_c / 2;
-    case 6: return sqrt(p.length_a * p.length_b / REAL_PI);
-    case 7: return cross_diameter(p) / 2;
-    default: return diameter(p) / 2;
-  }
+  const real a = p.length_a, b = p.length_b, c = p.length_c;
+  return mode == 1 ? sas_excluded_radius_of_block(a, b, c) : sas_radius_of_block(mode, a, b, c);
 }

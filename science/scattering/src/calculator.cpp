@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "common/numbers.hpp"
-#include "evaluator.hpp"
 #include "reject.hpp"
 #include "smearing/smearing.hpp"
 #include "surefoot/log.hpp"
+#include "term.hpp"
 
 namespace surefoot::scattering {
 namespace {
@@ -66,15 +66,6 @@ void check_owner(const Parameters& parameters, const Model& model) {
   }
 }
 
-/// With only the length of q, if that is all that the component can tell.
-Points points_for(const Component& component, Points points) {
-  if (component.angle_count() > 0) return points;
-  for (std::size_t i = 0; i < points.qy.size(); ++i)
-    points.q[i] = std::hypot(points.q[i], points.qy[i]);
-  points.qy.clear();
-  return points;
-}
-
 }  // namespace
 
 Points Points::linear(double first, double last, std::size_t count) {
@@ -96,146 +87,129 @@ Points Points::logarithmic(double first, double last, std::size_t count) {
 }
 
 struct Calculator::State {
-  /// Multiplies the form's intensities by the structure factor.
-  void apply_structure(const std::vector<double>& values, SumRequest request, Sums& sums) const {
-    const ModelState& parts = model.state();
-    std::vector<double> own;
-    own.reserve(parts.structure_places.size());
-    for (const std::size_t place : parts.structure_places) own.push_back(values[place]);
-    const double factor = parts.form_has_volfraction ? 1 : own[1];
-    if (request.radius_mode > 0) own[0] = sums.radius / sums.weight;
-    // Hollow particles exclude more than their material's volume.
-    if (sums.volume != 0) own[1] *= sums.outer_volume / sums.volume;
-    const std::vector<Parameter>& declared = parts.structure->table.parameters;
-    if (own[1] > declared[1].upper) {
-      reject("the particles fill " + science::rounded(own[1]) + " of the volume, but " +
-             escaped(parts.structure->table.name) + " allows " +
-             science::shortest(declared[1].upper) + " at most");
+  std::unique_ptr<Evaluator> make_evaluator(const Component& component, bool is_map) {
+    if (component.is_on_host()) return make_host_evaluator(component);
+    if (!options.context) {
+      const bool doubles = options.precision == Precision::float64 || model.needs_doubles();
+      options.context = Context(options.device, {.doubles = doubles});
     }
-
-    const std::vector<double> s = structure->sum(Mesh(declared, own, {}, 0, 0), {}).intensity;
-    for (std::size_t i = 0; i < s.size(); ++i) {
-      double& intensity = sums.intensity[i];
-      intensity = factor * (request.amplitude ? intensity + sums.amplitude[i] * sums.amplitude[i] /
-                                                                sums.weight * (s[i] - 1)
-                                              : intensity * s[i]);
-    }
+    return make_device_evaluator(*options.context, component, is_map && component.angle_count() > 0,
+                                 options.precision);
   }
 
-  void set_points(const Points& at) const {
-    const ModelState& parts = model.state();
-    form->set_points(points_for(*parts.form, at));
-    if (structure) structure->set_points(points_for(*parts.structure, at));
+  [[nodiscard]] std::vector<Term> make_terms(bool is_map) {
+    std::vector<Term> made;
+    for (const Summand& summand : summands) {
+      for (const Factor& factor : summand.factors)
+        made.emplace_back(factor,
+                          [&](const Component& own) { return make_evaluator(own, is_map); });
+    }
+    return made;
   }
 
-  /// At the points that were last set, without the background.
-  [[nodiscard]] std::vector<double> intensity(const Mesh& mesh,
-                                              const std::vector<double>& values) const {
-    const ModelState& parts = model.state();
-    const SumRequest request{
-        .amplitude = parts.beta_mode && values[*parts.beta_mode] == 1,
-        .radius_mode = parts.radius_mode ? static_cast<int>(values[*parts.radius_mode]) : 0};
-    Sums sums = form->sum(mesh, request);
-    if (structure) apply_structure(values, request, sums);
-    const double scale = values[ModelState::scale] / (sums.volume != 0 ? sums.volume : sums.weight);
-    for (double& value : sums.intensity) value *= scale;
-    return std::move(sums.intensity);
+  void move_terms(const Points& at) {
+    for (Term& term : terms) term.set_points(at);
+  }
+
+  /// At the points that the terms were last moved to.
+  std::vector<double> intensity(const std::vector<Mesh>& meshes, const Parameters& parameters) {
+    std::vector<double> sum;
+    std::size_t next = 0;
+    for (const Summand& summand : summands) {
+      std::vector<double> product;
+      for (const std::size_t end = next + summand.factors.size(); next < end; ++next)
+        combine(product, terms[next].intensity(meshes[next], parameters), std::multiplies());
+      if (summand.scale) {
+        for (double& value : product) value *= parameters.values()[*summand.scale];
+      }
+      combine(sum, std::move(product), std::plus());
+    }
+    return sum;
+  }
+
+  static void combine(std::vector<double>& total, std::vector<double> more, auto operation) {
+    std::ranges::transform(total, more, more.begin(), operation);
+    total = std::move(more);
   }
 
   Model model;
-  Points points;
   CalculatorOptions options;
+  std::vector<Summand> summands = summands_of(model.state());
+  Points points = {};
   std::unique_ptr<Smearing> smearing = {};
-  std::unique_ptr<Evaluator> form = {};
-  std::unique_ptr<Evaluator> structure = {};
+  std::vector<Term> terms = {};  ///< One for each factor of each summand.
 };
 
 Calculator::Calculator(const Model& model, const Points& points, const CalculatorOptions& options)
-    : state_(std::make_unique<State>(State{model, points, options})) {
-  check_points(points);
+    : state_(std::make_unique<State>(State{model, options})) {
   if (!(options.cutoff >= 0 && options.cutoff < 1)) {
     reject("the cutoff must be at least 0 and below 1, not " + science::shortest(options.cutoff));
   }
-  const ModelState& parts = model.state();
-  const bool is_map = !points.qy.empty();
-  if (points.is_smeared()) {
-    state_->smearing = is_map ? make_map_smearing(points, parts.form->angle_count() == 0)
-                              : make_curve_smearing(points, options.precision);
-  }
-
-  const bool doubles = options.precision == Precision::float64 || parts.form->needs_doubles ||
-                       (parts.structure && parts.structure->needs_doubles);
-  std::optional<Context> context;
-  const auto evaluator_of = [&](const Component& component) {
-    if (component.is_on_host()) return make_host_evaluator(component);
-    if (!context) {
-      context = options.context ? *options.context : Context(options.device, {.doubles = doubles});
-    }
-    return make_device_evaluator(*context, component, is_map && component.angle_count() > 0,
-                                 options.precision);
-  };
-  state_->form = evaluator_of(*parts.form);
-  if (parts.structure) state_->structure = evaluator_of(*parts.structure);
-  state_->options.context = context;
-  if (!state_->smearing) state_->set_points(points);
+  if (std::ranges::all_of(components_of(model), &Component::is_on_host))
+    state_->options.context.reset();
+  set_points(points);
 }
 
 Calculator::Calculator(Calculator&&) noexcept = default;
 Calculator& Calculator::operator=(Calculator&&) noexcept = default;
 Calculator::~Calculator() = default;
 
-std::vector<double> Calculator::operator()(const Parameters& parameters) {
-  const ModelState& parts = state_->model.state();
-  const std::vector<Parameter>& declared = parts.table.parameters;
-  check_owner(parameters, state_->model);
-  const std::vector<double>& values = parameters.values();
-  const std::size_t angles = state_->points.qy.empty() ? 0 : parts.form->angle_count();
-  const auto of_form = [&](const auto& all) {
-    return std::span(all).subspan(ModelState::first_of_form,
-                                  parts.form->table.parameters.size() + angles);
-  };
-  const Mesh mesh(of_form(declared), of_form(values), of_form(parameters.dispersities()), angles,
-                  state_->options.cutoff);
-  const double background = values[ModelState::background];
+void Calculator::set_points(const Points& points) {
+  State& state = *state_;
+  if (!state.terms.empty() && points == state.points) return;
+  check_points(points);
+  const bool is_map = !points.qy.empty();
+  std::unique_ptr<Smearing> smearing;
+  if (points.is_smeared()) {
+    smearing = is_map ? make_map_smearing(points, std::ranges::none_of(components_of(state.model),
+                                                                       &Component::angle_count))
+                      : make_curve_smearing(points, state.options.precision);
+  }
+  if (state.terms.empty() || is_map == state.points.qy.empty())
+    state.terms = state.make_terms(is_map);
+  state.points = points;
+  state.smearing = std::move(smearing);
+  if (!state.smearing) state.move_terms(points);
+}
+
+std::vector<double> Calculator::unscaled(const Parameters& parameters, double floor) {
+  State& state = *state_;
+  check_owner(parameters, state.model);
+  std::vector<Mesh> meshes;
+  meshes.reserve(state.terms.size());
+  for (const Term& term : state.terms) {
+    meshes.push_back(term.mesh(parameters, !state.points.qy.empty(), state.options.cutoff));
+    meshes.back().poll_with(state.options.poll);
+  }
+  if (!state.smearing) return state.intensity(meshes, parameters);
   const auto unsmeared = [&](const Points& at) {
-    state_->set_points(at);
-    return state_->intensity(mesh, values);
+    state.move_terms(at);
+    return state.intensity(meshes, parameters);
   };
-  std::vector<double> intensity = state_->smearing
-                                      ? state_->smearing->integrate(unsmeared, background)
-                                      : state_->intensity(mesh, values);
-  for (double& value : intensity) value += background;
+  return state.smearing->integrate(unsmeared, floor);
+}
+
+std::vector<double> Calculator::operator()(const Parameters& parameters) {
+  const double scale = parameters.values()[ModelState::scale];
+  const double background = parameters.values()[ModelState::background];
+  std::vector<double> intensity = unscaled(parameters, scale > 0 ? background / scale : 0);
+  for (double& value : intensity) value = scale * value + background;
   return intensity;
 }
 
 double Calculator::averaging_error(const Parameters& parameters) {
   check_owner(parameters, state_->model);
-  const Component& form = *state_->model.state().form;
-  if (form.angle_count() == 0 || !state_->points.qy.empty()) return 0;
-  const std::vector<Parameter>& own = form.table.parameters;
-  const Mesh mesh(
-      own, std::span(parameters.values()).subspan(ModelState::first_of_form, own.size()), {}, 0, 0);
-  if (state_->smearing) state_->set_points(state_->points);
-  const std::vector<double> usual = state_->form->sum(mesh, {}).intensity;
-  std::vector<double> finer;
-  try {
-    finer = state_->form->sum(mesh, {.finer = true}).intensity;
-  } catch (const Error& error) {
-    if (error.fault() != Fault::caller) throw;
-    return 0;
-  }
-  double total = 0;
-  for (std::size_t i = 0; i < usual.size(); ++i) {
-    const double change = std::abs(usual[i] - finer[i]) / std::max(usual[i], finer[i]);
-    if (std::isfinite(change)) total += change;
-  }
-  return total / static_cast<double>(usual.size());
+  if (!state_->points.qy.empty()) return 0;
+  if (state_->smearing) state_->move_terms(state_->points);
+  double largest = 0;
+  for (Term& term : state_->terms) largest = std::max(largest, term.averaging_error(parameters));
+  return largest;
 }
 
 std::optional<std::string> Calculator::why_unused(const Parameters& parameters,
                                                   std::string_view name) const {
-  const ModelState& parts = state_->model.state();
-  const std::vector<Parameter>& declared = parts.table.parameters;
+  check_owner(parameters, state_->model);
+  const std::vector<Parameter>& declared = state_->model.table().parameters;
   const std::size_t ending = name.rfind("_pd");
   const bool is_own = std::ranges::count(declared, name, &Parameter::name) > 0;
   const std::string stem(is_own ? name : name.substr(0, ending));
@@ -245,9 +219,9 @@ std::optional<std::string> Calculator::why_unused(const Parameters& parameters,
   if (!is_own && parameters.dispersity(stem).point_count() < 2) return stem + "_pd_n is below 2";
   if (!is_own && name != stem + "_pd" && parameters.dispersity(stem).width == 0)
     return stem + "_pd is 0";
-  if (parts.radius_mode && name == declared[parts.structure_places[0]].name &&
-      parameters.values()[*parts.radius_mode] != 0) {
-    return "the form gives the radius unless radius_effective_mode=0";
+  const std::size_t place = std::ranges::find(declared, stem, &Parameter::name) - declared.begin();
+  for (const Term& term : state_->terms) {
+    if (auto why = term.why_unused(parameters, place)) return why;
   }
   return std::nullopt;
 }
@@ -258,6 +232,10 @@ const Points& Calculator::points() const {
 
 Precision Calculator::precision() const {
   return state_->options.precision;
+}
+
+const std::optional<Context>& Calculator::context() const {
+  return state_->options.context;
 }
 
 std::optional<Device> Calculator::device() const {

@@ -9,6 +9,7 @@
 
 #include "common/files.hpp"
 #include "common/numbers.hpp"
+#include "common/suggest.hpp"
 #include "common/text.hpp"
 #include "formats/data_set.hpp"
 #include "formats/table.hpp"
@@ -66,7 +67,9 @@ class DataChecker {
             std::move(set_.notes),
             std::move(set_.correlations),
             std::move(set_.intensity_unit),
-            set_.is_counted};
+            set_.is_counted,
+            set_.is_subtracted,
+            !options_.unit && !set_.unit};
   }
 
  private:
@@ -91,6 +94,7 @@ class DataChecker {
 
   /// 1/Å, unless the header or the range suggests otherwise. In 1/Å small-angle data starts near
   /// 0.01 and ends by 1, and in 1/nm both are ten times as large. A few rows show no such range.
+  /// No range rules 1/nm out, so the result says that the unit was assumed.
   AxisUnit assumed_unit() {
     double lowest = unbounded;
     double highest = 0;
@@ -299,37 +303,63 @@ void check_structured(const std::string& name, const ReadOptions& options) {
     science::reject_file(name, "it is not a table, so --columns and --skip-lines do not apply");
 }
 
-DataSet data_set_in(const std::string& name, std::string_view bytes, const ReadOptions& options) {
+void visit_bytes(const std::string& name, std::string_view bytes, const ReadOptions& options,
+                 const Choice& choice, const DataSetVisitor& visit) {
+  check_options(options);
+  if (bytes.size() > largest_data_file)
+    science::reject_file(name, "it is larger than the limit of 256 MiB");
   if (is_hdf5(bytes) || is_xml(bytes)) {
     check_structured(name, options);
-    return is_hdf5(bytes) ? read_nexus_guarded(name, bytes, options.data_set)
-                          : read_cansas_xml(name, bytes, options.data_set);
+    return (is_hdf5(bytes) ? read_nexus_guarded : read_cansas_xml)(name, bytes, choice, visit);
   }
   if (!options.data_set.empty() && options.data_set != "1")
     science::reject_file(name, "it has one data set, so --data-set does not apply");
   const std::string text = science::plain_text(name, bytes);
   auto grid = options.skip_lines == 0 ? read_pixel_grid(name, text) : std::nullopt;
-  if (!grid) return read_text(name, text, options);
-  check_structured(name, options);
-  return std::move(*grid);
+  if (grid) check_structured(name, options);
+  visit(grid ? std::move(*grid) : read_text(name, text, options));
+}
+
+void visit_file(const std::filesystem::path& path, const ReadOptions& options, const Choice& choice,
+                const DataSetVisitor& visit) {
+  if (!is_hdf5(science::InputFile(path).read_some(0, 4096)))
+    return visit_bytes(path, science::read_file(path, largest_data_file), options, choice, visit);
+  check_options(options);
+  check_structured(path, options);
+  read_nexus_guarded(path, {}, choice, visit);
 }
 
 }  // namespace
 
+QUnit q_unit_named(std::string_view name) {
+  const std::array<std::string, 5> names{"1/Ang", "1/nm", "2th_deg", "2th_rad", "r_mm"};
+  const auto* found = std::ranges::find(names, name);
+  if (found == names.end())
+    reject("unknown unit of q " + science::in_quotes(name) + science::suggestion(name, names));
+  return static_cast<QUnit>(found - names.begin());
+}
+
 Data parse_data(const std::string& name, std::string_view bytes, const ReadOptions& options) {
-  check_options(options);
-  if (bytes.size() > largest_data_file)
-    science::reject_file(name, "it is larger than the limit of 256 MiB");
-  return DataChecker(name, data_set_in(name, bytes, options), options).finish();
+  Data data;
+  visit_bytes(name, bytes, options, options.data_set,
+              [&](DataSet set) { data = DataChecker(name, std::move(set), options).finish(); });
+  return data;
 }
 
 Data read_data(const std::filesystem::path& path, const ReadOptions& options) {
-  if (!is_hdf5(science::InputFile(path).read_some(0, 4096)))
-    return parse_data(path, science::read_file(path, largest_data_file), options);
-  check_options(options);
-  check_structured(path, options);
-  return DataChecker(path.native(), read_nexus_guarded(path, {}, options.data_set), options)
-      .finish();
+  Data data;
+  visit_file(path, options, options.data_set, [&](DataSet set) {
+    data = DataChecker(path.native(), std::move(set), options).finish();
+  });
+  return data;
+}
+
+void read_each_data_set(const std::filesystem::path& path, const ReadOptions& options,
+                        const DataVisitor& visit) {
+  const Choice choice = options.data_set.empty() ? Choice() : options.data_set;
+  visit_file(path, options, choice, [&](const DataSet& set) {
+    visit(set.title, [&] { return DataChecker(path.native(), set, options).finish(); });
+  });
 }
 
 }  // namespace surefoot::scattering

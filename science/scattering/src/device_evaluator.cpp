@@ -5,9 +5,12 @@
 #include <numeric>
 #include <utility>
 
+#include "assemblies.cl.hpp"
+#include "chords.cl.hpp"
 #include "evaluator.hpp"
 #include "gauss.hpp"
 #include "polynomials.cl.hpp"
+#include "shapes.cl.hpp"
 #include "special.cl.hpp"
 #include "sum_mesh.cl.hpp"
 
@@ -34,16 +37,27 @@ std::string under_file_name(std::string name, std::string_view text) {
   return "#line 1 \"" + name + "\"\n" + std::string(text) + "\n\n";
 }
 
-std::string parameters_source(const ModelTable& table) {
+std::string parameters_source(const Component& component) {
+  const std::vector<Parameter>& parameters = component.table.parameters;
   std::string members;
   std::string loads;
-  for (std::size_t i = 0; i < table.parameters.size(); ++i) {
-    members += "  real " + table.parameters[i].name + ";\n";
-    loads += "values[" + std::to_string(i) + "], ";
+  for (std::size_t i = 0; i < parameters.size();) {
+    const auto array = std::ranges::find(component.arrays, i, &ParameterArray::first);
+    const bool is_array = array != component.arrays.end();
+    members += is_array ? "  global const real* " + array->name + ";\n"
+                        : "  real " + parameters[i].name + ";\n";
+    loads += (is_array ? "&values[" : "values[") + std::to_string(i) + "], ";
+    i += is_array ? array->size : 1;
   }
   return "typedef struct {\n" + members + "  real sas_end;\n} Parameters;\n" +
          "Parameters sas_parameters(global const real* values) {\n  const Parameters p = {" +
          loads + "0};\n  return p;\n}";
+}
+
+std::string requirements_source(const Component& component) {
+  std::string all = "true";
+  for (const std::string& each : component.requirements) all += " && (" + each + "\n)";
+  return "bool sas_is_valid(Parameters p) { return " + all + "; }";
 }
 
 Program build_model(const Context& context, const Component& component, bool oriented,
@@ -55,6 +69,8 @@ Program build_model(const Context& context, const Component& component, bool ori
                   {"SAS_AXIAL", table.shape == Shape::axial},
                   {"SAS_TRIAXIAL", table.shape == Shape::triaxial},
                   {"SAS_STRUCTURE", table.shape == Shape::structure},
+                  {"SAS_SIDES", component.has_sides && table.shape == Shape::triaxial},
+                  {"SAS_INTENSITY", component.has_intensity},
                   {"SAS_ORIENTED", oriented},
                   {"SAS_OUTER_VOLUME", component.has_outer_volume},
                   {"SAS_CROSS_DIAMETER", component.has_cross_diameter},
@@ -64,12 +80,17 @@ Program build_model(const Context& context, const Component& component, bool ori
                   {"SAS_ROW_HEAD", static_cast<int>(row_head)}},
       .precision = precision};
   if (!component.folder.empty()) options.include_directories = {component.folder};
-  return context.build(under_file_name("polynomials.cl", kernels::polynomials.text) +
-                           under_file_name("special.cl", kernels::special.text) +
-                           under_file_name("parameters", parameters_source(table)) +
-                           under_file_name(component.file_name, component.source) +
-                           under_file_name("sum_mesh.cl", kernels::sum_mesh.text),
-                       options);
+  return context.build(
+      under_file_name("polynomials.cl", kernels::polynomials.text) +
+          under_file_name("special.cl", kernels::special.text) +
+          under_file_name("shapes.cl", kernels::shapes.text) +
+          under_file_name("assemblies.cl", kernels::assemblies.text) +
+          under_file_name("chords.cl", component.has_sides ? kernels::chords.text : "") +
+          under_file_name("parameters", parameters_source(component)) +
+          under_file_name(component.file_name, component.source) +
+          under_file_name("needs", requirements_source(component)) +
+          under_file_name("sum_mesh.cl", kernels::sum_mesh.text),
+      options);
 }
 
 template <typename Real>

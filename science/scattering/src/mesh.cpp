@@ -88,7 +88,7 @@ std::vector<Mesh::Sample> Mesh::samples_of(const Parameter& parameter, double va
     sample.cosine = std::cos(sample.value * radians_per_degree);
     sample.sine = std::sin(sample.value * radians_per_degree);
     // Circles of latitude shrink towards the poles.
-    if (parameter.name == "theta") sample.weight *= std::abs(sample.cosine);
+    if (parameter.name.ends_with("theta")) sample.weight *= std::abs(sample.cosine);
   }
   return samples;
 }
@@ -149,6 +149,7 @@ struct Mesh::Walk {
   }
 
   void flush() {
+    if (mesh.poll_) mesh.poll_();
     if (!points.empty()) visitor(points);
     points.clear();
   }

@@ -25,6 +25,9 @@ class Mesh {
     return 1 + own_parameters + (oriented ? 6 : 0);
   }
 
+  /// It is called before each batch, unless it is empty.
+  void poll_with(std::function<void()> poll) { poll_ = std::move(poll); }
+
   /// Hands over all points, up to `batch` at a time, so that memory does not grow with the mesh.
   /// Throws if there are none.
   void visit(std::size_t batch, const Visitor& visitor) const;
@@ -50,6 +53,7 @@ class Mesh {
   std::size_t own_count_;
   double cutoff_;
   std::vector<Axis> axes_;
+  std::function<void()> poll_;
 };
 
 }  // namespace surefoot::scattering

@@ -9,6 +9,7 @@
 #include "common/text.hpp"
 #include "component.hpp"
 #include "reject.hpp"
+#include "support/text.hpp"
 #include "surefoot/log.hpp"
 
 namespace surefoot::scattering {
@@ -35,15 +36,13 @@ std::shared_ptr<const ModelState> state_of(Component component) {
   }
 
   ModelTable table = own;
-  table.parameters.insert(
-      table.parameters.begin(),
-      {{"scale", "", 1, 0, unbounded, Kind::plain, "A factor, such as the volume fraction"},
-       {"background", "1/cm", is_structure ? 0 : 0.001, -unbounded, unbounded, Kind::plain,
-        "A constant that is added"}});
+  const std::vector<Parameter> levels = level_parameters(is_structure);
+  table.parameters.insert(table.parameters.begin(), levels.begin(), levels.end());
+  const auto [theta, phi, psi] = component.default_angles;
   const std::array<Parameter, 3> angles{{
-      {"theta", "degrees", 60, -180, 180, Kind::angle, "From the beam to the c axis"},
-      {"phi", "degrees", 60, -360, 360, Kind::angle, "A turn about the beam"},
-      {"psi", "degrees", 60, -360, 360, Kind::angle, "A turn about the c axis"},
+      {"theta", "degrees", theta, -180, 180, Kind::angle, "From the beam to the c axis"},
+      {"phi", "degrees", phi, -360, 360, Kind::angle, "A turn about the beam"},
+      {"psi", "degrees", psi, -360, 360, Kind::angle, "A turn about the c axis"},
   }};
   for (const Parameter& angle : std::span(angles).first(component.angle_count())) {
     if (place_of(own.parameters, angle.name)) {
@@ -57,7 +56,7 @@ std::shared_ptr<const ModelState> state_of(Component component) {
 }
 
 std::shared_ptr<const ModelState> product_of(const ModelState& form, const ModelState& structure) {
-  if (form.structure || form.table.shape == Shape::structure) {
+  if (!form.form || form.structure || form.table.shape == Shape::structure) {
     reject(science::in_quotes(form.table.name) +
            " is not a form factor, so it cannot come before @");
   }
@@ -92,15 +91,12 @@ std::shared_ptr<const ModelState> product_of(const ModelState& form, const Model
   return product;
 }
 
-Model model_named(std::string_view name) {
-  const bool is_path = name.find('/') != name.npos || name.ends_with(".cl");
-  std::error_code ignored;
-  if (is_path && std::filesystem::exists(name, ignored)) return Model::from_file(name);
-  if (const std::size_t at = name.rfind('@'); at != name.npos) {
-    if (name.size() > 10000) reject(science::in_quotes(name) + " is too long to name a model");
-    return {model_named(name.substr(0, at)), model_named(name.substr(at + 1))};
-  }
-  if (is_path) return Model::from_file(name);
+bool is_path(std::string_view name) {
+  return name.find('/') != name.npos || name.ends_with(".cl");
+}
+
+Model single_model(std::string_view name) {
+  if (is_path(name)) return Model::from_file(name);
   for (const auto& [known, source] : built_in_sources) {
     if (name != known) continue;
     // Embedding adds this line, which would mislead the compiler in a user's copy.
@@ -111,6 +107,40 @@ Model model_named(std::string_view name) {
   }
   reject("unknown model " + science::in_quotes(name) +
          science::suggestion(name, built_in_models()));
+}
+
+/// Takes a model's name from the start of `text`. A file's may hold the operators.
+std::string_view take_name(std::string_view& text) {
+  constexpr std::string_view operators = "@*+";
+  std::size_t length = std::min(text.find_first_of(operators), text.size());
+  for (std::size_t end = length; end < text.size();) {
+    end = std::min(text.find_first_of(operators, end + 1), text.size());
+    std::error_code ignored;
+    const std::string_view longer = trimmed(text.substr(0, end));
+    if (is_path(longer) && std::filesystem::exists(longer, ignored)) length = end;
+  }
+  const std::string_view name = trimmed(text.substr(0, length));
+  text.remove_prefix(length);
+  return name;
+}
+
+/// Takes models that are joined by `operators`, of which the first binds least.
+Model take_model(std::string_view& text, std::string_view operators) {
+  if (operators.empty()) return single_model(take_name(text));
+  Model model = take_model(text, operators.substr(1));
+  while (text.starts_with(operators[0])) {
+    text.remove_prefix(1);
+    const Model next = take_model(text, operators.substr(1));
+    model = operators[0] == '+'   ? model + next
+            : operators[0] == '*' ? model * next
+                                  : Model(model, next);
+  }
+  return model;
+}
+
+Model model_named(std::string_view name) {
+  if (name.size() > 10000) reject(science::in_quotes(name) + " is too long to name a model");
+  return take_model(name, "+*@");
 }
 
 std::shared_ptr<const ModelState> host_state(const ModelTable& table, HostFunctions functions) {
@@ -132,13 +162,19 @@ std::shared_ptr<const ModelState> host_state(const ModelTable& table, HostFuncti
 
 }  // namespace
 
+std::vector<Parameter> level_parameters(bool of_structure) {
+  return {{"scale", "", 1, 0, unbounded, Kind::plain, "A factor, such as the volume fraction"},
+          {"background", "1/cm", of_structure ? 0 : 0.001, -unbounded, unbounded, Kind::plain,
+           "A constant that is added"}};
+}
+
 Model::Model(std::string_view name) : Model(model_named(name)) {}
 
 Model::Model(const ModelTable& table, HostFunctions functions)
     : Model(host_state(table, std::move(functions))) {}
 
 Model::Model(const Model& form, const Model& structure)
-    : Model(product_of(form.state(), structure.state())) {}
+    : Model(product_of(*form.state(), *structure.state())) {}
 
 Model Model::from_file(const std::filesystem::path& path) {
   Component component = parse_model_file(path, science::read_file(path, largest_model_file));
@@ -155,7 +191,19 @@ const ModelTable& Model::table() const {
 }
 
 std::string_view Model::source() const {
-  return state_->structure ? std::string_view() : state_->form->source;
+  return state_->form && !state_->structure ? state_->form->source : std::string_view();
+}
+
+std::vector<std::filesystem::path> Model::files() const {
+  std::vector<std::filesystem::path> paths;
+  for (const Component* component : components_of(*this)) {
+    if (!component->folder.empty()) paths.emplace_back(component->file_name);
+  }
+  return paths;
+}
+
+bool Model::needs_doubles() const {
+  return std::ranges::any_of(components_of(*this), &Component::needs_doubles);
 }
 
 std::vector<std::string> built_in_models() {

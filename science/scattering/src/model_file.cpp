@@ -16,11 +16,6 @@ namespace {
 constexpr std::string_view model_file_mark = "surefoot-sas model";
 constexpr int model_file_version = 1;
 
-bool is_name_letter(char letter) {
-  return letter == '_' || (letter >= '0' && letter <= '9') ||
-         ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
-}
-
 class ModelFileReader {
  public:
   ModelFileReader(const std::string& file_name, std::string_view bytes) {
@@ -70,11 +65,11 @@ class ModelFileReader {
   void read_line(std::string_view line) {
     if (line.starts_with('*')) line = trimmed(line.substr(1));
     if (line.empty() || line.starts_with('#') || line.starts_with("//")) return;
-    enum Key { about, shape, parameter, radius, provides, precision };
+    enum Key { about, shape, parameter, radius, provides, precision, angles, needs };
     ModelTable& table = component_.table;
-    switch (static_cast<Key>(
-        choose("key", science::take_word(line),
-               {"about", "shape", "parameter", "radius", "provides", "precision"}))) {
+    switch (static_cast<Key>(choose(
+        "key", science::take_word(line),
+        {"about", "shape", "parameter", "radius", "provides", "precision", "angles", "needs"}))) {
       case about:
         table.description += (table.description.empty() ? "" : " ") + std::string(line);
         break;
@@ -91,13 +86,24 @@ class ModelFileReader {
         break;
       case provides:
         do {
-          const bool outer =
-              choose("function", science::take_word(line), {"cross_diameter", "outer_volume"});
-          (outer ? component_.has_outer_volume : component_.has_cross_diameter) = true;
+          const std::array flags{&component_.has_cross_diameter, &component_.has_outer_volume,
+                                 &component_.has_intensity, &component_.has_sides};
+          *flags.at(choose("function", science::take_word(line),
+                           {"cross_diameter", "outer_volume", "intensity", "sides"})) = true;
         } while (!line.empty());
         break;
       case precision:
         component_.needs_doubles = choose("precision", line, {"any", "double"}) == 1;
+        break;
+      case angles:
+        for (double& angle : component_.default_angles) {
+          const auto value = science::parse_number(line.empty() ? "0" : science::take_word(line));
+          if (!value || std::abs(*value) > 180) fail("the angles must be from -180 to 180");
+          angle = *value;
+        }
+        break;
+      case needs:
+        component_.requirements.emplace_back(line);
         break;
     }
   }
@@ -121,6 +127,26 @@ class ModelFileReader {
     parameter.kind =
         static_cast<Parameter::Kind>(choose("kind", science::take_word(line), {"plain", "size"}));
     parameter.description = line;
+    const std::size_t bracket = parameter.name.find('[');
+    if (bracket == std::string::npos || !parameter.name.ends_with(']')) return add(parameter);
+
+    const std::vector<Parameter>& earlier = component_.table.parameters;
+    ParameterArray array{parameter.name.substr(0, bracket), earlier.size(), 0, {}};
+    const std::string length =
+        parameter.name.substr(bracket + 1, parameter.name.size() - bracket - 2);
+    const auto count = std::ranges::find(earlier, length, &Parameter::name);
+    if (count != earlier.end()) array.count = count - earlier.begin();
+    const double size = array.count ? count->upper : science::parse_number(length).value_or(0);
+    if (!(size >= 1 && size <= 256)) {
+      fail("an array's length is 1 to 256, or an earlier parameter with such a maximum, not " +
+           science::in_quotes(length));
+    }
+    for (; static_cast<double>(array.size) < size; add(parameter))
+      parameter.name = array.name + std::to_string(++array.size);
+    component_.arrays.push_back(std::move(array));
+  }
+
+  void add(Parameter parameter) {
     if (const auto problem = parameter_problem(parameter, component_.table.parameters)) {
       fail(*problem);
     }
@@ -140,9 +166,10 @@ class ModelFileReader {
     const Shape shape = component_.table.shape;
     if (shape == Shape::structure) return need("structure_factor", "real q, ");
     if (shape == Shape::curve) need("intensity", "real q, ");
-    if (shape == Shape::spherical) need("amplitude", "real q, ");
-    if (shape == Shape::axial) need("amplitude", "real qab, real qc, ");
-    if (shape == Shape::triaxial) need("amplitude", "real qa, real qb, real qc, ");
+    const std::string value = component_.has_intensity ? "intensity" : "amplitude";
+    if (shape == Shape::spherical) need(value, "real q, ");
+    if (shape == Shape::axial) need(value, "real qab, real qc, ");
+    if (shape == Shape::triaxial) need(value, "real qa, real qb, real qc, ");
     need("volume");
     if (component_.angle_count() > 0) need("diameter");
     if (component_.has_outer_volume) need("outer_volume");
@@ -156,6 +183,24 @@ class ModelFileReader {
 };
 
 }  // namespace
+
+bool is_name_letter(char letter) {
+  return letter == '_' || (letter >= '0' && letter <= '9') ||
+         ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
+}
+
+void reject_unmet(const Component& component) {
+  std::string all;
+  for (const std::string& each : component.requirements) {
+    const std::size_t comment = each.find("//");
+    all += all.empty() ? "" : " and ";
+    all += comment == each.npos ? each : trimmed(std::string_view(each).substr(comment + 2));
+  }
+  for (std::size_t at = 0; (at = all.find("p.", at)) != all.npos; ++at) {
+    if (at == 0 || !is_name_letter(all[at - 1])) all.erase(at, 2);
+  }
+  reject(escaped(component.table.name + " needs " + all));
+}
 
 Component parse_model_file(const std::string& file_name, std::string_view bytes) {
   return ModelFileReader(file_name, bytes).read();

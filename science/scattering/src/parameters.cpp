@@ -31,16 +31,23 @@ bool has_long_tail(Distribution distribution) {
   return distribution == Distribution::schulz || distribution == Distribution::lognormal;
 }
 
-Setting setting_named(const Model& model, std::string_view name) {
+std::optional<Setting> find_setting(const Model& model, std::string_view name) {
   const std::vector<Parameter>& all = model.table().parameters;
   for (std::size_t place = 0; place < all.size(); ++place) {
     if (!name.starts_with(all[place].name)) continue;
     const auto* ending = std::ranges::find(field_endings, name.substr(all[place].name.size()));
     if (ending == field_endings.end()) continue;
-    if (!ending->empty() && !can_spread(all[place])) {
-      reject(all[place].name + " is not a size or an angle, so it has no " + std::string(name));
-    }
-    return {place, static_cast<Field>(ending - field_endings.begin())};
+    return Setting{place, static_cast<Field>(ending - field_endings.begin())};
+  }
+  return std::nullopt;
+}
+
+Setting setting_named(const Model& model, std::string_view name) {
+  const std::vector<Parameter>& all = model.table().parameters;
+  if (const auto setting = find_setting(model, name)) {
+    const Parameter& own = all[setting->place];
+    if (setting->field == Field::value || can_spread(own)) return *setting;
+    reject(own.name + " is not a size or an angle, so it has no " + std::string(name));
   }
   std::vector<std::string> plain_names;
   std::vector<std::string> all_names;
@@ -56,15 +63,15 @@ Setting setting_named(const Model& model, std::string_view name) {
 }
 
 void check_within(const Parameter& bounds, double value) {
-  const std::string given = bounds.name + "=" + science::shortest(value);
-  if (!std::isfinite(value)) reject(given + " is not a finite number");
+  const auto given = [&] { return bounds.name + "=" + science::shortest(value); };
+  if (!std::isfinite(value)) reject(given() + " is not a finite number");
   if (value < bounds.lower || value > bounds.upper) {
-    reject(given + " is out of bounds: the " +
+    reject(given() + " is out of bounds: the " +
            (value < bounds.lower ? "minimum is " + science::shortest(bounds.lower)
                                  : "maximum is " + science::shortest(bounds.upper)));
   }
   if (bounds.kind == Parameter::Kind::choice && value != std::trunc(value)) {
-    reject(given + " is not a whole number");
+    reject(given() + " is not a whole number");
   }
 }
 
@@ -147,6 +154,25 @@ Parameters& Parameters::parse(std::string_view name, std::string_view value) {
   Dispersity changed = dispersities_[place];
   changed.distribution = static_cast<Distribution>(found - names.begin());
   return set(model_.table().parameters[place].name, changed);
+}
+
+bool Parameters::has(std::string_view name) const {
+  const auto setting = find_setting(model_, name);
+  return setting &&
+         (setting->field == Field::value || can_spread(model_.table().parameters[setting->place]));
+}
+
+std::vector<std::pair<std::string, std::string>> Parameters::settings() const {
+  std::vector<std::pair<std::string, std::string>> settings;
+  for (const Parameter& parameter : model_.table().parameters) {
+    const std::string& name = parameter.name;
+    settings.emplace_back(name, science::shortest(get(name)));
+    if (!dispersity(name).is_spread()) continue;
+    for (const char* ending : {"_pd", "_pd_n", "_pd_nsigma"})
+      settings.emplace_back(name + ending, science::shortest(get(name + ending)));
+    settings.emplace_back(name + "_pd_type", name_of(dispersity(name).distribution));
+  }
+  return settings;
 }
 
 double Parameters::get(std::string_view name) const {

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numbers>
 #include <random>
 
 #include "scattering/tests/cases.hpp"
@@ -87,6 +88,80 @@ TEST_F(FittingALine, RefusesWhatCannotBeFitted) {
   EXPECT_REFUSED(with({{"slope", 1, 1}}, halves), "leave no room");
   EXPECT_REFUSED(with({{"slope"}}, std::vector(5, 0.0)), "an error above 0");
   EXPECT_REFUSED(with({{"slope"}}, std::vector(4, 1.0)), "as many as the 5 points");
+}
+
+TEST_F(FittingALine, TiesFollowTheirFormulasAndCarryTheUncertainty) {
+  // The line 0.5 slope + slope q has the closed form of one regressor, q + 0.5.
+  const FitOptions options{.free = {{"slope"}},
+                           .ties = {{"background", "idle / 2"}, {"idle", "slope"}}};
+  const FitResult result = fit(calculator, y, halves, Parameters(line), options);
+  EXPECT_NEAR(result.estimates[0].value, 83.5 / 41.25, 1e-6);
+  EXPECT_EQ(result.tied[1].name, "background");
+  EXPECT_NEAR(result.tied[1].value, 83.5 / 41.25 / 2, 1e-6);
+  EXPECT_NEAR(result.tied[1].uncertainty, 0.25 / std::sqrt(41.25), 1e-7);
+
+  const auto tied = [&](const std::string& formula, const std::string& name = "idle") {
+    return fit(calculator, y, halves, Parameters(line),
+               {.free = {{"slope"}}, .ties = {{name, formula}}})
+        .tied[0]
+        .value;
+  };
+  EXPECT_DOUBLE_EQ(tied("1 - 2 - 3*4/2/3 + -2^2 + 2**-1 + 2^3^2 + 1e-1*(scale+9)"), 506.5);
+  EXPECT_DOUBLE_EQ(tied("sqrt(exp(log(16))) * pi"), 4 * std::numbers::pi);
+  EXPECT_REFUSED(tied("2 * (slope"), "a closing bracket is missing at its end");
+  EXPECT_REFUSED(tied("2 slope"), "an operator is missing before 'slope'");
+  EXPECT_REFUSED(tied("slop"), "did you mean 'slope'?");
+  EXPECT_REFUSED(tied("idle + 1"), "go round in a circle");
+  EXPECT_REFUSED(tied("1", "slope"), "slope cannot be fitted: it is tied");
+  EXPECT_REFUSED(tied(std::string(100, '(')), "over 64 levels");
+}
+
+TEST_F(FittingALine, SeveralMeasurementsShareASlopeAndKeepTheirOwnBackgrounds) {
+  const Data first{{}, y, halves};
+  const Data second{{}, {10, 12, 14, 16, 18}, halves};
+  std::vector<Measurement> both{{calculator, first, Parameters(line)},
+                                {calculator, second, Parameters(line), "b"}};
+  const JointFitResult result = fit(both, {{{"slope"}, {.name = "background", .each = true}}});
+  EXPECT_NEAR(result.estimates[0].value, 2.05, 1e-5);
+  EXPECT_NEAR(result.estimates[0].uncertainty, 0.5 / std::sqrt(20), 1e-7);
+  EXPECT_EQ(result.estimates[2].name, "background.b");
+  EXPECT_NEAR(result.curves[1].parameters.get("background"), 9.9, 1e-4);
+  EXPECT_NEAR(result.chi_squared_of_each[1], 0.1, 1e-4);
+  EXPECT_EQ(result.degrees_of_freedom, 7);
+
+  const JointFitResult tied = fit(both, {.free = {{"slope.1"}, {"background"}, {"background.b"}},
+                                         .ties = {{"slope", "slope.1"}}});
+  EXPECT_NEAR(tied.chi_squared, result.chi_squared, 1e-6);
+  EXPECT_REFUSED(fit(both, {{{"slope.2"}}}), "no measurement is labelled '2'");
+  both[1].start.set("slope", 3);
+  EXPECT_REFUSED(fit(both, {{{"slope"}}}), "it is shared, but starts at both 1 and 3");
+}
+
+TEST(Fitting, ASearchFindsTheMinimumThatOneStartMisses) {
+  const Model model("sphere");
+  Calculator calculator(model, Points::linear(0.02, 0.25, 80), {.device = "cpu"});
+  Data data{calculator.points(), calculator(Parameters(model, {{"radius", 130}, {"scale", 0.1}}))};
+  for (const double value : data.intensity) data.error.push_back(0.05 * value);
+  FitOptions options{{{"radius"}, {"scale"}}};
+  EXPECT_GT(fit(calculator, data, Parameters(model), options).reduced_chi_squared, 10);
+  options.starts = 10;
+  const FitResult result = fit(calculator, data, Parameters(model), options);
+  EXPECT_NEAR(result.estimates[0].value, 130, 1e-5);
+  EXPECT_NEAR(result.minima.at(0).values[0], 130, 1e-5);
+  EXPECT_GT(result.minima.at(1).chi_squared, 100);
+
+  // Small steps take a series there too, whatever the points of each.
+  options.starts = 1;
+  SeriesFit series(calculator, Parameters(model), options);
+  for (int radius = 50; radius <= 130; ++radius) {
+    data.points = Points::linear(0.02, 0.25, radius);
+    calculator.set_points(data.points);
+    data.error = data.intensity =
+        calculator(Parameters(model, {{"radius", radius}, {"background", 1}}));
+    for (double& value : data.intensity) value -= 0.999;
+    calculator.set_points({{0.1}});
+    ASSERT_NEAR(series(data).estimates[0].value, radius, 1e-4);
+  }
 }
 
 TEST(Fitting, AModelsExceptionEndsTheFitAndAGapInItDoesNot) {

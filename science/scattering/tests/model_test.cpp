@@ -17,13 +17,80 @@ std::string names_in(const Model& model) {
 }
 
 TEST(Models, HaveTheParametersOfSasmodels) {
-  EXPECT_EQ(built_in_models().size(), 13);
+  EXPECT_EQ(built_in_models().size(), 71);
   EXPECT_EQ(names_in(Model("cylinder@hardsphere")),
             "scale background sld sld_solvent radius length theta phi radius_effective volfraction "
             "structure_factor_mode radius_effective_mode ");
   EXPECT_EQ(names_in(Model("fractal@hardsphere")),
             "scale background volfraction radius fractal_dim cor_length sld_block sld_solvent "
             "radius_effective ");
+}
+
+TEST(Models, SumsAndProductsNameTheirParametersAsSasmodelsDoes) {
+  EXPECT_EQ(names_in(Model("lorentz+guinier")),
+            "scale background A_scale A_cor_length B_scale B_rg ");
+  EXPECT_EQ(names_in(Model("lorentz") * Model("guinier")), "scale background A_cor_length B_rg ");
+  EXPECT_EQ(names_in(Model("dab + lorentz*guinier")),
+            "scale background C_scale C_cor_length AB_scale A_cor_length B_rg ");
+  EXPECT_REFUSED(Model("dab+porod") * Model("dab"), "is a sum, so it cannot be a factor");
+  EXPECT_REFUSED(Model(Model("dab+porod"), Model("hardsphere")), "not a form factor");
+  EXPECT_REFUSED(Model("dab+"), "unknown model ''");
+}
+
+TEST(Models, ASumAddsItsPartsAndAProductMultipliesThem) {
+  const Points points = Points::logarithmic(0.01, 0.3, 7);
+  const Context context("cpu");
+  const auto curve = [&](const Parameters& parameters) {
+    return Calculator(parameters.model(), points, {.context = context})(parameters);
+  };
+  const auto spheres =
+      curve(Parameters(Model("sphere@hardsphere"), {{"background", 0}, {"radius_pd", 0.1}}));
+  const auto whole =
+      curve(Parameters(Model("sphere@hardsphere*lorentz+porod"), {{"scale", 2},
+                                                                  {"background", 3},
+                                                                  {"AB_scale", 5},
+                                                                  {"A_radius_pd", 0.1},
+                                                                  {"B_cor_length", 7},
+                                                                  {"C_scale", 1e-4}}));
+  for (std::size_t i = 0; i < whole.size(); ++i) {
+    const double q = points.q[i];
+    EXPECT_NEAR(whole[i] / (3 + 2 * (5 * spheres[i] / (1 + 49 * q * q) + 1e-4 / (q * q * q * q))),
+                1, 1e-12);
+  }
+}
+
+TEST(Models, ABlocksChordsGiveItsMeanOverDirections) {
+  const Model by_chords("parallelepiped");
+  std::string text(by_chords.source());
+  const Model by_directions = Model::from_source("plain.cl", text.erase(text.find(" sides"), 6));
+  const Points points = Points::logarithmic(1e-5, 0.3, 16);
+  const Context context("cpu");
+  Calculator fast(by_chords, points, {.context = context});
+  Calculator plain(by_directions, points, {.context = context});
+  for (const auto& [a, b, c] :
+       {std::tuple(2000, 2000, 2000), {2000, 2001, 2829}, {2, 3000, 2000}, {4000, 300, 200}}) {
+    const Parameters block(by_chords,
+                           {{"background", 0}, {"length_a", a}, {"length_b", b}, {"length_c", c}});
+    const double gap = largest_gap(fast(block), plain(block));
+    EXPECT_LT(gap, 1e-7) << a << " " << b << " " << c;
+    EXPECT_GT(gap, 0) << "both took the same way";
+  }
+}
+
+TEST(Models, MeshPointsThatAModelCannotHaveAreLeftOut) {
+  const Model model = model_with(
+      "shape curve\nparameter n - 1 0 2 plain\nparameter x[n] - 4 0 9 size\nneeds p.x[0] <= 4",
+      "real volume(Parameters p) { return 1; }\n"
+      "real intensity(real q, Parameters p) { return p.x[0]; }");
+  EXPECT_EQ(names_in(model), "scale background n x1 x2 ");
+  Calculator calculator(model, {{0.1}}, {.device = "cpu"});
+  Parameters parameters(model, {{"background", 0}});
+  parameters.set(
+      "x1", {.width = 0.25, .distribution = Distribution::rectangle, .points = 3, .sigmas = 1});
+  EXPECT_DOUBLE_EQ(calculator(parameters)[0], 3.5);
+  EXPECT_EQ(calculator.why_unused(parameters, "x2"), "n is 1");
+  EXPECT_REFUSED(calculator(parameters.set("x1", 8)), "mine needs x[0] <= 4");
+  EXPECT_REFUSED(model_with("shape curve\nparameter x[m] - 4 0 9 size"), "an array's length");
 }
 
 TEST(Models, WrongNamesAreExplained) {

@@ -33,6 +33,12 @@ TEST_P(Sasmodels, AgreesOnOurCases) {
   expect_cases(read_cases(own_cases()), reference_device(), GetParam());
 }
 
+TEST(EveryModel, AgreesWithSasmodelsAtRandomParameters) {
+  const std::vector<Case> cases = read_cases(own_cases().replace_filename("every_model.json"));
+  EXPECT_EQ(cases.size(), built_in_models().size());
+  expect_cases(cases, reference_device(), Precision::float64);
+}
+
 TEST_P(Sasmodels, AgreesOnAllReferenceCases) {
   const auto path = shared_reference("cases.json");
   if (path.empty()) GTEST_SKIP() << "SUREFOOT_REFERENCE_DIR is not set";

@@ -175,12 +175,12 @@ def test_too_small_a_diameter_is_noted(machine):
 @pytest.mark.usefixtures("measured")
 def test_a_fit_survives_a_failover(machine):
     expected = json.loads(output(machine, f"{FIT} --json"))
-    machine.add_driver("gpu", "crash launch 25 match=sas_sum_mesh")
+    machine.add_driver("gpu", "crash launch 9 match=sas_sum_mesh")
     result = sas(machine, f"{FIT} --json")
     assert result.returncode == 0, result.stderr
     assert "gpu failed while" in result.stderr
     found = json.loads(result.stdout)
-    assert found["evaluations"] > 30
+    assert found["evaluations"] > 9
     assert found["device"]["id"] == "cpu"
     assert found["parameters"] == pytest.approx(expected["parameters"], rel=1e-8)
 

@@ -64,25 +64,32 @@ def test_rows_that_are_left_out_keep_their_neighbours_correlations(machine):
     assert correlations[100].tolist() == pytest.approx(stored[101, 3:])
 
 
-def test_fits_have_no_bias_and_their_errors_are_their_scatter(machine):
-    """The hardest case: faint frames, and by default several bins to a pixel."""
-    frames = np.random.default_rng(1).poisson(expected_counts(10), (200, SIDE, SIDE))
-    integrate(machine, frames.astype(np.int32), "-o", "a.h5")
-    fits = [fitted(machine, "a.h5", "--data-set", i + 1) for i in range(len(frames))]
-    for place, truth in ((0, RADIUS), (2, 10 * 0.002)):
+@pytest.mark.parametrize(("peak", "dark"), [(10, 0), (10, 0.5), (1000, 20)])
+def test_fits_have_no_bias_and_their_errors_are_their_scatter(machine, peak, dark):
+    """By default there are several bins to a pixel, and the faint frames have many empty ones."""
+    frames = np.random.default_rng(1).poisson(expected_counts(peak) + dark, (200, SIDE, SIDE))
+    np.save(machine.root / "dark.npy", np.full((SIDE, SIDE), dark, np.float32))
+    integrate(
+        machine, frames.astype(np.int32), "-o", "a.h5", *["--dark", "dark.npy"][: 2 * bool(dark)]
+    )
+    found = sas(
+        machine, "series", "sphere", "a.h5", "radius=55", "--free", "radius,scale,background"
+    )
+    fits = [
+        [(each["value"], each["uncertainty"]) for each in row["estimates"]] for row in found["fits"]
+    ]
+    for place, truth in ((0, RADIUS), (2, peak * 0.002)):
         values, errors = np.array(fits)[:, place].T
         assert errors.mean() / values.std(ddof=1) == pytest.approx(1, abs=0.15)
         assert values.mean() == pytest.approx(truth, abs=0.6 * errors.mean())
 
 
-def test_only_counts_with_nothing_subtracted_are_weighted_by_the_model(machine):
-    frame = np.random.default_rng(2).poisson(expected_counts(10)).astype(np.int32)
-    np.save(machine.root / "dark.npy", 0 * frame)
-    backgrounds = {}
-    for name in ("a.dat", "a.h5"):
-        for flags in ((), ("--dark", "dark.npy")):
+def test_text_and_nexus_say_alike_how_the_counts_were_made(machine):
+    frame = np.random.default_rng(2).poisson(expected_counts(10) + 1).astype(np.int32)
+    np.save(machine.root / "dark.npy", np.ones_like(frame))
+    for flags in ((), ("--dark", "dark.npy")):
+        for name in ("a.dat", "a.h5"):
             integrate(machine, frame, "-o", name, *flags)
-            backgrounds[name, bool(flags)] = fitted(machine, name)[2][0]
-    assert backgrounds["a.dat", False] == pytest.approx(backgrounds["a.h5", False], rel=1e-3)
-    assert backgrounds["a.dat", True] == pytest.approx(backgrounds["a.h5", True], rel=1e-3)
-    assert backgrounds["a.dat", True] < 0.9 * backgrounds["a.dat", False]
+        (machine.root / "b.dat").write_text(machine.cli("sas", "data", "a.h5").stdout)
+        for name in ("a.dat", "b.dat"):
+            assert np.allclose(fitted(machine, name), fitted(machine, "a.h5"), rtol=1e-3)

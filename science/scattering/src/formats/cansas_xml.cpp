@@ -41,10 +41,13 @@ class CansasReader {
     if (path.size() == 5) read_value(path[4]);
   }
 
-  DataSet choose(const std::string& choice) {
+  void choose(const Choice& choice, const DataSetVisitor& visit) {
     if (sets_.empty()) science::reject_file(name_, "it has no SASdata with points");
     const auto title = [&](std::size_t i) { return sets_[i].first; };
-    return std::move(sets_[choose_data_set(name_, sets_.size(), title, choice)].second);
+    for (auto [i, end] = choose_data_sets(name_, sets_.size(), title, choice); i < end; ++i) {
+      sets_[i].second.title = title(i);
+      visit(std::move(sets_[i].second));
+    }
   }
 
  private:
@@ -120,11 +123,11 @@ bool is_xml(std::string_view bytes) {
   return start.starts_with("<?xml") || start.starts_with("<SASroot") || start.starts_with("<!");
 }
 
-DataSet read_cansas_xml(const std::string& name, std::string_view bytes,
-                        const std::string& choice) {
+void read_cansas_xml(const std::string& name, std::string_view bytes, const Choice& choice,
+                     const DataSetVisitor& visit) {
   CansasReader reader(name);
   walk_xml(name, bytes, nullptr, [&](XmlPath path) { reader.visit(path); });
-  return reader.choose(choice);
+  reader.choose(choice, visit);
 }
 
 }  // namespace surefoot::scattering

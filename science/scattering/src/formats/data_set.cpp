@@ -35,21 +35,23 @@ void read_settings(DataSet& set, std::span<const std::string> lines) {
       return line.substr(std::min(line.find_first_not_of("#\" "), line.size())).starts_with(start);
     });
   };
-  set.is_counted = has("error_model: poisson") && !has("dark:");
+  set.is_counted = has("error_model: poisson");
+  set.is_subtracted = has("dark:");
 }
 
-std::size_t choose_data_set(const std::string& name, std::size_t count,
-                            const std::function<std::string(std::size_t)>& title,
-                            const std::string& choice) {
-  if (choice.empty() && count == 1) return 0;
+std::pair<std::size_t, std::size_t> choose_data_sets(
+    const std::string& name, std::size_t count,
+    const std::function<std::string(std::size_t)>& title, const Choice& wanted) {
+  if (!wanted || (wanted->empty() && count == 1)) return {0, count};
+  const std::string& choice = *wanted;
   if (const auto number = science::parse_unsigned(choice); number && *number - 1 < count) {
-    return *number - 1;
+    return {*number - 1, *number};
   }
   std::vector<std::size_t> named;
   for (std::size_t i = 0; i < count && !choice.empty(); ++i) {
     if (title(i) == choice) named.push_back(i);
   }
-  if (named.size() == 1) return named[0];
+  if (named.size() == 1) return {named[0], named[0] + 1};
 
   constexpr std::size_t longest_list = 300;
   std::string message =

@@ -45,9 +45,15 @@ struct DataSet {
   std::string doubt;
   std::string intensity_unit;
   bool is_counted = false;  ///< As in Data.
+  bool is_subtracted = false;
+  std::string title;
   Calibration calibration;
   std::vector<std::string> notes;
 };
+
+using DataSetVisitor = std::function<void(DataSet)>;
+/// A data set's number or name, or empty for the only one. Without a value it means each of them.
+using Choice = std::optional<std::string>;
 
 /// Sets the unit from a field that holds q's, or else the doubt. Spin-echo lengths are refused.
 void set_q_unit(DataSet& set, const std::string& name, std::string_view unit);
@@ -55,11 +61,11 @@ void set_q_unit(DataSet& set, const std::string& name, std::string_view unit);
 /// Takes the calibration, and whether the points are counted, from lines of "name: value".
 void read_settings(DataSet& set, std::span<const std::string> lines);
 
-/// The index of the data set that `choice` numbers or names. Without a choice, a file with several
-/// is refused with their list.
-[[nodiscard]] std::size_t choose_data_set(const std::string& name, std::size_t count,
-                                          const std::function<std::string(std::size_t)>& title,
-                                          const std::string& choice);
+/// The indices of the chosen data sets, from the first to one past the last. If there is to be only
+/// one, a file with several is refused with their list.
+[[nodiscard]] std::pair<std::size_t, std::size_t> choose_data_sets(
+    const std::string& name, std::size_t count,
+    const std::function<std::string(std::size_t)>& title, const Choice& wanted);
 
 [[noreturn]] void reject_sesans(const std::string& name);
 
@@ -73,16 +79,16 @@ void read_settings(DataSet& set, std::span<const std::string> lines);
                                                      std::string_view text);
 
 [[nodiscard]] bool is_xml(std::string_view bytes);
-[[nodiscard]] DataSet read_cansas_xml(const std::string& name, std::string_view bytes,
-                                      const std::string& choice);
+void read_cansas_xml(const std::string& name, std::string_view bytes, const Choice& choice,
+                     const DataSetVisitor& visit);
 
 /// `start` is at least the first 4 KiB of a file that has them.
 [[nodiscard]] bool is_hdf5(std::string_view start);
 /// From `image`, or if that is empty from the file at `name`.
-[[nodiscard]] DataSet read_nexus(const std::string& name, std::string_view image,
-                                 const std::string& choice);
+void read_nexus(const std::string& name, std::string_view image, const Choice& choice,
+                const DataSetVisitor& visit);
 /// The same, in a helper process if `guard_against_hdf5` was called.
-[[nodiscard]] DataSet read_nexus_guarded(const std::string& name, std::string_view image,
-                                         const std::string& choice);
+void read_nexus_guarded(const std::string& name, std::string_view image, const Choice& choice,
+                        const DataSetVisitor& visit);
 
 }  // namespace surefoot::scattering

@@ -243,7 +243,8 @@ std::vector<std::string> stored_settings(const Hdf5Node& root) {
 
 }  // namespace
 
-DataSet read_nexus(const std::string& name, std::string_view image, const std::string& choice) {
+void read_nexus(const std::string& name, std::string_view image, const Choice& choice,
+                const DataSetVisitor& visit) {
   const science::Hdf5Access access;
   const Hdf5Node root = Hdf5Node::open(name, image);
   const auto data_at = [&](const std::string& path) {
@@ -273,13 +274,17 @@ DataSet read_nexus(const std::string& name, std::string_view image, const std::s
     if (starts[group + 1] - starts[group] == 1) return paths[group];
     return paths[group] + "[" + std::to_string(index - starts[group]) + "]";
   };
-  const std::size_t index = choose_data_set(name, starts.back(), title, choice);
-  const std::size_t group = group_of(index);
-  auto data = data_at(paths[group]);
-  if (!data) root.reject("it changed while it was being read");
-  DataSet set = data->read(index - starts[group]);
-  read_settings(set, stored_settings(root));
-  return set;
+  const std::vector<std::string> settings = stored_settings(root);
+  for (auto [index, end] = choose_data_sets(name, starts.back(), title, choice); index < end;
+       ++index) {
+    const std::size_t group = group_of(index);
+    auto data = data_at(paths[group]);
+    if (!data) root.reject("it changed while it was being read");
+    DataSet set = data->read(index - starts[group]);
+    read_settings(set, settings);
+    set.title = title(index);
+    visit(std::move(set));
+  }
 }
 
 }  // namespace surefoot::scattering

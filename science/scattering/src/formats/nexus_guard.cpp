@@ -40,13 +40,17 @@ struct Transfer {
 };
 
 struct NexusRequest {
-  bool transfer(Transfer way) { return way.sized(name) && way.sized(image) && way.sized(choice); }
+  bool transfer(Transfer way) {
+    return way.sized(name) && way.sized(image) && way.sized(choice) && way.plain(wants_each);
+  }
 
   std::string name;
   std::string image;
   std::string choice;
+  bool wants_each = false;
 };
 
+/// There is one for each data set, and a last one with none.
 struct NexusReply {
   bool transfer(Transfer way) {
     for (Column& column : set.columns) {
@@ -54,20 +58,25 @@ struct NexusReply {
     }
     return way.sized(error) && way.sized(set.correlations) && way.plain(set.unit) &&
            way.sized(set.doubt) && way.sized(set.intensity_unit) && way.plain(set.calibration) &&
-           way.plain(set.is_counted);
+           way.plain(set.is_counted) && way.plain(set.is_subtracted) && way.sized(set.title) &&
+           way.plain(is_last);
   }
 
-  std::string error;
   DataSet set;
+  bool is_last = false;
+  std::string error = {};
 };
 
 void serve_nexus(os::Channel parent) {
   NexusRequest request;
   if (!request.transfer({parent, false})) return;
   os::limit_cpu_time(nexus_cpu_seconds);
-  NexusReply reply;
+  NexusReply reply{{}, true};
   try {
-    reply.set = read_nexus(request.name, request.image, request.choice);
+    read_nexus(request.name, request.image, request.wants_each ? Choice() : request.choice,
+               [&](DataSet set) {
+                 if (!NexusReply{std::move(set)}.transfer({parent, true})) std::_Exit(0);
+               });
   } catch (const Error& error) {
     reply.error = error.what();
   }
@@ -84,19 +93,20 @@ void guard_against_hdf5(int argc, char** argv) {
   wants_nexus_helper = true;
 }
 
-DataSet read_nexus_guarded(const std::string& name, std::string_view image,
-                           const std::string& choice) {
+void read_nexus_guarded(const std::string& name, std::string_view image, const Choice& choice,
+                        const DataSetVisitor& visit) {
   const auto helper =
       wants_nexus_helper ? os::HelperProcess::start(nexus_helper_argument) : nullptr;
-  if (!helper) return read_nexus(name, image, choice);
-  NexusRequest request{name, std::string(image), choice};
-  NexusReply reply;
-  if (!request.transfer({helper->channel(), true}) || !reply.transfer({helper->channel(), false})) {
-    science::reject_file(name, helper->stop() ? "damaged: libhdf5 does not finish reading it"
-                                              : "damaged: libhdf5 crashed while reading it");
+  if (!helper) return read_nexus(name, image, choice, visit);
+  NexusRequest request{name, std::string(image), choice.value_or(""), !choice};
+  const bool is_sent = request.transfer({helper->channel(), true});
+  for (NexusReply reply; is_sent && reply.transfer({helper->channel(), false}); reply = {}) {
+    if (!reply.error.empty()) reject(reply.error);
+    if (reply.is_last) return;
+    visit(std::move(reply.set));
   }
-  if (!reply.error.empty()) reject(reply.error);
-  return std::move(reply.set);
+  science::reject_file(name, helper->stop() ? "damaged: libhdf5 does not finish reading it"
+                                            : "damaged: libhdf5 crashed while reading it");
 }
 
 }  // namespace surefoot::scattering

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -31,6 +32,8 @@ struct Points {
     return !dq.empty() || !slit_length.empty() || !slit_width.empty();
   }
 
+  bool operator==(const Points&) const = default;
+
   /// `count` points that include both ends.
   [[nodiscard]] static Points logarithmic(double first, double last, std::size_t count);
   [[nodiscard]] static Points linear(double first, double last, std::size_t count);
@@ -46,6 +49,8 @@ struct CalculatorOptions {
   std::string device = {};
   /// A context to use instead of making one.
   std::optional<Context> context = {};
+  /// Called before each launch of an evaluation. It may throw to end the evaluation.
+  std::function<void()> poll = {};
 };
 
 /// A model, compiled, at a set of points. Keep it for as many evaluations as you need. It serves
@@ -60,6 +65,13 @@ class Calculator {
   /// The intensity at each point. Where the model has no value, it is infinite or NaN.
   [[nodiscard]] std::vector<double> operator()(const Parameters& parameters);
 
+  /// The same for a scale of 1 and no background. Smearing is accurate relative to it plus `floor`.
+  [[nodiscard]] std::vector<double> unscaled(const Parameters& parameters, double floor = 0);
+
+  /// Moves to other points, and compiles again only between I(q) and I(qx, qy). Points that are
+  /// refused change nothing.
+  void set_points(const Points& points);
+
   /// The mean relative change of the average over orientations, without dispersity, if the model's
   /// diameter were twice as large. More than rounding shows that its `diameter` is too small. It is
   /// 0 if there is no average, or if the finer one would be too large.
@@ -73,6 +85,8 @@ class Calculator {
   [[nodiscard]] Precision precision() const;
   /// Where it runs now. Host functions need no device.
   [[nodiscard]] std::optional<Device> device() const;
+  /// For other calculators to share.
+  [[nodiscard]] const std::optional<Context>& context() const;
 
  private:
   struct State;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,6 +27,9 @@ enum class QUnit {
   two_theta_radians,
   radius_millimetres
 };
+
+/// From "1/Ang", "1/nm", "2th_deg", "2th_rad" or "r_mm".
+[[nodiscard]] QUnit q_unit_named(std::string_view name);
 
 struct ReadOptions {
   Layout layout = Layout::measurement;
@@ -60,8 +64,12 @@ struct Data {
   std::vector<double> correlations = {};
   /// "1/cm" if the file's was an inverse length, else the file's own word, or empty.
   std::string intensity_unit = {};
-  /// Whether each error is the Poisson noise of the point's own counts, with nothing subtracted.
+  /// Whether each error is the Poisson noise of the point's own counts.
   bool is_counted = false;
+  /// Whether something was subtracted from those counts, such as a dark frame.
+  bool is_subtracted = false;
+  /// Neither the file nor the options gave q's unit, so it was read in 1/Å. Tell the user.
+  bool is_q_unit_assumed = false;
 };
 
 /// Reads a file as instruments, reduction programs and spreadsheets write it: tables of text,
@@ -71,6 +79,14 @@ struct Data {
 /// The same for a file's bytes. `name` is for messages, and its ending may hint at the format.
 [[nodiscard]] Data parse_data(const std::string& name, std::string_view bytes,
                               const ReadOptions& options = {});
+
+/// Gets a data set's name, which is empty if a format has none, and a function that gives the data
+/// or throws why it cannot.
+using DataVisitor = std::function<void(const std::string& name, const std::function<Data()>& read)>;
+
+/// Visits each of a file's data sets in turn, or only the one that the options name.
+void read_each_data_set(const std::filesystem::path& path, const ReadOptions& options,
+                        const DataVisitor& visit);
 
 /// A damaged file can crash or hang libhdf5. Call this first in main, and HDF5 files are read by a
 /// copy of the program instead. In that copy, the call does not return.

@@ -68,10 +68,12 @@ struct HostFunctions {
 
 struct ModelState;
 
-/// A form factor, a structure factor or their product. It never changes, and copies are cheap.
+/// A form factor, a structure factor, P@S, or sums and products of those. It never changes, and
+/// copies are cheap.
 class Model {
  public:
-  /// A built-in name, a model file's path (with a slash, or ending in .cl), or "P@S" of those.
+  /// A built-in name, a model file's path (with a slash, or ending in .cl), or those joined by @, *
+  /// and +, which bind in that order.
   explicit Model(std::string_view name);
   Model(const ModelTable& table, HostFunctions functions);
   /// P@S.
@@ -83,17 +85,26 @@ class Model {
   /// The text of a model file. It is compiled only when a Calculator is made.
   [[nodiscard]] static Model from_source(const std::string& name, std::string_view text);
 
+  /// The parameters of the parts begin with A_, B_ and so on, and each term of a sum has a scale.
+  /// A sum cannot be a factor.
+  [[nodiscard]] Model operator+(const Model& other) const;
+  [[nodiscard]] Model operator*(const Model& other) const;
+
   /// With all parameters: scale, background, the model's own, the angles, and those of P@S.
   [[nodiscard]] const ModelTable& table() const;
   [[nodiscard]] const std::string& name() const { return table().name; }
-  /// The model file's text. It is empty for P@S and for host functions.
+  /// The model file's text. It is empty for joined models and for host functions.
   [[nodiscard]] std::string_view source() const;
+  /// Whether a part of it says `precision double`.
+  [[nodiscard]] bool needs_doubles() const;
+  /// Those that it was read from.
+  [[nodiscard]] std::vector<std::filesystem::path> files() const;
 
   /// Whether one is a copy of the other.
   bool operator==(const Model&) const = default;
 
   /// For the library's own use.
-  [[nodiscard]] const ModelState& state() const { return *state_; }
+  [[nodiscard]] const std::shared_ptr<const ModelState>& state() const { return state_; }
 
  private:
   explicit Model(std::shared_ptr<const ModelState> state) : state_(std::move(state)) {}

@@ -42,10 +42,14 @@ class Parameters {
   /// From text, such as "20" or "schulz".
   Parameters& parse(std::string_view name, std::string_view value);
 
+  [[nodiscard]] bool has(std::string_view name) const;
   [[nodiscard]] double get(std::string_view name) const;
   [[nodiscard]] const Dispersity& dispersity(std::string_view name) const;
   /// The unit and bounds of any name that `set` takes.
   [[nodiscard]] Parameter describe(std::string_view name) const;
+
+  /// Every value, and the settings of each dispersity in use, as `parse` takes them.
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> settings() const;
 
   [[nodiscard]] const Model& model() const { return model_; }
   /// In the order of the model's table.

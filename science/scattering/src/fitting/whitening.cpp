@@ -1,4 +1,4 @@
-#include "whitening.hpp"
+#include "fitting/whitening.hpp"
 
 #include <algorithm>
 #include <cmath>

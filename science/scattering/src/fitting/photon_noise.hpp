@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "eigenpairs.hpp"
+#include "fitting/eigenpairs.hpp"
 #include "surefoot/scattering/data.hpp"
 
 namespace surefoot::scattering {
@@ -13,10 +13,11 @@ namespace surefoot::scattering {
 ///
 /// A bin that falls short by chance also claims a smaller error, so a fit that is weighted by such
 /// errors comes out about one photon a bin too low. Weights from the model's counts have no bias.
+/// Where something was subtracted, the counts are not known. Such a bin takes its weight from the
+/// errors of bins nearby that share no noise with it.
 class PhotonNoise {
  public:
-  /// Nothing unless the data is counted, has a photon, and is nowhere negative. It must outlive
-  /// this.
+  /// Nothing unless the data is counted and has a photon. It must outlive this.
   [[nodiscard]] static std::optional<PhotonNoise> of(const Data& data);
 
   /// The errors that the bins would have if their means were `model`.
@@ -26,10 +27,16 @@ class PhotonNoise {
   [[nodiscard]] Matrix covariance_of_sums(const Matrix& rows) const;
 
  private:
-  explicit PhotonNoise(const Data& data);
+  PhotonNoise(const Data& data, bool is_subtracted);
+
+  /// The variances that the neighbours predict, if `offset` was subtracted from the means.
+  [[nodiscard]] std::vector<double> predicted_variances(std::span<const double> means,
+                                                        double offset) const;
+  [[nodiscard]] std::vector<double> errors_from_neighbours(std::span<const double> means) const;
 
   const Data* data_;
-  std::vector<double> photon_;  ///< What one photon adds to each bin: its variance over its mean.
+  /// What one photon adds to each bin: its variance over its mean. Empty after a subtraction.
+  std::vector<double> photon_;
 };
 
 }  // namespace surefoot::scattering

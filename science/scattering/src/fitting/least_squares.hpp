@@ -5,11 +5,18 @@
 #include <span>
 #include <vector>
 
-#include "eigenpairs.hpp"
+#include "fitting/eigenpairs.hpp"
 
 namespace surefoot::scattering {
 
 [[nodiscard]] double dot(const std::vector<double>& left, const std::vector<double>& right);
+
+/// J'J, from J's columns.
+[[nodiscard]] Matrix gram_matrix(const Matrix& columns);
+
+/// The amounts of the columns whose sum, added to the residuals, leaves the least sum of squares.
+[[nodiscard]] std::vector<double> linear_minimum(const Matrix& columns,
+                                                 const std::vector<double>& residuals);
 
 struct LeastSquares {
   /// Fills the residuals at x. False means that there are none, and makes the solver step back.

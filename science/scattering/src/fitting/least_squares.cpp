@@ -1,4 +1,4 @@
-#include "least_squares.hpp"
+#include "fitting/least_squares.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,17 +8,6 @@
 
 namespace surefoot::scattering {
 namespace {
-
-/// J'J, from J's columns.
-Matrix gram_matrix(const Matrix& columns) {
-  Matrix products(columns.size(), std::vector<double>(columns.size()));
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    for (std::size_t j = 0; j <= i; ++j) {
-      products[i][j] = products[j][i] = dot(columns[i], columns[j]);
-    }
-  }
-  return products;
-}
 
 struct PseudoInverse {
   Matrix matrix;
@@ -161,7 +150,26 @@ class LevenbergMarquardt {
 }  // namespace
 
 double dot(const std::vector<double>& left, const std::vector<double>& right) {
-  return std::inner_product(left.begin(), left.end(), right.begin(), 0.0);
+  return std::transform_reduce(left.begin(), left.end(), right.begin(), 0.0);
+}
+
+Matrix gram_matrix(const Matrix& columns) {
+  Matrix products(columns.size(), std::vector<double>(columns.size()));
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    for (std::size_t j = 0; j <= i; ++j) {
+      products[i][j] = products[j][i] = dot(columns[i], columns[j]);
+    }
+  }
+  return products;
+}
+
+std::vector<double> linear_minimum(const Matrix& columns, const std::vector<double>& residuals) {
+  std::vector<double> gradient;
+  for (const std::vector<double>& column : columns) gradient.push_back(dot(column, residuals));
+  std::vector<double> amounts;
+  for (const std::vector<double>& row : pseudo_inverse(gram_matrix(columns), 1e-14).matrix)
+    amounts.push_back(-dot(row, gradient));
+  return amounts;
 }
 
 Descent minimise(const LeastSquares& problem, std::vector<double>& x) {

@@ -1,4 +1,4 @@
-#include "eigenpairs.hpp"
+#include "fitting/eigenpairs.hpp"
 
 #include <Eigen/Eigenvalues>
 
