@@ -89,6 +89,7 @@ def job(name: str, title: str, problem: Problem) -> Job:
         expected=lambda setting: evaluator(problem, setting, opencl=False)(),
         relative_tolerance=1e-3 if problem.precision == "float" else 1e-5,
         needs=("sasmodels", "pyopencl"),
+        in_mean=False,
     )
 
 
