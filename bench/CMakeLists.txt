@@ -10,6 +10,17 @@ foreach(subject kernels protection)
   surefoot_private_runtime(surefoot-bench-${subject})
 endforeach()
 
+# Only ./dev bench installs these template libraries, which are slow to compile.
+find_path(SUREFOOT_VIENNACL viennacl/matrix.hpp)
+find_path(SUREFOOT_BOOST_COMPUTE boost/compute.hpp)
+if(SUREFOOT_VIENNACL AND SUREFOOT_BOOST_COMPUTE)
+  add_executable(surefoot-bench-programs EXCLUDE_FROM_ALL programs/boost_compute.cpp
+                 programs/viennacl.cpp)
+  target_link_libraries(surefoot-bench-programs PRIVATE surefoot_bench_harness)
+  target_compile_options(surefoot-bench-programs PRIVATE -O1 -w)
+  surefoot_private_runtime(surefoot-bench-programs)
+endif()
+
 file(GLOB subjects CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/science/*/bench/CMakeLists.txt)
 foreach(subject ${subjects})
   cmake_path(GET subject PARENT_PATH directory)

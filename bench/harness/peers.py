@@ -11,6 +11,9 @@ from pathlib import Path
 PYTHON_PACKAGES = {
     "numpy": ["numpy"],
     "pyopencl": ["pyopencl==2026.1.5 siphash24"],
+    "scipy": ["scipy"],
+    "mako": ["mako"],
+    "pyclesperanto": ["pyclesperanto==0.25.1"],
     "sasmodels": ["sasmodels==1.1.0"],
     "pyFAI": ["pyFAI==2026.5.0"],
     "openmm": ["OpenMM==8.6.1"],

@@ -102,8 +102,13 @@ def _borrowed_entries(lender: Subject, names: Collection[str]) -> list[Entry]:
 
 
 def entries_of(subject: Subject, build: Path) -> list[Entry]:
-    entries = _compiled_entries(build / "bin" / subject.program) if subject.program else []
-    entries += _python_entries(subject.folder)
+    entries = _python_entries(subject.folder)
+    if subject.program:
+        program = build / "bin" / subject.program
+        if entries and not program.exists():
+            print(f"bench: there is no {program}, so its jobs are left out", file=sys.stderr)
+        else:
+            entries = _compiled_entries(program) + entries
     for lender, names in subject.borrowed.items():
         entries += _borrowed_entries(find_subjects()[lender], names)
     return sorted(entries, key=lambda entry: not entry.job.in_mean)
