@@ -16,6 +16,8 @@ namespace {
 
 constexpr std::uint64_t largest_spare_total = std::uint64_t{128} << 20;
 constexpr std::size_t most_spare_blocks = 128;
+/// A spare block serves for a buffer that leaves this small a part of it unused.
+constexpr std::uint64_t most_excess_divisor = 8;
 constexpr std::uint64_t slab_size = std::uint64_t{16} << 20;
 constexpr std::uint64_t buffer_alignment = 128;
 
@@ -96,12 +98,13 @@ Result<HostMemory> SharedHeap::allocate_in_slab(std::uint64_t size, std::uint64_
 }
 
 Result<SharedHeap::Block> SharedHeap::reuse_or_map(std::uint64_t size, Contents contents) {
-  const auto newest = std::find_if(spare_.rbegin(), spare_.rend(),
-                                   [&](const Block& block) { return block.size == size; });
-  if (newest != spare_.rend()) {
-    Block block = std::move(*newest);
-    spare_.erase(std::next(newest).base());
-    spare_bytes_ -= size;
+  // Temporaries often have sizes that depend on the data.
+  const auto excess = [&](const Block& block) { return block.size - size; };  // It wraps if short.
+  const auto closest = std::ranges::min_element(spare_.rbegin(), spare_.rend(), {}, excess);
+  if (closest != spare_.rend() && excess(*closest) <= size / most_excess_divisor) {
+    Block block = std::move(*closest);
+    spare_.erase(std::next(closest).base());
+    spare_bytes_ -= block.size;
     if (contents == Contents::zeros) std::memset(block.mapping.get(), 0, size);
     return block;
   }
