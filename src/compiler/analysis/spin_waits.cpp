@@ -98,6 +98,11 @@ bool is_field(const Value* value, const AtomicCmpXchgInst& exchange, unsigned in
          field->getIndices()[0] == index;
 }
 
+bool asks_if_equal(const CmpInst& test) {
+  return is_contained({CmpInst::ICMP_EQ, CmpInst::FCMP_OEQ, CmpInst::FCMP_UEQ},
+                      test.getPredicate());
+}
+
 /// Whether `condition` has the value `outcome` whenever the exchange has succeeded.
 bool follows_from_success(const Value* condition, bool outcome, const AtomicCmpXchgInst& exchange) {
   const Value* left = nullptr;
@@ -110,9 +115,7 @@ bool follows_from_success(const Value* condition, bool outcome, const AtomicCmpX
   }
   const auto* test = dyn_cast<CmpInst>(condition);
   if (test == nullptr || !test->isEquality()) return outcome && is_field(condition, exchange, 1);
-  const bool asks_if_equal =
-      is_contained({CmpInst::ICMP_EQ, CmpInst::FCMP_OEQ, CmpInst::FCMP_UEQ}, test->getPredicate());
-  return asks_if_equal == outcome && any_of(seq(2U), [&](unsigned side) {
+  return asks_if_equal(*test) == outcome && any_of(seq(2U), [&](unsigned side) {
            return is_field(test->getOperand(side), exchange, 0) &&
                   without_bit_casts(test->getOperand(1 - side)) ==
                       without_bit_casts(exchange.getCompareOperand());
@@ -156,6 +159,31 @@ bool is_lock_free(const Loop& loop, const CanonicalCfg& cfg) {
   });
 }
 
+/// The float sum `while ((rest = xchg(p, xchg(p, 0) + rest)) != 0)`. Whichever lane is the first at
+/// the second exchange finds what the first exchange has left, and is done.
+bool is_sum_by_exchanges(const Loop& loop) {
+  if (loop.getNumBlocks() != 1) return false;
+  SmallVector<const AtomicRMWInst*, 2> exchanges;
+  for (const Instruction& instruction : *loop.getHeader()) {
+    if (!instruction.mayWriteToMemory()) continue;
+    const auto* update = dyn_cast<AtomicRMWInst>(&instruction);
+    if (update == nullptr || update->getOperation() != AtomicRMWInst::Xchg) return false;
+    exchanges.push_back(update);
+  }
+  const auto is_zero = [](const Value* value) {
+    return isa<Constant>(value) && cast<Constant>(value)->isNullValue();
+  };
+  const auto* branch = dyn_cast<BranchInst>(loop.getHeader()->getTerminator());
+  if (exchanges.size() != 2 || branch == nullptr || !branch->isConditional() ||
+      exchanges[0]->getPointerOperand() != exchanges[1]->getPointerOperand() ||
+      !is_zero(exchanges[0]->getValOperand()))
+    return false;
+  const auto* test = dyn_cast<CmpInst>(branch->getCondition());
+  return test != nullptr && test->isEquality() && is_zero(test->getOperand(1)) &&
+         without_bit_casts(test->getOperand(0)) == exchanges[1] &&
+         !loop.contains(branch->getSuccessor(asks_if_equal(*test) ? 0 : 1));
+}
+
 class SpinWaitFinder {
  public:
   SpinWaitFinder(Function& function, const CanonicalCfg& cfg, bool distinct_buffers)
@@ -174,7 +202,7 @@ class SpinWaitFinder {
   }
 
   [[nodiscard]] bool may_wait(const Loop& loop) const {
-    if (is_lock_free(loop, cfg_)) return false;
+    if (is_lock_free(loop, cfg_) || is_sum_by_exchanges(loop)) return false;
     const bool has_fence = any_of(
         loop.blocks(), [](const BasicBlock* block) { return any_of(*block, IsaPred<FenceInst>); });
     return any_of(exit_slice(loop), [&](const Instruction* read) {

@@ -67,6 +67,8 @@ TEST(SpinLocks, LockFreeLoopsStayVectorCode) {
            "seen;",
            "union { int i; float f; } old, sum; old.i = *at; for (;;) { sum.f = old.f + 0x1p-149f;"
            "int seen = atomic_cmpxchg(at, old.i, sum.i); if (seen == old.i) break; old.i = seen; }",
+           "float rest = 0x1p-149f; while ((rest = atomic_xchg((global float*)at,"
+           "atomic_xchg((global float*)at, 0.0f) + rest)) != 0) {}",
            "while (atomic_inc(others) < 64) atomic_inc(at);",
            "int slot = i % 3; while (atomic_cmpxchg(others + slot, 0, 1)) ++slot; atomic_inc(at);",
        }) {
