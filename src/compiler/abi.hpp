@@ -79,6 +79,10 @@ struct LaunchFacts {
   bool distinct_buffers = false;     ///< No two buffer arguments overlap.
   std::vector<ImageFormat> formats;  ///< Of the image arguments, in their order.
   std::vector<Sampler> samplers;     ///< Likewise.
+  bool as_written = false;           ///< Waves must lie along x, and no other width is to be timed.
+  std::array<bool, 3> is_long{};     ///< Whether a size that is not known would fill a few waves.
+  std::uint32_t most_lanes = max_lanes;  ///< Wider waves would be too few for the threads.
+  std::uint32_t lanes = 0;               ///< One of `CodeInfo::widths`, or 0 for an estimate.
   bool operator==(const LaunchFacts&) const = default;
 };
 
@@ -91,6 +95,10 @@ struct CodeInfo {
   std::uint16_t walks_columns = 0;
   std::uint64_t record_size = 0;
   std::uint64_t tables = 0;  ///< A bit for each argument that is read through an array of indices.
+  /// The code has exchanged this axis with x, and so must all that is in its `DispatchState`.
+  std::uint32_t lane_axis = 0;
+  /// The sum of the widths that may be the fastest, and are sure to give the same results.
+  std::uint32_t widths = 0;
 };
 
 }  // namespace surefoot::compiler

@@ -4,6 +4,7 @@
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
+#include <list>
 
 #include "compiler/frontend/front_end.hpp"
 #include "compiler/frontend/kernels.hpp"
@@ -42,23 +43,27 @@ class ParsedProgram final : public CompiledProgram {
         .is_used;
   }
 
-  Result<std::shared_ptr<const LoadedKernel>> code(const Kernel& kernel,
-                                                   const LaunchFacts& facts) override {
-    const auto bitcode = [&] { return isolate_kernel(*translation_.module, kernel.info.name); };
-    const std::scoped_lock lock(mutex_);
-    for (const Variant& variant : variants_) {
-      if (variant.kernel == &kernel && variant.facts == facts) return variant.code;
-    }
-    const auto compiling = lock_llvm();
-    auto code = cache_->get(kernel.info.name, bitcode(), facts, translation_.variables);
-    if (code) variants_.push_back({&kernel, facts, *code});
+  Result<std::shared_ptr<const LoadedKernel>> code(const Kernel& kernel, const LaunchFacts& facts,
+                                                   const Urgency& urgency) override {
+    Variant& variant = variant_for(kernel, facts);
+    const std::scoped_lock lock(variant.mutex);
+    if (variant.code) return variant.code;
+    const std::string bitcode = [&] {
+      const auto reading = lock_llvm();
+      return isolate_kernel(*translation_.module, kernel.info.name);
+    }();
+    auto code = cache_->get(kernel.info.name, bitcode, facts, translation_.variables, urgency);
+    if (code) variant.code = *code;
     return code;
   }
 
+  [[nodiscard]] const DiskCache& disk_cache() const override { return cache_->disk(); }
+
  private:
   struct Variant {
-    const Kernel* kernel;
+    const Kernel* kernel = nullptr;
     LaunchFacts facts;
+    std::mutex mutex;  // For `code`, and held while that is made.
     std::shared_ptr<const LoadedKernel> code;
   };
   struct WarpUse {
@@ -66,10 +71,22 @@ class ParsedProgram final : public CompiledProgram {
     LaunchFacts facts;
     bool is_used;
   };
+
+  Variant& variant_for(const Kernel& kernel, const LaunchFacts& facts) {
+    const std::scoped_lock lock(mutex_);
+    for (Variant& variant : variants_) {
+      if (variant.kernel == &kernel && variant.facts == facts) return variant;
+    }
+    Variant& added = variants_.emplace_back();
+    added.kernel = &kernel;
+    added.facts = facts;
+    return added;
+  }
+
   std::mutex mutex_;  // For `variants_` and `warp_uses_`, whose look-ups need not wait for LLVM.
   Translation translation_;
   std::shared_ptr<KernelCache> cache_;
-  std::vector<Variant> variants_;
+  std::list<Variant> variants_;
   std::vector<WarpUse> warp_uses_;
 };
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compiler/abi.hpp"
+#include "compiler/compiler_process.hpp"
 #include "compiler/options.hpp"
 #include "hal/analysis.hpp"
 #include "hal/program.hpp"
@@ -20,6 +21,7 @@ struct LoadedKernel {
   CodeInfo shape;
   std::string summary;  ///< How it was vectorised, or why not.
   std::shared_ptr<void> memory;
+  std::string key;  ///< The same in every process that has this code.
 };
 
 struct Kernel {
@@ -29,6 +31,8 @@ struct Kernel {
   bool flushes_denormals = false;  ///< The program was built with -cl-denorms-are-zero.
   unsigned warp_width = 0;         ///< As in `StandIn`.
 };
+
+class DiskCache;
 
 class CompiledProgram {
  public:
@@ -41,9 +45,14 @@ class CompiledProgram {
   /// the kernel does not see groups. It must then be given its groups all the same.
   [[nodiscard]] virtual bool uses_warps(const Kernel& kernel, const LaunchFacts& facts) = 0;
 
-  /// Compiles one of this program's kernels, unless a cache has the code.
+  /// Compiles one of this program's kernels, unless a cache has the code or another thread is at
+  /// it.
   virtual Result<std::shared_ptr<const LoadedKernel>> code(const Kernel& kernel,
-                                                           const LaunchFacts& facts) = 0;
+                                                           const LaunchFacts& facts,
+                                                           const Urgency& urgency = {}) = 0;
+
+  /// Where the code is cached. What is learnt about it may be kept there too.
+  [[nodiscard]] virtual const DiskCache& disk_cache() const = 0;
 };
 
 struct BuildResult {

@@ -1,6 +1,7 @@
 #include "compiler/kernel_cache.hpp"
 
-#include "compiler/images/handles.hpp"
+#include "compiler/llvm_lock.hpp"
+#include "compiler/message.hpp"
 #include "compiler/pipeline.hpp"
 #include "support/log.hpp"
 
@@ -9,40 +10,41 @@ namespace {
 
 constexpr std::size_t recent_kernels = 256;
 
-std::string key_of(const std::string& bitcode, const LaunchFacts& facts, const Options& options) {
-  const auto& [local, row_multiple, small, distinct_buffers, formats, samplers] = facts;
-  std::string bound;
-  for (const auto [order, type] : formats) bound += fmt::format(" f{}.{}", order, type);
-  for (const Sampler& sampler : samplers) bound += fmt::format(" s{}", images::bits_of(sampler));
-  return digest(fmt::format("{} {} {} {} {} {} {} {} {}{}", digest(bitcode), options.target.cpu,
-                            options.lanes, local[0], local[1], local[2], row_multiple, small,
-                            distinct_buffers, bound));
-}
-
 }  // namespace
 
 Result<std::shared_ptr<const LoadedKernel>> KernelCache::get(const std::string& name,
                                                              const std::string& bitcode,
                                                              const LaunchFacts& facts,
-                                                             const LoadedObject& variables) {
-  const std::string key = key_of(bitcode, facts, options_);
-  for (const auto& [known, code] : recent_) {
-    if (known == key) return code;
+                                                             const LoadedObject& variables,
+                                                             const Urgency& urgency) {
+  const std::string key =
+      digest(pack(digest(bitcode), std::string(options_.target.cpu), options_.lanes, facts));
+  std::unique_lock lock(mutex_);
+  for (const auto& code : recent_) {
+    if (code->key == key) return code;
   }
+  lock.unlock();
   std::optional<ObjectCode> object = disk_.find(key);
   const bool cached = object.has_value();
   if (!cached) {
-    Result<ObjectCode> compiled = compile_kernel(name, bitcode, facts, options_);
+    Result<ObjectCode> compiled = compile_kernel(name, bitcode, facts, options_, urgency);
     if (!compiled) return compiled.error().during("compiling {}", name);
     object = *std::move(compiled);
   }
-  auto code = load(*object, variables);
-  if (!code) return code.error().during("loading {}", name);
+  auto loaded = [&] {
+    const auto linking = lock_llvm();
+    return load(*object, variables);
+  }();
+  if (!loaded) return loaded.error().during("loading {}", name);
+  loaded->key = key;
+  auto code = std::make_shared<const LoadedKernel>(*std::move(loaded));
   if (!cached) disk_.store(key, *object);
-  log(LogLevel::info, "kernel {}: {}{}", name, object->summary, cached ? " (from the cache)" : "");
+  log(facts.lanes == 0 ? LogLevel::info : LogLevel::debug, "kernel {}: {}{}", name, object->summary,
+      cached ? " (from the cache)" : "");
   if (variables) return code;  // It is linked to one program's.
+  lock.lock();
   if (recent_.size() == recent_kernels) recent_.pop_front();
-  recent_.emplace_back(key, *code);
+  recent_.push_back(code);
   return code;
 }
 

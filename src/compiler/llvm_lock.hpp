@@ -4,10 +4,10 @@
 
 namespace surefoot::compiler {
 
-/// One thread at a time parses, analyses or compiles. Clang runs in a forked child, which must not
-/// inherit a lock of LLVM's that is held, and LLVM's crash recovery is process-wide.
-[[nodiscard]] inline std::unique_lock<std::mutex> lock_llvm() {
-  static std::mutex mutex;
+/// One thread at a time uses LLVM in this process. A compiler process is forked, and must not
+/// inherit a lock of LLVM's that is held.
+[[nodiscard]] inline std::unique_lock<std::recursive_mutex> lock_llvm() {
+  static std::recursive_mutex mutex;
   return std::unique_lock(mutex);
 }
 

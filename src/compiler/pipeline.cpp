@@ -13,6 +13,8 @@
 
 #include "compiler/codegen/target.hpp"
 #include "compiler/images/passes.hpp"
+#include "compiler/llvm_lock.hpp"
+#include "compiler/message.hpp"
 #include "compiler/vectorise/passes.hpp"
 #include "support/log.hpp"
 
@@ -35,6 +37,7 @@ constexpr std::array passes{
     Pass{"bind-images", bind_images},  // Only now does each call name its image and its sampler.
     Pass{"form-item", form_item},
     Pass{"simplify", simplify},
+    Pass{"choose-axis", choose_axis},
     Pass{"uniform-private", find_uniform_private},
     Pass{"choose-lanes", choose_lanes},
     Pass{"fit-warps", fit_waves_to_warps},
@@ -134,7 +137,8 @@ std::string_view missing_pass(const Pass& pass, const llvm::Function& function) 
 }
 
 /// A crash abandons the attempt's LLVM context, which nothing else uses.
-Result<ObjectCode> attempt(const std::string& bitcode, Compilation compilation) {
+Result<ObjectCode> attempt_here(const std::string& bitcode, Compilation compilation) {
+  const auto compiling = lock_llvm();
   Result<ObjectCode> result = internal_error("the compiler crashed");
   llvm::CrashRecoveryContext::Enable();
   llvm::CrashRecoveryContext().RunSafely([&] { result = run_passes(bitcode, compilation); });
@@ -142,15 +146,69 @@ Result<ObjectCode> attempt(const std::string& bitcode, Compilation compilation) 
   return result;
 }
 
+std::string answer_attempt(std::string_view request) {
+  std::string bitcode;
+  Options options;
+  Compilation compilation{options};
+  unpack(request, bitcode, compilation.facts, options.target, options.lanes);
+  const Result<ObjectCode> object = run_passes(bitcode, compilation);
+  if (object) return pack(true, object->shape, object->summary, object->elf);
+  return pack(false, object.error().fault, object.error().code, object.error().message);
+}
+
+Result<ObjectCode> object_from(std::string_view reply) {
+  bool is_compiled = false;
+  take_from(reply, is_compiled);
+  if (is_compiled) {
+    ObjectCode object;
+    unpack(reply, object.shape, object.summary, object.elf);
+    return object;
+  }
+  Error error;
+  unpack(reply, error.fault, error.code, error.message);
+  return error;
+}
+
+Result<ObjectCode> attempt(const std::string& bitcode, const LaunchFacts& facts,
+                           const Options& options, const Urgency& urgency) {
+  if (options.dump) return attempt_here(bitcode, {options, facts});
+  const auto time = options.lanes == 1 ? options.limits.time : options.limits.vector_time;
+  const auto outcome =
+      call_compiler_process(answer_attempt, pack(bitcode, facts, options.target, options.lanes),
+                            {options.limits.memory, time}, urgency);
+  if (!outcome) return attempt_here(bitcode, {options, facts});
+  switch (outcome->end) {
+    case os::CallEnd::returned:
+      return object_from(outcome->text);
+    case os::CallEnd::out_of_memory:
+      return internal_error(fmt::format("the kernel passes the compiler's memory limit of {} MiB",
+                                        outcome->memory_limit >> 20));
+    case os::CallEnd::out_of_time:
+      return internal_error(fmt::format("the kernel passes the compiler's time limit of {:g} s",
+                                        Seconds(time).count()));
+    case os::CallEnd::out_of_stack:
+      return internal_error("the kernel is too deep for the compiler's stack (ulimit -s)");
+    case os::CallEnd::killed:
+      return internal_error("the compiler was killed, perhaps for its memory");
+    case os::CallEnd::crashed:
+      break;
+  }
+  return internal_error("the compiler crashed" +
+                        (outcome->text.empty() ? "" : ": " + outcome->text));
+}
+
 }  // namespace
 
 Result<ObjectCode> compile_kernel(const std::string& name, const std::string& bitcode,
-                                  const LaunchFacts& facts, const Options& options) {
-  Result<ObjectCode> object = attempt(bitcode, Compilation{options, facts});
-  if (object || object.error().fault != Fault::internal || options.lanes == 1) return object;
+                                  const LaunchFacts& facts, const Options& options,
+                                  const Urgency& urgency) {
+  Result<ObjectCode> object = attempt(bitcode, facts, options, urgency);
+  // Where a width is asked for, there is other code already.
+  if (object || object.error().fault != Fault::internal || options.lanes == 1 || facts.lanes != 0)
+    return object;
   Options scalar = options;
   scalar.lanes = 1;
-  Result<ObjectCode> retried = attempt(bitcode, Compilation{scalar, facts});
+  Result<ObjectCode> retried = attempt(bitcode, facts, scalar, urgency);
   if (retried) {
     retried->summary = "scalar, because vectorising failed: " + object.error().message;
     log(LogLevel::warn, "kernel {} is {}", name, retried->summary);

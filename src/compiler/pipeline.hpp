@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "compiler/compiler_process.hpp"
 #include "compiler/object.hpp"
 #include "compiler/options.hpp"
 #include "support/error.hpp"
@@ -13,9 +14,11 @@ namespace surefoot::compiler {
 /// What inlining may add to one kernel.
 inline constexpr std::uint64_t most_inlined_instructions = 2'000'000;
 
-/// Compiles the bitcode of one kernel. If vectorising fails or crashes, the result is scalar.
+/// Compiles the bitcode of one kernel. If vectorising fails, crashes or passes a limit, the result
+/// is scalar.
 Result<ObjectCode> compile_kernel(const std::string& name, const std::string& bitcode,
-                                  const LaunchFacts& facts, const Options& options);
+                                  const LaunchFacts& facts, const Options& options,
+                                  const Urgency& urgency);
 
 /// Whether the kernel's result may depend on which items run in lock step.
 [[nodiscard]] bool needs_lock_step(const std::string& bitcode, const LaunchFacts& facts,

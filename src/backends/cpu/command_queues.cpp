@@ -24,6 +24,9 @@ void CommandQueues::submit(const Command& command, const Submission& how) {
   waiting.splice(waiting.end(), spare_, spare_.begin());
   busy_.insert(how.queue);
   advance();
+  const auto* launch = std::get_if<Launch>(&command);
+  if (launch != nullptr && !waiting.empty() && queues_[how.queue].running != &waiting.back())
+    foresee_(*launch);
 }
 
 Result<std::optional<Completion>> CommandQueues::take_completion() {

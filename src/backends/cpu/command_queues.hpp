@@ -16,10 +16,12 @@ class CommandQueues {
  public:
   /// It may be called for several queues at once. The completion names the queue.
   using Execute = std::function<Result<void>(const Command&, Completion&)>;
+  /// Gets each launch that cannot start when it is submitted.
+  using Foresee = std::function<void(const Launch&)>;
 
   /// Without an executor, each command runs inside `submit`.
-  CommandQueues(Execute execute, Executor* executor)
-      : execute_(std::move(execute)), executor_(executor) {}
+  CommandQueues(Execute execute, Foresee foresee, Executor* executor)
+      : execute_(std::move(execute)), foresee_(std::move(foresee)), executor_(executor) {}
 
   void submit(const Command& command, const Submission& how);
   Result<std::optional<Completion>> take_completion();
@@ -46,6 +48,7 @@ class CommandQueues {
   void finish(Queue& queue);
 
   Execute execute_;
+  Foresee foresee_;
   Executor* executor_;
   PerQueue<Queue> queues_;
   QueueSet busy_;

@@ -7,6 +7,7 @@
 
 #include "backends/cpu/command_queues.hpp"
 #include "backends/cpu/facts_cache.hpp"
+#include "backends/cpu/foresight.hpp"
 #include "backends/cpu/info/engine_device.hpp"
 #include "backends/cpu/launcher.hpp"
 #include "backends/cpu/queries.hpp"
@@ -24,7 +25,10 @@ class Engine final : public Backend {
         compiler_({target, settings.lanes, settings.cache_dir, {}}),
         facts_({target, settings.lanes, settings.cache_dir, {}}),
         pool_(device_.get<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS)),
-        queues_(std::bind_front(&Engine::execute_any, this), executor) {}
+        tuning_(1),
+        compiling_(pool_.size() - 1),
+        queues_(std::bind_front(&Engine::execute_any, this),
+                std::bind_front(&Engine::compile_ahead, this), executor) {}
 
   [[nodiscard]] const DeviceInfo& device() const override { return device_; }
 
@@ -50,11 +54,12 @@ class Engine final : public Backend {
   struct ProgramState {
     std::shared_ptr<compiler::CompiledProgram> compiled;
     PerQueue<std::unordered_map<std::string, KernelState>> kernels;
+    Foresight foresight;
   };
 
   /// What one queue's launches use.
   struct Launching {
-    explicit Launching(ThreadPool& pool) : launcher(pool) {}
+    Launching(ThreadPool& pool, BackgroundJobs& tuning) : launcher(pool, tuning) {}
     Launcher launcher;
     std::vector<std::span<std::byte>> memory;  ///< Kept between launches to spare an allocation.
   };
@@ -73,8 +78,8 @@ class Engine final : public Backend {
     completion.build = std::move(built.report);
     if (!built.program) return {};
     const std::scoped_lock lock(mutex_);
-    programs_[build.program] =
-        std::make_shared<ProgramState>(ProgramState{std::move(built.program), {}});
+    programs_[build.program] = std::make_shared<ProgramState>();
+    programs_[build.program]->compiled = std::move(built.program);
     return {};
   }
 
@@ -139,24 +144,33 @@ class Engine final : public Backend {
 
   Result<void> execute(const Launch& launch, Completion& completion) {
     auto& launching = launching_[completion.queue];
-    auto& [launcher, memory] = launching ? *launching : launching.emplace(pool_);
+    auto& [launcher, memory] = launching ? *launching : launching.emplace(pool_, tuning_);
     const auto program = look_up(launch, memory);
     if (!program) {
       return Error{Fault::caller, CL_INVALID_PROGRAM_EXECUTABLE, "its program is not built"};
     }
     KernelState& state = program->kernels[completion.queue][launch.kernel];
     if (state.kernel == nullptr) {
-      state.program = program->compiled.get();
+      state.program = program->compiled;
       state.kernel = state.program->find(launch.kernel);
     }
     if (state.kernel == nullptr) {
       return Error{Fault::caller, CL_INVALID_KERNEL_NAME, "its program has no such kernel"};
     }
     SUREFOOT_TRY(launcher.prepare(state, launch, memory));
-    note_tables(launch, memory, launcher.large_tables(state));
+    note_tables(launch, memory, launcher.large_tables());
     if (completion.start_ns != 0) completion.start_ns = now_ns();  // Compiling is not running.
-    completion.printed = launcher.run(state);
+    completion.printed = launcher.run();
     return {};
+  }
+
+  void compile_ahead(const Launch& launch) {
+    std::unique_lock lock(mutex_);
+    const auto found = programs_.find(launch.program);
+    if (found == programs_.end()) return;
+    const std::shared_ptr<ProgramState> program = found->second;
+    lock.unlock();
+    program->foresight.compile_ahead(program->compiled, launch, pool_.size(), compiling_);
   }
 
   /// Returns a launch's program, or null, and leaves in `memory` what each argument names.
@@ -192,6 +206,8 @@ class Engine final : public Backend {
   compiler::Compiler compiler_;
   FactsCache facts_;
   ThreadPool pool_;
+  BackgroundJobs tuning_;
+  BackgroundJobs compiling_;
   PerQueue<std::optional<Launching>> launching_;
   std::mutex mutex_;  // For the next three.
   std::unordered_map<ProgramId, std::shared_ptr<ProgramState>> programs_;

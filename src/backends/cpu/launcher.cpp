@@ -9,6 +9,7 @@
 #include "backends/cpu/local_size.hpp"
 #include "platform/cpu.hpp"
 #include "platform/machine.hpp"
+#include "platform/thread_time.hpp"
 #include "support/clock.hpp"
 
 namespace surefoot::engine {
@@ -28,6 +29,11 @@ constexpr std::uint64_t most_kept_scratch = std::uint64_t{64} << 20;
 /// A launch that is over this soon gains nothing from other threads.
 constexpr std::uint64_t alone_ns = 8'000;
 constexpr double shortest_chunk_ns = 2'000;
+/// In a trial of widths, so much of each chunk is timed with either.
+constexpr double probe_ns = 100'000;
+/// Rows up to this length have code of their own, which may run its waves along another axis.
+constexpr std::uint64_t longest_short_row = 7;
+constexpr std::uint64_t shortest_long_row = 32;
 
 bool are_distinct(ArgumentMemory memory) {
   for (std::size_t i = 0; i < memory.size(); ++i) {
@@ -41,12 +47,15 @@ bool are_distinct(ArgumentMemory memory) {
   return true;
 }
 
-bool is_small(const Grid& grid, ArgumentMemory memory) {
+bool is_small(const Launch& launch) {
+  const Grid& grid = launch.grid;
   constexpr std::uint64_t limit = compiler::small_limit;
   for (unsigned axis = 0; axis < 3; ++axis) {
     if (grid.global[axis] >= limit || grid.offset[axis] >= limit - grid.global[axis]) return false;
   }
-  return std::ranges::all_of(memory, [](auto bytes) { return bytes.size() < limit; });
+  return std::ranges::all_of(launch.arguments, [](const Argument& argument) {
+    return memory_of(argument).value_or(BufferArgument{}).size < limit;
+  });
 }
 
 std::uint64_t large_among(ArgumentMemory memory) {
@@ -69,11 +78,38 @@ Sizes local_size_of(const compiler::Kernel& kernel, const Grid& grid, unsigned t
   return choose_local_size(grid.global, threads, kernel.warp_width);
 }
 
-/// A wave, or a tile if the next rows will use the same cache lines and there are tiles enough.
-Sizes unit_for(const compiler::CodeInfo& shape, const Grid& grid, unsigned threads) {
-  const Sizes tile{std::max(shape.lanes, 32U), 16, 1};
-  const std::uint64_t tiles = (grid.global[0] / tile[0]) * (grid.global[1] / tile[1]);
-  return shape.walks_columns != 0 && tiles >= 16 * threads ? tile : Sizes{shape.lanes, 1, 1};
+/// A wave, or a tile if the next rows will use the same cache lines and there are tiles enough. It
+/// spans each axis whose size the code knows. The sizes are in the order of the code's axes.
+Sizes unit_for(unsigned lanes, bool walks_columns, const Sizes& global, const Sizes& known,
+               unsigned threads) {
+  const Sizes tile{std::max(lanes, 32U), 16, 1};
+  const std::uint64_t tiles = (global[0] / tile[0]) * (global[1] / tile[1]);
+  Sizes unit = walks_columns && tiles >= 16 * threads ? tile : Sizes{lanes, 1, 1};
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    if (known[axis] != 0) unit[axis] = known[axis];
+  }
+  return unit;
+}
+
+/// Programs for CPUs often launch one item for each core, and each should get one.
+LaunchFacts facts_without_groups(const Sizes& global, unsigned threads) {
+  LaunchFacts facts;
+  double items = 1;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    facts.local_size[axis] = global[axis] == 1 ? 1 : 0;
+    items *= static_cast<double>(global[axis]);
+  }
+  if (items < 4 * threads) {
+    facts.local_size[0] = 0;
+    facts.most_lanes = 1;
+    return facts;
+  }
+  if (items < 16 * threads) facts.most_lanes = 8;
+  facts.is_long = {false, global[1] >= shortest_long_row, global[2] >= shortest_long_row};
+  facts.row_multiple = multiple_of(global[0]);
+  if (global[0] <= longest_short_row && items >= 64 * threads)
+    facts.row_multiple = facts.local_size[0] = global[0];
+  return facts;
 }
 
 LaunchFacts facts_for_groups(KernelState& state, const Sizes& local) {
@@ -116,7 +152,41 @@ Error bad_argument(const KernelInfo& kernel, std::size_t index) {
                     "argument {} of {} is of the wrong kind or size", index, kernel.name);
 }
 
+Result<KernelState::Variant*> variant_for(KernelState& state, const LaunchFacts& facts) {
+  auto& variants = state.variants;
+  const auto known = std::ranges::find_if(
+      variants, [&](const KernelState::Variant& one) { return one.tuner.facts() == facts; });
+  if (known != variants.end()) {
+    variants.splice(variants.begin(), variants, known);
+  } else {
+    auto code = state.program->code(*state.kernel, facts);
+    SUREFOOT_TRY(code);
+    variants.push_front({Tuner(state.program, *state.kernel, facts, *std::move(code))});
+  }
+  return &variants.front();
+}
+
 }  // namespace
+
+LaunchPlan plan_launch(KernelState& state, const Launch& launch, bool distinct_buffers,
+                       unsigned threads) {
+  const compiler::Kernel& kernel = *state.kernel;
+  const Grid& grid = launch.grid;
+  const bool small = is_small(launch);
+  const auto if_flat = [&](unsigned axis) { return grid.global[axis] == 1 ? 1U : 0U; };
+  LaunchPlan plan{{{if_flat(0), if_flat(1), if_flat(2)}, 1, small, distinct_buffers}};
+  if (grid.part || kernel.sees_groups || state.program->uses_warps(kernel, plan.facts)) {
+    plan.group = local_size_of(kernel, grid, threads);
+    plan.facts = facts_for_groups(state, *plan.group);
+  } else {
+    plan.facts = facts_without_groups(grid.global, threads);
+  }
+  plan.facts.small = small;
+  plan.facts.distinct_buffers = distinct_buffers;
+  plan.facts.as_written = grid.part.has_value();
+  add_image_facts(launch, plan.facts);
+  return plan;
+}
 
 Result<void> Launcher::Block::reserve(std::uint64_t bytes) {
   if (memory && bytes <= size) return {};
@@ -134,41 +204,38 @@ Result<void> Launcher::prepare(KernelState& state, const Launch& launch, Argumen
   if (std::ranges::count(grid.global, 0) != 0) return {};
   SUREFOOT_TRY(pack_arguments(kernel.info, launch, memory));
 
-  const bool small = is_small(grid, memory);
-  const bool distinct_buffers = are_distinct(memory);
-  const auto if_flat = [&](unsigned axis) { return grid.global[axis] == 1 ? 1U : 0U; };
-  LaunchFacts facts{{if_flat(0), if_flat(1), if_flat(2)}, 1, small, distinct_buffers};
-  units_are_groups_ = grid.part || kernel.sees_groups || state.program->uses_warps(kernel, facts);
-  flush_denormals_ = kernel.flushes_denormals;
-  if (units_are_groups_) {
-    work_.local_size = local_size_of(kernel, grid, pool_.size());
-    facts = facts_for_groups(state, work_.local_size);
-  } else {
-    facts = {{if_flat(0), if_flat(1), 1}, multiple_of(grid.global[0])};
-  }
-  facts.small = small;
-  facts.distinct_buffers = distinct_buffers;
-  add_image_facts(launch, facts);
-  if (!state.code || state.facts != facts) {
-    auto code = state.program->code(kernel, facts);
-    SUREFOOT_TRY(code);
-    state.code = *std::move(code);
-    state.facts = facts;
-  }
+  const LaunchPlan plan = plan_launch(state, launch, are_distinct(memory), pool_.size());
+  const auto variant = variant_for(state, plan.facts);
+  SUREFOOT_TRY(variant);
+  variant_ = *variant;
+  const compiler::CodeInfo& shape = variant_->tuner.best().shape;
+  const compiler::LoadedKernel* rival = variant_->tuner.rival();
+  const auto in_codes_order = [&](const auto& given) {
+    Sizes sizes{given[0], given[1], given[2]};
+    std::swap(sizes[0], sizes[shape.lane_axis]);
+    return sizes;
+  };
 
-  if (!units_are_groups_) work_.local_size = unit_for(state.code->shape, grid, pool_.size());
+  units_are_groups_ = plan.group.has_value();
+  flush_denormals_ = kernel.flushes_denormals;
   work_.large_buffers = large_among(memory);
   work_.dimensions = grid.dimensions;
-  work_.offset = grid.offset;
-  work_.global_size = grid.global;
+  work_.offset = in_codes_order(grid.offset);
+  work_.global_size = in_codes_order(grid.global);
+  work_.local_size =
+      plan.group ? in_codes_order(*plan.group)
+                 : unit_for(std::max(shape.lanes, rival != nullptr ? rival->shape.lanes : 1),
+                            shape.walks_columns != 0, work_.global_size,
+                            in_codes_order(plan.facts.local_size), pool_.size());
   std::uint64_t units = 1;
   for (unsigned axis = 0; axis < 3; ++axis) {
-    work_.group_count[axis] = (grid.global[axis] - 1) / work_.local_size[axis] + 1;
+    work_.group_count[axis] = (work_.global_size[axis] - 1) / work_.local_size[axis] + 1;
     if (__builtin_mul_overflow(units, work_.group_count[axis], &units)) {
       return Error{Fault::caller, CL_INVALID_GLOBAL_WORK_SIZE, "the grid has over 2^64 groups"};
     }
   }
-  SUREFOOT_TRY(reserve_scratch(state.code->shape));
+  SUREFOOT_TRY(reserve_scratch(shape));
+  if (rival != nullptr && !reserve_scratch(rival->shape)) variant_->tuner.give_up();
   const GroupRange part = grid.part.value_or(GroupRange{0, units});
   first_unit_ = std::min(part.begin, units);
   units_ = std::clamp(part.end, first_unit_, units) - first_unit_;
@@ -250,12 +317,11 @@ Result<void> Launcher::reserve_scratch(const compiler::CodeInfo& shape) {
   return {};
 }
 
-std::string Launcher::run(KernelState& state) {
+std::string Launcher::run() {
   if (units_ == 0) return {};
-  const compiler::EntryPoint entry = state.code->entry;
   const auto& [x, y, z] = work_.local_size;
   const auto unit_items = static_cast<double>(x * y * z);
-  const double unit_ns = state.ns_per_item * unit_items;
+  const double unit_ns = variant_->ns_per_item * unit_items;
   const std::uint64_t start = now_ns();
   std::uint64_t done = 0;
   std::uint64_t elapsed = 0;
@@ -264,7 +330,7 @@ std::string Launcher::run(KernelState& state) {
   if (units_ == 1 || (unit_ns >= 0 && unit_ns * static_cast<double>(units_) < alone_ns)) {
     for (std::uint64_t step = units_ / 16 + 1; done < units_ && elapsed < 2 * alone_ns; step *= 4) {
       const std::uint64_t last = std::min(units_, done + step);
-      run_units(entry, 0, done, last);
+      run_chunk(0, done, last);
       done = last;
       elapsed = now_ns() - start;
     }
@@ -277,17 +343,44 @@ std::string Launcher::run(KernelState& state) {
     pool_.share(done, units_, static_cast<std::uint64_t>(grain) + 1,
                 [&](unsigned thread, std::uint64_t first, std::uint64_t last) {
                   const std::uint64_t before = thread == 0 ? now_ns() : 0;
-                  run_units(entry, thread, first, last);
+                  run_chunk(thread, first, last);
                   if (thread != 0) return;
                   elapsed += now_ns() - before;
                   own_units += last - first;
                 });
     done = own_units;
   }
-  if (done != 0)
-    state.ns_per_item = static_cast<double>(elapsed) / static_cast<double>(done) / unit_items;
+  if (done != 0) {
+    const double measured = static_cast<double>(elapsed) / static_cast<double>(done);
+    variant_->ns_per_item = measured / unit_items;
+    variant_->tuner.note_launch(measured * static_cast<double>(units_), tuning_);
+  }
   if (scratch_.front().size > most_kept_scratch) scratch_.clear();
   return printed_.take();
+}
+
+void Launcher::run_chunk(unsigned thread, std::uint64_t first, std::uint64_t last) {
+  Tuner& tuner = variant_->tuner;
+  if (tuner.rival() != nullptr) {
+    const auto& [x, y, z] = work_.local_size;
+    const auto unit_items = static_cast<double>(x * y * z);
+    const double wanted = probe_ns / std::max(variant_->ns_per_item * unit_items, 1.0);
+    const std::uint64_t probe = std::max<std::uint64_t>(
+        std::min(static_cast<std::uint64_t>(wanted), (last - first) / 2), 1);
+    const unsigned first_side = tuner.trial().side_for(first);
+    WidthTrial timed;
+    for (const unsigned side : {first_side, 1 - first_side}) {
+      if (first == last) break;
+      const std::uint64_t start = os::thread_time_ns();
+      run_units((side == 0 ? &tuner.best() : tuner.rival())->entry, thread, first, first + probe);
+      timed.sides[side] = {static_cast<double>(os::thread_time_ns() - start),
+                           static_cast<double>(probe) * unit_items, 1};
+      first += probe;
+    }
+    const std::scoped_lock lock(trial_mutex_);
+    tuner.trial().add(timed);
+  }
+  run_units(tuner.best().entry, thread, first, last);
 }
 
 void Launcher::run_units(compiler::EntryPoint entry, unsigned thread, std::uint64_t first,
@@ -298,7 +391,7 @@ void Launcher::run_units(compiler::EntryPoint entry, unsigned thread, std::uint6
   last += first_unit_;
   compiler::DispatchState work = work_;
   const Sizes& count = work_.group_count;
-  const bool are_tiles = !units_are_groups_ && work_.local_size[1] > 1;
+  const bool are_tiles = !units_are_groups_ && work_.local_size[1] > 1 && count[1] > 1;
   Sizes& unit = work.group;
   unit = {first % count[0], first / count[0] % count[1], first / count[0] / count[1]};
   while (first < last) {

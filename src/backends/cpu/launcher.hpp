@@ -1,9 +1,12 @@
 #pragma once
 
+#include <list>
+#include <mutex>
 #include <span>
 #include <vector>
 
 #include "backends/cpu/thread_pool.hpp"
+#include "backends/cpu/tuner.hpp"
 #include "compiler/builtins/print_buffer.hpp"
 #include "compiler/compiler.hpp"
 #include "hal/command.hpp"
@@ -12,17 +15,29 @@ namespace surefoot::engine {
 
 /// A kernel, with what its earlier launches have shown.
 struct KernelState {
-  compiler::CompiledProgram* program = nullptr;
+  struct Variant {
+    Tuner tuner;
+    double ns_per_item = -1;  ///< On one thread. Negative if not known.
+  };
+  std::shared_ptr<compiler::CompiledProgram> program;
   const compiler::Kernel* kernel = nullptr;
-  compiler::LaunchFacts facts;  ///< Those of `code`.
-  std::shared_ptr<const compiler::LoadedKernel> code;
+  std::list<Variant> variants;                 ///< The one that was used last is first.
   std::vector<compiler::Sizes> special_sizes;  ///< The local sizes that have code of their own.
-  double ns_per_item = -1;                     ///< On one thread. Negative if not known.
 };
+
+/// What decides the code of a launch.
+struct LaunchPlan {
+  compiler::LaunchFacts facts;
+  std::optional<compiler::Sizes> group;  ///< Nothing if the kernel cannot tell how it is grouped.
+};
+
+/// For a grid that is not empty.
+LaunchPlan plan_launch(KernelState& state, const Launch& launch, bool distinct_buffers,
+                       unsigned threads);
 
 class Launcher {
  public:
-  explicit Launcher(ThreadPool& pool) : pool_(pool) {}
+  Launcher(ThreadPool& pool, BackgroundJobs& tuning) : pool_(pool), tuning_(tuning) {}
 
   /// Compiles the kernel for such a launch, if that has not been done. `memory` holds the bytes
   /// that each argument names, and is empty for those that are no buffers.
@@ -30,12 +45,12 @@ class Launcher {
                        std::span<const std::span<std::byte>> memory);
 
   /// A bit for each argument of that launch which is large, and is read all over.
-  [[nodiscard]] std::uint64_t large_tables(const KernelState& state) const {
-    return units_ != 0 ? work_.large_buffers & state.code->shape.tables : 0;
+  [[nodiscard]] std::uint64_t large_tables() const {
+    return units_ != 0 ? work_.large_buffers & variant_->tuner.best().shape.tables : 0;
   }
 
   /// Runs the launch that was prepared last, and returns what it printed.
-  std::string run(KernelState& state);
+  std::string run();
 
  private:
   struct Block {
@@ -47,10 +62,14 @@ class Launcher {
   Result<void> pack_arguments(const KernelInfo& kernel, const Launch& launch,
                               std::span<const std::span<std::byte>> memory);
   Result<void> reserve_scratch(const compiler::CodeInfo& shape);
+  void run_chunk(unsigned thread, std::uint64_t first, std::uint64_t last);
   void run_units(compiler::EntryPoint entry, unsigned thread, std::uint64_t first,
                  std::uint64_t last);
 
   ThreadPool& pool_;
+  BackgroundJobs& tuning_;
+  KernelState::Variant* variant_ = nullptr;
+  std::mutex trial_mutex_;
   bool flush_denormals_ = false;
   builtins::PrintBuffer printed_;
   Block arguments_;

@@ -13,8 +13,12 @@ namespace {
 
 constexpr std::uint32_t open_flag = 1U << 31;
 constexpr std::uint64_t spin_ns = 50'000;
-/// A chunk is this small a part of a thread's fair share of what is left.
-constexpr std::uint64_t chunks_per_share = 8;
+/// A chunk is this small a part of what is left of a thread's slice.
+constexpr std::uint64_t chunks_per_slice = 6;
+
+std::uint64_t chunk_size(std::uint64_t left, std::uint64_t grain) {
+  return std::min(left, std::max(grain, left / chunks_per_slice));
+}
 
 void wait_for_change(const std::atomic<std::uint32_t>& word, std::uint32_t seen,
                      std::atomic<std::uint32_t>& sleepers) {
@@ -42,7 +46,7 @@ void ThreadPool::run(std::uint64_t begin, const Task& task) {
   if (begin == task.end) return;
   if (size_ == 1 || task.end - begin <= task.grain) return task.call(task.body, 0, begin, task.end);
   while (is_taken_.exchange(true, std::memory_order_acquire)) {
-    const std::uint64_t last = begin + chunk_size(task, begin);
+    const std::uint64_t last = begin + chunk_size((task.end - begin - 1) / size_ + 1, task.grain);
     task.call(task.body, 0, begin, last);
     if (last == task.end) return;
     begin = last;
@@ -51,15 +55,15 @@ void ThreadPool::run(std::uint64_t begin, const Task& task) {
   is_taken_.store(false, std::memory_order_release);
 }
 
-std::uint64_t ThreadPool::chunk_size(const Task& task, std::uint64_t first) const {
-  const std::uint64_t left = task.end - first;
-  return std::min(left, std::max(task.grain, left / size_ / chunks_per_share));
-}
-
 void ThreadPool::run_on_all(std::uint64_t begin, const Task& task) {
   start_workers();
   task_ = task;
-  next_.store(begin, std::memory_order_relaxed);
+  const std::uint64_t share = (task.end - begin) / size_;
+  const std::uint64_t longer_slices = (task.end - begin) % size_;
+  for (unsigned thread = 0; thread < size_; ++thread) {
+    slices_[thread].next.store(begin, std::memory_order_relaxed);
+    slices_[thread].end = begin += share + (thread < longer_slices ? 1 : 0);
+  }
   inside_.store(open_flag, std::memory_order_release);
   ++round_;
   if (sleepers_ != 0) os::futex_wake_all(round_);
@@ -98,12 +102,16 @@ void ThreadPool::work(unsigned thread) {
 
 void ThreadPool::take_chunks(unsigned thread) {
   const Task task = task_;
-  std::uint64_t first = next_.load(std::memory_order_relaxed);
-  while (first < task.end) {
-    const std::uint64_t size = chunk_size(task, first);
-    if (next_.compare_exchange_weak(first, first + size, std::memory_order_relaxed)) {
-      task.call(task.body, thread, first, first + size);
-      first = next_.load(std::memory_order_relaxed);
+  const unsigned size = size_;
+  for (unsigned turn = 0; turn < size; ++turn) {
+    Slice& slice = slices_[(thread + turn) % size];
+    std::uint64_t first = slice.next.load(std::memory_order_relaxed);
+    while (first < slice.end) {
+      const std::uint64_t last = first + chunk_size(slice.end - first, task.grain);
+      if (slice.next.compare_exchange_weak(first, last, std::memory_order_relaxed)) {
+        task.call(task.body, thread, first, last);
+        first = slice.next.load(std::memory_order_relaxed);
+      }
     }
   }
 }

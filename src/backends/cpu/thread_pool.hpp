@@ -8,11 +8,13 @@
 namespace surefoot::engine {
 
 /// Shares a range of numbered units among threads, in chunks that shrink as the range runs out.
-/// Its threads start when first needed, and sleep soon after each task.
+/// Each thread starts on the same slice of every range, whose data its cache may still hold, and
+/// then helps with the others'. The caller takes chunks in rising order, so a unit may wait for an
+/// earlier. Its threads start when first needed, and sleep soon after each task.
 class ThreadPool {
  public:
   /// The calling thread counts as one, and has the number 0.
-  explicit ThreadPool(unsigned threads) : size_(threads) {}
+  explicit ThreadPool(unsigned threads) : size_(threads), slices_(threads) {}
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool();
@@ -20,7 +22,7 @@ class ThreadPool {
   [[nodiscard]] unsigned size() const { return size_; }
 
   /// Calls `body(thread, first, last)` on chunks that cover [begin, end) once, and returns when all
-  /// are done. Only the last chunk has fewer than `grain` units. A caller that finds the pool taken
+  /// are done. Only the last of a slice has under `grain` units. A caller that finds the pool taken
   /// works alone until it is free.
   template <typename Body>
   void share(std::uint64_t begin, std::uint64_t end, std::uint64_t grain, const Body& body) {
@@ -39,9 +41,13 @@ class ThreadPool {
     std::uint64_t grain;
   };
 
+  struct alignas(64) Slice {
+    std::atomic<std::uint64_t> next{0};
+    std::uint64_t end = 0;
+  };
+
   void run(std::uint64_t begin, const Task& task);
   void run_on_all(std::uint64_t begin, const Task& task);
-  [[nodiscard]] std::uint64_t chunk_size(const Task& task, std::uint64_t first) const;
   void start_workers();
   void work(unsigned thread);
   void take_chunks(unsigned thread);
@@ -50,6 +56,7 @@ class ThreadPool {
   std::atomic<bool> is_taken_{false};
   std::vector<std::thread> workers_;
   Task task_{};
+  std::vector<Slice> slices_;
   std::atomic<bool> stopping_{false};
 
   /// Counts the tasks. Workers wait for it to change.
@@ -58,7 +65,6 @@ class ThreadPool {
   /// Whether the task is open, and how many workers are in it. One that is late is not waited for.
   alignas(64) std::atomic<std::uint32_t> inside_{0};
   std::atomic<std::uint32_t> caller_sleeps_{0};
-  alignas(64) std::atomic<std::uint64_t> next_{0};
 };
 
 }  // namespace surefoot::engine

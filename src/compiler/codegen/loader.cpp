@@ -58,14 +58,13 @@ Result<LoadedObject> load_variables(const std::string& elf) {
   return add_object(elf, nullptr);
 }
 
-Result<std::shared_ptr<const LoadedKernel>> load(const ObjectCode& object,
-                                                 const LoadedObject& variables) {
+Result<LoadedKernel> load(const ObjectCode& object, const LoadedObject& variables) {
   auto loaded = add_object(object.elf, variables);
   SUREFOOT_TRY(loaded);
   auto entry = linker().session.lookup({loaded->get()}, entry_name);
   if (!entry) return load_error(toString(entry.takeError()) + ": " + linker().problem);
-  return std::make_shared<const LoadedKernel>(LoadedKernel{
-      entry->getAddress().toPtr<EntryPoint>(), object.shape, object.summary, *std::move(loaded)});
+  return LoadedKernel{entry->getAddress().toPtr<EntryPoint>(), object.shape, object.summary,
+                      *std::move(loaded)};
 }
 
 }  // namespace surefoot::compiler

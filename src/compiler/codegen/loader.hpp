@@ -19,7 +19,6 @@ Result<LoadedObject> load_variables(const std::string& elf);
 
 /// Links a kernel into this process. It can reach the built-ins' host functions and `variables`,
 /// which may be null, and nothing else.
-Result<std::shared_ptr<const LoadedKernel>> load(const ObjectCode& object,
-                                                 const LoadedObject& variables);
+Result<LoadedKernel> load(const ObjectCode& object, const LoadedObject& variables);
 
 }  // namespace surefoot::compiler

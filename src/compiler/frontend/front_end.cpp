@@ -68,8 +68,9 @@ ParsedUnit parse(const SourceUnit& unit, const std::vector<std::string>& argumen
   return lenient;
 }
 
-ParsedUnit parse_as(const StandIn& stand_in, const SourceUnit& unit,
-                    std::vector<std::string> arguments, llvm::LLVMContext& context) {
+/// Needs a unit whose options are valid.
+ParsedUnit parse_as(const SourceUnit& unit, const StandIn& stand_in, llvm::LLVMContext& context) {
+  std::vector<std::string> arguments = *clang_arguments(unit.options);
   if (stand_in.single_precision_constants) arguments.emplace_back("-cl-single-precision-constant");
   // `asm` is a keyword for some vendors, and for the others a name that programs may use.
   if (!stand_in.inline_ptx) {
@@ -112,11 +113,8 @@ Result<void> translate_into(Translation& result, const ProgramSource& source,
       width != 0 && (!std::has_single_bit(width) || width > max_lanes))
     return failure(fmt::format("the engine cannot stand in for warps of {} items", width));
   for (const SourceUnit& unit : source.units) {
-    const auto arguments = clang_arguments(unit.options);
-    SUREFOOT_TRY(arguments);
-    ParsedUnit parsed = parse_within_limits(unit, *result.context, [&] {
-      return parse_as(source.stand_in, unit, *arguments, *result.context);
-    });
+    SUREFOOT_TRY(clang_arguments(unit.options));
+    ParsedUnit parsed = parse_within_limits(parse_as, unit, source.stand_in, *result.context);
     result.log += parsed.log;
     result.read_files |= parsed.read_files;
     if (!parsed.module) return failure();

@@ -6,11 +6,11 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
 
+#include "compiler/compiler_process.hpp"
 #include "compiler/frontend/kernels.hpp"
+#include "compiler/message.hpp"
 #include "compiler/pipeline.hpp"
 #include "compiler/workgroup/work_item.hpp"
-#include "platform/child_call.hpp"
-#include "platform/machine.hpp"
 
 namespace surefoot::compiler {
 namespace {
@@ -19,36 +19,36 @@ namespace {
 constexpr std::uint64_t base_parse_memory = std::uint64_t{1} << 30;
 /// For tables, whose syntax trees are much larger than their text.
 constexpr std::uint64_t parse_memory_per_byte = 128;
+constexpr std::chrono::minutes parse_time{10};
 constexpr std::uint64_t most_initialised_bytes = std::uint64_t{256} << 20;
 
-/// "READ_FILES LOG_SIZE\n", the log, and the bitcode if there is a module.
-std::string serialise(const ParsedUnit& parsed) {
-  std::string bytes = fmt::format("{:d} {}\n{}", parsed.read_files, parsed.log.size(), parsed.log);
-  llvm::raw_string_ostream stream(bytes);
+std::string answer_parse(std::string_view request) {
+  Parser parse = nullptr;
+  SourceUnit unit;
+  StandIn stand_in;
+  bool discards_names = false;
+  unpack(request, parse, unit, stand_in, discards_names);
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(discards_names);
+  const ParsedUnit parsed = parse(unit, stand_in, context);
+  std::string bitcode;
+  llvm::raw_string_ostream stream(bitcode);
   if (parsed.module) llvm::WriteBitcodeToFile(*parsed.module, stream, true);
-  return bytes;
+  return pack(parsed.read_files, parsed.log, bitcode);
 }
 
-ParsedUnit deserialise(llvm::StringRef bytes, llvm::LLVMContext& context) {
-  const auto [header, rest] = bytes.split('\n');
-  std::size_t log_size = 0;
-  header.drop_front(2).getAsInteger(10, log_size);
-  ParsedUnit parsed{nullptr, rest.take_front(log_size).str(), header.starts_with('1')};
-  if (rest.size() == log_size) return parsed;
-  auto module = llvm::parseBitcodeFile({rest.drop_front(log_size), "program"}, context);
+ParsedUnit parsed_from(std::string_view reply, llvm::LLVMContext& context) {
+  ParsedUnit parsed;
+  std::string bitcode;
+  unpack(reply, parsed.read_files, parsed.log, bitcode);
+  if (bitcode.empty()) return parsed;
+  auto module = llvm::parseBitcodeFile({bitcode, "program"}, context);
   if (module) {
     parsed.module = std::move(*module);
   } else {
     parsed.log += fmt::format("error: Clang made invalid IR: {}\n", toString(module.takeError()));
   }
   return parsed;
-}
-
-void report_llvm_failures_to_caller() {
-  llvm::install_bad_alloc_error_handler(
-      [](void*, const char*, bool) { os::end_child_call(os::CallEnd::out_of_memory); });
-  llvm::install_fatal_error_handler(
-      [](void*, const char* reason, bool) { os::end_child_call(os::CallEnd::crashed, reason); });
 }
 
 std::string why_it_failed(const os::CallOutcome& outcome) {
@@ -62,6 +62,8 @@ std::string why_it_failed(const os::CallOutcome& outcome) {
         "without bound, or a huge initialiser",
         outcome.memory_limit >> 20);
   }
+  if (outcome.end == os::CallEnd::out_of_time)
+    return fmt::format("the source passes the compiler's limit of {} minutes", parse_time.count());
   if (outcome.end == os::CallEnd::killed) return "the compiler was killed, perhaps for its memory";
   return "the compiler crashed on this source" + (outcome.text.empty() ? "" : ": " + outcome.text);
 }
@@ -80,22 +82,15 @@ std::uint64_t fully_inlined_size(const llvm::Function& function,
 
 }  // namespace
 
-ParsedUnit parse_within_limits(const SourceUnit& unit, llvm::LLVMContext& context,
-                               llvm::function_ref<ParsedUnit()> parse) {
-  static const std::uint64_t machines_share = os::usable_memory() / 2;
-  const std::uint64_t memory =
-      std::min(base_parse_memory + parse_memory_per_byte * unit.text.size(), machines_share);
-  const auto body = [&] {
-    report_llvm_failures_to_caller();
-    return serialise(parse());
-  };
-  os::CallOutcome outcome = os::call_in_child(memory, body);
-  // A signal from outside says nothing about the source.
-  if (outcome.end == os::CallEnd::killed) outcome = os::call_in_child(memory, body);
-  if (outcome.end == os::CallEnd::returned) return deserialise(outcome.text, context);
+ParsedUnit parse_within_limits(Parser parse, const SourceUnit& unit, const StandIn& stand_in,
+                               llvm::LLVMContext& context) {
+  const auto outcome = call_compiler_process(
+      answer_parse, pack(parse, unit, stand_in, context.shouldDiscardValueNames()),
+      {base_parse_memory + parse_memory_per_byte * unit.text.size(), parse_time});
   // A user who may start no more processes can still build.
-  if (outcome.end == os::CallEnd::not_started) return parse();
-  return {nullptr, fmt::format("error: {}\n", why_it_failed(outcome))};
+  if (!outcome) return parse(unit, stand_in, context);
+  if (outcome->end == os::CallEnd::returned) return parsed_from(outcome->text, context);
+  return {nullptr, fmt::format("error: {}\n", why_it_failed(*outcome))};
 }
 
 Result<void> check_data_size(const llvm::Module& module) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <llvm/ADT/STLFunctionalExtras.h>
-
 #include "compiler/frontend/clang.hpp"
 #include "compiler/options.hpp"
 #include "support/error.hpp"
@@ -9,10 +7,12 @@
 // What keeps one source from exhausting the process that holds a context's buffers.
 namespace surefoot::compiler {
 
-/// Gives what `parse` gives, but runs it in a process of its own. If Clang runs out of stack or
-/// memory there, or crashes, the result has no module and its log says why.
-[[nodiscard]] ParsedUnit parse_within_limits(const SourceUnit& unit, llvm::LLVMContext& context,
-                                             llvm::function_ref<ParsedUnit()> parse);
+using Parser = ParsedUnit (*)(const SourceUnit&, const StandIn&, llvm::LLVMContext&);
+
+/// Gives what `parse` gives, but runs it in a compiler process. If Clang runs out of stack, memory
+/// or time there, or crashes, the result has no module and its log says why.
+[[nodiscard]] ParsedUnit parse_within_limits(Parser parse, const SourceUnit& unit,
+                                             const StandIn& stand_in, llvm::LLVMContext& context);
 
 /// A short declaration can stand for more data than an object file should hold.
 Result<void> check_data_size(const llvm::Module& module);

@@ -1,5 +1,6 @@
 #include <llvm/IR/Module.h>
 
+#include "compiler/analysis/item_order.hpp"
 #include "compiler/analysis/spin_waits.hpp"
 #include "compiler/analysis/strides.hpp"
 #include "compiler/vectorise/access.hpp"
@@ -17,6 +18,11 @@ namespace {
 constexpr std::uint64_t most_private_bytes = std::uint64_t{64} << 10;
 constexpr unsigned most_instructions = 40'000;
 constexpr unsigned short_kernel = 300;
+/// No estimated gain has been seen to be wrong by this factor.
+constexpr double surely_beats_scalar = 4;
+constexpr double least_gain_with_many_streams = 2;
+/// By this factor another axis must seem better than the one that the kernel was written for.
+constexpr double clear_advantage = 1.25;
 
 const char* obstacle(Function& function, const CanonicalCfg& cfg) {
   if (!cfg.is_reducible()) return "a goto enters a loop";
@@ -46,15 +52,104 @@ Result<void> stay_scalar(Compilation& compilation, std::string_view reason) {
   return {};
 }
 
+bool may_regroup(const Module& module, const Compilation& compilation) {
+  return !compilation.facts.as_written && !compilation.lock_step.is_needed &&
+         !may_see_item_order(module);
+}
+
+struct Estimate {
+  unsigned lanes;
+  double gain;
+};
+
+Estimate estimate(const Function& function, const CostModel& costs, const LaunchFacts& facts) {
+  const unsigned row = facts.local_size[0];
+  const unsigned widest = std::min(facts.most_lanes, row != 0 ? std::bit_ceil(row) : max_lanes);
+  unsigned lanes = std::min(costs.best_lanes(), widest);
+  // If a group is one wave, its values stay in registers across barriers.
+  if (row == 2 * lanes && row <= 32 && has_barriers(function) &&
+      function.getInstructionCount() < short_kernel)
+    lanes = row;
+  // Full waves of one register beat partial waves of several.
+  while (facts.row_multiple % lanes != 0 && facts.row_multiple % costs.register_lanes() == 0)
+    lanes /= 2;
+  const double filled =
+      row != 0 ? static_cast<double>(row) / static_cast<double>(round_up(row, lanes)) : 1;
+  return {lanes, lanes == 1 ? 1 : costs.gain(lanes) * filled};
+}
+
+/// As in `CodeInfo`.
+std::uint32_t rival_widths(const Estimate& best, const CostModel& costs, const LaunchFacts& facts) {
+  const unsigned row = facts.local_size[0];
+  const unsigned widest = std::min(facts.most_lanes, row != 0 ? std::bit_ceil(row) : max_lanes);
+  std::uint32_t widths = best.gain < surely_beats_scalar ? 1 : 0;
+  if (best.gain < 1 / surely_beats_scalar) return widths;
+  for (unsigned lanes = costs.register_lanes(); lanes <= widest; lanes *= 2) widths |= lanes;
+  return widths | best.lanes;
+}
+
+/// Doing it again restores the function and all of `facts` but the multiple.
+void exchange_with_x(Function& function, LaunchFacts& facts, unsigned axis) {
+  const ImplicitArgs implicit(function);
+  for (unsigned index = 0; index < field_count; ++index) {
+    Argument* x = implicit.field(static_cast<Field>(index), 0);
+    Argument* other = implicit.field(static_cast<Field>(index), axis);
+    const auto uses_of_x = to_vector(make_pointer_range(x->uses()));
+    other->replaceAllUsesWith(x);
+    for (Use* use : uses_of_x) use->set(other);
+    if (!facts.small) continue;
+    const Attribute range_of_x = x->getAttribute(Attribute::Range);
+    x->addAttr(other->getAttribute(Attribute::Range));
+    other->addAttr(range_of_x);
+  }
+  std::swap(facts.local_size[0], facts.local_size[axis]);
+  facts.row_multiple = std::max(facts.local_size[0], 1U);
+}
+
 }  // namespace
+
+Result<void> choose_axis(Module& module, Compilation& compilation) {
+  LaunchFacts& facts = compilation.facts;
+  const auto may_have_lanes = [&](unsigned axis) {
+    return facts.local_size[axis] > 1 || facts.is_long[axis];
+  };
+  if (compilation.options.lanes == 1 || !(may_have_lanes(1) || may_have_lanes(2)) ||
+      !may_regroup(module, compilation))
+    return {};
+  Function& function = kernel_function(module);
+  const CanonicalCfg cfg(function);
+  if (obstacle(function, cfg) != nullptr) return {};
+  const auto gain_with = [&](const LaunchFacts& given) {
+    const Target& target = compilation.options.target;
+    const Uniformity uniformity(cfg, UniformityScope::wave);
+    const Strides strides(cfg, uniformity, target.vector_bytes / 4, given.small);
+    return estimate(function, CostModel(cfg, uniformity, strides, target), given).gain;
+  };
+  double best = clear_advantage * std::max(1.0, gain_with(facts));
+  std::uint32_t& chosen = compilation.shape.lane_axis;
+  for (const unsigned axis : {1, 2}) {
+    if (!may_have_lanes(axis)) continue;
+    LaunchFacts exchanged = facts;
+    exchange_with_x(function, exchanged, axis);
+    if (const double gain = gain_with(exchanged); gain > best) {
+      best = gain;
+      chosen = axis;
+    }
+    exchange_with_x(function, exchanged, axis);
+  }
+  if (chosen == 0) return {};
+  exchange_with_x(function, facts, chosen);
+  compilation.notes.push_back(fmt::format("along {}", "xyz"[chosen]));
+  return {};
+}
 
 Result<void> choose_lanes(Module& module, Compilation& compilation) {
   if (compilation.options.lanes == 1) return stay_scalar(compilation, "one lane was asked for");
   Function& function = kernel_function(module);
   const CanonicalCfg cfg(function);
   if (const char* reason = obstacle(function, cfg)) return stay_scalar(compilation, reason);
-  const unsigned row = compilation.facts.local_size[0];
-  if (row == 1) return stay_scalar(compilation, "its rows have one item");
+  if (compilation.facts.local_size[0] == 1)
+    return stay_scalar(compilation, "its rows have one item");
 
   const Uniformity uniformity(cfg, UniformityScope::wave);
   // Items that keep in step with their warp wait for each other in scalar code too.
@@ -68,25 +163,25 @@ Result<void> choose_lanes(Module& module, Compilation& compilation) {
     compilation.shape.lanes = std::bit_floor(std::min(compilation.options.lanes, max_lanes));
     return {};
   }
+  if (compilation.facts.most_lanes == 1)
+    return stay_scalar(compilation, "it has too few items for a wave on each thread");
 
   const CostModel costs(cfg, uniformity, strides, compilation.options.target);
-  unsigned lanes = costs.best_lanes();
-  if (row != 0) lanes = std::min(lanes, std::bit_ceil(row));
-  // If a group is one wave, its values stay in registers across barriers.
-  if (row == 2 * lanes && row <= 32 && has_barriers(function) &&
-      function.getInstructionCount() < short_kernel)
-    lanes = row;
-  // Full waves of one register beat partial waves of several.
-  while (compilation.facts.row_multiple % lanes != 0 &&
-         compilation.facts.row_multiple % costs.register_lanes() == 0)
-    lanes /= 2;
-  const double filled =
-      row != 0 ? static_cast<double>(row) / static_cast<double>(round_up(row, lanes)) : 1;
-  const double gain = costs.gain(lanes) * filled;
-  if (gain < 1)
+  const Estimate best = estimate(function, costs, compilation.facts);
+  if (const unsigned asked = compilation.facts.lanes) {
+    compilation.shape.lanes = asked;
+    compilation.notes.emplace_back("to be timed");
+    return {};
+  }
+  if (may_regroup(module, compilation) && !has_relaxed_arithmetic(module))
+    compilation.shape.widths = rival_widths(best, costs, compilation.facts);
+  // Scalar code follows one stream through memory where a wave would follow one for each lane.
+  const bool has_many_streams =
+      compilation.shape.walks_columns != 0 && !has_barriers(function) && !cfg.loops().empty();
+  if (best.gain < (has_many_streams ? least_gain_with_many_streams : 1))
     return stay_scalar(compilation, "moving data into lanes would cost more than it saves");
-  compilation.shape.lanes = lanes;
-  compilation.notes.push_back(fmt::format("an estimated gain of {:.1f}", gain));
+  compilation.shape.lanes = best.lanes;
+  compilation.notes.push_back(fmt::format("an estimated gain of {:.1f}", best.gain));
   return {};
 }
 

@@ -20,6 +20,9 @@ constexpr double atomic_cost = 25;
 constexpr double misprediction_cost = 8;
 /// Longer kernels have enough independent work for one register per value, and compile sooner so.
 constexpr unsigned longest_unrolled = 2500;
+/// Longer kernels would spill four registers for each value.
+constexpr unsigned longest_unrolled_twice = 400;
+constexpr double least_gain_of_wider_waves = 1.2;
 
 bool is_cold(const BasicBlock& block) {
   return any_of(block, [](const Instruction& instruction) {
@@ -131,6 +134,8 @@ void CostModel::add_access(Instruction& access, double weight) {
     case AccessPattern::scattered:
     case AccessPattern::per_lane:
       per_lane_ += weight * ((isa<LoadInst>(access) ? 1.5 : 2.5) + elements / 2);
+      // No gather or scatter moves bytes or shorts: each goes in or out of its vector alone.
+      if (type->getScalarSizeInBits() < 32) per_lane_ += weight * 1.5;
       break;
   }
 }
@@ -155,10 +160,13 @@ unsigned CostModel::register_lanes() const {
 }
 
 /// Two registers for each value hide the latency of arithmetic. But the more lanes a wave has, the
-/// more branches it must take.
+/// more branches it must take. Four pay where much of the work is done once for the whole wave.
 unsigned CostModel::best_lanes() const {
   const bool is_branchy = branching_work_ > scalar_ / 2;
-  const unsigned lanes = register_lanes() * (is_branchy || size_ > longest_unrolled ? 1 : 2);
+  unsigned lanes = register_lanes() * (is_branchy || size_ > longest_unrolled ? 1 : 2);
+  if (!is_branchy && size_ <= longest_unrolled_twice && 2 * lanes <= max_lanes &&
+      gain(2 * lanes) > least_gain_of_wider_waves * gain(lanes))
+    lanes *= 2;
   return std::max(lanes, register_bytes_ > 16 ? 8U : 4U);
 }
 

@@ -6,6 +6,9 @@
 // vectorisation (Karrenberg and Hack) and partial linearisation (Moll and Hack).
 namespace surefoot::compiler {
 
+/// Exchanges x with another axis, if waves along that would be much faster.
+Result<void> choose_axis(llvm::Module& module, Compilation& compilation);
+
 /// Flags the private variables that hold the same in every lane, so that a wave keeps one copy.
 Result<void> find_uniform_private(llvm::Module& module, Compilation& compilation);
 

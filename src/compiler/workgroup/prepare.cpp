@@ -184,11 +184,19 @@ Result<void> relax_local_atomics(Module& module, Compilation& /*compilation*/) {
 }
 
 Result<void> optimise(Module& module, Compilation& compilation) {
+  // Where the items are not in lanes, the iterations of an item's own loops can be. Code that was
+  // asked to be scalar is what other code is checked against, and stays plain.
+  const bool has_free_lanes = compilation.shape.lanes == 1 && compilation.options.lanes != 1;
   return run_llvm_passes(
       module, compilation.options.target,
-      "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
-      "loop-mssa(licm),loop(indvars,loop-deletion),gvn,instcombine<no-verify-fixpoint>,adce,"
-      "simplifycfg,sink,div-rem-pairs),globaldce");
+      fmt::format(
+          "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
+          "loop-mssa(licm),loop(indvars,loop-deletion),gvn,instcombine<no-verify-fixpoint>,adce,"
+          "simplifycfg,{}sink,div-rem-pairs),globaldce",
+          has_free_lanes ? "loop-mssa(loop-rotate,licm),loop-vectorize,"
+                           "instcombine<no-verify-fixpoint>,simplifycfg,loop-unroll<O2>,"
+                           "instcombine<no-verify-fixpoint>,loop-mssa(licm),"
+                         : ""));
 }
 
 }  // namespace surefoot::compiler

@@ -54,6 +54,29 @@ TEST(CompilerLimits, Data) {
                     "with 't', the program's constants pass the compiler's limit of 256 MiB");
 }
 
+TEST(CompilerLimits, CodeGeneration) {
+  const auto source = program_of(kernel_with(
+      "int i = get_global_id(0);" + repeated("a[i] = a[a[i] & 255] * 3 + a[i + 1];", 300)));
+  const auto compile = [&](const compiler::Limits& limits) {
+    const auto program = compiler::Compiler({.limits = limits}).build(source).program;
+    const auto code = program->code(*program->find("k"), {});
+    return code ? (*code)->summary : code.error().message;
+  };
+  const std::chrono::milliseconds instant{1};
+  EXPECT_TRUE(mentions(compile({.time = instant, .vector_time = instant}),
+                       "compiling k: the kernel passes the compiler's time limit of 0.001 s"));
+  EXPECT_TRUE(mentions(compile({.vector_time = instant}), "scalar, because vectorising failed"));
+}
+
+TEST(CompilerLimits, MemoryForCodeGeneration) {
+  // The table is one word in the IR, and 250 MB in the object.
+  const auto source = program_of("constant char t[250 << 20] = {1};" + kernel_with("*a = t[*a];"));
+  const auto program = compiler::Compiler({.limits = {.memory = 16 << 20}}).build(source).program;
+  const auto code = program->code(*program->find("k"), {});
+  ASSERT_FALSE(code);
+  EXPECT_TRUE(mentions(code.error().message, "passes the compiler's memory limit of 16 MiB"));
+}
+
 TEST(CompilerLimits, ACrashOfClangFailsTheBuild) {
   expect_past_limit("#pragma clang __debug crash\n", "the compiler crashed on this source");
   expect_past_limit("#pragma clang __debug llvm_fatal_error\n", "source: #pragma clang __debug");

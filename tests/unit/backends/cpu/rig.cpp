@@ -10,6 +10,7 @@ namespace surefoot::testing {
 namespace {
 
 std::string last_logged;
+thread_local bool has_rig = false;
 
 }  // namespace
 
@@ -32,8 +33,11 @@ std::string name_of(const Mode& mode) {
 }
 
 Rig::Rig(const std::string& source, const Mode& mode, const std::string& options) {
+  has_rig = true;
   set_log_level(LogLevel::info);
-  set_log_sink([](LogLevel, std::string_view text) { last_logged = text; });
+  set_log_sink([](LogLevel, std::string_view text) {
+    if (has_rig && text.find("times the speed of") == std::string_view::npos) last_logged = text;
+  });
   Settings settings;
   settings.lanes = mode.lanes;
   settings.threads = mode.threads;
