@@ -165,6 +165,36 @@ def test_a_bad_frame_raises_or_is_skipped_and_a_file_keeps_those_before():
     ]
 
 
+def test_a_difference_has_the_errors_and_correlations_of_its_scatter():
+    integrate = diffraction.Integrator(GEOMETRY, 60)
+    random = np.random.default_rng(1)
+    draws = [
+        integrate(random.poisson(90, SHAPE)) - np.float32(2) * integrate(random.poisson(30, SHAPE))
+        for _ in range(1000)
+    ]
+    values, last = np.array([each.intensity for each in draws])[:, 5:-5], draws[-1]
+    assert values.mean() == pytest.approx(
+        30 * integrate(np.ones(SHAPE)).intensity[5:-5].mean(), rel=0.01
+    )
+    assert (values.std(axis=0) / last.sigma[5:-5]).mean() == pytest.approx(1, abs=0.02)
+    neighbours = np.corrcoef(values.T).diagonal(1)
+    assert neighbours.mean() == pytest.approx(last.correlations[5:-6, 0].mean(), abs=0.02)
+    assert neighbours.mean() > 0.3
+
+    counted = integrate(counts())
+    assert [each.is_counted for each in (counted * 2, last, dataclasses.replace(counted))] == [
+        True,
+        False,
+        False,
+    ]
+    diffraction.save("a.dat", last)
+    assert "# dark: " in Path("a.dat").read_text()
+    with pytest.raises(ValueError, match="read-only"):
+        counted.intensity[:] -= 1
+    with pytest.raises(InputError, match="different bins"):
+        counted - whole()(counts())
+
+
 def test_errors_name_the_cause():
     np.save("stack.npy", frames(2))
     pilatus = diffraction.Geometry(distance=1, poni1=0, poni2=0, detector="Pilatus100k")

@@ -49,6 +49,7 @@ class _Prepared:
             on, owner.geometry._native, shape, owner._binning, native.Options(owner._settings)
         )
         self.notes = owner._notes | dict(self.native.notes())
+        self.is_counted = self.notes["error_model"] == "poisson" and "dark" not in self.notes
         self.radial = self.native.radial()
         azimuth = self.native.azimuth()
         self.radial.flags.writeable = azimuth.flags.writeable = False  # All patterns share them.
@@ -62,7 +63,8 @@ class _Prepared:
         if self.azimuth is not None:
             intensity, sigma, count = (v.reshape(self.azimuth.size, -1) for v in columns[:3])
         values = intensity, sigma, count, correlations
-        return Pattern(self.radial, self.azimuth, *values, self.notes, normalization, file, index)
+        made = Pattern(self.radial, self.azimuth, *values, self.notes, normalization, file, index)
+        return made._counted(self.is_counted)
 
 
 class Integrator:

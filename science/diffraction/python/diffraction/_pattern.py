@@ -1,7 +1,9 @@
 """What an integration gives."""
 
+import math
+import numbers
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -19,9 +21,15 @@ _LABELS = {
 }
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Pattern:
-    """A powder pattern, or a cake with a row for each azimuth. An empty bin holds zeros."""
+    """A powder pattern, or a cake with a row for each azimuth. An empty bin holds zeros.
+
+    Its arrays are read-only, since values and errors belong together. `sample - 0.98 * buffer`
+    makes a new pattern, and takes the errors of the two to be independent.
+    """
+
+    __array_ufunc__ = None  # NumPy's numbers leave a product to the pattern.
 
     radial: NDArray[np.float64]
     """The bins' centres, in `unit`."""
@@ -40,6 +48,23 @@ class Pattern:
     """Where the frame came from, if not from an array."""
     index: int = 0
     """The frame's place in its file, or in a series of arrays."""
+    is_counted: bool = field(default=False, init=False)
+    """Whether each sigma is the Poisson noise of its bin's counts, with nothing subtracted."""
+
+    def __post_init__(self) -> None:
+        for name in ("intensity", "sigma", "count", "correlations"):
+            values = np.asarray(getattr(self, name), np.float32).view()
+            values.setflags(write=False)
+            vars(self)[name] = values
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()
+
+    def _counted(self, is_counted: bool) -> "Pattern":
+        """Only for a new pattern. Any that `dataclasses.replace` makes is not counted."""
+        vars(self)["is_counted"] = is_counted
+        return self
 
     @property
     def unit(self) -> str:
@@ -63,10 +88,47 @@ class Pattern:
             angle = np.arctan(self.radial / 1e3 / float(self.notes["distance_m"]))
         return np.asarray(4e-10 * np.pi * np.sin(angle / 2) / float(self.notes["wavelength_m"]))
 
-    @property
-    def is_counted(self) -> bool:
-        """Whether each sigma is the Poisson noise of its bin's counts, with nothing subtracted."""
-        return self.notes["error_model"] == "poisson" and "dark" not in self.notes
+    def __mul__(self, factor: float) -> "Pattern":
+        if not isinstance(factor, numbers.Real):
+            return NotImplemented
+        if not 0 < factor < math.inf:
+            raise InputError(f"a pattern's factor must be positive and finite, not {factor}")
+        scaled = replace(
+            self,
+            intensity=self.intensity * factor,
+            sigma=self.sigma * factor,
+            normalization=self.normalization / factor,
+        )
+        return scaled._counted(self.is_counted)
+
+    __rmul__ = __mul__
+
+    def __sub__(self, other: "Pattern") -> "Pattern":
+        if not isinstance(other, Pattern):
+            return NotImplemented
+        if (self.unit, self.correlations.shape) != (other.unit, other.correlations.shape) or not (
+            np.array_equal(self.radial, other.radial)
+            and np.array_equal(self.azimuth, other.azimuth)  # type: ignore[arg-type]
+        ):
+            raise InputError("the patterns have different bins; make both with one Integrator")
+        count = np.minimum(self.count, other.count)
+        sigma = np.hypot(self.sigma, other.sigma) * (count > 0)
+        scale = self._products(sigma)
+        covariance = sum(each.correlations * self._products(each.sigma) for each in (self, other))
+        return replace(
+            self,
+            intensity=(self.intensity - other.intensity) * (count > 0),
+            sigma=sigma,
+            count=count,
+            correlations=np.divide(covariance, scale, np.zeros_like(scale), where=scale > 0),
+        )
+
+    def _products(self, sigma: NDArray[np.float32]) -> NDArray[np.float64]:
+        """What turns `correlations` into covariances."""
+        lags = self.correlations.shape[1]
+        padded = np.pad(sigma.ravel().astype(float), (0, lags))
+        windows = np.lib.stride_tricks.sliding_window_view(padded, lags + 1)
+        return np.asarray(windows[:, :1] * windows[:, 1:])
 
     def plot(self, ax: Axes | None = None, **style: object) -> Axes:
         """Draws it with Matplotlib, on `ax` or in a new figure, and returns the axes.

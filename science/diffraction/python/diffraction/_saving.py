@@ -28,6 +28,8 @@ def _values(pattern: Pattern) -> native.Pattern:
 
 
 def _notes(pattern: Pattern, **more: str) -> list[tuple[str, str]]:
+    if not pattern.is_counted and pattern.notes["error_model"] == "poisson":
+        more["dark"] = "subtracted from the pattern"  # Or a fit would take it for raw counts.
     return [(name, _text(value)) for name, value in {**more, **pattern.notes}.items()]
 
 
@@ -43,7 +45,10 @@ def _save_nexus(name: bytes, first: Pattern, rest: Iterator[Pattern], overwrite:
     writer = native.NexusWriter(name, _axes(first), _notes(first), overwrite)
     try:
         for pattern in itertools.chain([first], rest):
-            if pattern.notes != first.notes or not np.array_equal(pattern.radial, first.radial):
+            if (pattern.notes, pattern.is_counted) != (
+                first.notes,
+                first.is_counted,
+            ) or not np.array_equal(pattern.radial, first.radial):
                 raise InputError("the patterns of one file must have the same geometry and options")
             writer.add(_text(pattern.file or ""), pattern.index, _values(pattern))
     except BaseException:
