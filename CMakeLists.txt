@@ -5,6 +5,7 @@ option(SUREFOOT_WERROR "Treat compiler warnings as errors" OFF)
 option(SUREFOOT_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SUREFOOT_SCIENCE "Build the libraries under science/" ${PROJECT_IS_TOP_LEVEL})
 option(SUREFOOT_QUICK "Compile quickly, and make slow programs. It needs Clang" OFF)
+option(SUREFOOT_WITHOUT_WORKERS "Build no workers and check no kernels, for the science wheel" OFF)
 
 include(cmake/Toolchain.cmake)
 

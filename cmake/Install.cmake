@@ -5,6 +5,7 @@
 #   Library      libsurefoot.so.N
 #   Development  headers, surefoot-embed, CMake and pkg-config files, and the manuals
 #   Science      the science libraries and programs that were built, with their own such files
+#   Python       what the science wheel has. It is installed only when it is named
 
 option(SUREFOOT_INSTALL_DEVELOPMENT "Install headers, CMake and pkg-config files, and manuals"
        ${PROJECT_IS_TOP_LEVEL})

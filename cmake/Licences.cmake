@@ -30,4 +30,18 @@ surefoot_install_licence(Runtime tomlplusplus libtomlplusplus-dev)
 surefoot_install_licence(Runtime xxhash libxxhash-dev)
 if(science)
   surefoot_install_licence(Science eigen libeigen3-dev)
+  surefoot_install_licence(Science tiff libtiff-dev)
+endif()
+
+if(SKBUILD AND TARGET surefoot_python)
+  install(FILES LICENSE DESTINATION ${licences} COMPONENT Python)
+  file(GLOB nanobind_licence ${NB_DIR}/../nanobind-*.dist-info/licenses/LICENSE)
+  install(FILES ${nanobind_licence} DESTINATION ${licences} RENAME LICENSE.nanobind COMPONENT Python)
+  foreach(package libaec-dev libbz2-dev libdeflate-dev libeigen3-dev libexpat1-dev libfmt-dev
+          libhdf5-dev libjpeg62-turbo-dev liblerc-dev liblz4-dev liblzma-dev libmd-dev libpng-dev
+          libtiff-dev libtomlplusplus-dev libwebp-dev libxxhash-dev libzstd-dev nlohmann-json3-dev
+          opencl-c-headers zlib1g-dev)
+    string(REGEX REPLACE "^lib|-dev$" "" name ${package})
+    surefoot_install_licence(Python ${name} ${package})
+  endforeach()
 endif()

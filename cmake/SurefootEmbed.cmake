@@ -29,7 +29,7 @@ function(surefoot_embed_kernels target)
   if(arg_PRECISION)
     list(APPEND options --precision ${arg_PRECISION})
   endif()
-  if(arg_NO_CHECK)
+  if(arg_NO_CHECK OR SUREFOOT_WITHOUT_WORKERS)
     list(APPEND options --check no)
   endif()
 

@@ -23,13 +23,16 @@ target_compile_features(surefoot-library INTERFACE cxx_std_20)
 target_link_libraries(surefoot-library PRIVATE surefoot_api)
 target_link_options(surefoot-library PRIVATE -Wl,--version-script=${exports} -Wl,-z,nodelete
                     -Wl,-z,defs)
-add_dependencies(surefoot-library surefoot-cpu surefoot-driver)
 
 add_executable(surefoot-embed embed/main.cpp)
 add_executable(Surefoot::embed ALIAS surefoot-embed)
 set_target_properties(surefoot-embed PROPERTIES EXPORT_NAME embed)
 target_link_libraries(surefoot-embed PRIVATE surefoot_api)
 surefoot_private_runtime(surefoot-embed)
-add_dependencies(surefoot-embed surefoot-cpu)
+
+if(NOT SUREFOOT_WITHOUT_WORKERS)
+  add_dependencies(surefoot-library surefoot-cpu surefoot-driver)
+  add_dependencies(surefoot-embed surefoot-cpu)
+endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/SurefootEmbed.cmake)

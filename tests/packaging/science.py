@@ -4,6 +4,7 @@ import json
 import math
 
 import pytest
+import support
 
 LIBRARY_JOBS = {
     "tensor": """
@@ -84,3 +85,16 @@ def check_photon(user, surefoot):
 
 
 PROGRAM_JOBS = {"sas": check_sas, "integrate": check_integrate, "photon": check_photon}
+
+
+def check_python_package(user, python, package):
+    """Its binaries need only glibc, and the guide's scripts work."""
+    for binary in support.binaries(package / "_science"):
+        assert set(support.loaded_libraries(binary)) <= {"libc.so.6", "libm.so.6"}, binary
+    data = support.ROOT / "science/diffraction/tests/data/bitshuffle_zstd.h5"
+    (user.home / "a.h5").write_bytes(data.read_bytes())
+    script = "from surefoot import diffraction; print(diffraction.read('a.h5').pixels[1, 3])"
+    assert user.run(python, "-c", script, HDF5_PLUGIN_PATH="nowhere").stdout == "1600\n"
+    for page in ("tutorial.md", "science-python.md"):
+        user.run(python, "-c", "\n".join(support.blocks(page, "python")))
+    assert (user.home / "radius.png").exists()

@@ -139,10 +139,13 @@ def loaded_libraries(binary):
 
 
 def check_self_contained(prefix):
-    """Each binary takes Surefoot's libraries and SLEEF from its own install, and needs no LLVM."""
+    """Each binary takes Surefoot's libraries and SLEEF from its own install, and needs no LLVM.
+
+    Nor does it load the libraries under the GPL that Debian's libtiff and Ceres do.
+    """
     for binary in binaries(prefix):
         for name, path in loaded_libraries(binary).items():
-            assert not re.search("LLVM|clang", name), binary
+            assert not re.search("LLVM|clang|jbig|cholmod", name), binary
             assert path.is_relative_to(prefix) == bool(re.match("lib(surefoot|sleef)", name)), (
                 binary
             )

@@ -100,7 +100,7 @@ def test_an_unknown_job_is_refused_with_the_choices(machine):
 
 
 @pytest.mark.parametrize(
-    "subject", ["listing", "programs", "tensor", "scattering", "diffraction", "photon"]
+    "subject", ["listing", "programs", "tensor", "scattering", "diffraction", "photon", "python"]
 )
 def test_jobs_are_listed_without_their_packages(machine, subject):
     result = machine.execute(

@@ -88,7 +88,8 @@ Part::Part(const char* name, void (*bind)(nb::module_&)) noexcept {
 }
 
 nb::str to_str(std::string_view text) {
-  PyObject* const made = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace");
+  PyObject* const made =
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "backslashreplace");
   if (made == nullptr) throw nb::python_error();
   return nb::steal<nb::str>(made);
 }

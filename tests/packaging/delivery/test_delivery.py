@@ -92,20 +92,32 @@ def files_of(package):
 def owner(library):
     """The package of a library, which dpkg may know under /lib or under /usr/lib."""
     found = run("dpkg-query", "--search", library, str(library).removeprefix("/usr"), check=False)
-    # OpenBLAS has a package for each kind of threading, and is depended on by their common name.
-    return re.sub(r"^(libopenblas\d+)-.*", r"\1", found.stdout.split(":")[0])
+    return found.stdout.split(":")[0]
+
+
+def names_in(relation):
+    """The packages of "a (>= 1) | b", or of a list with commas."""
+    return {term.split()[0].split(":")[0] for term in re.split("[|,]", relation) if term.strip()}
 
 
 def check_depends(deb):
-    """Depends names the package of each library that is linked, and no other."""
+    """Depends asks for each library that is linked, and for nothing else.
+
+    Where several packages provide a library, it names a choice of them or a virtual package, and
+    this machine may have any.
+    """
     package = field(deb, "Package")
-    needed = {
+    owners = {
         owner(path)
         for binary in filter(support.is_binary, files_of(package))
         for name, path in support.loaded_libraries(binary).items()
         if name in support.dynamic_entries(binary, "NEEDED")
     }
-    assert {term.split()[0] for term in field(deb, "Depends").split(",")} == needed - {package}
+    provides = ["dpkg-query", "--show", "--showformat=${Provides}"]
+    present = [{name} | names_in(run(*provides, name).stdout) for name in owners - {package}]
+    asked = [names_in(term) for term in field(deb, "Depends").split(",")]
+    assert not [names for names in present if not any(names & choice for choice in asked)]
+    assert not [choice for choice in asked if not any(names & choice for names in present)]
 
 
 def test_deb_files(new_user, user, dist):
@@ -158,10 +170,12 @@ def check_python_environment(user, venv):
     support.check_command(user, "surefoot", python)
     for snippet in blocks("python.md", "python"):
         user.run(python, "-c", snippet)
-    support.check_self_contained(only(venv, "lib/*/site-packages/surefoot"))
+    package = only(venv, "lib/*/site-packages/surefoot")
+    support.check_self_contained(package)
+    science.check_python_package(user, python, package)
 
 
-def test_wheel_in_a_clean_environment(user, dist):
+def test_wheels_in_a_clean_environment(user, dist):
     wheel = only(dist, f"surefoot-{VERSION}-py3-none-manylinux_*_x86_64.whl")
     names = zipfile.ZipFile(wheel).namelist()
     assert "surefoot/py.typed" in names
@@ -169,9 +183,17 @@ def test_wheel_in_a_clean_environment(user, dist):
         assert f"surefoot-{VERSION}.dist-info/licenses/{licence}" in names
     assert {name.split("/")[0] for name in names} == {"surefoot", f"surefoot-{VERSION}.dist-info"}
 
+    more = only(dist, f"surefoot_science-{VERSION}-cp3*-manylinux_*_x86_64.whl")
+    its_names = zipfile.ZipFile(more).namelist()
+    assert "surefoot/_science/_native/tensor.pyi" in its_names
+    for licence in ("LICENSE", "LICENSE.hdf5", "LICENSE.tiff", "LICENSE.nanobind"):
+        assert f"surefoot_science-{VERSION}.dist-info/licenses/{licence}" in its_names
+    assert all(name.endswith("/") for name in set(names) & set(its_names))
+
     venv = user.home / "an environment"
     user.run(PYTHON, "-m", "venv", venv)
-    user.run(venv / "bin/pip", "install", "--no-compile", wheel, "pyopencl", **pip_environment())
+    wanted = [wheel, f"{more}[plot]", "pyopencl"]
+    user.run(venv / "bin/pip", "install", "--no-compile", *wanted, **pip_environment())
     check_python_environment(user, venv)
 
 
@@ -184,7 +206,15 @@ def test_pip_install_from_git(user, scratch, repository, builder):
         "CMAKE_ARGS": "-DSUREFOOT_WERROR=ON",
         "SKBUILD_BUILD_DIR": "build-wheel",
     }
-    install = ["install", "--no-compile", f"git+{repository.as_uri()}", "pyopencl"]
+    url = f"git+{repository.as_uri()}"
+    install = [
+        "install",
+        "--no-compile",
+        url,
+        f"{url}#subdirectory=science",
+        "pyopencl",
+        "matplotlib",
+    ]
     run(venv / "bin/pip", *install, env={**cached, **builder})
     assert not list(Path(builder["TMPDIR"]).glob("pip-*"))
     check_python_environment(user, venv)
