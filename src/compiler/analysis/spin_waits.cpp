@@ -2,11 +2,13 @@
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/PostDominators.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 
+#include "compiler/workgroup/barrier_kind.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
@@ -186,12 +188,15 @@ bool is_sum_by_exchanges(const Loop& loop) {
 
 class SpinWaitFinder {
  public:
-  SpinWaitFinder(Function& function, const CanonicalCfg& cfg, bool distinct_buffers)
-      : cfg_(cfg), distinct_buffers_(distinct_buffers) {
+  SpinWaitFinder(Function& function, const CanonicalCfg& cfg, const Uniformity& uniformity,
+                 bool distinct_buffers)
+      : cfg_(cfg), uniformity_(uniformity), distinct_buffers_(distinct_buffers) {
     const PostDominatorTree post_dominators(function);
     for (const BasicBlock& block : function) {
       for (const Instruction& instruction : block) {
         if (is_write(instruction)) writes_.push_back(&instruction);
+        if (is_barrier(instruction) && kind_of(instruction) == BarrierKind::group)
+          barriers_.push_back(&instruction);
       }
       const DomTreeNode* join = post_dominators[&block]->getIDom();
       for (const BasicBlock* next : successors(&block)) {
@@ -234,7 +239,13 @@ class SpinWaitFinder {
       for_each(step.operand_values(), add);
       for_each(deciders_.lookup(step.getParent()), add);
       if (const auto* phi = dyn_cast<PHINode>(&step)) {
-        for (const BasicBlock* from : phi->blocks()) add(from->getTerminator());
+        for (const Use& input : phi->incoming_values()) {
+          if (const BasicBlock* head = head_of_arm(*phi, input)) {
+            for_each(deciders_.lookup(head), add);
+          } else {
+            add(phi->getIncomingBlock(input)->getTerminator());
+          }
+        }
       } else if (isa<LoadInst>(step) && is_private(address_of(step))) {
         for (const Instruction* write : writes_) {
           if (loop.contains(write) && may_overlap(step, *write, true)) add(write);
@@ -244,14 +255,42 @@ class SpinWaitFinder {
     return slice;
   }
 
-  /// Whether every lane that reaches the loop has made the write, and will not make it again.
+  /// The first block of the largest region that gives a phi this input and no other, so that no
+  /// branch within it bears on the phi. Null if there is none.
+  [[nodiscard]] const BasicBlock* head_of_arm(const PHINode& phi, const Use& input) const {
+    constexpr unsigned most_inputs = 32;
+    if (phi.getNumIncomingValues() > most_inputs) return nullptr;
+    const DominatorTree& dominators = cfg_.dominators();
+    const BasicBlock* head = nullptr;
+    for (const DomTreeNode* at = dominators[phi.getIncomingBlock(input)];
+         at != nullptr && !dominators.dominates(at->getBlock(), phi.getParent());
+         at = at->getIDom()) {
+      const auto differs = [&](const Use& other) {
+        return other != input.get() &&
+               dominators.dominates(at->getBlock(), phi.getIncomingBlock(other));
+      };
+      if (any_of(phi.incoming_values(), differs)) break;
+      head = at->getBlock();
+    }
+    return head;
+  }
+
+  /// Whether every lane that will make the write has done so when one reaches the loop.
   [[nodiscard]] bool is_done_before(const Instruction& write, const Loop& loop) const {
-    return !loop.getOutermostLoop()->contains(&write) &&
-           cfg_.dominators().dominates(write.getParent(), loop.getHeader());
+    const DominatorTree& dominators = cfg_.dominators();
+    if (loop.getOutermostLoop()->contains(&write)) return false;
+    return dominators.dominates(write.getParent(), loop.getHeader()) ||
+           any_of(barriers_, [&](const Instruction* barrier) {
+             return !uniformity_.is_partial(barrier->getParent()) &&
+                    dominators.dominates(barrier->getParent(), loop.getHeader()) &&
+                    !isPotentiallyReachable(barrier, &write, nullptr, &dominators, &cfg_.loops());
+           });
   }
 
   const CanonicalCfg& cfg_;
+  const Uniformity& uniformity_;
   bool distinct_buffers_;
+  std::vector<const Instruction*> barriers_;
   std::vector<const Instruction*> writes_;
   /// The branches on which each block is control dependent.
   DenseMap<const BasicBlock*, SmallVector<const Instruction*, 2>> deciders_;
@@ -265,7 +304,7 @@ bool may_spin_wait(const CanonicalCfg& cfg, const Uniformity& uniformity, bool d
         return instruction.isAtomic() || instruction.isVolatile();
       }))
     return false;
-  const SpinWaitFinder finder(function, cfg, distinct_buffers);
+  const SpinWaitFinder finder(function, cfg, uniformity, distinct_buffers);
   // If all lanes enter and leave a loop together, none is held up elsewhere.
   return any_of(cfg.loops().getLoopsInPreorder(), [&](const Loop* loop) {
     return uniformity.is_partial(loop->getHeader()) && finder.may_wait(*loop);

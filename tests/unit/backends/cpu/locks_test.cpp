@@ -60,6 +60,31 @@ TEST(SpinLocks, AnItemMayWaitForAnEarlierOne) {
   }
 }
 
+TEST(SpinLocks, AQueueOfWorkThatOneItemFillsIsNoLock) {
+  Rig rig(R"(
+    kernel void k(global int* done, global int* notes) {
+      local int left;
+      if (get_local_id(0) == 0) left = 1000;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      for (int rest = 0; rest > 0 || atomic_dec(&left) > 0;) {
+        if (rest > 0) {
+          --rest;
+        } else {
+          rest = get_local_id(0) % 3;
+          if (atomic_xchg(notes, rest) == 2) atomic_inc(notes + 1);
+          atomic_inc(done);
+          if (atomic_xchg(notes, 0) == 7) atomic_inc(done);
+        }
+      }
+    })",
+          {.lanes = 8});
+  std::vector<int> done(1);
+  std::vector<int> notes(2);
+  rig.launch(line(64, 32), {done, notes});
+  EXPECT_EQ(done[0], 2000);
+  EXPECT_TRUE(was_vectorised());
+}
+
 TEST(SpinLocks, LockFreeLoopsStayVectorCode) {
   for (const char* add_one : {
            "int old; do old = *at; while (atomic_cmpxchg(at, old, old + 1) != old);",
