@@ -9,6 +9,7 @@
 
 #include "platform/cpu.hpp"
 #include "platform/futex.hpp"
+#include "platform/this_thread.hpp"
 
 namespace surefoot {
 namespace {
@@ -145,11 +146,18 @@ bool Channel::has(std::uint32_t wants) const {
 bool Channel::await(std::uint32_t wants, Deadline deadline, std::chrono::nanoseconds spin) {
   if (outbox_.empty()) wants &= ~room;
   const Deadline start = Clock::now();
-  // After a while, the thread that we wait for may be waiting for this core.
-  const Deadline start_yielding = start + std::max<std::chrono::nanoseconds>(10us, spin / 32);
+  const std::uint32_t processor = os::current_processor();
+  if (own_->processor.load(std::memory_order_relaxed) != processor)
+    own_->processor.store(processor, std::memory_order_relaxed);
+  // On a busy machine both ends come to share a core, and the other cannot run until this yields.
+  // After a while that may be so even if it was last seen elsewhere.
+  const bool shares_core =
+      processor != 0 && peer_->processor.load(std::memory_order_relaxed) == processor;
+  const Deadline start_yielding =
+      shares_core ? start : start + std::max<std::chrono::nanoseconds>(10us, spin / 32);
   for (Deadline now = start; now < std::min(deadline, start + spin); now = Clock::now()) {
     if (own_->interrupted.load(std::memory_order_relaxed)) break;
-    if (now >= start_yielding) std::this_thread::yield();
+    if (now >= start_yielding && !has(wants)) std::this_thread::yield();
     for (int looks = 0; looks < 8; ++looks) {
       if (has(wants)) return true;
       os::spin_pause();

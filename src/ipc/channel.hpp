@@ -68,6 +68,7 @@ class Channel {
     alignas(128) std::atomic<std::uint64_t> written;
     alignas(128) std::atomic<std::uint64_t> read;
     alignas(128) std::atomic<std::uint32_t> asleep_for;
+    alignas(128) std::atomic<std::uint32_t> processor;  ///< On which it last waited.
     alignas(128) PerQueue<std::atomic<std::uint64_t>> begun;
     alignas(128) std::atomic<bool> interrupted;  ///< Only its own end looks at it.
   };

@@ -9,7 +9,7 @@
 #include "backends/cpu/local_size.hpp"
 #include "platform/cpu.hpp"
 #include "platform/machine.hpp"
-#include "platform/thread_time.hpp"
+#include "platform/this_thread.hpp"
 #include "support/clock.hpp"
 
 namespace surefoot::engine {

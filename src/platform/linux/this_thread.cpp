@@ -1,4 +1,6 @@
-#include "platform/thread_time.hpp"
+#include "platform/this_thread.hpp"
+
+#include <sched.h>
 
 #include <ctime>
 
@@ -8,6 +10,10 @@ std::uint64_t thread_time_ns() {
   timespec time{};
   ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
   return time.tv_sec * std::uint64_t{1'000'000'000} + time.tv_nsec;
+}
+
+std::uint32_t current_processor() {
+  return ::sched_getcpu() + 1;
 }
 
 }  // namespace surefoot::os
