@@ -7,6 +7,7 @@ Python 3.11 it needs only bench/, BUILD/bin and BUILD/lib. bench/README.md has m
 import argparse
 import dataclasses
 import fnmatch
+import importlib
 import json
 import math
 import sys
@@ -59,14 +60,14 @@ def make_parser(subjects: dict[str, Subject]) -> argparse.ArgumentParser:
     add("--device", help="cpu (the engine), driver (the best), or a driver's as for surefoot run")
     add("--contenders", type=names, help="such as surefoot,intel or driver,surefoot,no-fallback")
     add("--against", type=path, metavar="BUILD", help="another build of Surefoot, as a contender")
-    add("--rounds", type=count, help="turns for each contender")
+    add("--rounds", type=count, help="turns for each contender, or faults of each kind")
     add("--seconds", type=positive, help="the least time of an ordinary turn")
     add("--patience", type=positive, default=300, help="seconds until a silent job has failed")
     add("--scale", type=positive, default=1, help="times the work and the data")
     add("--threads", type=counts, help="thread counts, such as 1,16: a column for each")
     add("--cpu-time", action="store_true", help="show processor time too")
     add("--kill", type=count, metavar="N", help="kill each job's driver N times; show the pause")
-    add("--seed", type=int, default=1, help="chooses the moments of kills")
+    add("--seed", type=int, default=1, help="chooses the moments of kills, and faults")
     add("--json", type=path, metavar="FILE", help="write every turn's figure there too")
     add("--build", type=path, default=BENCH.parent / "build", help="the folder with bin and lib")
     add("--peers", type=path, help="where peers are installed (default: BUILD/peers)")
@@ -191,6 +192,13 @@ def main() -> int:
     if options.kill:
         entries = [with_kills(each) for each in entries if options.jobs or not each.job.kill]
     with tempfile.TemporaryDirectory(prefix="surefoot-bench-") as scratch:
+        if subject.runner:
+            folder = options.peers or options.build / "peers"
+            python, entries, skipped = prepare_python(entries, folder, not options.no_install)
+            print_paragraph(skipped)
+            options.rounds = options.rounds or subject.rounds
+            runner = importlib.import_module(subject.runner)
+            return 0 if runner.run(entries, options, python, Path(scratch)) else 1
         return 0 if compare(subject, entries, options, Path(scratch)) else 1
 
 

@@ -21,12 +21,14 @@ class Subject:
     folder: Path
     about: str
     targets: list[str]  # What CMake must build.
-    seconds: float  # The least time of a turn.
+    seconds: float = 0  # The least time of a turn.
     rounds: int = 3
     statistic: str = "median"  # Of the turns, or "best".
     device: str = "cpu"
     debian: list[str] = dataclasses.field(default_factory=list)
     program: str | None = None  # It holds the folder's C++ jobs.
+    # A module of the folder whose `run` takes the jobs over, if the figures are not times.
+    runner: str | None = None
     # Jobs of other subjects, which are then not optional.
     borrowed: dict[str, list[str]] = dataclasses.field(default_factory=dict)
 

@@ -24,10 +24,13 @@ bool takes_next_word(const std::string& word) {
   });
 }
 
-/// Removes what `surefoot run` is to run, so that none of it is read as an option of ours. It
-/// starts after "--", or at the first word that is neither an option nor an option's value.
+/// Removes what `surefoot run` or `doctor` is to run, so that none of it is read as an option of
+/// ours. It starts after "--", or at the first word that is neither an option nor an option's
+/// value.
 std::vector<std::string> take_command(std::vector<std::string>& words) {
-  if (words.empty() || words.front() != "run") return {};
+  if (words.empty()) return {};
+  if (words.front() != "run" && (words.front() != "doctor" || std::ranges::count(words, "--") == 0))
+    return {};
   std::size_t at = 1;
   while (at < words.size() && words[at] != "--" && words[at].starts_with('-')) {
     const bool has_value = takes_next_word(words[at]) && at + 1 < words.size();
@@ -88,6 +91,9 @@ CLI::App* add_doctor(CLI::App& app, DoctorRequest& request) {
   command->add_flag("--refresh", request.refresh, "Test the drivers again, whatever is remembered");
   command->add_flag("--forget", request.forget,
                     "Also erase this machine's verdicts and failovers, and keep none");
+  command->footer(
+      "With --reproducer DIRECTORY -- COMMAND, it runs the program instead, and writes a "
+      "reproducer\nof each launch that a driver gets wrong.");
   return command;
 }
 
@@ -102,6 +108,22 @@ CLI::App* add_check(CLI::App& app, CheckRequest& request) {
       ->type_name("DIRECTORY")
       ->allow_extra_args(false);
   return command;
+}
+
+/// A reproducer needs the fault to happen again, so the doctor runs the program, checked
+/// thoroughly.
+Result<Invocation> doctors_invocation(const DoctorRequest& doctor, RunRequest run,
+                                      std::vector<Flag> flags) {
+  const bool asks = std::ranges::any_of(
+      flags, [](const Flag& flag) { return flag.setting->key == "reproducer"; });
+  if (!asks && run.command.empty()) return Invocation{doctor, flags};
+  if (!asks || run.command.empty() || doctor.json || doctor.markdown || doctor.refresh ||
+      doctor.forget) {
+    return usage_error(
+        "a reproducer is written by 'surefoot doctor --reproducer DIRECTORY -- COMMAND'", "doctor");
+  }
+  flags.push_back({&*std::ranges::find(settings_table(), "verify", &Setting::key), "1"});
+  return Invocation{std::move(run), std::move(flags)};
 }
 
 class RunFormatter : public CLI::Formatter {
@@ -154,7 +176,7 @@ Result<Invocation> parse_arguments(std::vector<std::string> words) {
     return usage_error(error.what(), commands.empty() ? "" : commands.front()->get_name());
   }
   if (devices_command->parsed()) return Invocation{devices, flags};
-  if (doctor_command->parsed()) return Invocation{doctor, flags};
+  if (doctor_command->parsed()) return doctors_invocation(doctor, std::move(run), std::move(flags));
   if (check_command->parsed()) return Invocation{check, flags};
   if (!run_command->parsed())
     return usage_error("a command is needed: run, devices or doctor, among others", "");

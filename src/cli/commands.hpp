@@ -18,7 +18,7 @@ Exit run_tool(const ToolRequest& request);
 
 Exit list_devices(const DevicesRequest& request, const Settings& settings);
 
-/// Fails if any driver is faulty.
+/// Fails if any driver is faulty, or is known to get a kernel wrong.
 Exit doctor(const DoctorRequest& request, const Settings& settings);
 
 /// Fails unless the file is portable.

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/loaders.hpp"
-#include "devices/inventory.hpp"
+#include "devices/cache/kernel_verdicts.hpp"
 
 namespace surefoot::cli {
 
@@ -14,6 +14,7 @@ struct DeviceReport {
   bool listed = false;  ///< Whether programs are shown it, under the present settings.
   /// Why it is the first that they are shown. Empty for the others.
   std::string chosen_because;
+  std::vector<registry::KernelVerdict> kernels;  ///< Only the doctor looks these up.
 };
 
 struct DriverReport {

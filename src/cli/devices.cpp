@@ -56,7 +56,7 @@ std::string to_table(const std::vector<DeviceReport>& reports) {
                        memory, name);
   };
   std::string table = row(' ', "ID", "KIND", "UNITS", "MEMORY", "NAME");
-  for (const auto& [device, listed, chosen_because] : reports) {
+  for (const auto& [device, listed, chosen_because, kernels] : reports) {
     const auto memory = static_cast<double>(device.info.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE));
     table += row(listed ? '*' : ' ', device.id, registry::name_of(device.kind),
                  std::to_string(device.info.get<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS)),

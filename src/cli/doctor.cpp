@@ -26,6 +26,10 @@ Diagnosis diagnose(const registry::Inventory& inventory, const Settings& setting
                           inventory, listed ? *listed : std::vector<registry::Device>(), settings),
                       .causes = machine_causes(inventory),
                       .loaders = find_loaders()};
+  for (DeviceReport& report : diagnosis.devices) {
+    if (report.device.kind != registry::Kind::engine)
+      report.kernels = registry::kernel_verdicts_on(report.device, settings);
+  }
   if (diagnosis.loaders.empty()) {
     diagnosis.causes.push_back(
         {"There is no OpenCL loader, libOpenCL.so.1, so programs that bring none cannot start.",
@@ -60,6 +64,7 @@ registry::Inventory inventory_with_progress(const Settings& settings, bool refre
 Exit doctor(const DoctorRequest& request, const Settings& settings) {
   const Result<void> forgotten = request.forget ? registry::forget(settings) : Result<void>();
   if (!forgotten) log_text(LogLevel::warn, forgotten.error().message);
+  if (request.refresh) registry::forget_kernel_verdicts(settings);
   const registry::Inventory inventory =
       inventory_with_progress(settings, request.refresh || request.forget);
   if (request.forget) std::ignore = registry::forget(settings);
@@ -71,7 +76,10 @@ Exit doctor(const DoctorRequest& request, const Settings& settings) {
   const bool any_is_faulty = std::ranges::any_of(
       inventory.drivers,
       [](const registry::Driver& driver) { return registry::is_faulty(driver.verdict.status); });
-  return any_is_faulty || !engine_works(inventory) ? Exit::failure : printed;
+  const bool any_is_wrong = std::ranges::any_of(diagnosis.devices, [](const DeviceReport& report) {
+    return std::ranges::any_of(report.kernels, &registry::KernelVerdict::is_fault);
+  });
+  return any_is_faulty || any_is_wrong || !engine_works(inventory) ? Exit::failure : printed;
 }
 
 }  // namespace surefoot::cli

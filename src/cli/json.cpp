@@ -30,6 +30,15 @@ Json json_of(const registry::Incident& incident) {
           {"counts", incident.counts}};
 }
 
+Json json_of(const registry::KernelVerdict& verdict) {
+  constexpr std::array names{"unfinished", "right", "not_judged", "wrong_if_optimised", "wrong"};
+  return {{"kernel", verdict.kernel},
+          {"items_up_to", std::uint64_t{1} << std::min(2 * verdict.size_class, 63U)},
+          {"verdict", names.at(static_cast<std::size_t>(verdict.outcome))},
+          {"detail", verdict.detail},
+          {"time", timestamp(verdict.time)}};
+}
+
 Json json_of(const Cause& cause) {
   return {{"detail", cause.detail}, {"advice", cause.advice}};
 }
@@ -97,6 +106,9 @@ std::string to_json(const std::vector<DeviceReport>& reports) {
 
 std::string to_json(const Diagnosis& diagnosis) {
   Json json{{"drivers", list_of(diagnosis.drivers)}, {"devices", list_of(diagnosis.devices)}};
+  for (std::size_t index = 0; index < diagnosis.devices.size(); ++index) {
+    json["devices"][index]["kernels"] = list_of(diagnosis.devices[index].kernels);
+  }
   if (!diagnosis.causes.empty()) json["problems"] = list_of(diagnosis.causes);
   return written(json);
 }

@@ -67,10 +67,12 @@ void add_failovers(Section& section, const registry::Device& device) {
   }
   for (std::size_t index = earlier; index < count; ++index) {
     const registry::Incident& incident = device.incidents[index];
-    section.rows.push_back({"failover",
-                            fmt::format("{}, while {}; moved to {}", timestamp(incident.time),
-                                        incident.cause, incident.destination),
-                            Tone::notable});
+    section.rows.push_back(
+        {"failover",
+         fmt::format("{}, while {}; {}", timestamp(incident.time), incident.cause,
+                     incident.destination.empty() ? "the context was lost"
+                                                  : "moved to " + incident.destination),
+         Tone::notable});
   }
   if (device.ranks_last) {
     section.rows.push_back({"rank",
@@ -78,6 +80,33 @@ void add_failovers(Section& section, const registry::Device& device) {
                             "--forget' undoes that",
                             Tone::notable});
   }
+}
+
+void add_kernels(Section& section, const std::vector<registry::KernelVerdict>& kernels) {
+  using enum registry::KernelVerdict::Outcome;
+  const auto count = [&](auto outcome) {
+    return std::ranges::count(kernels, outcome, &registry::KernelVerdict::outcome);
+  };
+  if (kernels.empty()) return;
+  section.rows.push_back(
+      {"checked",
+       fmt::format("{} right and {} not judged, counting each kernel once for each class of size",
+                   count(right), count(not_judged) + count(begun))});
+  for (const registry::KernelVerdict& verdict : kernels) {
+    if (!verdict.is_fault()) continue;
+    section.rows.push_back(
+        {"wrong",
+         fmt::format("kernel {}, at {}: {}; {}", verdict.kernel, timestamp(verdict.time),
+                     verdict.detail,
+                     verdict.outcome == wrong ? "it runs on the CPU engine instead"
+                                              : "its program is built without optimisation"),
+         Tone::bad});
+  }
+  if (count(wrong) + count(wrong_if_optimised) == 0) return;
+  add_advice(section,
+             "Update the driver. 'surefoot doctor --refresh' tries these kernels again. For its "
+             "vendor, this writes a reproducer, which holds the program's source and data:\n"
+             "  surefoot doctor --reproducer DIRECTORY -- COMMAND");
 }
 
 Section device_section(const DeviceReport& report, bool is_usable) {
@@ -121,6 +150,7 @@ Section device_section(const DeviceReport& report, bool is_usable) {
          Tone::notable});
   }
   add_failovers(section, device);
+  add_kernels(section, report.kernels);
   return section;
 }
 

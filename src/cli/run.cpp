@@ -106,6 +106,7 @@ void export_flags(std::span<const Flag> flags, const Settings& settings) {
                         is_empty ? std::string(flag.setting->default_text) : flag.value);
   }
   // A relative path would follow the program from directory to directory.
+  if (!settings.reproducer.empty()) os::set_environment("SUREFOOT_REPRODUCER", settings.reproducer);
   if (os::environment("SUREFOOT_CACHE_DIR")) {
     os::set_environment("SUREFOOT_CACHE_DIR", settings.cache_dir);
   }

@@ -60,6 +60,7 @@ void add_devices_of(Inventory& inventory, Driver& driver, const ProbeRecord& rec
     }
     driver.tested = std::min(driver.tested, test_run->stamp.time);
     device.key = device_key(driver, device.id);
+    device.environment = short_hash(cache.environment());
     device.tests = test_run->tests;
     device.info.answers.insert(test_run->late_answers.begin(), test_run->late_answers.end());
     device.cache_trouble =

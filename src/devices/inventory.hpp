@@ -53,6 +53,7 @@ struct Incident {
   std::string cause;        ///< Raw text, as is the next.
   std::string destination;  ///< Where the work went on.
   bool counts = false;      ///< Whether it bears on the ranking.
+  bool is_wrong_result = false;
 };
 
 struct Device {
@@ -70,6 +71,7 @@ struct Device {
   /// gets a cache of its own.
   std::string cache_trouble;
   std::string key;                  ///< Its id, and the identity of its driver's file.
+  std::string environment;          ///< A hash of all else that its verdicts depend on.
   std::vector<Incident> incidents;  ///< Of the last week, oldest first.
   bool ranks_last = false;          ///< Because of those.
 };

@@ -145,9 +145,7 @@ void Attempts::start(std::size_t candidate) {
   const DeviceInfo& device = inputs_.chain[candidate].device;
   auto backend = inputs_.chain[candidate].open();
   if (!backend) {
-    (candidate == incident_.failed ? restart_failure_ : move_failure_) =
-        backend.error().during("starting {}", device.name());
-    return policy_.note_setback(candidate, Setback::fault);
+    return record(candidate, backend.error().during("starting {}", device.name()), Setback::fault);
   }
   if (incident_.is_stall || !replays_.empty()) {
     log(LogLevel::info, "the work is slow, so {} tries it too", device.name());
@@ -168,36 +166,43 @@ void Attempts::note_failure(const Replay& replay, const Error& error) {
     setback = Setback::disagreement;
   } else if (error.fault == Fault::caller && is_interrupted_work &&
              refuse_awaited(inputs_.journal, error)) {
-    return policy_.note_setback(candidate, Setback::refusal);
+    return policy_.note_setback(candidate, Setback::cured);
+  } else if (const Doubt* doubt = replay.doubt(); doubt != nullptr && doubt->is_curable) {
+    log(LogLevel::warn,
+        "{} got another program wrong, which it now builds without optimisation: {}",
+        inputs_.chain[candidate].device.name(), doubt->finding);
+    return policy_.note_setback(candidate, Setback::cured);
   } else if (error.fault == Fault::kernel && is_interrupted_work) {
     setback = Setback::bad_kernel;
   } else if (error.fault == Fault::kernel || error.fault == Fault::timeout ||
              error.fault == Fault::wrong_result || error.code == CL_INVALID_PROGRAM_EXECUTABLE) {
     setback = Setback::hopeless;
   }
-  policy_.note_setback(candidate, setback);
-  if (replay.has_disagreed()) disagreement_ = {candidate == incident_.failed, error};
-  std::optional<Error>& failure = candidate == incident_.failed ? restart_failure_ : move_failure_;
-  failure = error;
+  Error failure = error;
   // A kernel's fault, or a limit that the user set, is no device's.
   if (setback != Setback::bad_kernel && error.fault != Fault::timeout)
-    failure->fault = Fault::device;
+    failure.fault = Fault::device;
+  record(candidate, std::move(failure), setback);
 }
 
 void Attempts::note_relapse(std::size_t candidate, const Error& error) {
-  (candidate == incident_.failed ? restart_failure_ : move_failure_) = error;
-  policy_.note_setback(candidate, Setback::fault);
+  record(candidate, error, Setback::fault);
+}
+
+void Attempts::record(std::size_t candidate, Error error, Setback setback) {
+  policy_.note_setback(candidate, setback);
+  Failure& failure = candidate == incident_.failed ? of_restart_ : of_move_;
+  if (setback == Setback::disagreement) failure.disagreement = error;
+  failure.last = std::move(error);
 }
 
 Error Attempts::final_error() const {
-  if (move_failure_ &&
-      (move_failure_->fault == Fault::kernel || move_failure_->fault == Fault::timeout)) {
-    return *move_failure_;
+  if (const auto& last = of_move_.last;
+      last && (last->fault == Fault::kernel || last->fault == Fault::timeout)) {
+    return *last;
   }
-  // A disagreement says more than whatever befell a later attempt.
-  std::optional<Error> restart = restart_failure_;
-  std::optional<Error> move = move_failure_;
-  if (disagreement_) (disagreement_->is_of_restart ? restart : move) = disagreement_->error;
+  const std::optional<Error>& restart = of_restart_.most_telling();
+  const std::optional<Error>& move = of_move_.most_telling();
   Error error = incident_.cause;
   if (restart) error.message += "; a fresh worker failed while " + restart->message;
   if (move) {

@@ -40,9 +40,14 @@ class Attempts {
   void note_relapse(std::size_t candidate, const Error& error);
 
  private:
-  struct Disagreement {
-    bool is_of_restart = false;
-    Error error;
+  /// How the attempts on one side have ended: on the device that failed, or on the others.
+  struct Failure {
+    std::optional<Error> last;
+    std::optional<Error> disagreement;
+
+    [[nodiscard]] const std::optional<Error>& most_telling() const {
+      return disagreement ? disagreement : last;
+    }
   };
 
   Result<void> plan();
@@ -50,6 +55,7 @@ class Attempts {
   [[nodiscard]] std::optional<std::string> why_unfit(std::size_t candidate) const;
   void start(std::size_t candidate);
   void note_failure(const Replay& replay, const Error& error);
+  void record(std::size_t candidate, Error error, RecoveryPolicy::Setback setback);
   [[nodiscard]] Error final_error() const;
 
   ReplayInputs inputs_;
@@ -59,9 +65,8 @@ class Attempts {
   std::optional<RecoveryPolicy::Attempt> waiting_;
   std::vector<std::unique_ptr<Replay>> replays_;
   std::optional<std::string> why_pinned_;
-  std::optional<Error> restart_failure_;
-  std::optional<Error> move_failure_;
-  std::optional<Disagreement> disagreement_;
+  Failure of_restart_;
+  Failure of_move_;
 };
 
 /// Ends the oldest pending command that the caller waits for with a refusal. False if there is

@@ -8,6 +8,10 @@
 
 namespace surefoot {
 
+namespace registry {
+class KernelVerdicts;
+}
+
 /// A device that a context may run on.
 struct Candidate {
   DeviceInfo device;
@@ -16,10 +20,15 @@ struct Candidate {
   /// Told of a fault of this device, once the work that it interrupted has succeeded on the
   /// candidate that has `successor` as its `number`. That is this one if a fresh worker cured it.
   /// It may be null, is called from any thread, and must not use the context.
-  std::function<void(const Error& cause, std::size_t successor)> on_recovery;
+  std::function<void(const Error& cause, std::size_t successor, const std::string& where)>
+      on_recovery;
   /// Likewise, when the work has come back to this device.
   std::function<void()> on_return;
   std::size_t number = 0;
+  /// Likewise, when a wrong result of this device has ended the context.
+  std::function<void(const Error& cause)> on_loss;
+  /// What verification has found of this device. If it is null, its results are not checked.
+  std::shared_ptr<registry::KernelVerdicts> verdicts;
 };
 
 /// The device that the program asked for, then those that may stand in. The last is the engine.

@@ -54,8 +54,8 @@ void FailoverBackend::feed() {
 
 bool FailoverBackend::has_own_work() const {
   return !failure_ &&
-         (!replica_ || replica_->in_flight() != 0 || recorder_.checkpointer().is_draining() ||
-          (comeback_ && comeback_->is_replaying()));
+         (!replica_ || replica_->in_flight() != 0 || replica_->backend().has_own_work() ||
+          recorder_.checkpointer().is_draining() || (comeback_ && comeback_->is_replaying()));
 }
 
 Result<std::optional<Completion>> FailoverBackend::wait(Deadline deadline) {
@@ -251,13 +251,15 @@ void FailoverBackend::advance_comeback(Deadline deadline, Seconds elapsed) {
 }
 
 void FailoverBackend::recover(Error error) {
-  const std::size_t failed = replica_->candidate();
+  const std::size_t failed = last_failed_ = replica_->candidate();
   log(LogLevel::info, "{} has stopped while {}", chain_[failed].device.name(), error.message);
   const bool had_shadows = recorder_.checkpointer().has_shadows();
   const bool is_refusal = error.fault == Fault::caller;
   if (had_shadows && (is_refusal || error.code == CL_MEM_OBJECT_ALLOCATION_FAILURE)) {
     recorder_.checkpointer().give_up_shadows();
   }
+  std::optional<Doubt> doubt;
+  if (const Doubt* known = replica_->backend().doubt()) doubt = *known;
   // The old worker goes first: it may hold most of the device's memory.
   let_go_of_replica();
   if (!journal_.is_whole()) {
@@ -268,21 +270,29 @@ void FailoverBackend::recover(Error error) {
     error.message += "; it had written at random over the program's pinned memory";
     return give_up(error);
   }
+  if (doubt && doubt->reach == Doubt::Reach::program) return give_up(error);
+  if (doubt && !journal_.distrust(doubt->from, doubt->reach != Doubt::Reach::device)) {
+    error.message += "; the work in doubt is too old to be done again";
+    return give_up(error);
+  }
   // A device that is lost can look like one that refuses, so the first time it is asked again.
   if (is_refusal && !had_shadows && std::exchange(has_refused_late_, true)) {
     refuse_awaited(journal_, error);
   }
-  if (recovery_ && !recovery_->incident().is_stall && error.code != CL_INVALID_PROGRAM_EXECUTABLE) {
+  if (recovery_ && !recovery_->incident().is_stall && !doubt &&
+      error.code != CL_INVALID_PROGRAM_EXECUTABLE) {
     return recovery_->note_relapse(failed, error);
   }
-  recovery_ = std::make_unique<Attempts>(
-      inputs_, policy_,
-      RecoveryPolicy::Incident{
-          .failed = failed, .cause = std::move(error), .is_refusal = is_refusal});
+  recovery_ = std::make_unique<Attempts>(inputs_, policy_,
+                                         RecoveryPolicy::Incident{.failed = failed,
+                                                                  .cause = std::move(error),
+                                                                  .is_refusal = is_refusal,
+                                                                  .doubt = std::move(doubt)});
 }
 
 void FailoverBackend::take_over(Replay& winner) {
-  caveat_ = winner.caveat();
+  caveat_ = winner.caveat(!recovery_ || !recovery_->incident().doubt);
+  journal_.trust();
   replica_ = winner.take_replica();
   recorder_.follow(replica_.get());
   stalled_ = next_race_ = {};
@@ -295,7 +305,8 @@ void FailoverBackend::take_over(Replay& winner) {
 }
 
 void FailoverBackend::announce_recovery() {
-  const RecoveryPolicy::Incident incident = std::exchange(recovery_, nullptr)->incident();
+  RecoveryPolicy::Incident incident = std::exchange(recovery_, nullptr)->incident();
+  if (incident.doubt) incident.cause.message = incident.doubt->finding;
   const std::size_t successor = replica_->candidate();
   policy_.note_success(successor, Clock::now().time_since_epoch());
   const bool has_stayed = successor == incident.failed;
@@ -305,13 +316,15 @@ void FailoverBackend::announce_recovery() {
                incident.cause.message);
   }
   const std::string destination =
-      has_stayed ? "the same device, with its driver restarted" : chain_[successor].device.name();
+      !has_stayed             ? chain_[successor].device.name()
+      : incident.is_curable() ? "the same device, with that program built without optimisation"
+                              : "the same device, with its driver restarted";
   const std::string outcome = caveat_.empty() ? fmt::format("with nothing lost, on {}", destination)
                                               : fmt::format("on {}: {}", destination, caveat_);
   log(LogLevel::warn,
       "{} failed while {}. The work goes on, {}. Run `surefoot doctor` to learn more.",
       failed.device.name(), incident.cause.message, outcome);
-  if (failed.on_recovery) failed.on_recovery(incident.cause, chain_[successor].number);
+  if (failed.on_recovery) failed.on_recovery(incident.cause, chain_[successor].number, destination);
 }
 
 void FailoverBackend::let_go_of_replica() {
@@ -325,6 +338,8 @@ void FailoverBackend::let_go_of_replica() {
 
 void FailoverBackend::give_up(const Error& error) {
   if (!failure_) failure_ = error;
+  if (const auto& tell = chain_[last_failed_].on_loss; tell && error.fault == Fault::wrong_result)
+    tell(error);
   recovery_.reset();
   let_go_of_replica();
   journal_.lapse();

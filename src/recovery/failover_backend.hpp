@@ -66,6 +66,7 @@ class FailoverBackend final : public Backend {
   std::string caveat_;
   std::optional<Comeback> comeback_;
   std::optional<TrialBuild> trial_;
+  std::size_t last_failed_ = 0;
   bool has_refused_late_ = false;
 
   RunningTime clock_;

@@ -43,7 +43,7 @@ void RecoveryPolicy::begin(const Incident& incident, Seconds now) {
   const Fault fault = incident.cause.fault;
   has_restarted_ = false;
   repeats_left_ = engine_repeats_left_ = most_repeats;
-  if (fault == Fault::wrong_result) is_distrusted_[failed] = true;
+  if (fault == Fault::wrong_result && !incident.is_curable()) is_distrusted_[failed] = true;
 
   plan_.clear();
   const bool may_restart = !incident.is_stall && !is_lasting(incident.cause);
@@ -52,6 +52,7 @@ void RecoveryPolicy::begin(const Incident& incident, Seconds now) {
       (incident.is_refusal || incident.is_fragile || work_ >= restarts_[failed].work_owed)) {
     plan_.push_back({failed});
   }
+  if (incident.is_curable()) plan_.push_back({failed});
   const bool is_pinned = !incident.fits[engine_];
   if (may_restart && is_pinned) add_back_off();
   // An earlier device has failed already, so it is no cure for being slow.
@@ -99,7 +100,7 @@ void RecoveryPolicy::note_setback(std::size_t candidate, Setback setback) {
   // The engine has no driver to be at fault, so most likely it was killed too.
   const bool was_killed_too =
       setback == Setback::fault && candidate == engine_ && !is_own && engine_repeats_left_-- > 0;
-  if (setback == Setback::refusal || may_yet_agree || was_killed_too) {
+  if (setback == Setback::cured || may_yet_agree || was_killed_too) {
     plan_.push_front({candidate});
   } else if (setback == Setback::bad_kernel) {
     // Devices forgive different things, so the one that failed has one more go unless it had one.
@@ -115,7 +116,7 @@ void RecoveryPolicy::note_setback(std::size_t candidate, Setback setback) {
 void RecoveryPolicy::note_success(std::size_t candidate, Seconds now) {
   plan_.clear();
   if (candidate == incident_.failed) {
-    if (incident_.is_refusal) return;
+    if (incident_.is_refusal || incident_.is_curable()) return;
     Restarts& restarts = restarts_[candidate];
     restarts = {now + between_fresh_workers, std::max(first_work_owed, 2 * restarts.work_owed)};
   }

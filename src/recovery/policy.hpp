@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "hal/backend.hpp"
 #include "recovery/limits.hpp"
 #include "support/error.hpp"
 
@@ -28,6 +29,10 @@ class RecoveryPolicy {
     bool is_refusal = false;
     /// The host has seen results that only the same driver is likely to repeat.
     bool is_fragile = false;
+    /// Of a wrong result.
+    std::optional<Doubt> doubt;
+
+    [[nodiscard]] bool is_curable() const { return doubt && doubt->is_curable; }
   };
 
   struct Attempt {
@@ -41,7 +46,7 @@ class RecoveryPolicy {
     disagreement,  ///< Its replay differed from what the host has seen.
     hopeless,      ///< It cannot run this work.
     bad_kernel,    ///< The engine has blamed the work that was interrupted.
-    refusal,       ///< It turned down a command that is now left out.
+    cured,  ///< It turned down a command that is now left out, or has learnt to build otherwise.
   };
 
   RecoveryPolicy(std::size_t candidates, const JournalLimits& limits);

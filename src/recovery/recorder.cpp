@@ -198,6 +198,7 @@ bool Recorder::prints_unrepeatably(const JournalEntry& entry, const Submission& 
 void Recorder::start(JournalEntry& entry, Submission& how) {
   const Sequence sequence = journal_.fed();
   const Replica::Tag tag{Replica::Purpose::entry, sequence};
+  how.position = sequence;
   how.alone = how.alone && !checkpointer_.is_draining();
   if (entry.as<Build>() != nullptr) {
     replica_->build(entry.program, entry.queue, tag);

@@ -21,7 +21,13 @@ std::string first_error_in(const std::string& log) {
 }  // namespace
 
 void Replica::submit(const Command& command, const Submission& how, Tag tag) {
-  backend_->submit(command, how);
+  if (tag.purpose <= Purpose::entry) {
+    backend_->submit(command, how);
+  } else {
+    Submission unseen = how;
+    unseen.audience = tag.purpose == Purpose::witness ? Audience::nobody : Audience::journal;
+    backend_->submit(command, unseen);
+  }
   flights_[how.queue].push_back(
       {tag, std::holds_alternative<Launch>(command) || std::holds_alternative<Build>(command)});
   ++in_flight_;

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "devices/cache/incidents.hpp"
+#include "devices/cache/kernel_verdicts.hpp"
 #include "ipc/pinned_heap.hpp"
 #include "platform/host.hpp"
 #include "runtime/protect.hpp"
@@ -33,19 +34,23 @@ Result<std::unique_ptr<Backend>> open_protected(const std::vector<registry::Devi
     const auto open = [devices, number, settings, memory] {
       return registry::open((*devices)[number], settings, memory);
     };
-    const auto on_recovery = [=](const Error& cause, std::size_t successor) {
+    const auto on_recovery = [=](const Error& cause, std::size_t successor,
+                                 const std::string& where) {
       const double asleep_now = os::time_asleep().count();
       const bool slept = asleep_now - asleep->exchange(asleep_now) > 1;
-      const std::string destination = successor == number
-                                          ? "the same device, with its driver restarted"
-                                          : (*devices)[successor].info.name();
-      registry::record_incident((*devices)[number], cause, destination, slept, settings);
+      registry::record_incident((*devices)[number], cause, where, slept, settings);
       if (observer) observer({number, successor, cause});
     };
     const auto on_return = [=] {
       if (observer) observer({.successor = number, .is_return = true});
     };
-    candidates.push_back({device.info, open, on_recovery, on_return, number});
+    const auto on_loss = [=](const Error& cause) {
+      registry::record_incident((*devices)[number], cause, "", false, settings);
+    };
+    candidates.push_back({device.info, open, on_recovery, on_return, number, on_loss});
+    if (settings.verify != Verification::off && device.kind != registry::Kind::engine) {
+      candidates.back().verdicts = std::make_shared<registry::KernelVerdicts>(device, settings);
+    }
   }
   return protect(std::move(candidates), settings);
 }

@@ -42,6 +42,7 @@ Result<std::unique_ptr<Backend>> protect(Chain chain, const Settings& settings,
     };
     chain.erase(std::remove_if(chain.begin() + 1, chain.end() - 1, is_lesser), chain.end() - 1);
   }
+  const auto open_engine = chain.back().open;
   if (settings.timeout) {
     for (Candidate& candidate : chain) {
       wrap_backends(candidate, [limit = *settings.timeout](std::unique_ptr<Backend> backend) {
@@ -49,17 +50,16 @@ Result<std::unique_ptr<Backend>> protect(Chain chain, const Settings& settings,
       });
     }
   }
-  // Verifying is outside the time limit, and has a patience of its own: neither may count against a
-  // healthy device.
-  for (std::size_t candidate = 0;
-       settings.verify == Verification::thorough && candidate + 1 < chain.size(); ++candidate) {
-    wrap_backends(chain[candidate],
-                  [engine = chain.back(), settings](std::unique_ptr<Backend> backend) {
-                    return serialise_queues(
-                        std::make_unique<verify::Verifier>(std::move(backend), engine, settings));
-                  });
-  }
   for (Candidate& candidate : chain) wrap_backends(candidate, order_by_hazards);
+  for (Candidate& candidate : chain) {
+    if (!candidate.verdicts) continue;
+    const verify::Setup setup{candidate.device, candidate.open, open_engine, candidate.verdicts,
+                              settings};
+    wrap_backends(candidate, [setup](std::unique_ptr<Backend> backend) {
+      return verify::with_verification(std::move(backend), setup);
+    });
+  }
+  // A thorough check has a patience of its own, which must not count against a healthy device.
   const Seconds patience =
       settings.verify == Verification::thorough ? 2 * settings.patience : settings.patience;
   if (!settings.fallback) return chain.front().open();

@@ -31,8 +31,8 @@ struct Settings {
   unsigned threads = 0;   ///< 0 for all usable cores.
   std::string cache_dir;  ///< Empty when there is nowhere to cache.
   LogLevel log = LogLevel::warn;
-  double float_tolerance = 1e-3;  ///< Of verification, as a share of a buffer's largest magnitude.
-  double double_tolerance = 1e-9;
+  double float_tolerance = 0;  ///< Of verification, as a share of a buffer's largest magnitude.
+  double double_tolerance = 0;
 };
 
 }  // namespace surefoot

@@ -132,13 +132,23 @@ Result<void> assign_threads(Settings& settings, std::string_view text) {
   return {};
 }
 
-Result<void> assign_cache_dir(Settings& settings, std::string_view text) {
+Result<void> assign_directory(std::string& directory, std::string_view text) {
   if (text.empty()) return expected("a directory");
   const auto home = os::environment("HOME");
   const std::string path =
       home && text.starts_with("~/") ? *home + std::string(text.substr(1)) : std::string(text);
   std::error_code ignored;
-  settings.cache_dir = std::filesystem::absolute(path, ignored);
+  directory = std::filesystem::absolute(path, ignored);
+  return {};
+}
+
+Result<void> assign_cache_dir(Settings& settings, std::string_view text) {
+  return assign_directory(settings.cache_dir, text);
+}
+
+Result<void> assign_reproducer(Settings& settings, std::string_view text) {
+  if (!is_one_of(text, {"none"})) return assign_directory(settings.reproducer, text);
+  settings.reproducer.clear();
   return {};
 }
 
@@ -150,7 +160,7 @@ Result<void> assign_log(Settings& settings, std::string_view text) {
   return {};
 }
 
-constexpr std::array<Setting, 17> table{{
+constexpr std::array<Setting, 18> table{{
     {"device", "DEVICE", "best",
      "cpu (the engine), gpu, all, an id, or part of a device's or platform's name", assign_device},
     {"disable_drivers", "", "0", "Open no vendor library, not even to probe it",
@@ -170,11 +180,17 @@ constexpr std::array<Setting, 17> table{{
      assign_seconds<&Settings::patience>},
     {"timeout", "SECONDS", "none", "Time before a command is given up, on any device",
      assign_timeout},
-    {"verify", "", "0", "Compare each kernel's first launch with the engine", assign_verify},
-    {"float_tolerance", "SHARE", "1e-3",
-     "How far verified floats may differ, as a share of their buffer's largest magnitude",
+    {"verify", "", "auto",
+     "Check drivers' results thoroughly; auto checks within a budget, and 0 not at all",
+     assign_verify},
+    {"reproducer", "DIRECTORY", "none",
+     "Where to write a program that repeats each wrong launch, with its source and data",
+     assign_reproducer},
+    {"float_tolerance", "SHARE", "0",
+     "How far checked floats may differ beyond rounding, as a share of their buffer's largest "
+     "magnitude",
      assign_tolerance<&Settings::float_tolerance>},
-    {"double_tolerance", "SHARE", "1e-9", "The same for doubles",
+    {"double_tolerance", "SHARE", "0", "The same for doubles",
      assign_tolerance<&Settings::double_tolerance>},
     {"cpu_as_gpu", "", "0", "The engine reports type GPU, for programs that skip CPUs",
      assign_switch<&Settings::cpu_as_gpu>},

@@ -1,2 +1,2 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-surefoot_layer(verify SOURCES ${sources} USES surefoot_recovery surefoot_cpu_info)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
+surefoot_layer(verify SOURCES ${sources} USES surefoot_recovery surefoot_devices)

@@ -1,4 +1,4 @@
-"""`--verify` catches a device that is wrong, and never leaves one that is healthy."""
+"""How one launch is judged: a device that is wrong is caught, and a healthy one is never left."""
 
 import sys
 from pathlib import Path
@@ -35,21 +35,30 @@ def run_cases(machine, *names, flags=()):
     return cases
 
 
-def test_a_wrong_result_is_caught_unless_the_kernel_has_an_excuse(machine):
-    machine.add_driver("card", "wrong awkward")
+def test_a_lost_result_is_caught_unless_the_kernel_has_an_excuse(machine):
+    machine.add_driver("card", "stale launch onwards match=awkward")
 
     def is_as_expected(excuse, lines):
-        parts = ["was not judged", excuse] if excuse else ["argument 2 (out)", "index 0", MOVED]
+        parts = ["was not judged", excuse] if excuse else ["argument 2 (out)", MOVED]
         return len(lines) == 1 and all(part in lines[0] for part in parts)
 
     assert [case for case in run_cases(machine) if not is_as_expected(*case[1:])] == []
+
+
+def test_one_wrong_number_is_caught_where_no_other_is_unstable(machine):
+    machine.add_driver("card", "wrong awkward")
+    names = ["bytes", "triples", "long-sum", "special-values", "exact-branch", "histogram"]
+    names += ["half-function", "fast-sum", "atomic-float-sum", "chaos"]
+    for name, excuse, (line,) in run_cases(machine, *names):
+        assert ("at index 0" in line and MOVED in line) != bool(excuse), name
 
 
 def test_a_healthy_device_that_rounds_differently_is_never_left(machine):
     machine.add_pocl()
     # PoCL takes a second or more to compile each case.
     names = ["maths", "doubles", "long-sum", "rounded-branch", "large-angle", "near-pole"]
-    names += ["chosen-local-size", "vendor-macro", "version-value", "lock-step"]
+    names += ["chosen-local-size", "vendor-macro", "version-value", "lock-step", "photons"]
+    names += ["random-walk", "fast-sum", "equal-stores"]
     cases = run_cases(machine, *names, flags=["--device", "portable", "--no-fallback"])
     assert [name for name, excuse, lines in cases if lines and not excuse] == []
     differing = {name for name, _, lines in cases if any("was not judged" in x for x in lines)}
@@ -75,7 +84,7 @@ def test_the_job_moves_before_anything_sees_the_wrong_result(machine):
     assert "argument 2 (b) has -9 at index 0, where the CPU engine has -10" in line
     assert MOVED in line
     assert result.stdout == "factor -2\nfactor 4\n"
-    assert "AssertionError" in machine.run(sys.executable, JOBS, "pipeline").stderr
+    assert "AssertionError" in run_job(machine, "pipeline", flags=["--verify=0"]).stderr
 
 
 def test_without_fallback_a_wrong_result_is_an_error(machine):
@@ -91,7 +100,7 @@ def test_without_fallback_a_wrong_result_is_an_error(machine):
     ("job", "finding"),
     [
         ("overlapping", "argument 0 (inner) has 1030 at index 0, where the CPU engine has 1031"),
-        ("mixed_outputs", "argument 2 (plain) has 7 at index 0, component 0, where"),
+        ("mixed_outputs", "argument 1 (plain) has 7 at index 0, component 0, where"),
     ],
 )
 def test_the_argument_at_fault_is_named(machine, job, finding):
@@ -108,16 +117,24 @@ def test_the_engine_checks_as_a_stand_in_for_the_device(machine):
     assert "kernel suspect on card agrees with the CPU engine" in result.stderr
 
 
+def test_a_kernel_that_relies_on_warps_is_judged_on_a_device_that_has_them(machine):
+    machine.add_driver("card", "vendor NVIDIA Corporation", "cut launch onwards match=suspect")
+    assert MOVED in only_line(run_job(machine, "warp_sum"))
+
+
 def test_a_faulty_download_does_not_spoil_the_input(machine):
     machine.add_driver("card", "spoils-reads")
-    assert MOVED in only_line(run_job(machine, "large_input"))
+    line = only_line(run_job(machine, "large_input"))
+    assert "its result is wrong" in line
+    assert MOVED in line
 
 
 def test_tolerances_are_shares_of_the_largest_magnitude(machine):
     machine.add_driver("card", "wrong suspect")
-    tolerated = run_job(machine, "small_error")
+    floats, doubles = "--float-tolerance=1e-3", "--double-tolerance=1e-9"
+    tolerated = run_job(machine, "small_error", flags=[floats, doubles])
     assert (tolerated.stdout, tolerated.stderr) == ("1.0 1.0\n", "")
-    for flag, name in [("--float-tolerance=0", "(a)"), ("--double-tolerance=1e-12", "(b)")]:
+    for flag, name in [(doubles, "(a)"), (floats, "(b)")]:
         result = run_job(machine, "small_error", flags=[flag])
         assert f"{name} has 1 at index 0" in only_line(result)
         assert result.stdout == "0.0 0.0\n"

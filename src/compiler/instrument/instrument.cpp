@@ -4,6 +4,7 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/codegen/target.hpp"
+#include "compiler/facts/atomic_loops.hpp"
 #include "compiler/facts/element_types.hpp"
 #include "compiler/facts/inlining.hpp"
 #include "compiler/facts/taint.hpp"
@@ -48,32 +49,55 @@ Result<void> specialise(Function& kernel, const AnalysisRequest& request, const 
       run_llvm_passes(*kernel.getParent(), target,
                       "function(sroa,sccp,simplifycfg,sroa,early-cse,simplifycfg,adce),globaldce"));
   remove_fences(kernel);
+  if (!raise_atomic_loops(kernel)) return {};
+  constexpr const char* cleanup = "function(simplifycfg,adce)";
+  SUREFOOT_TRY(run_llvm_passes(*kernel.getParent(), target, cleanup));
+  // Those loops' first guesses would count as races.
+  for (LoadInst* load : all_of_kind<LoadInst>(kernel)) {
+    if (load->use_empty()) load->eraseFromParent();
+  }
   return {};
 }
 
-bool is_untyped(Function& kernel, const PointsTo& points_to, unsigned object,
-                const ArgumentTaint& argument) {
-  if (images::as_image(*kernel.getArg(object))) return false;  // Its format has its type.
-  if (argument.element.kind == ElementType::none) return true;
-  if (argument.element.kind != ElementType::real && argument.taint.has(Taint::rounding))
-    return true;
-  return any_of(instructions(kernel), [&](Instruction& instruction) {
-    return any_of(accesses_of(instruction), [&](const MemoryAccess& access) {
-      return access.writes && !accesses_as(instruction, access, argument.element) &&
-             is_contained(points_to.targets(access.pointer), object);
-    });
-  });
+/// Whether a value is computed from what some load or atomic gave.
+bool comes_from_memory(const Value& value, SmallPtrSetImpl<const Value*>& known_not_to) {
+  SmallPtrSet<const Value*, 32> seen;
+  for (SmallVector<const Value*> pending{&value}; !pending.empty();) {
+    const auto* step = dyn_cast<Instruction>(pending.pop_back_val());
+    if (step == nullptr || known_not_to.contains(step) || !seen.insert(step).second) continue;
+    if (isa<LoadInst>(step) || step->isAtomic()) return true;
+    append_range(pending, step->operand_values());
+  }
+  known_not_to.insert(seen.begin(), seen.end());
+  return false;
 }
 
 void find_taints(Function& kernel, const PointsTo& points_to, AnalysisResult& result) {
   const KernelTaints taints = trace_taints(kernel, points_to, PlainAccesses::left_to_race_detector);
+  const std::vector<ElementType> elements = infer_elements(kernel, points_to);
+  std::vector<ArgumentTaint> objects(points_to.count());
+  SmallPtrSet<const Value*, 32> regular;
+  for (Instruction& instruction : instructions(kernel)) {
+    for (const MemoryAccess& access : accesses_of(instruction)) {
+      if (!access.writes) continue;
+      for (const unsigned object : points_to.targets(access.pointer)) {
+        ArgumentTaint& found = objects[object];
+        found.is_accumulated |= instruction.isAtomic();
+        found.is_scattered = found.is_scattered || comes_from_memory(*access.pointer, regular);
+      }
+    }
+  }
   for (auto&& [parameter, argument] : zip(kernel.args(), result.arguments)) {
     if (!is_buffer(parameter)) continue;
     const unsigned object = points_to.targets(&parameter).front();
+    const ElementType declared = declared_element(parameter, component_types_metadata);
+    argument = objects[object];
+    argument.element = elements[object];
+    // Arguments that overlap are one object, which has the type of the first.
+    if (object != parameter.getArgNo() && declared != argument.element) argument.element = {};
     if (const std::optional<Taint>& written = taints.written[object]) {
       argument.taint = *written | Taint{0, points_to.bit_of(object)};
     }
-    if (is_untyped(kernel, points_to, object, argument)) argument.taint.sources |= Taint::untyped;
   }
 }
 
@@ -102,9 +126,7 @@ Result<AnalysisResult> instrument_launch(const AnalysisRequest& request, Module&
                       "there is no kernel {} with these arguments", request.kernel);
   }
   AnalysisResult result;
-  for (const Argument& parameter : kernel->args()) {
-    result.arguments.push_back({declared_element(parameter, element_types_metadata)});
-  }
+  result.arguments.resize(kernel->arg_size());
   SUREFOOT_TRY(link_and_mark_builtins(module, target));
   std::uint64_t budget = largest_kernel;
   if (!inline_all_calls(*kernel, budget)) return all_unknown(result);
@@ -119,6 +141,7 @@ Result<AnalysisResult> instrument_launch(const AnalysisRequest& request, Module&
 
   define_calls(instrumented);
   perturb_rounding(instrumented, request.flushes_denormals);
+  define_fast_maths(instrumented);
   SUREFOOT_TRY(perturb_items(instrumented, points_to, request));
   return result;
 }

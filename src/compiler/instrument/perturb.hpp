@@ -1,6 +1,6 @@
 #pragma once
 
-#include <llvm/IR/Function.h>
+#include <llvm/IR/IRBuilder.h>
 
 #include "compiler/facts/points_to.hpp"
 #include "hal/analysis.hpp"
@@ -20,6 +20,23 @@ struct InstrumentedKernel {
   llvm::Value* shadow;
 };
 
+/// A scalar repeated, if `shape` is a vector.
+inline llvm::Value* splat_like(llvm::IRBuilder<>& builder, llvm::Value* value,
+                               const llvm::Type* shape) {
+  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(shape);
+  if (vector == nullptr || value->getType()->isVectorTy()) return value;
+  return builder.CreateVectorSplat(vector->getNumElements(), value);
+}
+
+/// Replaces an instruction's result, in its present uses, with what `change` makes of it.
+inline void change_result(llvm::Instruction& instruction,
+                          llvm::function_ref<llvm::Value*(llvm::IRBuilder<>&)> change) {
+  const llvm::SmallVector<llvm::Use*> uses(llvm::make_pointer_range(instruction.uses()));
+  llvm::IRBuilder<> builder(instruction.getNextNode());
+  llvm::Value* changed = change(builder);
+  for (llvm::Use* use : uses) use->set(changed);
+}
+
 /// Replaces a kernel, which must have no callers, by one that also takes a `Perturbation`.
 [[nodiscard]] InstrumentedKernel add_perturbation_parameters(llvm::Function& kernel);
 
@@ -29,6 +46,11 @@ void define_instructions(const InstrumentedKernel& instrumented);
 
 /// The same for built-ins, such as `clamp` to an empty range.
 void define_calls(const InstrumentedKernel& instrumented);
+
+/// The same for what options for fast maths, and functions of no fixed accuracy, leave undefined:
+/// infinities and NaNs. It then takes those options' freedoms away from the optimiser, so it comes
+/// last.
+void define_fast_maths(const InstrumentedKernel& instrumented);
 
 /// Adds the noise to every operation that rounds.
 void perturb_rounding(const InstrumentedKernel& instrumented, bool flushes_denormals);

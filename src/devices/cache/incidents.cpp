@@ -13,7 +13,7 @@
 #include "platform/trusted_path.hpp"
 
 template <>
-constexpr int surefoot::codec::field_count<surefoot::registry::Incident> = 5;
+constexpr int surefoot::codec::field_count<surefoot::registry::Incident> = 6;
 
 namespace surefoot::registry {
 namespace {
@@ -33,9 +33,8 @@ bool is_a_defect(const Error& cause) {
   constexpr int first_refusal = CL_INVALID_VALUE;
   const bool refused = cause.code <= first_refusal && cause.code != CL_INVALID_COMMAND_QUEUE &&
                        cause.code != CL_INVALID_CONTEXT && cause.code != CL_INVALID_DEVICE;
-  return cause.fault == Fault::wrong_result ||
-         (cause.fault == Fault::device && !refused && cause.code != CL_OUT_OF_HOST_MEMORY &&
-          cause.code != CL_MEM_OBJECT_ALLOCATION_FAILURE);
+  return (cause.fault == Fault::wrong_result || cause.fault == Fault::device) && !refused &&
+         cause.code != CL_OUT_OF_HOST_MEMORY && cause.code != CL_MEM_OBJECT_ALLOCATION_FAILURE;
 }
 
 std::optional<Incident> read_incident(const std::string& path) {
@@ -69,11 +68,13 @@ void record_incident(const Device& device, const Error& cause, const std::string
                      bool slept, const Settings& settings) {
   const std::string store = store_directory(settings);
   if (store.empty() || device.kind == Kind::engine) return;
-  const Incident incident{.device_key = device.key,
-                          .time = wall_clock_now(),
-                          .cause = cause.message.substr(0, longest_cause),
-                          .destination = destination,
-                          .counts = !slept && is_a_defect(cause)};
+  const Incident incident{
+      .device_key = device.key,
+      .time = wall_clock_now(),
+      .cause = cause.message.substr(0, longest_cause),
+      .destination = destination,
+      .counts = !slept && is_a_defect(cause),
+      .is_wrong_result = cause.fault == Fault::wrong_result && is_a_defect(cause)};
   Bytes bytes;
   codec::Writer{bytes}(incident);
   // A file each, so that processes need no lock. Those that count are not pushed out by the others.

@@ -21,7 +21,6 @@ namespace {
 
 constexpr std::string_view format_line = "surefoot verdicts 1\n";
 constexpr std::size_t largest_checksummed_file = std::size_t{4} << 20;
-constexpr std::uint64_t largest_store = std::uint64_t{8} << 20;
 constexpr std::chrono::days unused_machines_last{90};
 
 /// How the names start of the variables that choose a driver's devices or change how it works.
@@ -127,12 +126,13 @@ std::optional<Bytes> read_checksummed(const std::string& path) {
   return contents;
 }
 
-void write_checksummed(const std::string& path, const Bytes& contents) {
+void write_checksummed(const std::string& path, const Bytes& contents,
+                       std::uint64_t largest_directory) {
   const std::string_view text = as_text(contents);
   const auto written =
       os::write_cache_file(path, std::string(format_line).append(short_hash(text)).append(text));
   if (!written) log_text(LogLevel::info, written.error().message);
-  os::trim_cache_directory(path.substr(0, path.rfind('/')), largest_store);
+  os::trim_cache_directory(path.substr(0, path.rfind('/')), largest_directory);
 }
 
 }  // namespace surefoot::registry

@@ -30,7 +30,8 @@ void prepare_store(const std::string& directory);
 /// Nothing unless the file's format and checksum are right.
 [[nodiscard]] std::optional<Bytes> read_checksummed(const std::string& path);
 
-/// A failure is only logged. The oldest files of its directory go, if that has grown large.
-void write_checksummed(const std::string& path, const Bytes& contents);
+/// A failure is only logged. The oldest files of its directory go, if that has grown too large.
+void write_checksummed(const std::string& path, const Bytes& contents,
+                       std::uint64_t largest_directory = std::uint64_t{8} << 20);
 
 }  // namespace surefoot::registry

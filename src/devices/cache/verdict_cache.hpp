@@ -23,6 +23,8 @@ class VerdictCache {
   /// Oldest first.
   [[nodiscard]] std::vector<Incident> incidents_of(const std::string& device_key) const;
 
+  [[nodiscard]] const std::string& environment() const { return environment_; }
+
   /// When this object was made.
   [[nodiscard]] Time start() const { return now_.time; }
 

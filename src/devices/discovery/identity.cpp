@@ -17,6 +17,8 @@ constexpr std::array<std::string_view, 8> simulator_names{
     "oclgrind",    "llvmpipe",  "softpipe",  "lavapipe",
     "swiftshader", "simulator", "emulation", "basic render driver"};
 
+}  // namespace
+
 Kind kind_of(const DeviceInfo& info) {
   const std::string names = lower_case(info.name() + "\n" + info.platform_name);
   const auto is_named = [&](std::string_view part) { return names.find(part) != names.npos; };
@@ -30,6 +32,8 @@ Kind kind_of(const DeviceInfo& info) {
   }
   return (type & CL_DEVICE_TYPE_ACCELERATOR) != 0 ? Kind::accelerator : Kind::simulator;
 }
+
+namespace {
 
 /// Empty if the device does not tell.
 std::string pci_address(const DeviceInfo& info) {

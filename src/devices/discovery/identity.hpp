@@ -9,6 +9,8 @@ namespace surefoot::registry {
 
 [[nodiscard]] Device engine(const Settings& settings);
 
+[[nodiscard]] Kind kind_of(const DeviceInfo& info);
+
 /// Gives a driver's devices their ids and kinds.
 [[nodiscard]] std::vector<Device> identify(const Driver& driver, std::vector<DeviceInfo> infos);
 

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "devices/discovery/identity.hpp"
 #include "devices/probe/features.hpp"
 
 namespace surefoot::registry {
@@ -39,6 +40,10 @@ kernel void surefoot_self_test_atomics(global int* out, global const int* in) {
   atomic_inc(out);
   atomic_add(out + 1, n);
   atomic_max(out + 2, n);
+}
+
+kernel void surefoot_self_test_large_sizes(global uint* out, global const uint* in) {
+  out[get_global_id(0)] = in[get_global_id(0)] ^ (uint)get_group_id(0);
 }
 
 typedef struct { char tag; int count; short step; float weight; } ProbeRecord;
@@ -149,6 +154,20 @@ TestLaunch structs(std::uint64_t /*group_size*/) {
   return make_launch(input, expected, {ValueArgument{bytes_of(base)}});
 }
 
+/// Over a million items in over 65,535 groups, and transfers of more than one staged piece.
+TestLaunch large_sizes(std::uint64_t group_size) {
+  const std::uint64_t local = std::min<std::uint64_t>(group_size, 16);
+  std::vector<std::uint32_t> input((std::size_t{1} << 20) + 4112);
+  std::vector<std::uint32_t> expected(input.size());
+  for (std::uint32_t index = 0; index < input.size(); ++index) {
+    input[index] = (index + 1) * 2654435761U;
+    expected[index] = input[index] ^ static_cast<std::uint32_t>(index / local);
+  }
+  TestLaunch launch = make_launch(input, expected);
+  launch.grid.local = {local, 1, 1};
+  return launch;
+}
+
 /// Each result needs more digits than a float has.
 TestLaunch doubles(std::uint64_t /*group_size*/) {
   return make_launch<double, double>({0x1p-42, 0x1p40, -0x1.00000001p0, 0x1.0000000001p30},
@@ -176,6 +195,9 @@ std::vector<Suite> suites_for(const DeviceInfo& device) {
                               {"barriers", barriers},
                               {"atomics", atomics},
                               {"structs", structs}}}};
+  // A simulator would take minutes.
+  if (kind_of(device) != Kind::simulator)
+    suites.front().tests.push_back({"large_sizes", large_sizes});
   if (Features::of(device).has(Feature::doubles)) {
     suites.push_back({doubles_test, true, double_source, {{doubles_test, doubles}}});
   }

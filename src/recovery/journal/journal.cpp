@@ -205,6 +205,19 @@ bool Journal::commit(Sequence position) {
   return true;
 }
 
+bool Journal::distrust(Sequence position, bool has_escaped) {
+  for (Sequence sequence = std::max(position, begin_); sequence < fed_; ++sequence) {
+    if (const auto& record = (*this)[sequence].record) record->witnesses.clear();
+  }
+  if (!has_escaped) return true;
+  doubted_from_ = std::min(doubted_from_, position);
+  for (; !checkpoints_.empty() && checkpoints_.back().position > position;
+       checkpoints_.pop_back()) {
+    command_bytes_ -= checkpoints_.back().held_bytes();
+  }
+  return begin_ <= position;
+}
+
 void Journal::lapse() {
   is_whole_ = false;
   keeps_from_ = never;

@@ -133,6 +133,13 @@ class Journal {
   /// Moves `begin()` to a full checkpoint. False if memory ran out, and the journal must lapse.
   [[nodiscard]] bool commit(Sequence position);
 
+  /// Lets go of what was learnt from a device from `position` on: its witnesses, and with
+  /// `has_escaped` its checkpoints. Its reads are then in doubt, until `trust`. False if the
+  /// snapshots are in doubt too.
+  [[nodiscard]] bool distrust(Sequence position, bool has_escaped);
+  void trust() { doubted_from_ = never; }
+  [[nodiscard]] bool is_in_doubt(Sequence sequence) const { return sequence >= doubted_from_; }
+
   /// Lets go of all but the pending entries, and from now on of each when it is done.
   void lapse();
   /// Keeps the entries from `fed()` on, for a checkpoint of everything at that position.
@@ -165,6 +172,7 @@ class Journal {
   Sequence fed_ = 0;
   Sequence end_ = 0;
   Sequence keeps_from_ = 0;
+  Sequence doubted_from_ = never;
   std::uint64_t epoch_ = 1;
   bool is_whole_ = true;
   std::unordered_map<BufferId, BufferRecord> buffers_;

@@ -89,6 +89,7 @@ Result<bool> Replay::run(Deadline deadline, Seconds elapsed) {
 void Replay::submit(const Command& command, Submission how, Replica::Tag tag) {
   how.queue = QueueId::context;
   how.alone = true;
+  how.position = next_;
   replica_->submit(command, how, tag);
 }
 
@@ -185,12 +186,14 @@ void Replay::replay(const JournalEntry& entry) {
     for (const KeptPiece& piece : pieces) restores_.emplace_back(piece.restoring(write->buffer));
   } else if (const auto* read = entry.as<Read>()) {
     for (const KeptPiece& piece : pieces) {
-      checks_.push_back({read->buffer, piece, of_a_read, entry.detail == Detail::value});
+      checks_.push_back({read->buffer, piece, of_a_read, entry.detail == Detail::value,
+                         journal_.is_in_doubt(next_)});
     }
   } else if (entry.kernel != nullptr && entry.record && !entry.record->printed.empty() &&
              !last_check_) {
     printed_variance_ = changes_.variance_of(accesses_) |
                         (how.facts != nullptr ? how.facts->printed : variance::any);
+    is_printed_in_doubt_ = journal_.is_in_doubt(next_);
     is_checking_ = true;
     submit(*entry.command, how, {Purpose::entry, next_});
   } else if (!entry.is_in_snapshot && entry.as<Build>() == nullptr &&
@@ -248,7 +251,7 @@ Result<void> Replay::take(Replica::Step step) {
     const Judgement judgement = judge_printed(journal_[step.tag.number].record->printed,
                                               step.completion.printed, printed_variance_);
     has_compared_results_ |= judgement.agreement <= Agreement::close;
-    return weigh(judgement, printed_variance_, of_printf);
+    return weigh(judgement, is_printed_in_doubt_ ? 0 : printed_variance_, of_printf);
   }
   Completion& completion = endings_[step.tag.number].completion;
   step.completion.queue = completion.queue;
@@ -283,7 +286,7 @@ Result<void> Replay::end_check(bool has_read) {
       judgement.agreement = Agreement::close;
     }
     if (check.origin != of_a_witness || contents.variance == 0) {
-      SUREFOOT_TRY(weigh(judgement, contents.variance, check.origin));
+      SUREFOOT_TRY(weigh(judgement, check.is_in_doubt ? 0 : contents.variance, check.origin));
     } else if (judgement.agreement == Agreement::none && caveat_.empty()) {
       // The host has not seen a witness, so no harm is done if rounding makes it differ.
       caveat_ =
@@ -365,8 +368,9 @@ Error Replay::disagreement(std::string_view origin, bool is_of_meaning) {
                                   : "which depends on the order of work-items or on rounding");
 }
 
-std::string Replay::caveat() const {
-  if (caveat_.empty() && changes_driver_ && has_earlier_launches_ && !has_compared_results_) {
+std::string Replay::caveat(bool was_device_right) const {
+  if (caveat_.empty() && was_device_right && changes_driver_ && has_earlier_launches_ &&
+      !has_compared_results_) {
     return "its state is restored, but no earlier result was at hand to show that the two "
            "devices compute the same";
   }

@@ -36,10 +36,11 @@ class Replay {
   [[nodiscard]] bool may_take_long() const { return opinion_ || replica_->may_take_long(); }
   /// Whether the error was that it differs from what the host has seen.
   [[nodiscard]] bool has_disagreed() const { return has_disagreed_; }
+  [[nodiscard]] const Doubt* doubt() const { return replica_->backend().doubt(); }
   [[nodiscard]] bool has_reached_pending_work() const { return is_rerunning_; }
 
   /// What is known, if that is less than that nothing was lost. Otherwise empty.
-  [[nodiscard]] std::string caveat() const;
+  [[nodiscard]] std::string caveat(bool was_device_right) const;
   std::vector<Ending> take_endings() { return std::move(endings_); }
   std::unique_ptr<Replica> take_replica() { return std::move(replica_); }
 
@@ -50,6 +51,7 @@ class Replay {
     KeptPiece seen;
     std::string_view origin;
     bool was_kept_whole = true;  ///< Its value was kept until the same range was read again.
+    bool is_in_doubt = false;    ///< The device may have been wrong, so no difference is forgiven.
   };
 
   /// The engine, rounding otherwise, replays up to a check at which this replay has diverged. If it
@@ -101,6 +103,7 @@ class Replay {
   const Checkpoint* passing_ = nullptr;  // The checkpoint that is being checked or restored.
   bool is_checking_ = false;             // Nothing follows until the answer has come.
   Variance printed_variance_ = 0;
+  bool is_printed_in_doubt_ = false;
   std::uint64_t checks_begun_ = 0;
   std::optional<std::uint64_t> last_check_;  // A second opinion stops after so many checks.
 

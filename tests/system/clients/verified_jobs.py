@@ -68,17 +68,16 @@ def overlapping(session):
 
 
 def mixed_outputs(session):
-    """Only the last output can be judged."""
+    """The first output cannot be judged."""
     suspect = session.kernel("""
-        kernel void suspect(global int* tickets, global float* rough, global float2* plain) {
+        kernel void suspect(global int* tickets, global float2* plain) {
           size_t i = get_global_id(0);
           tickets[1 + atomic_inc(tickets)] = i;
-          rough[i] = native_exp(rough[i]);
           plain[i] = plain[i] * 2 + 1;
         }""")
     tickets = session.upload(np.zeros(COUNT + 1, np.int32))
-    rough, plain = (session.upload(np.ones(2 * COUNT, np.float32)) for _ in range(2))
-    session.launch(suspect, tickets, rough, plain)
+    plain = session.upload(np.ones(2 * COUNT, np.float32))
+    session.launch(suspect, tickets, plain)
     assert np.all(session.download(plain, np.float32) == 3)
 
 
@@ -105,6 +104,59 @@ def large_input(session):
     large, out = (session.upload(np.zeros(size, np.int32)) for size in (1 << 18, COUNT))
     session.launch(suspect, large, out)
     assert not session.download(out, np.int32).any()
+
+
+def steps(session, count="40", read_every="0", items="4096", warm_up="0"):
+    """Counts down, reading now and then and at the end. A small launch may come first."""
+    job = session.kernel("""
+        kernel void job(global int* a) { a[get_global_id(0)] = a[get_global_id(0)] - 1; }""")
+    wanted = np.arange(int(items), dtype=np.int32)
+    a = session.upload(wanted)
+    sizes = [int(warm_up)] * bool(int(warm_up)) + [len(wanted)] * int(count)
+    is_right = True
+    for step, size in enumerate(sizes, 1):
+        job(session.queue, (size,), None, a)
+        wanted[:size] -= 1
+        if step == len(sizes) or (int(read_every) and step % int(read_every) == 0):
+            is_right &= np.array_equal(session.download(a, np.int32), wanted)
+    assert is_right
+
+
+def heavy(session):
+    """The engine would take far too long for all of its groups."""
+    job = session.kernel("""
+        kernel void job(global uint* out) {
+          uint x = get_global_id(0);
+          for (int k = 0; k < 20000; ++k) x = x * 1664525 + (x >> 7) + 1013904223;
+          out[get_global_id(0)] = x | 1;
+        }""")
+    out = session.upload(np.zeros(1 << 17, np.uint32))
+    job(session.queue, (1 << 17,), (64,), out)
+    assert session.download(out, np.uint32).all()
+
+
+def transfers(session):
+    """Moves data in every way, with no kernel."""
+    data = np.arange(1 << 16, dtype=np.int32)
+    a, b = (cl.Buffer(session.context, 0, data.nbytes) for _ in range(2))
+    cl.enqueue_copy(session.queue, a, data)
+    cl.enqueue_fill_buffer(session.queue, a, np.int32(7), 0, 8192)
+    cl.enqueue_copy(session.queue, b, a)
+    data[:2048] = 7
+    assert np.array_equal(session.download(b, np.int32), data)
+
+
+def reused_host_memory(session):
+    """Reads two buffers into one array, and changes an array that is being uploaded."""
+    a, b = (session.upload(np.full(COUNT, value, np.int32)) for value in (1, 2))
+    host = np.zeros(COUNT, np.int32)
+    events = [cl.enqueue_copy(session.queue, host, each, is_blocking=False) for each in [a, b] * 8]
+    cl.wait_for_events(events)
+    assert np.all(host == 2)
+    for _ in range(16):
+        events.append(cl.enqueue_copy(session.queue, a, host, is_blocking=False))
+        host += 1
+    session.queue.finish()
 
 
 def warp_sum(session):

@@ -5,12 +5,9 @@ namespace {
 
 constexpr const char* none = "";
 constexpr const char* atomics = "order of atomic operations";
-constexpr const char* untyped = "untyped data";
-constexpr const char* decided = "that the rounding of floats decides";
 constexpr const char* ill = "ill-conditioned";
 constexpr const char* undefined = "uninitialised memory";
 constexpr const char* race = "data race";
-constexpr const char* inaccurate = "no fixed accuracy";
 
 const Case all[] = {
     {"integers", none, "int", "out[i] = n[i] * 3 / (n[i + 1] + 1) + popcount(n[i]);"},
@@ -50,30 +47,55 @@ const Case all[] = {
      "#ifndef _GUARD\n#define _GUARD\n#ifdef __NV_CL_C_VERSION\nint unused() { return 1; "
      "}\n#endif\n"
      "#if __OPENCL_C_VERSION__ < 110\n#error too old\n#endif\n#endif"},
+    {"random-walk", none, "float2",
+     "uint s = n[i] + i; float2 p = 0; for (int k = 0; k < 300 && dot(p, p) < 25; ++k) {"
+     "s = s * 1664525 + 1013904223; float a = s * 1.4629e-9f; p += (float2)(cos(a), sin(a)) * "
+     "-log(x[i + k] + 1e-3f); }"
+     "out[i] = p;"},
+    {"photons", none, "float",
+     "uint s = n[i] + i; for (int photon = 0; photon < 20; ++photon) { float z = 0, u = 1, w = 1;"
+     "while (z >= 0 && w > 0.01f) { z -= u * native_log(draw(&s)); add(out + clamp((int)(z * 4), "
+     "0, 63), w * 0.1f);"
+     "w *= 0.9f; u = 2 * draw(&s) - 1; } }",
+     "float draw(uint* s) { *s = *s * 1664525 + 1013904223; return (*s >> 8) * 0x1p-24f + "
+     "0x1p-25f; }\n"
+     "void add(volatile global float* sum, float v) { while ((v = atomic_xchg(sum, "
+     "atomic_xchg(sum, 0.0f) + v)) != 0); }"},
+    {"mixed-struct", none, "Body",
+     "Body b = {n[i], x[i]}; if (exp(b.mass) > 2) b.mass = sqrt(b.mass); else b.kind = -b.kind; "
+     "out[i] = b;",
+     "typedef struct { int kind; float mass; } Body;"},
+    {"fast-sum", none, "float",
+     "float s = 0; for (int k = 1; k < 200; ++k) s += sin(x[i] * k) / k + exp(-x[i + k]); out[i] = "
+     "s;",
+     "", "-cl-fast-relaxed-math"},
+    {"fixed-point", none, "int", "atomic_add(out + n[i], (int)(sin(x[i]) * 0x1p24f));"},
+    {"regrouped", none, "int", "out[get_group_id(0) * get_local_size(0) + get_local_id(0)] = n[i];",
+     "", "", false},
 
     {"compaction", atomics, "int", "if (n[i] & 1) out[1 + atomic_inc(out)] = i;"},
     {"exchange", atomics, "int", "atomic_xchg(out + i % 4, i);"},
     {"mixed-atomics", atomics, "int", "if (i & 1) atomic_add(out, 3); else atomic_xor(out, i);"},
-    {"atomic-float-sum", atomics, "float",
+    {"atomic-float-sum", none, "float",
      "int seen; do seen = *(volatile global int*)out; while (atomic_cmpxchg((global int*)out, seen,"
      "as_int(as_float(seen) + x[i])) != seen);"},
-    {"structs", untyped, "Body", "Body b; b.tag = 1; b.mass = exp(x[i]); out[i] = b;",
+    {"structs", none, "Body", "Body b; b.tag = 1; b.mass = exp(x[i]); out[i] = b;",
      "typedef struct { char tag; float mass; } Body;"},
-    {"void", untyped, "void", "((global float*)out)[i] = exp(x[i]);"},
-    {"cast-bytes", untyped, "char", "((global float*)out)[i] = exp(x[i]);"},
-    {"float-bits", untyped, "uint", "out[i] = as_uint(exp(x[i]));"},
-    {"halves", untyped, "ushort", "vstore_half(exp(x[i]), i, (global half*)out);"},
-    {"cast-triples", untyped, "float", "((global float3*)out)[i] = vload3(i, x);"},
-    {"native", inaccurate, "float", "out[i] = native_sin(x[i] * 1e6f);"},
-    {"half-function", inaccurate, "float", "out[i] = half_exp(x[i] * 10);"},
-    {"fast-math", "fast math", "float", "out[i] = sin(x[i] * 1e6f);", "", "-cl-fast-relaxed-math"},
-    {"escape-time", decided, "int",
+    {"void", none, "void", "((global float*)out)[i] = exp(x[i]);"},
+    {"cast-bytes", none, "char", "((global float*)out)[i] = exp(x[i]);"},
+    {"float-bits", none, "uint", "out[i] = as_uint(exp(x[i]));"},
+    {"halves", ill, "ushort", "vstore_half(exp(x[i]), i, (global half*)out);"},
+    {"cast-triples", none, "float", "((global float3*)out)[i] = vload3(i, x);"},
+    {"native", ill, "float", "out[i] = native_sin(x[i] * 1e6f);"},
+    {"half-function", none, "float", "out[i] = half_exp(x[i] * 10);"},
+    {"fast-math", ill, "float", "out[i] = sin(x[i] * 1e6f);", "", "-cl-fast-relaxed-math"},
+    {"escape-time", none, "int",
      "float a = 0, b = 0; int k = 0; for (; k < 500 && a * a + b * b < 4; ++k) {"
      "float t = a * a - b * b + x[i] - 1; b = 2 * a * b + x[i + 1]; a = t; } out[i] = k;"},
-    {"rounded-address", decided, "float", "out[i] = x[(int)(exp(x[i]) * 1e7f) % 4096];"},
-    {"rounded-branch", decided, "float", "if (exp(log(x[i])) > x[i]) out[i] = 1;"},
-    {"rounded-constant", decided, "int", "out[i] = (mode + 49) / 7.0f;"},
-    {"fraction", decided, "float", "float v = sin(x[i]) * 43758.5453f; out[i] = v - floor(v);"},
+    {"rounded-address", ill, "float", "out[i] = x[(int)(exp(x[i]) * 1e7f) % 4096];"},
+    {"rounded-branch", ill, "float", "if (exp(log(x[i])) > x[i]) out[i] = 1;"},
+    {"rounded-constant", ill, "int", "out[i] = (mode + 49) / 7.0f;"},
+    {"fraction", ill, "float", "float v = sin(x[i]) * 43758.5453f; out[i] = v - floor(v);"},
     {"chaos", ill, "float",
      "float v = x[i]; for (int k = 0; k < 200; ++k) v = 3.9f * v - 3.9f * v * v; out[i] = v;"},
     {"cancellation", ill, "float", "out[i] = exp(x[i] * 1e-5f) - cos(x[i] * 1e-3f);"},
@@ -92,15 +114,19 @@ const Case all[] = {
     {"version-value", none, "int", "out[i] = __OPENCL_VERSION__ + __clang_major__;"},
     {"time-of-build", "__TIME__", "int", "out[i] = __TIME__[7];"},
     {"address", "an address", "ulong", "out[i] = (ulong)(x + i);"},
-    {"unset-local", undefined, "int",
+    {"unset-local", none, "int",
      "local int s[128]; int l = get_local_id(0); s[l] = l; barrier(CLK_LOCAL_MEM_FENCE);"
      "out[i] = s[n[i] % 128];"},
-    {"unset-private", undefined, "float", "float v; if (n[i] & 1) v = 1; out[i] = v + x[i];"},
-    {"over-read", undefined, "int", "out[i] = n[i + 3 * 4096 + 8];"},
-    {"zero-divisor", undefined, "int", "out[i] = 1000 / (n[i] & 3);"},
-    {"huge-conversion", undefined, "uchar", "out[i] = convert_uchar(x[i] < 0.5f ? 1e10f : 3);"},
-    {"log-of-zero", undefined, "int", "out[i] = ilogb(x[i] < 0.5f ? 0 : x[i]);"},
+    {"unset-private", none, "int", "int v[2]; v[n[i] & 1] = 1; out[i] = v[n[i + 1] & 1] + 7;"},
+    {"over-read", none, "int", "out[i] = n[i + 3 * 4096 + 8];"},
+    {"zero-divisor", none, "int", "out[i] = 1000 / (n[i] & 3);"},
+    {"huge-conversion", none, "uchar", "out[i] = convert_uchar(x[i] < 0.5f ? 1e10f : 3);"},
+    {"log-of-zero", undefined, "int", "out[i] = ilogb(x[i] < 2 ? 0 : x[i]);"},
     {"wide-mul24", undefined, "int", "out[i] = mul24(n[i] << 20, 3);"},
+    {"equal-stores", race, "int",
+     "local int any; any = 0; barrier(CLK_LOCAL_MEM_FENCE); if (n[i] > 990) any = 1;"
+     "barrier(CLK_LOCAL_MEM_FENCE); out[i] = n[i] + any + 1;"},
+    {"distant-update", race, "int", "out[i % 256] += 1;"},
     {"lost-update", race, "int", "out[n[i] % 8] += 1;"},
     {"last-writer", race, "int", "out[0] = i;"},
     {"shift-in-place", race, "int", "out[i] = out[i + 1] + n[i];"},

@@ -8,7 +8,8 @@ namespace surefoot::testing {
 /// `n` (integers below 1000), `out` (zeros) and `mode` (0), and `i` is its global id.
 struct Case {
   const char* name;
-  /// A part of the reason for which a wrong `out` cannot be judged. Empty if it can be.
+  /// A part of the reason for which an `out` that is left as zeros cannot be judged. Empty if it
+  /// can be.
   const char* excuse;
   const char* out_type;
   const char* body;

@@ -1,10 +1,9 @@
-// Perturbs one work-item's own numbers: undefined values and rounding.
+// Lets the filler stand for each value that OpenCL leaves undefined.
 
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
 #include <cmath>
-#include <limits>
 
 #include "compiler/builtins/signature.hpp"
 #include "compiler/facts/effects.hpp"
@@ -20,29 +19,18 @@ using namespace facts;
 
 namespace {
 
-Value* splat_like(IRBuilder<>& builder, Value* value, const Type* shape) {
-  const auto* vector = dyn_cast<FixedVectorType>(shape);
-  if (vector == nullptr || value->getType()->isVectorTy()) return value;
-  return builder.CreateVectorSplat(vector->getNumElements(), value);
-}
-
-/// Replaces an instruction's result, in its present uses, with what `change` makes of it.
-void change_result(Instruction& instruction, function_ref<Value*(IRBuilder<>&)> change) {
-  const SmallVector<Use*> uses(make_pointer_range(instruction.uses()));
-  IRBuilder<> builder(instruction.getNextNode());
-  Value* changed = change(builder);
-  for (Use* use : uses) use->set(changed);
+Value* filler_of(const InstrumentedKernel& instrumented, IRBuilder<>& builder, Type* type) {
+  Value* word = builder.CreateMul(builder.CreateZExt(instrumented.filler, builder.getInt64Ty()),
+                                  builder.getInt64(0x0101010101010101));
+  Value* bits = builder.CreateTrunc(word, builder.getIntNTy(type->getScalarSizeInBits()));
+  return splat_like(builder, builder.CreateBitCast(bits, type->getScalarType()), type);
 }
 
 void replace_with_filler(const InstrumentedKernel& instrumented, Instruction& instruction,
                          Value* is_undefined) {
   change_result(instruction, [&](IRBuilder<>& builder) {
-    Type* type = instruction.getType();
-    Value* word = builder.CreateMul(builder.CreateZExt(instrumented.filler, builder.getInt64Ty()),
-                                    builder.getInt64(0x0101010101010101));
-    Value* bits = builder.CreateTrunc(word, builder.getIntNTy(type->getScalarSizeInBits()));
-    Value* filler = splat_like(builder, builder.CreateBitCast(bits, type->getScalarType()), type);
-    return builder.CreateSelect(is_undefined, filler, &instruction);
+    return builder.CreateSelect(
+        is_undefined, filler_of(instrumented, builder, instruction.getType()), &instruction);
   });
 }
 
@@ -129,61 +117,24 @@ Value* undefined_case(CallInst& call) {
   return nullptr;
 }
 
-class NoiseInjector {
- public:
-  explicit NoiseInjector(const InstrumentedKernel& instrumented) : instrumented_(instrumented) {}
+Value* is_not_finite(IRBuilder<>& builder, Value* value) {
+  return builder.CreateFCmpUEQ(builder.CreateUnaryIntrinsic(Intrinsic::fabs, value),
+                               ConstantFP::getInfinity(value->getType()));
+}
 
-  /// The error is a hash of the seed, the instruction and the value's leading bits. So negating the
-  /// noise negates every error, and errors in a long sum add up instead of averaging out.
-  Value* add_noise(IRBuilder<>& builder, Value* value) {
-    Type* type = value->getType();
-    const unsigned bits = type->getScalarSizeInBits();
-    if (bits < 32) return value;
-    Type* words = type->getWithNewType(builder.getInt32Ty());
-    const auto word = [&](std::uint32_t number) { return ConstantInt::get(words, number); };
-    const auto real = [&](double number) { return ConstantFP::get(type, number); };
+/// Whether two values are scalars, or vectors of one length.
+bool have_one_shape(const Value& one, const Value& other) {
+  return CmpInst::makeCmpResultType(one.getType()) == CmpInst::makeCmpResultType(other.getType());
+}
 
-    Value* hash = builder.CreateBitCast(value, type->getWithNewType(builder.getIntNTy(bits)));
-    hash = builder.CreateTrunc(builder.CreateLShr(hash, bits - leading_bits), words);
-    Value* salt =
-        builder.CreateMul(builder.CreateAdd(instrumented_.seed, builder.getInt32(++place_ << 8)),
-                          builder.getInt32(0x85EBCA6B));
-    hash = builder.CreateMul(builder.CreateXor(hash, splat_like(builder, salt, type)),
-                             word(0x9E3779B1));
-    hash =
-        builder.CreateMul(builder.CreateXor(hash, builder.CreateLShr(hash, 15)), word(0xC2B2AE35));
-    // Setting bit 30 to the opposite of the sign keeps the magnitude in the upper half of its
-    // range.
-    Value* second =
-        builder.CreateAnd(builder.CreateLShr(builder.CreateNot(hash), 1), word(1U << 30));
-    hash = builder.CreateOr(builder.CreateAnd(hash, word(~(1U << 30))), second);
-
-    const double ulp = std::ldexp(1, 1 - type->getScalarType()->getFPMantissaWidth());
-    Value* noise =
-        splat_like(builder, builder.CreateFPCast(instrumented_.noise, type->getScalarType()), type);
-    Value* error = builder.CreateFMul(builder.CreateSIToFP(hash, type),
-                                      builder.CreateFMul(noise, real(std::ldexp(ulp, -31))));
-    return builder.CreateFMul(value, builder.CreateFAdd(real(1), error));
+/// A store of a vector of three writes a fourth component, which may be anything.
+void define_padding(const InstrumentedKernel& instrumented, ShuffleVectorInst& shuffle) {
+  SmallVector<Constant*> is_padding;
+  for (const int lane : shuffle.getShuffleMask()) {
+    is_padding.push_back(ConstantInt::getBool(shuffle.getContext(), lane == PoisonMaskElem));
   }
-
-  Value* flush(IRBuilder<>& builder, Value* value) const {
-    Type* type = value->getType();
-    if (!type->getScalarType()->isFloatTy()) return value;
-    Value* is_noisy =
-        builder.CreateFCmpONE(instrumented_.noise, ConstantFP::get(builder.getFloatTy(), 0));
-    Value* is_tiny =
-        builder.CreateFCmpOLT(builder.CreateUnaryIntrinsic(Intrinsic::fabs, value),
-                              ConstantFP::get(type, std::numeric_limits<float>::min()));
-    Value* zero = builder.CreateFMul(value, ConstantFP::get(type, 0));
-    return builder.CreateSelect(is_noisy, builder.CreateSelect(is_tiny, zero, value), value);
-  }
-
- private:
-  static constexpr unsigned leading_bits = 22;
-
-  const InstrumentedKernel& instrumented_;
-  std::uint32_t place_ = 0;
-};
+  replace_with_filler(instrumented, shuffle, ConstantVector::get(is_padding));
+}
 
 }  // namespace
 
@@ -199,8 +150,9 @@ InstrumentedKernel add_perturbation_parameters(Function& kernel) {
   Function& longer = with_more_parameters(kernel, types);
   longer.setCallingConv(CallingConv::SPIR_KERNEL);
   for (const auto& [kind, node] : descriptions) longer.setMetadata(kind, node);
-  for (const char* list : {"kernel_arg_name", "kernel_arg_type", "kernel_arg_type_qual",
-                           element_types_metadata, element_sizes_metadata}) {
+  for (const char* list :
+       {"kernel_arg_name", "kernel_arg_type", "kernel_arg_type_qual", element_types_metadata,
+        component_types_metadata, element_sizes_metadata}) {
     SmallVector<Metadata*> entries(longer.getMetadata(list)->operands());
     entries.append(std::size(types), MDString::get(context, ""));
     longer.setMetadata(list, MDNode::get(context, entries));
@@ -228,7 +180,12 @@ void define_instructions(const InstrumentedKernel& instrumented) {
           instrumented, *instruction,
           is_out_of_range(builder, instruction->getOperand(0), instruction->getType(),
                           isa<FPToSIInst>(instruction), true));
-    } else if (isa<BinaryOperator>(instruction)) {
+    } else if (auto* shuffle = dyn_cast<ShuffleVectorInst>(instruction)) {
+      if (shuffle->getShuffleMask().back() == PoisonMaskElem &&
+          any_of(shuffle->users(), IsaPred<StoreInst>)) {
+        define_padding(instrumented, *shuffle);
+      }
+    } else if (isa<BinaryOperator>(instruction) && !isa<FPMathOperator>(instruction)) {
       instruction->dropPoisonGeneratingFlags();
     }
   }
@@ -241,20 +198,35 @@ void define_calls(const InstrumentedKernel& instrumented) {
   }
 }
 
-void perturb_rounding(const InstrumentedKernel& instrumented, bool flushes_denormals) {
-  NoiseInjector injector(instrumented);
+void define_fast_maths(const InstrumentedKernel& instrumented) {
   for (Instruction* instruction : all_of_kind<Instruction>(instrumented.function)) {
+    if (!isa<FPMathOperator>(instruction)) continue;
     const Arithmetic arithmetic = arithmetic_of(*instruction);
-    if (!arithmetic.computes) continue;
-    IRBuilder<> before(instruction);
-    for (Use& operand : instruction->operands()) {
-      if (!operand->getType()->isFPOrFPVectorTy()) continue;
-      if (arithmetic.cancels) operand = injector.add_noise(before, operand);
-      if (flushes_denormals) operand = injector.flush(before, operand);
+    const bool is_real = instruction->getType()->isFPOrFPVectorTy();
+    const bool assumes_finite = instruction->hasNoNaNs() || instruction->hasNoInfs();
+    instruction->copyFastMathFlags(FastMathFlags());
+    if (!arithmetic.computes || !(assumes_finite || arithmetic.approximates)) continue;
+
+    IRBuilder<> builder(instruction->getNextNode());
+    const SmallVector<Use*> uses(make_pointer_range(instruction->uses()));
+    Value* is_undefined = is_real ? is_not_finite(builder, instruction) : nullptr;
+    for (Value* operand : instruction->operand_values()) {
+      if (!operand->getType()->isFPOrFPVectorTy() || !have_one_shape(*operand, *instruction))
+        continue;
+      Value* is_special = is_not_finite(builder, operand);
+      is_undefined =
+          is_undefined != nullptr ? builder.CreateOr(is_undefined, is_special) : is_special;
     }
-    if (!arithmetic.rounds || arithmetic.cancels) continue;
-    change_result(*instruction,
-                  [&](IRBuilder<>& after) { return injector.add_noise(after, instruction); });
+    if (is_undefined == nullptr) continue;
+    // Only runs with a filler try other results, so that the others still agree with the engine's.
+    Value* is_filling = builder.CreateIsNotNull(instrumented.filler);
+    is_undefined =
+        builder.CreateAnd(is_undefined, splat_like(builder, is_filling, instruction->getType()));
+    Value* other = instruction->getType()->isIntOrIntVectorTy(1)
+                       ? builder.CreateNot(instruction)
+                       : filler_of(instrumented, builder, instruction->getType());
+    Value* changed = builder.CreateSelect(is_undefined, other, instruction);
+    for (Use* use : uses) use->set(changed);
   }
 }
 

@@ -49,7 +49,7 @@ void __sf_trace(global ulong* shadow, uint traced, ulong address, uint epoch, ul
                 get_group_id(0);
   ulong high = address >> SLOT_BITS;
   ulong now = high << ADDRESS_SHIFT | (group % 2039) << 26 | ((ulong)epoch << 14 & EPOCH_MASK) |
-              (is_atomic ? ANY_ATOMIC : item_in_group());
+              (is_atomic ? ANY_ATOMIC : (uint)item_in_group() / traced);
   global ulong* last_write = shadow + 1 + 2 * ((address + high * 0x9E3779B1) & (SLOTS - 1));
   ulong last_read = last_write[1];
   bool meets_read = is_race(last_read, now, is_local);

@@ -1,0 +1,82 @@
+#include "verify/judge/comparison.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <limits>
+
+namespace surefoot::verify {
+namespace {
+
+constexpr ElementType floats{ElementType::real, 4};
+
+template <typename Number>
+Contents contents_of(const std::vector<Number>& numbers) {
+  return std::as_bytes(std::span(numbers));
+}
+
+template <typename Number>
+std::uint64_t outliers_with(const OutputComparison& comparison, std::vector<Number> numbers,
+                            std::size_t at, Number value) {
+  numbers[at] = value;
+  return comparison.outliers_in(contents_of(numbers)).count;
+}
+
+class Comparing : public ::testing::Test {
+ protected:
+  Comparing() { expected_[0] = 1e20F; }
+
+  [[nodiscard]] OutputComparison compare(ElementType element, bool only_changes = false) const {
+    return {contents_of(before_), contents_of(expected_), element, {}, only_changes};
+  }
+
+  std::vector<float> before_ = std::vector<float>(64);
+  std::vector<float> expected_ = std::vector<float>(64, 1);
+};
+
+TEST_F(Comparing, AHugeNumberHidesErrorsOnlyInItsNeighbours) {
+  EXPECT_EQ(outliers_with(compare(floats), expected_, 5, 2.0F), 0);
+  EXPECT_EQ(outliers_with(compare(floats), expected_, 40, 1.0001F), 1);
+  EXPECT_EQ(outliers_with(compare(floats), expected_, 40, 1.000001F), 0);
+}
+
+TEST_F(Comparing, AHugeNumberThatWasThereBeforeHidesNothing) {
+  before_[0] = expected_[0];
+  EXPECT_EQ(outliers_with(compare(floats), expected_, 5, 2.0F), 1);
+}
+
+TEST_F(Comparing, NaNsEqualOnlyEachOther) {
+  expected_[20] = std::nanf("1");
+  EXPECT_EQ(outliers_with(compare(floats), expected_, 20, -std::nanf("2")), 0);
+  EXPECT_EQ(outliers_with(compare(floats), expected_, 20, 1.0F), 1);
+  EXPECT_EQ(outliers_with(compare(floats), expected_, 21, std::numeric_limits<float>::infinity()),
+            1);
+}
+
+TEST_F(Comparing, RoundingWidensTheLimitsWhereItWasSeen) {
+  OutputComparison comparison = compare(floats);
+  std::vector<float> noisy = expected_;
+  noisy[20] = 1.001F;
+  comparison.learn_rounding(contents_of(noisy));
+  EXPECT_EQ(outliers_with(comparison, expected_, 21, 0.99F), 0);
+  EXPECT_EQ(outliers_with(comparison, expected_, 21, 0.9F), 1);
+  EXPECT_EQ(outliers_with(comparison, expected_, 40, 0.99F), 1);
+}
+
+TEST_F(Comparing, ASampleSaysNothingOfWhatItDidNotChange) {
+  before_[40] = expected_[40];
+  EXPECT_EQ(outliers_with(compare(floats, true), expected_, 40, 9.0F), 0);
+  EXPECT_EQ(outliers_with(compare(floats, true), expected_, 41, 9.0F), 1);
+}
+
+TEST_F(Comparing, EachWordOfAStructHasLimitsOfItsOwn) {
+  OutputComparison comparison = compare({});
+  std::vector<float> noisy = expected_;
+  noisy[20] = 1.001F;
+  comparison.learn_rounding(contents_of(noisy));
+  EXPECT_EQ(outliers_with(comparison, expected_, 20, 1.01F), 0);
+  EXPECT_EQ(outliers_with(comparison, expected_, 21, std::nextafter(1.0F, 2.0F)), 1);
+}
+
+}  // namespace
+}  // namespace surefoot::verify
