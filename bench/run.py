@@ -65,6 +65,7 @@ def make_parser(subjects: dict[str, Subject]) -> argparse.ArgumentParser:
     add("--patience", type=positive, default=300, help="seconds until a silent job has failed")
     add("--scale", type=positive, default=1, help="times the work and the data")
     add("--threads", type=counts, help="thread counts, such as 1,16: a column for each")
+    add("--run", choices=["first", "later"], help="after a rehearsal, time a whole first run, or a later one's turns")
     add("--cpu-time", action="store_true", help="show processor time too")
     add("--kill", type=count, metavar="N", help="kill each job's driver N times; show the pause")
     add("--seed", type=int, default=1, help="chooses the moments of kills, and faults")
@@ -148,11 +149,14 @@ def compare(
         scale=options.scale,
         seed=options.seed,
         cpu_time=options.cpu_time,
+        run=options.run,
         python=python,
         scratch=scratch,
     )
     figure = "longest pause" if options.kill else subject.statistic
     method = f"Scale {plan.scale:g}; the {figure} of {plan.rounds} turns of {plan.seconds:g} s."
+    if options.run == "first":
+        method = f"Scale {plan.scale:g}; the {figure} of {plan.rounds} whole runs of ten steps."
     if long := [each.job.name for each in entries if each.job.once]:
         method += f" `{'`, `'.join(long)}`: {plan.long_rounds} of their own, longer turns."
     table = Table(contenders, subject.statistic, options.cpu_time)

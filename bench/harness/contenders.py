@@ -4,6 +4,7 @@ import dataclasses
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -37,6 +38,13 @@ class Contender:
 
     def runs(self, job: Job) -> bool:
         return self.side in job.sides and (self.protected or not job.protected_only)
+
+    def forget_programs(self) -> None:
+        """Empties Surefoot's cache of all but its tests of drivers. A driver's own cache stays."""
+        cache = Path(self.environment["SUREFOOT_CACHE_DIR"])
+        compiled = [each for each in cache.glob("*/") if each.name != "verdicts"]
+        for folder in [*compiled, *cache.glob("verdicts/*/kernels")]:
+            shutil.rmtree(folder)
 
     def with_threads(self, threads: int) -> "Contender":
         limits = dict.fromkeys(THREAD_VARIABLES, str(threads))
@@ -146,6 +154,9 @@ class Machine:
                 optional=True,
             )
         )
+        unchecked = _only_driver(self.scratch, library) | {"SUREFOOT_VERIFY": "0"}
+        unchecked["SUREFOOT_DEVICE"] = found[0].environment["SUREFOOT_DEVICE"]
+        found.append(dataclasses.replace(found[0], key="unchecked", label="without checks", environment=unchecked, optional=True))
         if ours != OPENCL:
             return found + self._peers(rivals, library, on_driver=True)
         alone = _only_driver(self.scratch, library)

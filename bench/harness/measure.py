@@ -16,6 +16,7 @@ from harness.subject import BENCH, Entry
 
 # Lets the last contender's threads stop spinning.
 REST_SECONDS = 0.02
+STEPS_IN_A_FIRST_RUN = 10
 
 
 @dataclasses.dataclass
@@ -45,6 +46,7 @@ class Plan:
     scale: float
     seed: int
     cpu_time: bool
+    run: str | None  # "first" or "later", as in --run.
     python: Path
     scratch: Path
 
@@ -71,7 +73,17 @@ class _Race:
 
     def run(self) -> Row:
         rounds = self._plan.long_rounds if self._job.once else self._plan.rounds
-        if self._job.fresh:
+        if self._plan.run:
+            self._heat(list(self._running), rounds=1)
+            for cell in self._row.cells.values():
+                cell.figures.clear()
+                cell.cpu.clear()
+        if self._plan.run == "first":
+            for _ in range(rounds):
+                for contender in list(self._running):
+                    with self._dropping(contender):
+                        self._time_first_run(contender)
+        elif self._job.fresh:
             for _ in range(rounds):
                 for contender in list(self._running):
                     self._heat([contender], rounds=1)
@@ -96,6 +108,17 @@ class _Race:
                             sessions[contender].conclude()
             for contender, session in sessions.items():
                 self._row.cells[contender].notes += session.messages()
+
+    def _time_first_run(self, contender: Contender) -> None:
+        contender.forget_programs()
+        start = time.perf_counter()
+        with closing(self._start(contender)) as session:
+            session.wait_until_ready()
+            for _ in range(STEPS_IN_A_FIRST_RUN):
+                session.turn(0)
+            self._row.cells[contender].figures.append(time.perf_counter() - start)
+            session.conclude()
+            self._row.cells[contender].notes += session.messages()
 
     def _start(self, contender: Contender) -> Session:
         command = self._plan.command(self._entry, contender)

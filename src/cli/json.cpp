@@ -106,8 +106,8 @@ std::string to_json(const std::vector<DeviceReport>& reports) {
 
 std::string to_json(const Diagnosis& diagnosis) {
   Json json{{"drivers", list_of(diagnosis.drivers)}, {"devices", list_of(diagnosis.devices)}};
-  for (std::size_t index = 0; index < diagnosis.devices.size(); ++index) {
-    json["devices"][index]["kernels"] = list_of(diagnosis.devices[index].kernels);
+  for (const DeviceReport& report : diagnosis.devices) {
+    if (!report.kernels.empty()) json["kernels"][report.device.id] = list_of(report.kernels);
   }
   if (!diagnosis.causes.empty()) json["problems"] = list_of(diagnosis.causes);
   return written(json);

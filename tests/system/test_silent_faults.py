@@ -30,8 +30,8 @@ def add_miscompiling_driver(machine, *conditions):
 
 def kernels_in_report(machine):
     result = machine.cli("doctor", "--json")
-    card = next(each for each in json.loads(result.stdout)["devices"] if each["name"] == "card")
-    return result.returncode, [(each["kernel"], each["verdict"]) for each in card["kernels"]]
+    (kernels,) = json.loads(result.stdout)["kernels"].values()
+    return result.returncode, [(each["kernel"], each["verdict"]) for each in kernels]
 
 
 @pytest.mark.parametrize(
