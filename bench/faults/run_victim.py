@@ -10,7 +10,7 @@ from typing import Any
 sys.path.append(str(Path(__file__).parents[1]))
 
 from harness.job import OPENCL, Setting, lazy
-from victims import JOBS
+import victims
 
 np = lazy("numpy")
 
@@ -24,7 +24,7 @@ def differs(found: Any, right: Any) -> bool:
 
 
 def main(name: str, scratch: Path, reference: Path) -> None:
-    job = next(each for each in JOBS if each.name == name)
+    job = next(each for each in victims.JOBS if each.name == name)
     results = job.sides[OPENCL](Setting(1, Path(), True, scratch)).step()
     if not reference.exists():
         np.savez(reference, *results)

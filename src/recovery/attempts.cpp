@@ -116,29 +116,16 @@ std::optional<std::string> Attempts::why_unfit(std::size_t candidate) const {
 
 /// Whether, since the last full checkpoint, the host has read integers that floats decide.
 bool Attempts::is_fragile() const {
-  const Journal& journal = inputs_.journal;
   Changes changes;
-  changes.reset(journal);
-  std::vector<Access> found;
-  auto checkpoint = journal.checkpoints().begin();
   bool is_fragile = false;
-  for (Sequence sequence = journal.begin(); sequence < journal.fed(); ++sequence) {
-    const JournalEntry& entry = journal[sequence];
-    accesses(*entry.command, entry.facts(), found);
-    if (entry.as<Read>() != nullptr && entry.state == JournalEntry::State::done) {
-      const Changes::Contents contents = changes.contents(found[0].buffer, found[0].range);
-      is_fragile |=
-          contents.element.kind != ElementType::real && (contents.variance & variance::device) != 0;
-      if (entry.detail == Detail::value) changes.note_kept(found[0].buffer, found[0].range);
-    }
-    if (entry.state != JournalEntry::State::refused) changes.note(entry, sequence, found);
-    for (; checkpoint != journal.checkpoints().end() && checkpoint->position <= sequence + 1;
-         ++checkpoint) {
-      changes.note(*checkpoint);
-    }
+  changes.retrace(inputs_.journal, [&](const JournalEntry& entry, std::span<const Access> found) {
     is_fragile &= changes.tainted().bytes != 0;
-  }
-  return is_fragile;
+    if (entry.as<Read>() == nullptr || entry.state != JournalEntry::State::done) return;
+    const Changes::Contents contents = changes.contents(found[0].buffer, found[0].range);
+    is_fragile |= contents.element.kind != ElementType::real && (contents.variance & variance::device) != 0;
+    if (entry.detail == Detail::value) changes.note_kept(found[0].buffer, found[0].range);
+  });
+  return is_fragile && changes.tainted().bytes != 0;
 }
 
 void Attempts::start(std::size_t candidate) {

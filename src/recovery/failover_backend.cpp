@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "hal/refusal.hpp"
 #include "support/log.hpp"
 
 namespace surefoot {
@@ -16,11 +17,6 @@ using namespace std::chrono_literals;
 constexpr auto turn_beside = 200us;
 /// A caller that only looks must not be kept by a long run of our own steps.
 constexpr int most_steps_past_deadline = 64;
-
-bool may_be_about_memory(const Error& error) {
-  return error.code == CL_MEM_OBJECT_ALLOCATION_FAILURE || error.code == CL_OUT_OF_RESOURCES ||
-         error.code == CL_OUT_OF_HOST_MEMORY;
-}
 
 }  // namespace
 
@@ -119,7 +115,7 @@ bool FailoverBackend::advance_replica(Deadline deadline) {
   if (has_answered) recorder_.take(**step);
   if (has_answered && (*step)->tag.purpose == Replica::Purpose::entry) {
     const auto& error = (*step)->completion.error;
-    if (error && may_be_about_memory(*error) && checkpointer.has_shadows() && journal_.is_whole()) {
+    if (error && may_mean_no_memory(error->code) && checkpointer.has_shadows() && journal_.is_whole()) {
       // Our shadows may hold the memory that the device lacks. A fresh worker goes without them.
       recover(*error);
       return true;

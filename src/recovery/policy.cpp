@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "hal/refusal.hpp"
+
 namespace surefoot {
 namespace {
 
@@ -23,9 +25,7 @@ bool is_lasting(const Error& cause) {
 }
 
 bool asks_too_much(const Error& cause) {
-  return cause.fault == Fault::caller || cause.code == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
-         cause.code == CL_INVALID_BUFFER_SIZE || cause.code == CL_INVALID_WORK_GROUP_SIZE ||
-         cause.code == CL_INVALID_WORK_ITEM_SIZE;
+  return cause.fault == Fault::caller || refuses_a_buffer(cause.code) || refuses_the_grid(cause.code);
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include "recovery/recorder.hpp"
 
-#include <CL/cl.h>
-
 #include <algorithm>
+
+#include "hal/refusal.hpp"
 
 namespace surefoot {
 namespace {
@@ -27,11 +27,6 @@ bool is_housekeeping(const Command& command) {
          std::holds_alternative<ReleaseProgram>(command) || std::holds_alternative<Query>(command);
 }
 
-bool is_about_the_grid(const Error& refusal) {
-  return refusal.code == CL_INVALID_WORK_GROUP_SIZE || refusal.code == CL_INVALID_WORK_ITEM_SIZE ||
-         refusal.code == CL_INVALID_GLOBAL_WORK_SIZE;
-}
-
 }  // namespace
 
 Recorder::Recorder(Journal& journal, Programs& programs, std::shared_ptr<PinnedAllocator> pinned,
@@ -50,24 +45,8 @@ void Recorder::follow(Replica* replica) {
   planned_read_.reset();
   printing_.reset();
   since_step_ = {};
-  if (replica != nullptr) retrace();
-}
-
-/// Works out the changes from the journal alone.
-void Recorder::retrace() {
-  changes_.reset(journal_);
-  auto checkpoint = journal_.checkpoints().begin();
-  for (Sequence sequence = journal_.begin();; ++sequence) {
-    for (; checkpoint != journal_.checkpoints().end() && checkpoint->position == sequence;
-         ++checkpoint) {
-      changes_.note(*checkpoint);
-    }
-    if (sequence == journal_.fed()) return;
-    const JournalEntry& entry = journal_[sequence];
-    if (entry.state == JournalEntry::State::refused) continue;
-    accesses(*entry.command, entry.facts(), accesses_);
-    changes_.note(entry, sequence, accesses_);
-  }
+  has_stale_changes_ = false;
+  if (replica != nullptr) changes_.retrace(journal_);
 }
 
 void Recorder::append(const Command& command, const Submission& how) {
@@ -89,6 +68,7 @@ bool Recorder::has_room_in_flight() const {
 Result<void> Recorder::feed() {
   while (journal_.fed() < journal_.end() && !is_resting_ && !printing_ && !withholds_endings() &&
          checkpointer_.lets_pass() && has_room_in_flight()) {
+    refresh_changes();
     JournalEntry& entry = journal_[journal_.fed()];
     if (entry.kernel != nullptr) {
       const auto is_built = replica_->prepare(entry.program);
@@ -315,11 +295,19 @@ void Recorder::finish(Ending& ending) {
     programs_.request_facts(*entry.program);
   }
   const bool has_left_changes =
-      completion.error && entry.kernel != nullptr && !is_about_the_grid(*completion.error);
+      completion.error && entry.kernel != nullptr && !refuses_the_grid(completion.error->code);
   journal_.finish(ending.sequence,
                   completion.error ? JournalEntry::State::refused : JournalEntry::State::done);
   // Its buffers may have no memory on the device, so no checkpoint must ask for them.
-  if (has_left_changes && !checkpointer_.is_writing()) retrace();
+  has_stale_changes_ |= has_left_changes;
+  refresh_changes();
+}
+
+/// A checkpoint that is being written has taken some of the changes, and must end first.
+void Recorder::refresh_changes() {
+  if (!has_stale_changes_ || checkpointer_.is_writing()) return;
+  changes_.retrace(journal_);
+  has_stale_changes_ = false;
 }
 
 void Recorder::keep_seen(JournalEntry& entry, Sequence sequence, const Read& read) {

@@ -66,7 +66,7 @@ class Recorder {
     Deadline since;
   };
 
-  void retrace();
+  void refresh_changes();
   [[nodiscard]] bool has_room_in_flight() const;
   [[nodiscard]] Submission own_submission(const JournalEntry& next) const;
   bool make_way(JournalEntry& entry);
@@ -88,6 +88,7 @@ class Recorder {
   Replica* replica_ = nullptr;
   bool is_racing_ = false;
   bool is_resting_ = false;
+  bool has_stale_changes_ = false;  // They include those of a launch that was refused.
 
   PerQueue<std::size_t> pending_{};  // Appended and not finished.
   QueueSet busy_program_queues_;

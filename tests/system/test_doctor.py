@@ -159,7 +159,7 @@ def test_a_fault_has_its_step_its_signal_and_the_drivers_last_words(machine):
     assert tests == {"arithmetic": "ok", "transposition": "ok", "barriers": "crashed"}
     assert (stuck["step"], "chatter on stderr" in stuck["stderr"]) == ("listing devices", True)
     text = machine.cli("doctor", "--probe-timeout=2").stdout
-    assert "chatter on stderr" in text and "not run  atomics, structs, doubles" in text
+    assert "chatter on stderr" in text and "not run  atomics, structs, large_sizes, doubles" in text
 
 
 def test_a_devices_details_are_those_that_clinfo_gets_from_its_driver(machine):
@@ -181,7 +181,7 @@ def test_a_devices_details_are_those_that_clinfo_gets_from_its_driver(machine):
         value = re.search(rf" CL_DEVICE_{query} +(.*)", raw)[1]
         assert str(pocl[field]) == value
         assert value in text or field.endswith("bytes")
-    assert [test["status"] for test in pocl["self_tests"]] == ["ok"] * 7
+    assert [test["status"] for test in pocl["self_tests"]] == ["ok"] * 8
 
 
 def test_the_choice_of_device_is_explained(machine):

@@ -79,8 +79,7 @@ def test_a_hung_driver_is_outrun_and_killed(machine, fault):
     line = only_line(simulate(machine, SUREFOOT_PATIENCE=0.3))
     assert "it gave no answer for" in line
     assert f"on {ENGINE}" in line
-    # A driver that hangs at its first read has shown no result to compare with.
-    assert ("with nothing lost" in line) == (fault != "hang read")
+    assert "with nothing lost" in line
     assert not any(map(is_running, machine.load_pids("gpu")))
 
 
@@ -190,7 +189,7 @@ def test_a_killed_engine_loses_only_what_it_held(machine, name):
 def test_a_device_that_computes_something_else_is_an_error_and_no_recovery(machine):
     machine.add_driver("gpu", "wrong spread", "crash launch 137")
     # After a checkpoint, which a slow run has time for, a fresh worker would get past the crash.
-    result = simulate(machine, SUREFOOT_CHECKPOINT_BUDGET="0.0001%")
+    result = simulate(machine, SUREFOOT_CHECKPOINT_BUDGET="0.0001%", SUREFOOT_VERIFY=0)
     assert "failed with OpenCL error" in result.stderr
     assert "so the program does not mean the same there" in result.stderr
     assert "nothing lost" not in result.stderr

@@ -201,7 +201,7 @@ def test_a_driver_that_calls_the_loader_as_it_starts_finds_nothing_there(machine
 
 def test_a_large_launch_that_is_cut_short_is_caught_by_verification(machine):
     machine.add_driver("card", "most-items 64")
-    assert machine.run(machine.saxpy).returncode == 1
-    result = machine.run(machine.saxpy, flags=["--verify"])
+    assert machine.run(machine.saxpy, flags=["--verify=0"]).returncode == 1
+    result = machine.run(machine.saxpy)
     assert machine.saxpy_device(result) == "card"
     assert "with nothing lost, on Surefoot CPU" in result.stderr

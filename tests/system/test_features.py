@@ -31,7 +31,7 @@ def test_only_the_feature_is_lost(machine, plan, hidden):
     card = machine.devices()[0]
     assert (card["hidden_features"], card["doubles"]) == (hidden, "doubles" not in hidden)
     assert [test["name"] for test in card["self_tests"] if test["status"] != "ok"] == hidden
-    assert len(card["self_tests"]) == 7
+    assert len(card["self_tests"]) == 8
     assert "no healthy driver" in machine.run("true", flags=["--direct"]).stderr
 
 

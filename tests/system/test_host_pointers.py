@@ -33,10 +33,10 @@ def test_they_stay_coherent_through_a_failover(machine, fault, once):
 def test_only_what_changed_is_sent(machine):
     # Each step adds one transfer each way to those of the next test. All of the memory takes four.
     machine.add_driver("card", "type integrated", "crash write 17", "crash read 17")
-    result = machine.run(*STEPS, flags=["--device", "card", "--no-fallback"])
+    result = machine.run(*STEPS, flags=["--device", "card", "--no-fallback", "--verify=0"])
     assert output_of(result) == "2047 2047 11\n"
 
 
 def test_a_device_with_its_own_memory_gets_one_copy_and_no_more(machine):
     machine.add_driver("card", "crash write 5", "crash read 7")
-    assert output_of(machine.run(*STEPS, flags=["--no-fallback"])) == "11 1024 1\n"
+    assert output_of(machine.run(*STEPS, flags=["--no-fallback", "--verify=0"])) == "11 1024 1\n"

@@ -1,3 +1,4 @@
+#include "hal/refusal.hpp"
 #include "backends/opencl/driver_backend.hpp"
 
 #include <algorithm>
@@ -21,15 +22,6 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t most_printed = std::size_t{128} << 20;
 constexpr std::uint64_t most_kept_for_reuse = std::uint64_t{256} << 20;
-
-/// Whether a status can mean that a command asks for more than the device has.
-bool may_be_a_refusal(cl_int status) {
-  constexpr std::array statuses{
-      CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES,        CL_OUT_OF_HOST_MEMORY,
-      CL_INVALID_BUFFER_SIZE,           CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE,
-      CL_INVALID_GLOBAL_WORK_SIZE,      CL_INVALID_IMAGE_SIZE};
-  return std::ranges::count(statuses, status) != 0;
-}
 
 class DriverBackend : public Backend {
  public:

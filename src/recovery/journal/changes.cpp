@@ -154,6 +154,24 @@ void Changes::write(const Access& access, Buffer& buffer, Variance variance,
   add(tainted_, access.buffer, buffer, access.range);
 }
 
+void Changes::retrace(const Journal& journal,
+                      const std::function<void(const JournalEntry&, std::span<const Access>)>& before_each) {
+  reset(journal);
+  std::vector<Access> found;
+  auto checkpoint = journal.checkpoints().begin();
+  for (Sequence sequence = journal.begin();; ++sequence) {
+    for (; checkpoint != journal.checkpoints().end() && checkpoint->position == sequence; ++checkpoint) {
+      note(*checkpoint);
+    }
+    if (sequence == journal.fed()) return;
+    const JournalEntry& entry = journal[sequence];
+    if (entry.state == JournalEntry::State::refused) continue;
+    accesses(*entry.command, entry.facts(), found);
+    if (before_each) before_each(entry, found);
+    note(entry, sequence, found);
+  }
+}
+
 void Changes::note(const Checkpoint& checkpoint) {
   if (checkpoint.is_full) {
     clear(dirty_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -37,6 +38,10 @@ class Changes {
 
   /// Starts again from the journal's beginning, where nothing is dirty.
   void reset(const Journal& journal);
+
+  /// Works them out from all that the journal has fed. `before_each` may be null.
+  void retrace(const Journal& journal,
+               const std::function<void(const JournalEntry&, std::span<const Access>)>& before_each = {});
 
   /// Takes in the entry that has these `accesses`.
   void note(const JournalEntry& entry, Sequence sequence, std::span<const Access> accesses);

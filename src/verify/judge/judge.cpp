@@ -152,6 +152,7 @@ void Judge::find_mismatches(const std::function<ArgumentTaint(std::size_t)>& fac
                        reference_->outcome(ReferenceRun::plain, *memory), facts.element, tolerances,
                        !reference_->is_whole() || range.may_be_unset}};
     mismatch.outliers = mismatch.comparison.outliers_in(on_device(*memory));
+    mismatch.was_gross = mismatch.outliers.gross != 0 && 64 * mismatch.outliers.gross > mismatch.comparison.changed();
     if (mismatch.outliers.count != 0) mismatches_.push_back(std::move(mismatch));
   }
 }
@@ -186,19 +187,16 @@ Result<void> Judge::consult_facts() {
   const auto facts_of = [&](std::size_t index) {
     return ArgumentTaint{kernel->parameters[index].element};
   };
-  const auto is_gross = [](const Mismatch& one) {
-    return 64 * one.outliers.gross > one.comparison.changed();
-  };
   find_mismatches(facts_of);
   // What atomics make from all groups looks wrong in any sample.
-  if (std::ranges::any_of(mismatches_, is_gross)) {
+  if (std::ranges::any_of(mismatches_, &Mismatch::was_gross)) {
     const auto has_grown = reference_->complete_within(time_for_sums);
     SUREFOOT_TRY(has_grown);
     if (*has_grown) find_mismatches(facts_of);
   }
   on_suspicion_(std::ranges::any_of(mismatches_, [&](const Mismatch& one) {
     const Variance variance = kernel->parameters[one.index].variance;
-    return variance == 0 || ((variance & variance::order) == 0 && is_gross(one));
+    return variance == 0 || ((variance & variance::order) == 0 && one.was_gross);
   }));
   return {};
 }
@@ -257,7 +255,7 @@ Result<void> Judge::rule_out_rounding(std::uint32_t first_seed, std::uint32_t la
         comparison.learn_rounding(perturbed(mismatch));
         if (!is_explained(mismatch) || (mismatch.outliers.count != 0 && !is_last))
           return std::nullopt;
-        if (4 * comparison.unstable() <= comparison.changed()) return "";
+        if (!mismatch.was_gross || 4 * comparison.unstable() <= comparison.changed()) return "";
         return "it is ill-conditioned: rounding alone can move it that far";
       });
     }

@@ -38,6 +38,8 @@ class Judge {
     ArgumentTaint facts;
     OutputComparison comparison;
     Outliers outliers;  ///< The device's.
+    /// Whether, before any perturbed run, many of those were such as rounding seldom explains.
+    bool was_gross = false;
     /// The most outliers that a run with other rounding had, before it was learnt from.
     std::uint64_t usual_outliers = 0;
     /// The order of atomics, or groups outside the sample, might bear on it by any amount.
