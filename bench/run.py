@@ -65,7 +65,11 @@ def make_parser(subjects: dict[str, Subject]) -> argparse.ArgumentParser:
     add("--patience", type=positive, default=300, help="seconds until a silent job has failed")
     add("--scale", type=positive, default=1, help="times the work and the data")
     add("--threads", type=counts, help="thread counts, such as 1,16: a column for each")
-    add("--run", choices=["first", "later"], help="after a rehearsal, time a whole first run, or a later one's turns")
+    add(
+        "--run",
+        choices=["first", "later"],
+        help="after a rehearsal, time a whole first run, or a later one's turns",
+    )
     add("--cpu-time", action="store_true", help="show processor time too")
     add("--kill", type=count, metavar="N", help="kill each job's driver N times; show the pause")
     add("--seed", type=int, default=1, help="chooses the moments of kills, and faults")

@@ -156,7 +156,15 @@ class Machine:
         )
         unchecked = _only_driver(self.scratch, library) | {"SUREFOOT_VERIFY": "0"}
         unchecked["SUREFOOT_DEVICE"] = found[0].environment["SUREFOOT_DEVICE"]
-        found.append(dataclasses.replace(found[0], key="unchecked", label="without checks", environment=unchecked, optional=True))
+        found.append(
+            dataclasses.replace(
+                found[0],
+                key="unchecked",
+                label="without checks",
+                environment=unchecked,
+                optional=True,
+            )
+        )
         if ours != OPENCL:
             return found + self._peers(rivals, library, on_driver=True)
         alone = _only_driver(self.scratch, library)

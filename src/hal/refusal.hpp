@@ -11,7 +11,8 @@ namespace surefoot {
 }
 
 [[nodiscard]] constexpr bool refuses_a_buffer(int status) {
-  return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_INVALID_BUFFER_SIZE || status == CL_INVALID_IMAGE_SIZE;
+  return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_INVALID_BUFFER_SIZE ||
+         status == CL_INVALID_IMAGE_SIZE;
 }
 
 /// Two of these are also what a device says that is lost.

@@ -122,7 +122,8 @@ bool Attempts::is_fragile() const {
     is_fragile &= changes.tainted().bytes != 0;
     if (entry.as<Read>() == nullptr || entry.state != JournalEntry::State::done) return;
     const Changes::Contents contents = changes.contents(found[0].buffer, found[0].range);
-    is_fragile |= contents.element.kind != ElementType::real && (contents.variance & variance::device) != 0;
+    is_fragile |=
+        contents.element.kind != ElementType::real && (contents.variance & variance::device) != 0;
     if (entry.detail == Detail::value) changes.note_kept(found[0].buffer, found[0].range);
   });
   return is_fragile && changes.tainted().bytes != 0;

@@ -115,7 +115,8 @@ bool FailoverBackend::advance_replica(Deadline deadline) {
   if (has_answered) recorder_.take(**step);
   if (has_answered && (*step)->tag.purpose == Replica::Purpose::entry) {
     const auto& error = (*step)->completion.error;
-    if (error && may_mean_no_memory(error->code) && checkpointer.has_shadows() && journal_.is_whole()) {
+    if (error && may_mean_no_memory(error->code) && checkpointer.has_shadows() &&
+        journal_.is_whole()) {
       // Our shadows may hold the memory that the device lacks. A fresh worker goes without them.
       recover(*error);
       return true;

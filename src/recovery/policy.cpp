@@ -25,7 +25,8 @@ bool is_lasting(const Error& cause) {
 }
 
 bool asks_too_much(const Error& cause) {
-  return cause.fault == Fault::caller || refuses_a_buffer(cause.code) || refuses_the_grid(cause.code);
+  return cause.fault == Fault::caller || refuses_a_buffer(cause.code) ||
+         refuses_the_grid(cause.code);
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ def test_a_lost_result_is_caught_unless_the_kernel_has_an_excuse(machine):
 def test_one_wrong_number_is_caught_where_no_other_is_unstable(machine):
     machine.add_driver("card", "wrong awkward")
     names = ["bytes", "triples", "long-sum", "special-values", "exact-branch", "histogram"]
-    names += ["half-function", "fast-sum", "atomic-float-sum", "chaos"]
+    names += ["half-function", "fast-sum", "atomic-float-sum", "compaction"]
     for name, excuse, (line,) in run_cases(machine, *names):
         assert ("at index 0" in line and MOVED in line) != bool(excuse), name
 
@@ -119,7 +119,7 @@ def test_the_engine_checks_as_a_stand_in_for_the_device(machine):
 
 def test_a_kernel_that_relies_on_warps_is_judged_on_a_device_that_has_them(machine):
     machine.add_driver("card", "vendor NVIDIA Corporation", "cut launch onwards match=suspect")
-    assert MOVED in only_line(run_job(machine, "warp_sum"))
+    assert MOVED in only_line(run_job(machine, "warp_sum", "first = s[0];"))
 
 
 def test_a_faulty_download_does_not_spoil_the_input(machine):

@@ -1,5 +1,5 @@
-#include "hal/refusal.hpp"
 #include "backends/opencl/driver_backend.hpp"
+#include "hal/refusal.hpp"
 
 #include <algorithm>
 #include <optional>

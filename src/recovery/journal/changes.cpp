@@ -154,13 +154,15 @@ void Changes::write(const Access& access, Buffer& buffer, Variance variance,
   add(tainted_, access.buffer, buffer, access.range);
 }
 
-void Changes::retrace(const Journal& journal,
-                      const std::function<void(const JournalEntry&, std::span<const Access>)>& before_each) {
+void Changes::retrace(
+    const Journal& journal,
+    const std::function<void(const JournalEntry&, std::span<const Access>)>& before_each) {
   reset(journal);
   std::vector<Access> found;
   auto checkpoint = journal.checkpoints().begin();
   for (Sequence sequence = journal.begin();; ++sequence) {
-    for (; checkpoint != journal.checkpoints().end() && checkpoint->position == sequence; ++checkpoint) {
+    for (; checkpoint != journal.checkpoints().end() && checkpoint->position == sequence;
+         ++checkpoint) {
       note(*checkpoint);
     }
     if (sequence == journal.fed()) return;

@@ -40,8 +40,9 @@ class Changes {
   void reset(const Journal& journal);
 
   /// Works them out from all that the journal has fed. `before_each` may be null.
-  void retrace(const Journal& journal,
-               const std::function<void(const JournalEntry&, std::span<const Access>)>& before_each = {});
+  void retrace(
+      const Journal& journal,
+      const std::function<void(const JournalEntry&, std::span<const Access>)>& before_each = {});
 
   /// Takes in the entry that has these `accesses`.
   void note(const JournalEntry& entry, Sequence sequence, std::span<const Access> accesses);

@@ -152,7 +152,8 @@ void Judge::find_mismatches(const std::function<ArgumentTaint(std::size_t)>& fac
                        reference_->outcome(ReferenceRun::plain, *memory), facts.element, tolerances,
                        !reference_->is_whole() || range.may_be_unset}};
     mismatch.outliers = mismatch.comparison.outliers_in(on_device(*memory));
-    mismatch.was_gross = mismatch.outliers.gross != 0 && 64 * mismatch.outliers.gross > mismatch.comparison.changed();
+    mismatch.was_gross = mismatch.outliers.gross != 0 &&
+                         64 * mismatch.outliers.gross > mismatch.comparison.changed();
     if (mismatch.outliers.count != 0) mismatches_.push_back(std::move(mismatch));
   }
 }

@@ -159,18 +159,23 @@ def reused_host_memory(session):
     session.queue.finish()
 
 
-def warp_sum(session):
+SHUFFLE = """asm("shfl.sync.idx.b32 %0, %1, 0, 31, -1;" : "=r"(first) : "r"(s[l]));"""
+
+
+def warp_sum(session, broadcast=SHUFFLE):
     """Right only in lock step, and with NVIDIA's assembly."""
-    suspect = session.kernel("""
+    suspect = session.kernel(
+        """
         kernel void suspect(global int* out) {
           local int s[64];
           int l = get_local_id(0), first;
           s[l] = l;
           s[l + 32] = 0;
           for (int h = 16; h > 0; h /= 2) s[l] += s[l + h];
-          asm("shfl.sync.idx.b32 %0, %1, 0, 31, -1;" : "=r"(first) : "r"(s[l]));
+          BROADCAST
           out[get_global_id(0)] = first;
-        }""")
+        }""".replace("BROADCAST", broadcast)
+    )
     out = session.upload(np.zeros(COUNT, np.int32))
     suspect(session.queue, (COUNT,), (32,), out)
     assert np.all(session.download(out, np.int32) == sum(range(32)))

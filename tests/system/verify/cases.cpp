@@ -121,7 +121,7 @@ const Case all[] = {
     {"over-read", none, "int", "out[i] = n[i + 3 * 4096 + 8];"},
     {"zero-divisor", none, "int", "out[i] = 1000 / (n[i] & 3);"},
     {"huge-conversion", none, "uchar", "out[i] = convert_uchar(x[i] < 0.5f ? 1e10f : 3);"},
-    {"log-of-zero", undefined, "int", "out[i] = ilogb(x[i] < 2 ? 0 : x[i]);"},
+    {"log-of-zero", ill, "int", "out[i] = ilogb(x[i] < 0.5f ? 0 : x[i]);"},
     {"wide-mul24", undefined, "int", "out[i] = mul24(n[i] << 20, 3);"},
     {"equal-stores", race, "int",
      "local int any; any = 0; barrier(CLK_LOCAL_MEM_FENCE); if (n[i] > 990) any = 1;"
