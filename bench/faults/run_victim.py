@@ -9,8 +9,8 @@ from typing import Any
 
 sys.path.append(str(Path(__file__).parents[1]))
 
-from harness.job import OPENCL, Setting, lazy
 import victims
+from harness.job import OPENCL, Setting, lazy
 
 np = lazy("numpy")
 
