@@ -82,8 +82,10 @@ Result<void> link_support(Module& module) {
   const auto arguments = clang_arguments(unit.options);
   SUREFOOT_TRY(arguments);
   ParsedUnit parsed = run_clang(unit, *arguments, GenericPointers::no, module.getContext());
-  // The two modules' flags for build options and the language version would fail the link.
-  if (NamedMDNode* flags = module.getModuleFlagsMetadata()) module.eraseNamedMetadata(flags);
+  // Its flags for build options and the language version would clash with the program's.
+  if (NamedMDNode* flags = parsed.module ? parsed.module->getModuleFlagsMetadata() : nullptr) {
+    parsed.module->eraseNamedMetadata(flags);
+  }
   if (parsed.module && !Linker::linkModules(module, std::move(parsed.module))) return {};
   return make_error(Fault::internal, CL_BUILD_PROGRAM_FAILURE,
                     "the instrumentation does not build: {}", parsed.log);
