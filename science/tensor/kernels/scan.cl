@@ -16,7 +16,13 @@ static inline Values pair(X x, Y y) {
 #if SHARE == 0
 
 // An item takes a chunk.
-#define STRETCH 64
+#define STRETCH 16
+#define STEP(depth)                                                  \
+  {                                                                  \
+    const Values value = evaluate(ARGUMENTS column, row, depth);     \
+    total = join(total, value);                                      \
+    if (!TOTALS_ONLY) keep(xs, ys, zs, value.at, join(earlier, total)); \
+  }
 
 kernel void scan(PARAMETERS SCAN_PARAMETERS) {
 #if GROUP == 0
@@ -29,17 +35,31 @@ kernel void scan(PARAMETERS SCAN_PARAMETERS) {
   const long own = (row * chunks + part) * columns + column;
   Values earlier = nothing();
   if (!TOTALS_ONLY && part > 0) earlier = READ(earlier_xs, earlier_ys, own - columns);
-  // Each stretch has a total of its own, so that small values are not lost in a large sum.
+  // Each stretch has a total of its own. So small values are not lost in a large sum, and a
+  // processor can work on several stretches at once.
   const long end = min(length, (part + 1) * chunk);
-  for (long depth = part * chunk; depth < end;) {
+  long depth = part * chunk;
+  for (; UNROLLS && depth + STRETCH <= end; depth += STRETCH) {
     Values total = nothing();
-    for (const long stop = min(end, depth + STRETCH); depth < stop; ++depth) {
-      const Values value = evaluate(ARGUMENTS column, row, depth);
-      total = join(total, value);
-      if (!TOTALS_ONLY) keep(xs, ys, zs, value.at, join(earlier, total));
+#if FOLD == SUM && FIELDS == 1 && !TOTALS_ONLY
+    // One store for the stretch, since stores are what holds a sum back.
+    WRAPPING sums[STRETCH];
+#pragma unroll
+    for (int i = 0; i < STRETCH; ++i) {
+      total = join(total, evaluate(ARGUMENTS column, row, depth + i));
+      sums[i] = total.x;
     }
+    vstore16((WRAPPING)earlier.x + vload16(0, sums), 0,
+             (global WRAPPING*)xs + evaluate(ARGUMENTS column, row, depth).at);
+#else
+#pragma unroll
+    for (int i = 0; i < STRETCH; ++i) STEP(depth + i)
+#endif
     earlier = join(earlier, total);
   }
+  Values total = nothing();
+  for (; depth < end; ++depth) STEP(depth)
+  earlier = join(earlier, total);
   if (TOTALS_ONLY) keep(xs, ys, zs, own, earlier);
 }
 

@@ -193,6 +193,8 @@ std::vector<Array> scan(const Hold& hold, Fold rule, Work work, std::size_t axis
     launch.pass(length, chunk, items[1], items[2], items[0]);
     launch.define("TOTALS_ONLY", totals_only ? 1 : 0);
     launch.define("SHARE", share);
+    // The other chunks are only a stretch or two long.
+    launch.define("UNROLLS", group == 0 && is_dense ? 1 : 0);
     launch.run("scan", {tensor_kernels::folds, tensor_kernels::scan},
                group == 0 ? Range{items[2], items[1], items[0]}
                           : Range{count_of(items) * (share == 0 ? 1 : group)}.padded_to(group));

@@ -29,15 +29,22 @@ constexpr std::string_view input_names = "xyzw";
 /// Writes the body of `evaluate`.
 class Evaluator {
  public:
-  Evaluator(const Expression& expression, const std::array<const Runs*, 3>& counters)
+  Evaluator(const Expression& expression, const std::array<const Runs*, 3>& counters,
+            std::optional<Value> staged)
       : steps_(expression.steps()) {
     split_counter("column", *counters[0]);
     split_counter("row", *counters[1]);
     split_counter("depth", *counters[2]);
-    for (Value value = 0; value < steps_.size(); ++value) add_step(value);
+    for (Value value = 0; value < steps_.size(); ++value) {
+      add_step(value);
+      if (value != staged) continue;
+      fetch_code = code + "return " + named('v', value) + ";\n";
+      append(code, named('v', value), " = staged;\n");
+    }
   }
 
   std::string code;
+  std::string fetch_code;
   std::vector<std::int64_t> numbers;
   std::vector<const Allocation*> memories;
 
@@ -119,9 +126,9 @@ std::string library_for(std::string_view code) {
 }  // namespace
 
 Launch::Launch(const Hold& hold, const Work& work, const Runs& columns, const Runs& rows,
-               const Runs& depths)
+               const Runs& depths, std::optional<Value> staged)
     : hold_(hold) {
-  const Evaluator evaluator(work.expression, {&columns, &rows, &depths});
+  const Evaluator evaluator(work.expression, {&columns, &rows, &depths}, staged);
   const auto& numbers = evaluator.numbers;
   std::string parameters;
   std::string names;
@@ -155,9 +162,14 @@ Launch::Launch(const Hold& hold, const Work& work, const Runs& columns, const Ru
     append(generated_, "typedef ", facts(type).in_kernels, " ", "XYZ"[field], ";\n");
     append(values, is_used ? named('v', work.fields[field]) : "0", ", ");
   }
-  append(generated_, "typedef struct { X x; Y y; Z z; long at; } Values;\n",
-         "static inline __attribute__((always_inline))\n",
-         "Values evaluate(PARAMETERS long column, long row, long depth) {\n", evaluator.code,
+  constexpr std::string_view inlined = "static inline __attribute__((always_inline))\n";
+  constexpr std::string_view counters = "(PARAMETERS long column, long row, long depth";
+  if (staged) {
+    append(generated_, for_type("typedef $ Staged;\n", work.expression.type_of(*staged)), inlined,
+           "Staged fetch", counters, ") {\n", evaluator.fetch_code, "}\n");
+  }
+  append(generated_, "typedef struct { X x; Y y; Z z; long at; } Values;\n", inlined,
+         "Values evaluate", counters, staged ? ", Staged staged" : "", ") {\n", evaluator.code,
          "const Values values = {", values, named('v', work.at), "};\nreturn values;\n}\n");
 }
 

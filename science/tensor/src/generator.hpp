@@ -17,9 +17,10 @@ namespace surefoot::tensor::core {
 class Launch {
  public:
   explicit Launch(const Hold& hold) : hold_(hold) {}
-  /// Each of the three counters runs through its runs, the first fastest.
+  /// Each of the three counters runs through its runs, the first fastest. With a `staged` load,
+  /// `Staged fetch(...)` computes that alone, and `evaluate` takes its value as a last argument.
   Launch(const Hold& hold, const Work& work, const Runs& columns, const Runs& rows,
-         const Runs& depths);
+         const Runs& depths, std::optional<Value> staged = {});
 
   void define(std::string_view name, std::string_view text);
   void define(std::string_view name, Index number) { define(name, std::to_string(number)); }

@@ -177,6 +177,9 @@ TEST_F(Tensors, LargeTransposesAndScansAreExact) {
   const Ints wanted = Ints::arange(context, 2).reshape({2, 1, 1}) * (1030 * 1027) +
                       Ints::arange(context, 1027).unsqueeze(1) + Ints::arange(context, 1030) * 1027;
   EXPECT_TRUE(array_equal(turned, wanted));
+  Doubles sum = (counting.cast<double>() * 2).evaluate().transpose().clone().evaluate();
+  sum += counting.cast<double>().evaluate().transpose() - counting.transpose().cast<double>() * 2;
+  EXPECT_TRUE(array_equal(sum, wanted.cast<double>()));
   const Longs next = Longs::arange(context, counting.size());
   EXPECT_TRUE(array_equal(2 * counting.cumsum(), next * (next + 1)));
   EXPECT_EQ((counting % 100'003).argmax().item(), 100'002);
