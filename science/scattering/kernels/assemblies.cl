@@ -34,7 +34,7 @@ real2 sas_worm_swollen(real x) {
 real2 sas_worm_stiffness(real x, real segments) {
   const real factor =
       (segments > 10 ? 3.06 * pow(segments, (real)-0.44) : (real)1) / (15 * segments);
-  const real decay = exp(-x * x);
+  const real decay = sas_decay(x * x);
   const real mean = exp_remainder(1, x * x);
   return factor * (real2)(4 - 11 * decay + 7 * mean, 22 * x * x * decay + 14 * (decay - mean));
 }
@@ -87,12 +87,12 @@ real sas_fractal_cluster(real q, real radius, real d, real reach) {
 // S(q) of a stack of layers that bend (Nallet, Laversanne and Roux, 1993). x is q times its period.
 real sas_caille(real x, real count, real bending) {
   const int layers = sas_whole(count);
-  const real rate = -bending * square(x / (2 * REAL_PI));
+  const real rate = bending * square(x / (2 * REAL_PI));
   const real2 step = sas_turn(x);
   real2 turn = step;
   real sum = 0;
   for (int n = 1; n < layers; ++n) {
-    sum += (layers - n) * turn.x * exp(rate * (log(REAL_PI * n) + 0.5772156649015329));
+    sum += (layers - n) * turn.x * sas_decay(rate * (log(REAL_PI * n) + 0.5772156649015329));
     turn = sas_times(turn, step);
   }
   return 1 + 2 * sum / layers;
@@ -101,7 +101,7 @@ real sas_caille(real x, real count, real bending) {
 // That of `layers` whose spacings vary by the fraction `spread`, each on its own. `inverse` is one
 // over their number.
 real sas_paracrystal(real x, real spread, int layers, real inverse) {
-  const real2 step = sas_turn(x) * exp(-square(x * spread) / 2);
+  const real2 step = sas_turn(x) * sas_decay(square(x * spread) / 2);
   real2 turn = step;
   real sum = 0;
   for (int n = 1; n < layers; ++n) {

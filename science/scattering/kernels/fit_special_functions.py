@@ -36,6 +36,11 @@ def phase(t: Any) -> Any:
     return mp.arg(hankel(t)) / mp.sqrt(t) / (2 * mp.pi)
 
 
+def exp2(t: Any) -> Any:
+    """2^t"""
+    return mp.power(2, t)
+
+
 def si(t: Any) -> Any:
     """Si(x) / x, where t = x^2 / 32 - 1"""
     return mp.hyp1f2(0.5, 1.5, 1.5, -8 * (t + 1))
@@ -85,6 +90,7 @@ def main() -> None:
         (disc, [-1, 1], 1),
         (modulus, [1e-20, 1 / 64], 20),
         (phase, [1e-20, 1 / 64], 20),
+        (exp2, [-0.5, 0.5], 1),
         (si, [-1, 1], 3),
         (si_f, [1e-20, 1 / 64], 300),
         (si_g, [1e-20, 1 / 64], 3000),

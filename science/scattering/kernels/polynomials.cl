@@ -142,6 +142,37 @@ real sas_phase_polynomial(real t) {
 #endif
 }
 
+// 2^t
+real sas_exp2_polynomial(real t) {
+#if REAL_IS_DOUBLE
+  const real a0 = 1.0 + t * 0.69314718055995;
+  const real a1 = 0.24022650695910097 + t * 0.05550410866444772;
+  const real a2 = 0.009618129107606888 + t * 0.0013333558230164974;
+  const real a3 = 0.0001540353044173605 + t * 1.5252657260200837e-05;
+  const real a4 = 1.321544258792169e-06 + t * 1.0208690299958306e-07;
+  const real a5 = 7.072585949269223e-09;
+  const real ta = t * t;
+  const real b0 = a0 + ta * a1;
+  const real b1 = a2 + ta * a3;
+  const real b2 = a4 + ta * a5;
+  const real tb = ta * ta;
+  const real c0 = b0 + tb * b1;
+  const real c1 = b2;
+  const real tc = tb * tb;
+  return c0 + tc * c1;
+#else
+  const real a0 = 1.0 + t * 0.6931472067028326;
+  const real a1 = 0.24022650922288757 + t * 0.05550327226670302;
+  const real a2 = 0.009618056678524637 + t * 0.0013400428177615838;
+  const real a3 = 0.0001546144469856913;
+  const real ta = t * t;
+  const real b0 = a0 + ta * a1;
+  const real b1 = a2 + ta * a3;
+  const real tb = ta * ta;
+  return b0 + tb * b1;
+#endif
+}
+
 // Si(x) / x, where t = x^2 / 32 - 1
 real sas_si_polynomial(real t) {
 #if REAL_IS_DOUBLE

@@ -87,6 +87,16 @@ real sas_radius_of_bicelle(int mode, real a, real b, real height, real material)
   }
 }
 
+// For a body that is the same in I(q) whichever way its three sizes lie. The mean over directions is
+// quickest with the longest along c.
+real3 sas_in_best_order(real a, real b, real c) {
+#if SAS_ORIENTED
+  return (real3)(a, b, c);
+#else
+  return (real3)(fmin(a, b), fmin(fmax(a, b), c), fmax(fmax(a, b), c));
+#endif
+}
+
 // Amplitudes at a contrast of 1, in one, two and three dimensions.
 
 real sas_slab(real q, real thickness) { return thickness * sinc(q * (thickness / 2)); }

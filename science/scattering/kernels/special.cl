@@ -42,17 +42,41 @@ real sphere_form(real x) {
   return (sas_sine_of_turns(turns) - x * sas_cosine_of_turns(turns)) * (3 / cube(x));
 }
 
+// exp(-x), for x >= 0.
+real sas_decay(real x) {
+#if REAL_IS_DOUBLE
+  // Adding this leaves a whole number in the last bits, from where it is moved to the exponent.
+  const double shifted = fma(x, -M_LOG2E, 0x1.8p52);
+  const double rest = fma(x, -M_LOG2E, 0x1.8p52 - shifted);
+  const double value = sas_exp2_polynomial(rest) * as_double((as_ulong(shifted) + 1023) << 52);
+  return x > 708 ? 0 : value;
+#else
+  return exp(-x);
+#endif
+}
+
 // exp(-x) less the first n terms of its series, over (-x)^n, without cancellation. x >= 0.
 real exp_remainder(int n, real x) {
-  real series = 1;
-  for (int k = 18; k > 0; --k) series = 1 - series * x * ((real)1 / (n + k));
-  real direct = exp(-x);
   real term = 1;
+  if (x < 1) {
+    // The even and the odd terms apart, as two short chains.
+    const real x2 = x * x;
+    real even = 1, odd = 1;
+#pragma unroll
+    for (int k = 16; k > 0; k -= 2) {
+      even = 1 + even * (x2 * ((real)1 / ((n + k - 1) * (n + k))));
+      odd = 1 + odd * (x2 * ((real)1 / ((n + k) * (n + k + 1))));
+    }
+    for (int k = 1; k <= n; ++k) term /= k;
+    return (even - odd * x * ((real)1 / (n + 1))) * term;
+  }
+  const real inverse = 1 / x;
+  real direct = sas_decay(x);
   for (int k = 1; k <= n; ++k) {
-    direct = (term - direct) / x;
+    direct = (term - direct) * inverse;
     term /= k;
   }
-  return x < 1 ? series * term : direct;
+  return direct;
 }
 
 real sas_cosine(real x) { return sas_cosine_of_turns(x * SAS_TURNS_PER_RADIAN); }

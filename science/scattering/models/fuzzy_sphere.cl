@@ -12,7 +12,7 @@ radius     radius + fuzziness
 real volume(Parameters p) { return sphere_volume(p.radius); }
 
 real amplitude(real q, Parameters p) {
-  return (p.sld - p.sld_solvent) * sas_ball(q, p.radius) * exp(-square(q * p.fuzziness) / 2);
+  return (p.sld - p.sld_solvent) * sas_ball(q, p.radius) * sas_decay(square(q * p.fuzziness) / 2);
 }
 
 real effective_radius(int mode, Parameters p) {

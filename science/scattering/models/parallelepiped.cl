@@ -19,14 +19,14 @@ provides   cross_diameter sides
 
 real volume(Parameters p) { return p.length_a * p.length_b * p.length_c; }
 
-real3 sides(Parameters p) { return (real3)(p.length_a, p.length_b, p.length_c); }
+real3 sides(Parameters p) { return sas_in_best_order(p.length_a, p.length_b, p.length_c); }
 
-real cross_diameter(Parameters p) { return sqrt(square(p.length_a) + square(p.length_b)); }
+real cross_diameter(Parameters p) { return sas_diagonal(sides(p).x, sides(p).y); }
 
-real diameter(Parameters p) { return sqrt(square(cross_diameter(p)) + square(p.length_c)); }
+real diameter(Parameters p) { return sas_diagonal(cross_diameter(p), sides(p).z); }
 
 real amplitude(real qa, real qb, real qc, Parameters p) {
-  return (p.sld - p.sld_solvent) * sas_block(qa, qb, qc, p.length_a, p.length_b, p.length_c);
+  return (p.sld - p.sld_solvent) * sas_block(qa, qb, qc, sides(p).x, sides(p).y, sides(p).z);
 }
 
 real effective_radius(int mode, Parameters p) {

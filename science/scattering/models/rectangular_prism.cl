@@ -23,14 +23,14 @@ real side_c(Parameters p) { return p.length_a * p.c2a_ratio; }
 
 real volume(Parameters p) { return p.length_a * side_b(p) * side_c(p); }
 
-real3 sides(Parameters p) { return (real3)(p.length_a, side_b(p), side_c(p)); }
+real3 sides(Parameters p) { return sas_in_best_order(p.length_a, side_b(p), side_c(p)); }
 
-real cross_diameter(Parameters p) { return sas_diagonal(p.length_a, side_b(p)); }
+real cross_diameter(Parameters p) { return sas_diagonal(sides(p).x, sides(p).y); }
 
-real diameter(Parameters p) { return sas_diagonal(cross_diameter(p), side_c(p)); }
+real diameter(Parameters p) { return sas_diagonal(cross_diameter(p), sides(p).z); }
 
 real amplitude(real qa, real qb, real qc, Parameters p) {
-  return (p.sld - p.sld_solvent) * sas_block(qa, qb, qc, p.length_a, side_b(p), side_c(p));
+  return (p.sld - p.sld_solvent) * sas_block(qa, qb, qc, sides(p).x, sides(p).y, sides(p).z);
 }
 
 real effective_radius(int mode, Parameters p) {

@@ -17,13 +17,17 @@ real volume(Parameters p) {
   return 4 * REAL_PI / 3 * p.radius_equat_minor * p.radius_equat_major * p.radius_polar;
 }
 
-real cross_diameter(Parameters p) { return 2 * fmax(p.radius_equat_minor, p.radius_equat_major); }
+real3 radii(Parameters p) {
+  return sas_in_best_order(p.radius_equat_minor, p.radius_equat_major, p.radius_polar);
+}
 
-real diameter(Parameters p) { return fmax(cross_diameter(p), 2 * p.radius_polar); }
+real cross_diameter(Parameters p) { return 2 * fmax(radii(p).x, radii(p).y); }
+
+real diameter(Parameters p) { return fmax(cross_diameter(p), 2 * radii(p).z); }
 
 real amplitude(real qa, real qb, real qc, Parameters p) {
-  const real x = sqrt(square(qa * p.radius_equat_minor) + square(qb * p.radius_equat_major) +
-                      square(qc * p.radius_polar));
+  const real3 r = radii(p);
+  const real x = sqrt(square(qa * r.x) + square(qb * r.y) + square(qc * r.z));
   return (p.sld - p.sld_solvent) * volume(p) * sphere_form(x);
 }
 

@@ -162,7 +162,7 @@ class LazyCalculator {
                               const nb::dict& settings) {
     Points points{py::to_vector(q)};
     for (const auto& [name, member] : point_columns) {
-      if (columns.size() > 0 && columns.contains(name)) points.*member = column_from(columns[name]);
+      if (!columns.empty() && columns.contains(name)) points.*member = column_from(columns[name]);
     }
     const Parameters parameters = parameters_from(model_, settings);
     return py::to_array([&] {

@@ -28,6 +28,9 @@ double typical_size(const Unknown& unknown, double value) {
   return std::exp2(std::clamp(std::ilogb(size), -100, 100));
 }
 
+/// A descent is rough if another under new weights follows it, and polishes if it is that one.
+enum class Stage { whole, rough, polish };
+
 struct Point {
   Values values;
   double chi_squared = unbounded;
@@ -66,7 +69,7 @@ class Fitter {
     if (!rival.empty()) best = std::ranges::min(best, levelled(rival), {}, &Point::chi_squared);
     Matrix covariance;
     if (!unknowns_.empty()) {
-      descend(best);
+      descend(best, objective_.is_counted() && options_.starts == 1 ? Stage::rough : Stage::whole);
       if (options_.starts > 1) search(best);
       if (objective_.is_counted()) covariance = refit_counts(best);
       if (covariance.empty()) covariance = inverse_curvature(all_slopes(best));
@@ -122,12 +125,15 @@ class Fitter {
     return true;
   }
 
-  void descend(Point& point) {
+  void descend(Point& point, Stage stage = Stage::whole) {
     const std::size_t count = unknowns_.size();
     Values x(count);
     LeastSquares problem{.residual_count = objective_.size(),
-                         .tolerance = is_float_ ? 1e-8 : 1e-10,
-                         .max_iterations = options_.max_iterations};
+                         .tolerance = stage == Stage::rough ? 1e-5
+                                      : is_float_           ? 1e-8
+                                                            : 1e-10,
+                         .max_iterations = options_.max_iterations,
+                         .is_near = stage == Stage::polish};
     for (std::size_t i = 0; i < count; ++i) {
       x[i] = point.values[i] / point.sizes[i];
       problem.lower.push_back(unknowns_[i].lower / point.sizes[i]);
@@ -232,7 +238,7 @@ class Fitter {
     if (!point.converged) return {};
     for (int round = 0; round < 2 && point.converged; ++round) {
       objective_.weigh_by_model(point.values);
-      descend(point);
+      descend(point, Stage::polish);
     }
     const Matrix slopes = all_slopes(point);
     const Matrix inverse = inverse_curvature(slopes);

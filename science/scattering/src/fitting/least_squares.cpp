@@ -55,8 +55,8 @@ class LevenbergMarquardt {
     cost_ = dot(residuals_, residuals_);
     linearise();
     // Curves have many minima, and a cautious first step stays near the start.
-    const bool converged =
-        descend(Damping::levenberg, cost_ / 10) && descend(Damping::marquardt, 1e-4);
+    const bool converged = (problem_.is_near || descend(Damping::levenberg, cost_ / 10)) &&
+                           descend(Damping::marquardt, 1e-4);
     return {iterations_, converged};
   }
 

@@ -30,6 +30,8 @@ struct LeastSquares {
   /// The relative change of the sum of squares at which to stop.
   double tolerance = 0;
   unsigned max_iterations = 0;
+  /// The start is known to be near the minimum, so the first steps need no caution.
+  bool is_near = false;
 };
 
 struct Descent {

@@ -83,7 +83,7 @@ void Whitening::apply(std::span<double> residuals) const {
     for (std::size_t k = first_column(row); k < row; ++k) {
       residuals[row] -= factor_[place(row, k)] * residuals[k];
     }
-    residuals[row] /= factor_[place(row, row)];
+    residuals[row] *= 1 / factor_[place(row, row)];  // Out of the chain from row to row.
   }
 }
 
