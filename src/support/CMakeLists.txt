@@ -2,3 +2,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ../platform/posix/*.cpp ../platform/linux/*.cpp
      ../platform/x86/*.cpp)
 surefoot_layer(support SOURCES ${sources} USES Threads::Threads ${CMAKE_DL_LIBS})
+set_source_files_properties(../platform/posix/thread_exit.cpp PROPERTIES
+                            COMPILE_OPTIONS -fno-exceptions)

@@ -57,7 +57,6 @@ foreach(variant nanobind-static nanobind-static-abi3)
   endif()
 endforeach()
 target_link_libraries(_native PRIVATE surefoot_science_streams)
-set_source_files_properties(${here}/late_threads.cpp PROPERTIES COMPILE_OPTIONS -fno-exceptions)
 target_link_options(_native PRIVATE -Wl,--wrap=PyEval_RestoreThread,--wrap=PyGILState_Ensure)
 # It is never unloaded, because its threads outlive the interpreter.
 file(CONFIGURE OUTPUT native.map CONTENT "{ global: PyInit__native; local: *; };\n")
