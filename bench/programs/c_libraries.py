@@ -4,9 +4,10 @@ import ctypes
 from ctypes import byref, c_float, c_size_t, c_void_p
 from typing import Any
 
+from first_device import first_queue
 from harness.job import OPENCL, Job, Setting, Unavailable, Work, lazy, require
 
-np, cl, arrays = lazy("numpy"), lazy("pyopencl"), lazy("pyopencl.array")
+np, arrays = lazy("numpy"), lazy("pyopencl.array")
 
 ROW_MAJOR, AS_IT_IS, TRANSPOSED = 101, 111, 112
 ZERO, ONE = c_size_t(0), c_size_t(1)
@@ -17,10 +18,6 @@ def load(name: str) -> ctypes.CDLL:
         return ctypes.CDLL(name)
     except OSError as error:
         raise Unavailable(str(error)) from error
-
-
-def first_queue() -> Any:
-    return cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
 
 
 def handle(array: Any) -> c_void_p:
@@ -94,8 +91,6 @@ def transforms(setting: Setting) -> Work:
 
     call("Setup", None)
     cases = [
-        prepare(setting.scaled(256), 1024),
-        prepare(setting.scaled(256), 1000),
         prepare(setting.scaled(1), 512, 512),
         prepare(setting.scaled(1), 64, 64, 64),
     ]
@@ -123,5 +118,5 @@ JOBS = [
         {OPENCL: power_iteration},
         needs=NEEDS,
     ),
-    Job("clfft", "clFFT, transforms in 1, 2 and 3 dimensions", {OPENCL: transforms}, needs=NEEDS),
+    Job("clfft", "clFFT, transforms of 512² and 64³ points", {OPENCL: transforms}, needs=NEEDS),
 ]

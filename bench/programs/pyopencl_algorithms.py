@@ -2,14 +2,15 @@
 
 from typing import Any
 
+from first_device import first_queue
 from harness.job import OPENCL, Job, Setting, Work, lazy, require
 
-np, cl, arrays = lazy("numpy"), lazy("pyopencl"), lazy("pyopencl.array")
+np, arrays = lazy("numpy"), lazy("pyopencl.array")
 algorithms, maths = lazy("pyopencl.algorithm"), lazy("pyopencl.clmath")
 
 
 def algorithms_on_arrays(setting: Setting) -> Work:
-    queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
+    queue = first_queue()
     size = setting.scaled(1 << 20, least=1 << 12)
     generator = lazy("pyopencl.clrandom").PhiloxGenerator(queue.context, seed=1)
     sort = algorithms.RadixSort(queue.context, "uint *keys", "keys[i]", ["keys"])
