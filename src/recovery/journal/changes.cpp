@@ -133,8 +133,10 @@ void Changes::note_launch(const JournalEntry& entry, Sequence sequence,
     }
     ElementType element = parameter.element;
     if (const auto* image = std::get_if<ImageArgument>(&arguments[accesses[index].parameter])) {
-      element = element_of(image->shape.format);
-      arguments_[index]->is_pixels |= holds_floats(image->shape.format);
+      const ImageFormat format = image->shape.format;
+      element = element_of(format);
+      const bool is_packed = element.size * format.channels().size() != format.pixel_size();
+      arguments_[index]->is_pixels |= holds_floats(format) && !is_packed;
     }
     write(accesses[index], *arguments_[index], variance, element);
   }

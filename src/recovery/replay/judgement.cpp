@@ -85,9 +85,10 @@ Judgement judge(const KeptPiece& seen, ByteView replayed, const Changes::Content
   const Difference difference = compare_values(kept, fresh, contents.element);
   const bool has_floats =
       contents.element.kind == ElementType::real || contents.element.kind == ElementType::none;
-  // GPUs interpolate with weights of eight bits, and rounding can move a pixel by a whole step.
-  const bool is_close =
-      contents.is_pixels ? difference.far == 0 : has_floats && difference.apart == 0;
+  // Rounding can move a narrow channel by a whole step, and GPUs interpolate with 8-bit weights.
+  const bool is_coarse = contents.is_pixels && (contents.element.size < sizeof(float) ||
+                                                (contents.variance & variance::device) != 0);
+  const bool is_close = is_coarse ? difference.far == 0 : has_floats && difference.apart == 0;
   if (contents.variance != 0 && is_close) {
     return {seen.value ? Agreement::close : Agreement::by_samples, difference};
   }

@@ -31,6 +31,27 @@ TEST(Comparison, FloatsNearZeroMayCarryTheirNeighboursRounding) {
   EXPECT_EQ(apart<float>({1, 2, 3}, {1, 2, NAN}, floats), 1U);
 }
 
+TEST(Comparison, HalvesAreComparedAsNumbers) {
+  // 1, 0 and 2, against the next half after 1, -0 and 2.125.
+  EXPECT_EQ(
+      apart<std::uint16_t>({0x3c00, 0, 0x4000}, {0x3c01, 0x8000, 0x4040}, {ElementType::real, 2}),
+      1U);
+}
+
+TEST(Comparison, PixelsMayDifferByAStepButIntegersMayNot) {
+  using Channels = std::array<std::uint8_t, 3>;
+  const Channels seen{0, 17, 200};
+  const KeptPiece piece{{}, {seen.size()}, borrowed(seen.data())};
+  const auto agreement = [&](const Channels& replayed, bool is_pixels) {
+    const Changes::Contents contents{
+        variance::rounding, {ElementType::unsigned_integer}, true, is_pixels};
+    return judge(piece, std::as_bytes(std::span(replayed)), contents).agreement;
+  };
+  EXPECT_EQ(agreement({1, 16, 201}, true), Judgement::Agreement::close);
+  EXPECT_EQ(agreement({1, 16, 201}, false), Judgement::Agreement::none);
+  EXPECT_EQ(agreement({0, 20, 200}, true), Judgement::Agreement::none);
+}
+
 TEST(Comparison, OneHugeFloatExcusesNothing) {
   EXPECT_EQ(apart<float>({FLT_MAX, 1, 2, 3}, {FLT_MAX, 1, 2.1F, 3}, floats), 1U);
 }
