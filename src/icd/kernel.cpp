@@ -42,9 +42,9 @@ bool allows_non_uniform_groups_in(const ProgramSource& source) {
 }
 
 template <typename Handle>
-Handle checked_handle(std::size_t size, const void* value) {
+Handle checked_handle(std::size_t size, const void* value, cl_int if_null) {
   require(size == sizeof(Handle), CL_INVALID_ARG_SIZE, "a handle is not {} bytes", size);
-  require(value != nullptr, CL_INVALID_ARG_VALUE, "the address of the handle is null");
+  require(value != nullptr, if_null, "the address of the handle is null");
   Handle handle = nullptr;
   std::memcpy(static_cast<void*>(&handle), value, size);
   return handle;
@@ -122,7 +122,7 @@ Kernel::Binding Kernel::bind_buffer(std::size_t size, const void* value) const {
 
 Kernel::Binding Kernel::bind_image(const Parameter& parameter, std::size_t size,
                                    const void* value) const {
-  const auto memory = checked<Memory>(checked_handle<cl_mem>(size, value));
+  const auto memory = checked<Memory>(checked_handle<cl_mem>(size, value, CL_INVALID_ARG_VALUE));
   require(memory->context == program->context && memory->image, CL_INVALID_MEM_OBJECT,
           "{} takes an image of the kernel's context", parameter.name);
   const ImageShape& shape = memory->image->shape;
@@ -137,7 +137,8 @@ Kernel::Binding Kernel::bind_image(const Parameter& parameter, std::size_t size,
 }
 
 Kernel::Binding Kernel::bind_sampler(std::size_t size, const void* value) const {
-  const auto object = checked<SamplerObject>(checked_handle<cl_sampler>(size, value));
+  const auto object =
+      checked<SamplerObject>(checked_handle<cl_sampler>(size, value, CL_INVALID_SAMPLER));
   require(object->context == program->context, CL_INVALID_SAMPLER,
           "the sampler is of another context");
   return {SamplerArgument{object->sampler}};

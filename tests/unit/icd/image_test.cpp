@@ -495,6 +495,8 @@ TEST_F(ImageChecks, Arguments) {
   EXPECT_EQ(set(1, image(flat.description(), CL_MEM_READ_ONLY)), CL_INVALID_ARG_VALUE);
   EXPECT_EQ(info<cl_uint>(clGetKernelArgInfo, brighten, 1, CL_KERNEL_ARG_ACCESS_QUALIFIER),
             CL_KERNEL_ARG_ACCESS_WRITE_ONLY);
+  cl_kernel sampling = kernel("kernel void k(sampler_t how) {}");
+  EXPECT_EQ(clSetKernelArg(sampling, 0, sizeof(cl_sampler), nullptr), CL_INVALID_SAMPLER);
 }
 
 TEST_F(ImageChecks, Samplers) {
