@@ -21,7 +21,7 @@ Points points_for(const Component& component, Points points) {
 
 }  // namespace
 
-Term::Term(Factor factor, const MakeEvaluator& make_evaluator)
+Term::Term(const Factor& factor, const MakeEvaluator& make_evaluator)
     : model_(factor.model.get()),
       offset_(factor.first - ModelState::first_of_form),
       form_(make_evaluator(*model_->form)),

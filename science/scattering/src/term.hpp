@@ -18,7 +18,7 @@ class Term {
   using MakeEvaluator = std::function<std::unique_ptr<Evaluator>(const Component&)>;
 
   /// Call `set_points` next. The factor's model must outlive this.
-  Term(Factor factor, const MakeEvaluator& make_evaluator);
+  Term(const Factor& factor, const MakeEvaluator& make_evaluator);
 
   void set_points(const Points& points);
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t curves_kept = 6;
 
-const Data& checked(const Data& data, std::size_t count) {
+std::size_t checked_size(const Data& data, std::size_t count) {
   const std::vector<double>& error = data.error;
   if (data.intensity.size() != count || (!error.empty() && error.size() != count)) {
     reject("the intensities and errors must be as many as the " + std::to_string(count) +
@@ -25,15 +25,15 @@ const Data& checked(const Data& data, std::size_t count) {
     reject("point " + std::to_string(i + 1) + " needs a finite intensity, and an error above 0");
   }
   if (!data.correlations.empty() && error.empty()) reject("correlations need errors");
-  return data;
+  return count;
 }
 
 }  // namespace
 
 Residuals::Residuals(Calculator& calculator, const Data& data)
     : calculator_(&calculator),
-      data_(&checked(data, calculator.points().q.size())),
-      whitening_(data.correlations, size()),
+      data_(&data),
+      whitening_(data.correlations, checked_size(data, calculator.points().q.size())),
       noise_(PhotonNoise::of(data)) {}
 
 const Residuals::Curve& Residuals::curve_for(const Parameters& parameters) {
