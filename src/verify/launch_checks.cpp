@@ -197,7 +197,6 @@ void LaunchChecks::begin_check(const TrackedProgram& program, const std::shared_
   if (verdict.outcome == KernelVerdict::Outcome::not_judged ||
       (is_unknown && verdict.tries >= most_tries))
     return;
-  if (is_first) budget_.become_wary();
   const auto give_up = [&](const std::string& reason) {
     series->verdict.outcome = KernelVerdict::Outcome::not_judged;
     report_unjudged(setup_, launch.kernel, reason);
@@ -228,6 +227,7 @@ void LaunchChecks::begin_check(const TrackedProgram& program, const std::shared_
   if (!pool_.add([job](Session& engine) { job->run(engine); }, is_first))
     return give_up("no thread starts");
   series->is_being_checked |= is_first;
+  if (is_first) budget_.become_wary();
   next_ = std::make_shared<Comparison>(*std::exchange(series->first_unvouched, std::nullopt),
                                        budget_, series, std::move(capture), job, is_first);
   next_->followed = stream_.next(how).serial;

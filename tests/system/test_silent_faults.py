@@ -121,6 +121,13 @@ def test_a_kernel_that_goes_bad_is_sampled_again_and_not_blamed_for_good(machine
     assert kernels_in_report(machine) == (0, [("job", "right")])
 
 
+@pytest.mark.parametrize("fault", ["stale launch 50 match=job", "skip launch 38"])
+def test_a_checkpoint_from_after_a_fault_began_is_never_restored(machine, fault):
+    # The launches are slow enough for checkpoints to fall between the fault and the next sample.
+    machine.add_driver("card", f"{fault} onwards", "slow launch onwards match=job seconds=0.04")
+    assert ON_THE_ENGINE in only_line(run_job(machine, "steps", 70))
+
+
 def test_a_wrong_result_that_was_read_ends_the_context(machine):
     machine.add_driver("card", "spoil launch 20 onwards match=job")
     result = run_job(machine, "steps", 60, 1)

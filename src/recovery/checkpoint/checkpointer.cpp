@@ -262,11 +262,12 @@ void Checkpointer::end_if_arrived() {
 }
 
 /// The work before the newest full checkpoint stays in the journal while that is cheap. It is the
-/// evidence by which a move is checked: another device must compute that checkpoint from it.
+/// evidence by which a move is checked: another device must compute that checkpoint from it. Still
+/// older work can be done again if the device turns out to have been wrong.
 void Checkpointer::settle(Checkpoint checkpoint) {
   const Sequence position = checkpoint.position;
   const bool is_full = checkpoint.is_full;
-  if (is_full && dirty_bytes_at_begin_ != 0) commit_last_full();
+  if (is_full && dirty_bytes_at_begin_ != 0) commit_old(checkpoint.held_bytes());
   if (!journal_.is_recording()) return;
   journal_.add(std::move(checkpoint));
   if (!is_full) return;
@@ -276,6 +277,17 @@ void Checkpointer::settle(Checkpoint checkpoint) {
       journal_.command_bytes() > limits_.most_command_bytes / 3) {
     commit(position);
     journal_.begin_epoch();
+  }
+}
+
+void Checkpointer::commit_old(std::uint64_t incoming) {
+  constexpr std::size_t most_kept = 64;
+  const auto& all = journal_.checkpoints();
+  while (all.size() > most_kept ||
+         journal_.command_bytes() + incoming > limits_.most_command_bytes / 6) {
+    const auto oldest = std::ranges::find_if(all, &Checkpoint::is_full);
+    if (oldest == all.end()) return;
+    commit(oldest->position);
   }
 }
 

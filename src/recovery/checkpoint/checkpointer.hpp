@@ -77,6 +77,7 @@ class Checkpointer {
                           const Submission& how);
   void try_to_resume(std::span<const Access> accesses, const Submission& how);
   void commit(Sequence position);
+  void commit_old(std::uint64_t incoming);
   void commit_last_full();
   void shrink_while_idle();
   void end_if_arrived();

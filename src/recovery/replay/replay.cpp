@@ -42,7 +42,7 @@ Replay::Replay(const Journal& journal, Programs& programs, const Chain& chain,
       has_variables_(std::ranges::any_of(programs.launched(), &ProgramRecord::may_have_variables)),
       next_(journal.begin()) {
   changes_.reset(journal);
-  if (!changes_driver_) skips_until_ = last_full_checkpoint().value_or(0);
+  skips_until_ = changes_driver_ ? start_of_evidence() : last_full_checkpoint().value_or(0);
   for (const auto& program : programs.launched()) {
     for (const auto& [name, kernel] : program->kernels)
       has_earlier_launches_ |= kernel.is_past_replay;
@@ -66,6 +66,18 @@ std::optional<Sequence> Replay::last_full_checkpoint() const {
     if (all[index - 1].is_full) return all[index - 1].position;
   }
   return std::nullopt;
+}
+
+/// The position of the full checkpoint before the last one that saved anything.
+Sequence Replay::start_of_evidence() const {
+  Sequence start = 0;
+  Sequence previous = 0;
+  for (const Checkpoint& checkpoint : journal_.checkpoints()) {
+    if (!checkpoint.is_full || has_variables_) continue;
+    if (!checkpoint.saved.empty()) start = previous;
+    previous = checkpoint.position;
+  }
+  return start;
 }
 
 Result<bool> Replay::run(Deadline deadline, Seconds elapsed) {

@@ -22,8 +22,7 @@ namespace surefoot {
 class Replay {
  public:
   /// With `changes_driver`, another compiler has run the journal so far. The replay then starts
-  /// as early as it can, since what the journal has of that work tests that the meaning is the
-  /// same.
+  /// a checkpoint earlier, since that work tests that the meaning is the same.
   Replay(const Journal& journal, Programs& programs, const Chain& chain,
          std::unique_ptr<Replica> replica, bool changes_driver);
 
@@ -71,6 +70,7 @@ class Replay {
   void replay(const JournalEntry& entry);
   void restore(const Allocate& allocate);
   void submit(const Command& command, Submission how, Replica::Tag tag = {});
+  [[nodiscard]] Sequence start_of_evidence() const;
   [[nodiscard]] std::optional<Sequence> last_full_checkpoint() const;
 
   Result<void> take(Replica::Step step);
