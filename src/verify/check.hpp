@@ -14,9 +14,16 @@ struct StreamPoint {
   Deadline time;
 };
 
+inline void keep_earlier(std::optional<StreamPoint>& kept,
+                         const std::optional<StreamPoint>& other) {
+  if (other && (!kept || other->serial < kept->serial)) kept = other;
+}
+
 struct Finding {
   std::string message;  ///< As in "launching scale: its result is wrong: ...".
   bool is_curable = false;
+  /// The first of other commands that the same fault may have struck unseen.
+  std::optional<StreamPoint> first_alike;
 };
 
 /// Something that is being found out about the device, through commands of its own.

@@ -142,13 +142,18 @@ Error CheckedStream::fail(const Check& check) {
   const bool was_seen = check.followed != 0 && check.reach == Doubt::Reach::program;
   bool has_escaped = may_have_escaped(check);
   StreamPoint since = check.since();
+  const Finding& finding = check.finding().value();
+  if (const auto& alike = finding.first_alike; alike && alike->serial < since.serial) {
+    since = *alike;
+    has_escaped =
+        has_escaped || has_shown(Audience::program, since) || has_shown(Audience::journal, since);
+  }
   // An earlier check that is still open may be about to fail too.
   for (const auto& other : open_) {
     if (other->has_ended() || other->since().serial >= since.serial) continue;
     has_escaped = has_escaped || may_have_escaped(*other);
     since = other->since();
   }
-  const Finding& finding = check.finding().value();
   doubt_ = {since.position,
             was_seen      ? Doubt::Reach::program
             : has_escaped ? Doubt::Reach::host

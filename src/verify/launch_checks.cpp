@@ -14,6 +14,8 @@ using registry::KernelVerdict;
 
 /// A check that so many processes have ended before is too long for the program.
 constexpr std::uint32_t most_tries = 3;
+/// Whether a launch can be judged may depend on its data, so a kernel gets so many in a row.
+constexpr std::uint32_t most_unjudged = 3;
 /// What captures may hold while they wait their turn, if they are only further samples.
 constexpr std::uint64_t most_waiting_bytes = std::uint64_t{96} << 20;
 /// An engine's start, and a build from its cache.
@@ -33,10 +35,11 @@ std::uint32_t class_of(const Grid& grid) {
 class LaunchChecks::Comparison final : public Check,
                                        public std::enable_shared_from_this<Comparison> {
  public:
-  Comparison(StreamPoint since, Budget& budget, std::shared_ptr<Series> series,
+  Comparison(StreamPoint since, const LaunchChecks& owner, std::shared_ptr<Series> series,
              std::shared_ptr<LaunchCapture> capture, std::shared_ptr<LaunchJob> job, bool is_first)
       : Check(since),
-        budget_(budget),
+        owner_(owner),
+        budget_(owner.budget_),
         series_(std::move(series)),
         capture_(std::move(capture)),
         job_(std::move(job)),
@@ -88,11 +91,23 @@ class LaunchChecks::Comparison final : public Check,
 
   void poll() override {
     if (!job_->has_ended()) return;
-    if (is_first_) series_->verdict = job_->verdict();
+    const bool is_right = job_->outcome() == KernelVerdict::Outcome::right;
+    if (is_first_ || is_right) series_->verdict = job_->verdict();
+    if (!is_right) keep_earlier(series_->first_unvouched, since());
+    series_->unjudged = is_right                    ? 0
+                        : job_->has_engine_failed() ? most_unjudged
+                                                    : series_->unjudged + 1;
     if (!is_first_) series_->expected = job_->duration();
     if (!is_first_ && !budget_.is_wary())
       budget_.pay_for_sample(Budget::launch, job_->duration() / 4);
-    close(job_->finding());
+    std::optional<Finding> finding = job_->finding();
+    if (finding) {
+      // A device that is right when tried afresh has gone bad, and for any kernel.
+      const bool is_this_kernels = job_->verdict().is_fault();
+      finding->first_alike =
+          owner_.first_unvouched(is_this_kernels ? &series_->verdict.kernel : nullptr);
+    }
+    close(std::move(finding));
   }
 
   bool holds(Seconds time) override {
@@ -103,6 +118,7 @@ class LaunchChecks::Comparison final : public Check,
   void abandon() {
     if (has_ended()) return;
     capture_->advance_to(LaunchCapture::Stage::never);
+    keep_earlier(series_->first_unvouched, since());
     close({});
   }
 
@@ -116,6 +132,7 @@ class LaunchChecks::Comparison final : public Check,
     job_.reset();
   }
 
+  const LaunchChecks& owner_;
   Budget& budget_;
   std::shared_ptr<Series> series_;
   std::shared_ptr<LaunchCapture> capture_;
@@ -194,11 +211,9 @@ void LaunchChecks::begin_check(const TrackedProgram& program, const std::shared_
   const KernelVerdict& verdict = series->verdict;
   const bool is_unknown = verdict.outcome == KernelVerdict::Outcome::begun;
   const bool is_first = is_unknown && !series->is_being_checked;
-  if (verdict.outcome == KernelVerdict::Outcome::not_judged ||
-      (is_unknown && verdict.tries >= most_tries))
-    return;
+  if (series->unjudged >= most_unjudged || (is_unknown && verdict.tries >= most_tries)) return;
   const auto give_up = [&](const std::string& reason) {
-    series->verdict.outcome = KernelVerdict::Outcome::not_judged;
+    series->unjudged = most_unjudged;
     report_unjudged(setup_, launch.kernel, reason);
   };
   if (setup_.device.get<cl_uint>(CL_DEVICE_ADDRESS_BITS) != 8 * sizeof(std::size_t)) {
@@ -228,8 +243,8 @@ void LaunchChecks::begin_check(const TrackedProgram& program, const std::shared_
     return give_up("no thread starts");
   series->is_being_checked |= is_first;
   if (is_first) budget_.become_wary();
-  next_ = std::make_shared<Comparison>(*std::exchange(series->first_unvouched, std::nullopt),
-                                       budget_, series, std::move(capture), job, is_first);
+  next_ = std::make_shared<Comparison>(*std::exchange(series->first_unvouched, std::nullopt), *this,
+                                       series, std::move(capture), job, is_first);
   next_->followed = stream_.next(how).serial;
   stream_.open(next_);
   next_->capture_inputs(stream_, how);
@@ -249,6 +264,26 @@ void LaunchChecks::follow(const Command& command, const Submission& how) {
   stream_.hold_last(next_, !budget_.is_unlimited());
   next_->capture_outputs(stream_, how);
   open_.push_back(std::move(next_));
+}
+
+void LaunchChecks::release_program(ProgramId program) {
+  const auto released = programs_.extract(program);
+  if (!released) return;
+  for (const auto& [name, kernel] : released.mapped().kernels) {
+    for (const auto& series : kernel.series)
+      keep_earlier(first_of_released_, series->first_unvouched);
+  }
+}
+
+std::optional<StreamPoint> LaunchChecks::first_unvouched(const std::string* of_kernel) const {
+  std::optional<StreamPoint> first = of_kernel == nullptr ? first_of_released_ : std::nullopt;
+  for (const auto& [id, program] : programs_) {
+    for (const auto& [name, kernel] : program.kernels) {
+      if (of_kernel != nullptr && name != *of_kernel) continue;
+      for (const auto& series : kernel.series) keep_earlier(first, series->first_unvouched);
+    }
+  }
+  return first;
 }
 
 void LaunchChecks::abandon() {

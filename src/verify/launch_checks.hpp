@@ -26,7 +26,7 @@ class LaunchChecks {
 
   /// Gives the build to submit instead, which has no optimisation if that is known to be wrong.
   [[nodiscard]] Build add_program(const Build& build);
-  void release_program(ProgramId program) { programs_.erase(program); }
+  void release_program(ProgramId program);
   void learn_macros(const BuildReport& report) { macros_.learn(report); }
 
   /// Comes before a launch is submitted. Fails if the device is known to get it wrong.
@@ -45,6 +45,7 @@ class LaunchChecks {
     Cadence cadence{3};
     std::optional<StreamPoint> first_unvouched;
     bool is_being_checked = false;
+    std::uint32_t unjudged = 0;  ///< Checks in a row.
     /// What a sample will take in the background.
     Seconds expected{0.002};
   };
@@ -63,6 +64,8 @@ class LaunchChecks {
   [[nodiscard]] TrackedProgram recall(std::shared_ptr<const ProgramSource> source) const;
   void begin_check(const TrackedProgram& program, const std::shared_ptr<Series>& series,
                    const Launch& launch, const Submission& how);
+  /// The first launch, of one kernel or of any, that no check has passed since.
+  [[nodiscard]] std::optional<StreamPoint> first_unvouched(const std::string* of_kernel) const;
   [[nodiscard]] bool afford(const Series& series, const LaunchCapture& capture, bool is_first);
 
   const Setup& setup_;
@@ -70,6 +73,7 @@ class LaunchChecks {
   Budget& budget_;
   const std::unordered_set<BufferId>& unset_;
   std::unordered_map<ProgramId, TrackedProgram> programs_;
+  std::optional<StreamPoint> first_of_released_;
   DriverMacros macros_;
   std::shared_ptr<Comparison> next_;
   std::vector<std::shared_ptr<Comparison>> open_;

@@ -43,6 +43,7 @@ void LaunchJob::judge(Session& engine) {
                     verdict->detail);
   }
   const Error& error = verdict.error();
+  has_engine_failed_ = true;
   if (error.fault == Fault::timeout) {
     return conclude(
         Outcome::not_judged,
@@ -56,7 +57,9 @@ void LaunchJob::judge(Session& engine) {
 }
 
 void LaunchJob::conclude(Outcome outcome, const std::string& detail) {
-  if (outcome == Outcome::not_judged) report_unjudged(setup_, verdict_.kernel, detail);
+  outcome_ = outcome;
+  if (outcome == Outcome::not_judged && verdict_.outcome == Outcome::begun)
+    report_unjudged(setup_, verdict_.kernel, detail);
   if (outcome == Outcome::right && verdict_.outcome != outcome) {
     log(LogLevel::info, "kernel {} on {} agrees with the CPU engine", verdict_.kernel,
         setup_.device.name());

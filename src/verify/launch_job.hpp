@@ -42,6 +42,9 @@ class LaunchJob {
   /// These hold once it has ended.
   [[nodiscard]] const std::optional<Finding>& finding() const { return finding_; }
   [[nodiscard]] const registry::KernelVerdict& verdict() const { return verdict_; }
+  /// Of this launch, whereas the verdict sums up all of its kind.
+  [[nodiscard]] registry::KernelVerdict::Outcome outcome() const { return outcome_; }
+  [[nodiscard]] bool has_engine_failed() const { return has_engine_failed_; }
   [[nodiscard]] Seconds duration() const { return duration_; }
 
  private:
@@ -55,6 +58,8 @@ class LaunchJob {
   std::string subject_;
   registry::KernelVerdict verdict_;
   std::optional<Finding> finding_;
+  registry::KernelVerdict::Outcome outcome_{};
+  bool has_engine_failed_ = false;
   Seconds duration_{};
   std::atomic<bool> is_suspicious_ = false;
   std::atomic<bool> has_ended_ = false;

@@ -90,7 +90,9 @@ class TransferChecks::ReadBack final : public Check, public std::enable_shared_f
 
   void take(const Completion& /*completion*/) override {
     if (--commands_left_ != 0 || has_ended()) return;
-    end(compare());
+    std::optional<Finding> found = compare();
+    if (found) found->first_alike = first_alike;
+    end(std::move(found));
     if (!finding() && on_success) on_success();
     transfer_ = {};
   }
@@ -101,6 +103,7 @@ class TransferChecks::ReadBack final : public Check, public std::enable_shared_f
   }
 
   std::function<void()> on_success;
+  std::optional<StreamPoint> first_alike;
 
  private:
   void pack(const HostMemory& target, const auto& transfer) const {
@@ -190,6 +193,9 @@ void TransferChecks::precede(const Command& transfer, const Submission& how) {
   if (!expected || !actual) return;
   next_ = std::make_shared<ReadBack>(*std::exchange(series.first_unvouched, std::nullopt), transfer,
                                      part, *std::move(expected), *std::move(actual));
+  for (const auto& [key, other] : series_) {
+    if (key.first == transfer.index()) keep_earlier(next_->first_alike, other.first_unvouched);
+  }
   if (!std::exchange(series.is_known, true)) {
     next_->on_success = [&verdicts = verdicts_, kind = kind_of(transfer), size_class] {
       verdicts.record(verdicts.subject_for("transfers"),

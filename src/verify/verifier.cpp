@@ -33,7 +33,7 @@ class Verifier final : public BackendDecorator {
       known_answers_.note_launch(how);
       stream_.submit(command, how);
     } else if (is_transfer(command)) {
-      return submit_transfer(command, how);
+      submit_transfer(command, how);
     } else if (const auto* build = std::get_if<Build>(&command)) {
       stream_.submit(launches_.add_program(*build), how);
     } else {
@@ -41,6 +41,8 @@ class Verifier final : public BackendDecorator {
       stream_.submit(command, how);
     }
     launches_.follow(command, how);
+    transfers_.follow(how);
+    if (!unset_.empty()) note_use(command);
   }
 
   Result<std::optional<Completion>> wait(Deadline deadline) override {
@@ -75,8 +77,14 @@ class Verifier final : public BackendDecorator {
     transfers_.precede(transfer, how);
     stream_.submit(transfer, how);
     if (probe) stream_.hold_last(std::move(probe));
-    launches_.follow(transfer, how);
-    transfers_.follow(how);
+  }
+
+  /// A driver has given a buffer its memory once something has been written there, or launched.
+  void note_use(const Command& command) {
+    accesses(command, nullptr, accesses_);
+    for (const Access& access : accesses_) {
+      if (access.writes() && access.mode != AccessMode::lifetime) unset_.erase(access.buffer);
+    }
   }
 
   void note_lifetime(const Command& command) {
@@ -103,6 +111,7 @@ class Verifier final : public BackendDecorator {
   const Setup setup_;
   Budget& budget_;
   std::unordered_set<BufferId> unset_;
+  std::vector<Access> accesses_;
   CheckedStream stream_{*inner_};
   KnownAnswers known_answers_{stream_, budget_};
   TransferChecks transfers_{stream_, budget_, *setup_.verdicts, unset_};

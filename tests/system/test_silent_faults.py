@@ -138,6 +138,26 @@ def test_a_wrong_result_that_was_read_ends_the_context(machine):
     assert "the context was lost" in machine.cli("doctor").stdout
 
 
+def test_a_device_that_has_gone_bad_puts_every_kernel_in_doubt(machine):
+    machine.add_driver("card")
+    assert run_job(machine, "old_then_new").returncode == 0
+    (machine.root / "lib/libcard.so.faults").write_text("name card; stale launch 4 onwards match=job")
+    result = run_job(machine, "old_then_new", "and the new one")
+    assert "the results that the program has read in the last" in result.stderr
+    assert "nothing lost" not in result.stderr
+
+
+def test_a_kernel_is_tried_again_after_a_launch_that_cannot_be_judged(machine):
+    machine.add_driver("card", "cut launch onwards match=job")
+    assert "has 0 at index 960" in run_job(machine, "racy_at_first").stderr
+
+
+def test_a_buffer_too_large_to_be_cleared_has_its_downloads_checked(machine):
+    machine.add_driver("card", "type integrated", "spoil read 21 onwards least=1048576")
+    line = only_line(run_job(machine, "large_download", flags=["--verify"]))
+    assert "reading 83886080 bytes: its result is wrong" in line
+
+
 @pytest.mark.parametrize(
     ("fault", "step"),
     [

@@ -136,12 +136,15 @@ Result<AnalysisResult> instrument_launch(const AnalysisRequest& request, Module&
   SUREFOOT_TRY(specialise(instrumented.function, request, target));
 
   const PointsTo points_to(instrumented.function, request.arguments);
-  if (!points_to.is_complete()) return all_unknown(result);
+  // A device may give any number of a quotient's bits.
+  const auto is_remquo = [](const Instruction& one) { return called_name(one) == "remquo"; };
+  if (!points_to.is_complete() || any_of(instructions(instrumented.function), is_remquo))
+    return all_unknown(result);
   find_taints(instrumented.function, points_to, result);
 
   define_calls(instrumented);
   perturb_rounding(instrumented, request.flushes_denormals);
-  define_fast_maths(instrumented);
+  define_loose_results(instrumented);
   SUREFOOT_TRY(perturb_items(instrumented, points_to, request));
   return result;
 }

@@ -20,15 +20,26 @@ namespace {
 /// OpenCL allows `half_exp` 8192 ulp, and `sin` under fast maths an absolute error of 2^-11. With
 /// noise so many times the usual, and the comparison's own margin, those pass.
 constexpr double approximation_factor = 128;
+/// Under fast maths, Intel's runtime gives doubles only some 26 bits.
+constexpr double factor_for_fast_doubles = 1 << 26;
 /// Those whose error near a zero is absolute, if they are approximate.
 constexpr std::string_view absolutely_inexact[] = {"sin", "cos",    "tan",
                                                    "log", "lgamma", "read_image"};
 
+bool is_of_doubles(const Value& value) {
+  return value.getType()->getScalarType()->isDoubleTy();
+}
+
 bool is_approximate(const Instruction& instruction, const Arithmetic& arithmetic) {
-  return arithmetic.approximates ||
-         (isa<CallInst>(instruction) && isa<FPMathOperator>(instruction) &&
-          !images::called_builtin(instruction) && arithmetic.rounds && !arithmetic.cancels &&
-          instruction.hasApproxFunc() && !called_name(instruction).ends_with("sqrt"));
+  if (arithmetic.approximates) return true;
+  if (!isa<FPMathOperator>(instruction) || !instruction.hasApproxFunc() || !arithmetic.rounds ||
+      arithmetic.cancels || images::called_builtin(instruction)) {
+    return false;
+  }
+  if (instruction.getOpcode() == Instruction::FDiv || called_name(instruction).ends_with("sqrt")) {
+    return is_of_doubles(instruction);
+  }
+  return isa<CallInst>(instruction);
 }
 
 class NoiseInjector {
@@ -41,12 +52,13 @@ class NoiseInjector {
   }
 
   Value* approximate(IRBuilder<>& builder, Instruction& call) {
-    Value* value = add_noise(builder, &call, approximation_factor);
+    const double factor = is_of_doubles(call) ? factor_for_fast_doubles : approximation_factor;
+    Value* value = add_noise(builder, &call, factor);
     const auto is_named = [&](StringRef part) {
       return StringRef(called_name(call)).contains(part);
     };
     if (none_of(absolutely_inexact, is_named)) return value;
-    return builder.CreateFAdd(value, error_for(builder, &call, approximation_factor));
+    return builder.CreateFAdd(value, error_for(builder, &call, factor));
   }
 
   /// GPUs place a sample to within 1/256 of a pixel. Small coordinates may be normalised ones.

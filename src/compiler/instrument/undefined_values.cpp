@@ -117,14 +117,40 @@ Value* undefined_case(CallInst& call) {
   return nullptr;
 }
 
-Value* is_not_finite(IRBuilder<>& builder, Value* value) {
-  return builder.CreateFCmpUEQ(builder.CreateUnaryIntrinsic(Intrinsic::fabs, value),
-                               ConstantFP::getInfinity(value->getType()));
-}
+/// Their formulas differ in what they make of an infinity, and theirs in which zero they give.
+constexpr StringRef blending[] = {"mix", "smoothstep"};
+constexpr StringRef choosing[] = {"clamp", "fmax", "fmin", "max", "maxmag", "min", "minmag"};
 
-/// Whether two values are scalars, or vectors of one length.
-bool have_one_shape(const Value& one, const Value& other) {
-  return CmpInst::makeCmpResultType(one.getType()) == CmpInst::makeCmpResultType(other.getType());
+/// Whether an operand or the result is not finite. With `are_squared`, also whether the square of
+/// some operand overflows or vanishes.
+Value* is_out_of_domain(IRBuilder<>& builder, Instruction& instruction, bool are_squared) {
+  Type* truth = CmpInst::makeCmpResultType(instruction.getType());
+  Value* found = Constant::getNullValue(truth);
+  SmallVector<Value*> values(instruction.operand_values());
+  values.push_back(&instruction);
+  for (Value* value : values) {
+    Type* type = value->getType();
+    if (!type->isFPOrFPVectorTy()) continue;
+    Value* size = are_squared ? builder.CreateFMul(value, value)
+                              : builder.CreateUnaryIntrinsic(Intrinsic::fabs, value);
+    Value* is_odd = builder.CreateFCmpUEQ(size, ConstantFP::getInfinity(type));
+    if (are_squared) {
+      const APFloat least =
+          APFloat::getSmallestNormalized(type->getScalarType()->getFltSemantics());
+      is_odd = builder.CreateOr(
+          is_odd, builder.CreateAnd(builder.CreateFCmpOLT(size, ConstantFP::get(type, least)),
+                                    builder.CreateFCmpONE(value, Constant::getNullValue(type))));
+    }
+    if (type->isVectorTy() && (are_squared || is_odd->getType() != truth)) {
+      Value* in_any = builder.getFalse();
+      for (unsigned lane = 0; lane < cast<FixedVectorType>(type)->getNumElements(); ++lane) {
+        in_any = builder.CreateOr(in_any, builder.CreateExtractElement(is_odd, lane));
+      }
+      is_odd = in_any;
+    }
+    found = builder.CreateOr(found, splat_like(builder, is_odd, truth));
+  }
+  return found;
 }
 
 /// A store of a vector of three writes a fourth component, which may be anything.
@@ -198,35 +224,39 @@ void define_calls(const InstrumentedKernel& instrumented) {
   }
 }
 
-void define_fast_maths(const InstrumentedKernel& instrumented) {
+void define_loose_results(const InstrumentedKernel& instrumented) {
   for (Instruction* instruction : all_of_kind<Instruction>(instrumented.function)) {
     if (!isa<FPMathOperator>(instruction)) continue;
-    const Arithmetic arithmetic = arithmetic_of(*instruction);
-    const bool is_real = instruction->getType()->isFPOrFPVectorTy();
-    const bool assumes_finite = instruction->hasNoNaNs() || instruction->hasNoInfs();
+    const FastMathFlags flags = instruction->getFastMathFlags();
     instruction->copyFastMathFlags(FastMathFlags());
-    if (!arithmetic.computes || !(assumes_finite || arithmetic.approximates)) continue;
+    const Arithmetic arithmetic = arithmetic_of(*instruction);
+    if (!arithmetic.computes) continue;
+    const StringRef name = called_name(*instruction);
+    const bool is_geometric =
+        name.ends_with("length") || name.ends_with("distance") || name.ends_with("normalize");
+    const bool needs_finite =
+        flags.noNaNs() || flags.noInfs() || arithmetic.approximates || is_contained(blending, name);
+    Type* type = instruction->getType();
+    const bool has_either_zero =
+        type->isFPOrFPVectorTy() && (flags.noSignedZeros() || is_contained(choosing, name));
+    if (!is_geometric && !needs_finite && !has_either_zero) continue;
 
-    IRBuilder<> builder(instruction->getNextNode());
-    const SmallVector<Use*> uses(make_pointer_range(instruction->uses()));
-    Value* is_undefined = is_real ? is_not_finite(builder, instruction) : nullptr;
-    for (Value* operand : instruction->operand_values()) {
-      if (!operand->getType()->isFPOrFPVectorTy() || !have_one_shape(*operand, *instruction))
-        continue;
-      Value* is_special = is_not_finite(builder, operand);
-      is_undefined =
-          is_undefined != nullptr ? builder.CreateOr(is_undefined, is_special) : is_special;
-    }
-    if (is_undefined == nullptr) continue;
-    // Only runs with a filler try other results, so that the others still agree with the engine's.
-    Value* is_filling = builder.CreateIsNotNull(instrumented.filler);
-    is_undefined =
-        builder.CreateAnd(is_undefined, splat_like(builder, is_filling, instruction->getType()));
-    Value* other = instruction->getType()->isIntOrIntVectorTy(1)
-                       ? builder.CreateNot(instruction)
-                       : filler_of(instrumented, builder, instruction->getType());
-    Value* changed = builder.CreateSelect(is_undefined, other, instruction);
-    for (Use* use : uses) use->set(changed);
+    change_result(*instruction, [&](IRBuilder<>& builder) {
+      Value* other = instruction;
+      if (has_either_zero) {
+        other = builder.CreateSelect(builder.CreateFCmpOEQ(other, Constant::getNullValue(type)),
+                                     builder.CreateFNeg(other), other);
+      }
+      if (is_geometric || needs_finite) {
+        Value* anything = type->isIntOrIntVectorTy(1) ? builder.CreateNot(instruction)
+                                                      : filler_of(instrumented, builder, type);
+        other = builder.CreateSelect(is_out_of_domain(builder, *instruction, is_geometric),
+                                     anything, other);
+      }
+      // Only runs with a filler try other results, so that the others still agree with the
+      // engine's.
+      return builder.CreateSelect(builder.CreateIsNotNull(instrumented.filler), other, instruction);
+    });
   }
 }
 

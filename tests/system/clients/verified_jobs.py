@@ -135,6 +135,35 @@ def heavy(session):
     assert session.download(out, np.uint32).all()
 
 
+def old_then_new(session, then=""):
+    """Reads what a known kernel gave, and then launches a new one."""
+    old = session.kernel("kernel void old_job(global double* a) { a[get_global_id(0)] += 0.1; }")
+    a = session.upload(np.zeros(COUNT))
+    for _ in range(6):
+        session.launch(old, a)
+    is_right = np.allclose(session.download(a, np.float64), 0.6, rtol=1e-12, atol=0)
+    if then:
+        new = session.kernel("kernel void new_job(global double* a) { a[get_global_id(0)] /= 7; }")
+        session.launch(new, a)
+        session.download(a, np.float64)
+    assert is_right
+
+
+def racy_at_first(session):
+    job = session.kernel("""
+        kernel void job(global int* a, int step) { a[get_global_id(0) * step] = get_global_id(0) + 1; }""")
+    a = session.upload(np.zeros(COUNT, np.int32))
+    for step in 0, 0, 1:
+        session.launch(job, a, np.int32(step))
+        result = session.download(a, np.int32)
+    assert result.all()
+
+
+def large_download(session):
+    data = np.zeros(80 << 20, np.uint8)
+    assert not session.download(session.upload(data), np.uint8).any()
+
+
 def transfers(session):
     """Moves data in every way, with no kernel."""
     data = np.arange(1 << 16, dtype=np.int32)
