@@ -85,6 +85,9 @@ void LaunchJob::convict(const Judge& judge, const std::string& detail) {
               retrial == Retrial::right_if_unoptimised};
   if (retrial != Retrial::right) {
     conclude(finding_->is_curable ? Outcome::wrong_if_optimised : Outcome::wrong, detail);
+  } else if (verdict_.outcome == Outcome::begun) {
+    verdict_.tries = 0;  // This one was not cut short.
+    setup_.verdicts->record(subject_, verdict_);
   }
   if (setup_.settings.reproducer.empty()) return;
   const auto folder = write_reproducer(setup_.settings.reproducer, *capture_, judge, setup_.device,

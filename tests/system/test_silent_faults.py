@@ -141,10 +141,19 @@ def test_a_wrong_result_that_was_read_ends_the_context(machine):
 def test_a_device_that_has_gone_bad_puts_every_kernel_in_doubt(machine):
     machine.add_driver("card")
     assert run_job(machine, "old_then_new").returncode == 0
-    (machine.root / "lib/libcard.so.faults").write_text("name card; stale launch 4 onwards match=job")
+    (machine.root / "lib/libcard.so.faults").write_text(
+        "name card; stale launch 4 onwards match=job"
+    )
     result = run_job(machine, "old_then_new", "and the new one")
     assert "the results that the program has read in the last" in result.stderr
     assert "nothing lost" not in result.stderr
+
+
+def test_a_kernel_that_a_bad_device_spoils_is_checked_in_every_run(machine):
+    machine.add_driver("card", "stale launch 7 match=job")
+    for _ in range(4):
+        result = run_job(machine, "old_then_new", "and the new one", flags=["--device", "card"])
+        assert "its result is wrong" in result.stderr
 
 
 def test_a_kernel_is_tried_again_after_a_launch_that_cannot_be_judged(machine):

@@ -45,6 +45,14 @@ def test_a_lost_result_is_caught_unless_the_kernel_has_an_excuse(machine):
     assert [case for case in run_cases(machine) if not is_as_expected(*case[1:])] == []
 
 
+def test_skipped_groups_are_caught_however_much_rounding_matters(machine):
+    machine.add_driver("card", "cut launch onwards match=awkward")
+    names = ["integers", "fraction", "chaos", "large-angle", "rounded-address"]
+    assert [
+        name for name, _, lines in run_cases(machine, *names) if MOVED not in "".join(lines)
+    ] == []
+
+
 def test_one_wrong_number_is_caught_where_no_other_is_unstable(machine):
     machine.add_driver("card", "wrong awkward")
     names = ["bytes", "triples", "long-sum", "special-values", "exact-branch", "histogram"]

@@ -53,12 +53,25 @@ double distance_between(Number one, Number other) {
   }
 }
 
-/// Whether two words may be the same float, in forms that devices choose for themselves.
-bool are_one_float(std::uint32_t one, std::uint32_t other) {
-  const auto is_usual_nan = [](std::uint32_t bits) {
-    return bits << 1 == 0xff800000U || bits == 0x7fffffffU;
+/// Whether two integers may be the bits of NaNs, in forms that devices choose for themselves.
+template <typename Bits>
+bool are_usual_nans(Bits one, Bits other) {
+  constexpr Bits magnitude = std::numeric_limits<Bits>::max() >> 1;
+  constexpr unsigned leading_ones = sizeof(Bits) == 2 ? 6 : sizeof(Bits) == 4 ? 9 : 12;
+  const auto is_usual = [&](Bits bits) {
+    return bits == magnitude || (bits & magnitude) == (magnitude ^ magnitude >> leading_ones);
   };
-  return (one | other) << 1 == 0 || (is_usual_nan(one) && is_usual_nan(other));
+  return is_usual(one) && is_usual(other);
+}
+
+/// Whether two words may hold the same float, or the same two halves.
+bool are_one_float(std::uint32_t one, std::uint32_t other) {
+  const auto is_one_half = [&](unsigned shift) {
+    const auto first = static_cast<std::uint16_t>(one >> shift);
+    const auto second = static_cast<std::uint16_t>(other >> shift);
+    return first == second || are_usual_nans(first, second);
+  };
+  return (one | other) << 1 == 0 || (is_one_half(0) && is_one_half(16));
 }
 
 ElementType comparable(ElementType element, std::size_t bytes) {
@@ -138,8 +151,9 @@ void OutputComparison::scan(Contents contents, const Visit& visit) const {
         deviation.forgiven +=
             smallest + ulps_forgiven * std::numeric_limits<Number>::epsilon() * deviation.scale;
         deviation.unit = written > 0 ? written : 1;
-      } else if constexpr (sizeof(Number) == 4) {
-        if (is_untyped_ && are_one_float(number, expected)) continue;
+      } else if constexpr (sizeof(Number) > 1) {
+        if (are_usual_nans(number, expected) || (is_untyped_ && are_one_float(number, expected)))
+          continue;
       }
       if (deviation.distance != 0) visit(deviation);
     }
@@ -170,9 +184,13 @@ bool OutputComparison::is_outlier(const Deviation& deviation) const {
 }
 
 Outliers OutputComparison::outliers_in(Contents contents) const {
-  Outliers outliers;
+  Outliers outliers{.show_an_omission = has_the_omission(contents)};
+  const ByteRange omitted =
+      outliers.show_an_omission ? omission_.value_or(ByteRange()) : ByteRange();
   for_each_deviation(contents, [&](const Deviation& deviation) {
-    if (!is_outlier(deviation)) return;
+    const std::uint64_t offset = deviation.at * element_.size;
+    const bool is_omitted = omitted.contains({offset, offset + 1});
+    if (!is_omitted && !is_outlier(deviation)) return;
     ++outliers.count;
     const bool is_real = element_.kind == ElementType::real;
     outliers.gross +=
@@ -180,10 +198,20 @@ Outliers OutputComparison::outliers_in(Contents contents) const {
             ? 1
             : 0;
     if (outliers.first.size() < outliers_listed) {
-      outliers.first.push_back({deviation.at * element_.size, allowed(deviation)});
+      outliers.first.push_back({offset, is_omitted
+                                            ? std::min(allowed(deviation), deviation.distance / 2)
+                                            : allowed(deviation)});
     }
   });
   return outliers;
+}
+
+void OutputComparison::suspect_omission(Contents contents) {
+  omission_ = find_omission(before_, expected_, contents, element_);
+}
+
+bool OutputComparison::has_the_omission(Contents contents) const {
+  return omission_ && omits(*omission_, before_, expected_, contents, element_);
 }
 
 void OutputComparison::mark(std::size_t at, Stability stability, std::uint64_t& count) {
@@ -193,6 +221,7 @@ void OutputComparison::mark(std::size_t at, Stability stability, std::uint64_t& 
 }
 
 void OutputComparison::learn_rounding(Contents perturbed) {
+  if (has_the_omission(perturbed)) omission_.reset();
   spreads_.resize(expected_.size() / element_.size / neighbourhood_ + 1);
   for_each_deviation(perturbed, [&](const Deviation& deviation) {
     // Noise has moved a divisor away from zero, or across a threshold. Other rounding could move it
@@ -212,8 +241,13 @@ void OutputComparison::learn_rounding(Contents perturbed) {
 }
 
 void OutputComparison::learn_undefined(Contents perturbed) {
+  if (has_the_omission(perturbed)) omission_.reset();
   for_each_deviation(perturbed, [&](const Deviation& deviation) {
-    if (is_outlier(deviation)) mark(deviation.at, Stability::ignored, undefined_);
+    if (!is_outlier(deviation)) return;
+    mark(deviation.at, Stability::ignored, undefined_);
+    // A compiler may drop the store of an undefined value.
+    const std::uint64_t offset = deviation.at * element_.size;
+    if (omission_ && omission_->contains({offset, offset + 1})) omission_.reset();
   });
 }
 

@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "hal/program_facts.hpp"
-#include "verify/judge/launch_capture.hpp"
+#include "verify/judge/omission.hpp"
 
 namespace surefoot::verify {
 
@@ -24,7 +23,8 @@ struct Outlier {
 
 struct Outliers {
   std::uint64_t count = 0;
-  std::uint64_t gross = 0;     ///< Those that rounding would seldom explain.
+  std::uint64_t gross = 0;  ///< Those that rounding would seldom explain.
+  bool show_an_omission = false;
   std::vector<Outlier> first;  ///< A few.
 };
 
@@ -41,6 +41,10 @@ class OutputComparison {
                    const Tolerances& tolerances, bool only_changes);
 
   [[nodiscard]] Outliers outliers_in(Contents contents) const;
+
+  /// Looks for an omission in the device's result. What that leaves out is an outlier
+  /// from then on, unless a perturbed run leaves it out too.
+  void suspect_omission(Contents contents);
 
   /// Takes a run with other rounding. From then on, each number may differ by several times as much
   /// as it or its neighbours did.
@@ -70,6 +74,7 @@ class OutputComparison {
   [[nodiscard]] double allowed(const Deviation& deviation) const;
   [[nodiscard]] bool is_outlier(const Deviation& deviation) const;
   void mark(std::size_t at, Stability stability, std::uint64_t& count);
+  [[nodiscard]] bool has_the_omission(Contents contents) const;
   [[nodiscard]] std::string text(Contents contents, std::size_t at) const;
 
   Contents before_;
@@ -83,6 +88,7 @@ class OutputComparison {
   std::vector<Stability> stabilities_;
   std::uint64_t unstable_ = 0;
   std::uint64_t undefined_ = 0;
+  std::optional<ByteRange> omission_;
 };
 
 }  // namespace surefoot::verify

@@ -211,6 +211,10 @@ Result<void> Judge::analyse() {
   if (std::ranges::any_of(mismatches_, is_a_sum))
     SUREFOOT_TRY(reference_->complete_within(time_for_sums));
   find_mismatches(facts_of);
+  for (Mismatch& one : mismatches_) {
+    if (one.outliers.gross != 0 && !one.facts.taint.has(Taint::atomics))
+      one.comparison.suspect_omission(on_device(one.memory));
+  }
   return {};
 }
 
@@ -364,7 +368,9 @@ Result<void> Judge::rule_out_other_groups() {
   return {};
 }
 
-bool Judge::is_beyond_doubt(const Mismatch& mismatch, std::uint64_t outliers) const {
+bool Judge::is_beyond_doubt(const Mismatch& mismatch, const Outliers& found) const {
+  if (found.show_an_omission && !mismatch.is_loosely_ordered) return true;
+  const std::uint64_t outliers = found.count;
   // One rare turn of a branch may move many numbers, so the controls give only a lower bound.
   const std::uint64_t unstable = mismatch.comparison.unstable();
   const std::uint64_t undefined = mismatch.comparison.undefined();
@@ -380,7 +386,7 @@ bool Judge::is_explained(Mismatch& mismatch) const {
   Outliers left = mismatch.comparison.outliers_in(on_device(mismatch.memory));
   if (left.count == 0) left.first = mismatch.outliers.first;
   mismatch.outliers = std::move(left);
-  return !is_beyond_doubt(mismatch, mismatch.outliers.count);
+  return !is_beyond_doubt(mismatch, mismatch.outliers);
 }
 
 bool Judge::perturbed_run_differs(const Mismatch& mismatch) const {
@@ -391,7 +397,7 @@ bool Judge::accepts(const std::vector<HostMemory>& results) const {
   return std::ranges::none_of(mismatches_, [&](const Mismatch& mismatch) {
     const Contents result =
         capture_.part_of(results[capture_.range_index(mismatch.memory)].get(), mismatch.memory);
-    return is_beyond_doubt(mismatch, mismatch.comparison.outliers_in(result).count);
+    return is_beyond_doubt(mismatch, mismatch.comparison.outliers_in(result));
   });
 }
 

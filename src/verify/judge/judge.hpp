@@ -80,7 +80,7 @@ class Judge {
   Result<void> rule_out_other_groups();
   Result<MemorySet> perturb(ProgramId program, const Perturbation& perturbation);
 
-  [[nodiscard]] bool is_beyond_doubt(const Mismatch& mismatch, std::uint64_t outliers) const;
+  [[nodiscard]] bool is_beyond_doubt(const Mismatch& mismatch, const Outliers& found) const;
   [[nodiscard]] bool perturbed_run_differs(const Mismatch& mismatch) const;
   [[nodiscard]] Contents on_device(const BufferArgument& memory) const;
   [[nodiscard]] Contents perturbed(const Mismatch& mismatch) const;

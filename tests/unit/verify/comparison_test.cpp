@@ -53,6 +53,16 @@ TEST_F(Comparing, NaNsEqualOnlyEachOther) {
             1);
 }
 
+TEST(ComparingBits, DevicesOwnNaNsAreEqual) {
+  const std::vector<std::uint16_t> before(4);
+  const std::vector<std::uint16_t> halves{0x7e00, 0x3c00, 0, 0xffc0};
+  for (const ElementType element : {ElementType{}, ElementType{ElementType::unsigned_integer, 2}}) {
+    const OutputComparison comparison(contents_of(before), contents_of(halves), element, {}, false);
+    EXPECT_EQ(outliers_with<std::uint16_t>(comparison, halves, 0, 0x7fff), 0);
+    EXPECT_EQ(outliers_with<std::uint16_t>(comparison, halves, 0, 0x7c00), 1);
+  }
+}
+
 TEST_F(Comparing, RoundingWidensTheLimitsWhereItWasSeen) {
   OutputComparison comparison = compare(floats);
   std::vector<float> noisy = expected_;
