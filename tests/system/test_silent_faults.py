@@ -142,7 +142,7 @@ def test_a_device_that_has_gone_bad_puts_every_kernel_in_doubt(machine):
     machine.add_driver("card")
     assert run_job(machine, "old_then_new").returncode == 0
     (machine.root / "lib/libcard.so.faults").write_text(
-        "name card; stale launch 4 onwards match=job"
+        "name card; narrow launch 4 onwards match=job"
     )
     result = run_job(machine, "old_then_new", "and the new one")
     assert "the results that the program has read in the last" in result.stderr

@@ -45,9 +45,9 @@ def test_a_lost_result_is_caught_unless_the_kernel_has_an_excuse(machine):
     assert [case for case in run_cases(machine) if not is_as_expected(*case[1:])] == []
 
 
-def test_skipped_groups_are_caught_however_much_rounding_matters(machine):
+def test_skipped_groups_are_caught_whatever_excuses_the_values(machine):
     machine.add_driver("card", "cut launch onwards match=awkward")
-    names = ["integers", "fraction", "chaos", "large-angle", "rounded-address"]
+    names = ["integers", "fraction", "chaos", "large-angle", "rounded-address", "equal-stores"]
     assert [
         name for name, _, lines in run_cases(machine, *names) if MOVED not in "".join(lines)
     ] == []

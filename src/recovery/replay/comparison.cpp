@@ -15,6 +15,8 @@ constexpr double far_share = 0.01;
 /// Doubles often hold sums of floats.
 template <typename Real>
 constexpr double tolerance = sizeof(Real) == 4 ? 1e-3 : 1e-5;
+template <typename Real>
+constexpr double last_digits = sizeof(Real) == 4 ? 3e-5 : 1e-11;
 
 template <typename Value>
 Value value_at(ByteView bytes, std::size_t offset) {
@@ -63,6 +65,7 @@ Difference compare_reals(ByteView seen, ByteView replayed) {
     const double other = value_at<Real>(replayed, offset);
     difference.apart += are_within(tolerance<Real>, one, other, typical) ? 0 : 1;
     difference.far += are_within(far_share, one, other, typical) ? 0 : 1;
+    difference.drifted += are_within(last_digits<Real>, one, other, typical) ? 0 : 1;
   }
   return difference;
 }

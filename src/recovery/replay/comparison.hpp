@@ -12,6 +12,9 @@ struct Difference {
   std::uint64_t values = 0;  ///< How many were compared,
   std::uint64_t apart = 0;   ///< how many of those are further apart than rounding explains,
   std::uint64_t far = 0;     ///< and how many by over 1%, and over 1 for integers.
+  /// How many floats or doubles differ in more than their last digits, though they may not be
+  /// apart.
+  std::uint64_t drifted = 0;
 };
 
 /// Compares equally many bytes, which start at an element's start. Integers must be equal. Floats

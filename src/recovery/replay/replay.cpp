@@ -293,6 +293,8 @@ Result<void> Replay::end_check(bool has_read) {
   Judgement judgement{Agreement::unknown};
   if (has_read && !last_check_) {
     judgement = judge(check.seen, scratch_, contents);
+    if (check.is_in_doubt && judgement.difference.drifted != 0)
+      judgement.agreement = Agreement::none;
     has_compared_results_ |= contents.is_computed && judgement.agreement != Agreement::none;
     if (judgement.agreement == Agreement::by_samples && check.was_kept_whole) {
       judgement.agreement = Agreement::close;
@@ -374,10 +376,10 @@ Result<bool> Replay::hear_second_opinion(Deadline deadline, Seconds elapsed) {
 
 Error Replay::disagreement(std::string_view origin, bool is_of_meaning) {
   has_disagreed_ = true;
-  return make_error(Fault::device, CL_OUT_OF_RESOURCES, "replaying the work: it differs in {}, {}",
-                    origin,
-                    is_of_meaning ? "so the program does not mean the same there"
-                                  : "which depends on the order of work-items or on rounding");
+  const char* meaning = journal_.is_in_doubt(next_) ? "so that may have been wrong too"
+                        : is_of_meaning ? "so the program does not mean the same there"
+                                        : "which depends on the order of work-items or on rounding";
+  return make_error(Fault::device, CL_OUT_OF_RESOURCES, "replaying the work: it differs in {}, {}", origin, meaning);
 }
 
 std::string Replay::caveat(bool was_device_right) const {

@@ -96,7 +96,7 @@ Result<LaunchVerdict> Judge::run() {
   if (mismatches_.empty()) return LaunchVerdict{};
 
   SUREFOOT_TRY(analyse());
-  drop_explained([&](const Mismatch& mismatch) { return explanation_in_code(mismatch); });
+  drop_explained([&](Mismatch& mismatch) { return explanation_in_code(mismatch); });
   SUREFOOT_TRY(rule_out_order(instrumented_, true));
   SUREFOOT_TRY(rule_out_rounding(0, 1));
   on_suspicion_(!mismatches_.empty());
@@ -218,7 +218,7 @@ Result<void> Judge::analyse() {
   return {};
 }
 
-Judge::Explanation Judge::explanation_in_code(const Mismatch& mismatch) const {
+Judge::Explanation Judge::explanation_in_code(Mismatch& mismatch) const {
   const Taint taint = mismatch.facts.taint;
   if (taint.has(Taint::unknown)) return "the kernel cannot be analysed";
   if (const auto macro = terms_.macros.unknown_in(terms_.device, *capture_.source)) {
@@ -227,7 +227,9 @@ Judge::Explanation Judge::explanation_in_code(const Mismatch& mismatch) const {
   if (std::ranges::any_of(capture_.launch.arguments, has_loose_format)) {
     return "devices convert the pixels of one of its images as they please";
   }
-  if (taint.has(Taint::addresses)) return "it depends on an address, or on what printf returns";
+  if (taint.has(Taint::addresses) && !rests_on_omission(mismatch)) {
+    return "it depends on an address, or on what printf returns";
+  }
   if (!reference_->is_whole() && (mismatch.facts.is_accumulated || taint.has(Taint::atomics))) {
     return "atomics make it from all groups, which would take the engine too long";
   }
@@ -297,8 +299,8 @@ Result<void> Judge::rule_out_races() {
   const auto harmful = warp > 1 ? perturb(instrumented_, {.traced = warp}) : raced_for;
   SUREFOOT_TRY(harmful);
   drop_explained([&](Mismatch& mismatch) -> Explanation {
-    if ((mismatch.facts.taint.memory & *harmful) == 0 && !is_explained(mismatch))
-      return std::nullopt;
+    const bool is_harmed = (mismatch.facts.taint.memory & *harmful) != 0;
+    if (is_harmed ? rests_on_omission(mismatch) : !is_explained(mismatch)) return std::nullopt;
     return of_a_race;
   });
   return {};
@@ -370,6 +372,7 @@ Result<void> Judge::rule_out_other_groups() {
 
 bool Judge::is_beyond_doubt(const Mismatch& mismatch, const Outliers& found) const {
   if (found.show_an_omission && !mismatch.is_loosely_ordered) return true;
+  if (mismatch.has_any_values) return false;
   const std::uint64_t outliers = found.count;
   // One rare turn of a branch may move many numbers, so the controls give only a lower bound.
   const std::uint64_t unstable = mismatch.comparison.unstable();
@@ -380,6 +383,11 @@ bool Judge::is_beyond_doubt(const Mismatch& mismatch, const Outliers& found) con
   constexpr std::uint64_t fewest_that_show_no_order = 16;
   return !mismatch.is_loosely_ordered ||
          (outliers >= fewest_that_show_no_order && 4 * outliers > mismatch.comparison.changed());
+}
+
+bool Judge::rests_on_omission(Mismatch& mismatch) const {
+  mismatch.has_any_values = true;
+  return !is_explained(mismatch);
 }
 
 bool Judge::is_explained(Mismatch& mismatch) const {

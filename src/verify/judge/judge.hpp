@@ -44,7 +44,8 @@ class Judge {
     std::uint64_t usual_outliers = 0;
     /// The order of atomics, or groups outside the sample, might bear on it by any amount.
     bool is_loosely_ordered = false;
-    bool is_raced_for = false;  ///< If only within warps.
+    bool is_raced_for = false;
+    bool has_any_values = false;  ///< Only an omission can count.
   };
 
   /// `on_suspicion` is told whether the device looks wrong so far.
@@ -70,7 +71,7 @@ class Judge {
   Result<void> consult_facts();
   Result<void> analyse();
   Result<ProgramId> build_instrumented(bool is_scalar);
-  [[nodiscard]] Explanation explanation_in_code(const Mismatch& mismatch) const;
+  [[nodiscard]] Explanation explanation_in_code(Mismatch& mismatch) const;
   Result<void> rule_out_local_size();
   Result<void> rule_out_rounding(std::uint32_t first_seed, std::uint32_t last_seed);
   Result<void> rule_out_undefined_values();
@@ -88,6 +89,9 @@ class Judge {
   void drop_explained(const std::function<Explanation(Mismatch&)>& explain);
   /// Counts the device's outliers again, and says whether few enough are left.
   bool is_explained(Mismatch& mismatch) const;
+  /// Excuses every value, and says whether what the device has left unwritten still speaks against
+  /// it.
+  bool rests_on_omission(Mismatch& mismatch) const;
 
   const LaunchCapture& capture_;
   const Terms& terms_;
