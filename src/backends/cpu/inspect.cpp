@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "backends/cpu/info/engine_device.hpp"
+#include "backends/cpu/info/engine_images.hpp"
 #include "compiler/compiler.hpp"
 #include "compiler/facts/analyse.hpp"
 #include "compiler/pipeline.hpp"
@@ -29,6 +30,7 @@ dump prints a kernel after each pass, and pass runs one on such a dump.
   --lanes N       1 to 64
   --warp N        for dump and facts: keep warps of N items in lock step, and with 32 take inline PTX
   --level N       the instruction set:{}
+  --format O,T    the channel order and type of all images, as numbers (default: CL_RGBA, CL_FLOAT)
   --options TEXT  as for clBuildProgram
 The passes, in order:)";
 
@@ -39,6 +41,7 @@ struct Request {
   compiler::LaunchFacts facts{{0, 1, 1}, compiler::max_lanes, true, true};
   compiler::Options options;
   StandIn stand_in;
+  ImageFormat format{CL_RGBA, CL_FLOAT};
 };
 
 template <typename... Args>
@@ -67,8 +70,19 @@ Result<void> set_local_size(compiler::LaunchFacts& facts, const std::string& tex
   return {};
 }
 
+Result<void> set_format(ImageFormat& format, const std::string& text) {
+  const auto constant = [](const std::string& digits) {
+    return static_cast<std::uint16_t>(std::strtoul(digits.c_str(), nullptr, 0));
+  };
+  const std::vector<std::string> parts = split(text, ',');
+  if (parts.size() == 2) format = {constant(parts[0]), constant(parts[1])};
+  if (parts.size() == 2 && engine_supports(format, true)) return {};
+  return wrong_usage("'{}' is not a format that the engine reads and writes", text);
+}
+
 Result<void> set_option(Request& request, const std::string& name, const std::string& value) {
   if (name == "--local") return set_local_size(request.facts, value);
+  if (name == "--format") return set_format(request.format, value);
   if (name == "--after") {
     request.after = compiler::resolve_pass_alias(value);
   } else if (name == "--options") {
@@ -110,6 +124,11 @@ Result<void> dump(Request request) {
   if (!built.program) return Error{Fault::kernel, built.report->status, "the build failed"};
   const compiler::Kernel* kernel = built.program->find(request.words[2]);
   if (kernel == nullptr) return wrong_usage("there is no kernel '{}'", request.words[2]);
+  const auto count = [&](ParameterKind kind) {
+    return std::ranges::count(kernel->info.parameters, kind, &Parameter::kind);
+  };
+  request.facts.formats.resize(count(ParameterKind::image), request.format);
+  request.facts.samplers.resize(count(ParameterKind::sampler), {false, Addressing::clamp_to_edge});
   SUREFOOT_TRY(built.program->code(*kernel, request.facts));
   if (!printed) return wrong_usage("no stage '{}' ran for this kernel", request.after);
   return {};

@@ -15,7 +15,7 @@ using namespace images;
 
 namespace {
 
-/// For a dump, whose facts name fewer images or samplers than the kernel takes.
+/// For a pass that is run alone, whose facts name no images and no samplers.
 constexpr ImageFormat usual_format{CL_RGBA, CL_FLOAT};
 constexpr Sampler usual_sampler{false, Addressing::clamp_to_edge, Filter::nearest};
 
@@ -190,6 +190,7 @@ class Binder {
 
   Value* filled(Type* colour) {
     Value* word = builder_.CreateMul(filler_, builder_.getInt32(0x01010101));
+    word = builder_.CreateTrunc(word, builder_.getIntNTy(colour->getScalarSizeInBits()));
     return builder_.CreateBitCast(colour->isVectorTy() ? builder_.CreateVectorSplat(4, word) : word,
                                   colour);
   }

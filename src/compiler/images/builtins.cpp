@@ -20,9 +20,11 @@ struct NamedBuiltin {
 
 constexpr auto named_builtins = std::to_array<NamedBuiltin>({
     {"_Z11read_imagef", Operation::read},
+    {"_Z11read_imageh", Operation::read},
     {"_Z11read_imagei", Operation::read, Numbers::signed_integer},
     {"_Z12read_imageui", Operation::read, Numbers::unsigned_integer},
     {"_Z12write_imagef", Operation::write},
+    {"_Z12write_imageh", Operation::write},
     {"_Z12write_imagei", Operation::write, Numbers::signed_integer},
     {"_Z13write_imageui", Operation::write, Numbers::unsigned_integer},
     {"_Z15get_image_width", Operation::width},
@@ -41,7 +43,9 @@ unsigned width_of(const Type* type) {
 /// Four channels, or the one of a depth image.
 bool is_colour(const Type* type, Numbers numbers) {
   if (numbers != Numbers::real) return type->isIntOrIntVectorTy(32) && width_of(type) == 4;
-  return type->getScalarType()->isFloatTy() && (width_of(type) == 4 || width_of(type) == 1);
+  const Type* number = type->getScalarType();
+  return (number->isFloatTy() || number->isHalfTy()) &&
+         (width_of(type) == 4 || width_of(type) == 1);
 }
 
 bool has_fitting_type(const Function& function, const ImageBuiltin& builtin) {

@@ -34,6 +34,12 @@ unsigned index_of(char component) {
   return std::string_view("rgba").find(component);
 }
 
+/// Floats in their place. Any other type stays.
+Type* without_halves(Type* type) {
+  if (!type->getScalarType()->isHalfTy()) return type;
+  return type->getWithNewType(Type::getFloatTy(type->getContext()));
+}
+
 GlobalVariable* srgb_table(Module& module) {
   constexpr const char* name = "sf.srgb";
   if (GlobalVariable* known = module.getNamedGlobal(name)) return known;
@@ -211,6 +217,7 @@ Value* Channels::to_words(Value* channels) {
 }
 
 Value* Channels::from_colour(Value* colour) {
+  colour = builder_.CreateFPExt(colour, without_halves(colour->getType()));
   colour = builder_.CreateBitCast(colour, colour->getType()->getWithNewType(channel_type()));
   SmallVector<Value*, 4> channels;
   for (const char& channel : format_.channels())
@@ -226,7 +233,8 @@ Value* Channels::to_colour(Value* channels, Type* type) {
     for (const char given : components_of(channel))
       colour[index_of(given)] = component(builder_, channels, index);
   }
-  return builder_.CreateBitCast(type->isVectorTy() ? join(builder_, colour) : colour.front(), type);
+  Value* whole = type->isVectorTy() ? join(builder_, colour) : colour.front();
+  return builder_.CreateFPTrunc(builder_.CreateBitCast(whole, without_halves(type)), type);
 }
 
 }  // namespace surefoot::compiler::images

@@ -424,6 +424,22 @@ TEST(Images, EachLaunchSeesItsOwnShapesAndFormats) {
   }
 }
 
+TEST(Images, DepthIsOneNumber) {
+  constexpr std::int64_t width = 20;
+  std::mt19937 random(1);
+  ModelImage source(ImageShape::packed(image2d, {CL_DEPTH, CL_UNORM_INT16}, width), random);
+  ModelImage target(ImageShape::packed(image2d_array, {CL_DEPTH, CL_FLOAT}, width, 1, 2), random);
+  Rig(R"(
+    kernel void k(read_only image2d_depth_t source, write_only image2d_array_depth_t target) {
+      int x = get_global_id(0);
+      write_imagef(target, (int4)(x, 0, 1, 0), read_imagef(source, (int2)(x, 0)));
+    })",
+      {}, "-cl-std=CL2.0")
+      .launch(line(width), {source.argument(), target.argument()});
+  for (std::int64_t x = 0; x < width; ++x)
+    ASSERT_EQ(target.read({x, 0, 1}), source.read({x, 0, 0}));
+}
+
 TEST(Images, CoordinatesThatAreNoNumbersStayInsideTheImage) {
   std::mt19937 random(1);
   ModelImage image(ImageShape::packed(image2d, {CL_R, CL_UNSIGNED_INT8}, 9, 9), random);
@@ -441,6 +457,42 @@ TEST(Images, CoordinatesThatAreNoNumbersStayInsideTheImage) {
     rig.launch(line(16), {image.argument(), {SamplerArgument{{true, addressing}}}, at, out});
     EXPECT_EQ(out, Words(16, 7));
   }
+}
+
+TEST(Images, InstrumentedKernelsShowRacesAndUndefinedReads) {
+  constexpr std::int64_t width = 20;
+  std::mt19937 random(1);
+  ModelImage source(ImageShape::packed(image2d, {CL_R, CL_UNSIGNED_INT32}, width, 2), random);
+  ModelImage target = source;
+  // Returns the memory that items raced for.
+  const auto run = [&](Addressing addressing, std::uint64_t divisor) {
+    Mode mode;
+    mode.instrument = AnalysisRequest{.kernel = "k", .arguments = {0, 1, 0, divisor}};
+    std::vector<MemorySet> shadow(shadow_size / sizeof(MemorySet));
+    Rig(R"(
+      kernel void k(read_only image2d_t source, write_only image2d_t target, sampler_t how, int n) {
+        int x = get_global_id(0), y = get_global_id(1);
+        write_imageui(target, (int2)(x / n, y), read_imageui(source, how, (int2)(x - 1, y)));
+      })",
+        mode)
+        .launch(plane(width, 2), {source.argument(),
+                                  target.argument(),
+                                  {SamplerArgument{{false, addressing}}},
+                                  static_cast<int>(divisor),
+                                  /*filler=*/0x5aU,
+                                  /*mirrored=*/0U,
+                                  /*traced=*/1U,
+                                  /*seed=*/0U,
+                                  /*noise=*/0.0F,
+                                  shadow});
+    return shadow.front();
+  };
+  EXPECT_EQ(run(Addressing::none, 1), 0U);
+  EXPECT_EQ(target.read({0, 1, 0})[0], 0x5a5a5a5a);
+  EXPECT_EQ(target.read({1, 1, 0}), source.read({0, 1, 0}));
+  EXPECT_EQ(run(Addressing::clamp_to_edge, 1), 0U);
+  EXPECT_EQ(target.read({0, 1, 0}), source.read({0, 1, 0}));
+  EXPECT_EQ(run(Addressing::clamp, 2), 0b10U);
 }
 
 TEST(Images, ArgumentsOfTheWrongKindAreRefused) {

@@ -44,8 +44,9 @@ Rig::Rig(const std::string& source, const Mode& mode, const std::string& options
   settings.cache_dir = mode.cache_dir;
   engine_ = engine::make_engine(settings, mode.target);
   const ProgramSource program{BuildGoal::build, {{source, options, ""}}, "", mode.stand_in};
-  const Completion built =
-      must(run(*engine_, Build{ProgramId{1}, std::make_shared<ProgramSource>(program)}));
+  Build build{ProgramId{1}, std::make_shared<ProgramSource>(program)};
+  if (mode.instrument) build.instrument = std::make_shared<AnalysisRequest>(*mode.instrument);
+  const Completion built = must(run(*engine_, build));
   if (built.build->status != 0) throw std::runtime_error(built.build->log);
 }
 

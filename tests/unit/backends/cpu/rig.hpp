@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backends/cpu/engine.hpp"
+#include "hal/analysis.hpp"
 
 namespace surefoot::testing {
 
@@ -32,6 +33,7 @@ struct Mode {
   unsigned threads = 3;
   std::string cache_dir;
   StandIn stand_in;
+  std::optional<AnalysisRequest> instrument;
 };
 
 /// Scalar code, each width that the engine chooses, and the targets that this machine runs.
