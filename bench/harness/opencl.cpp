@@ -26,12 +26,13 @@ cl_command_queue Device::new_queue() const {
   return result;
 }
 
-cl_kernel Device::build(const std::string& source, const std::string& kernel) const {
+cl_kernel Device::build(const std::string& source, const std::string& kernel,
+                        const char* options) const {
   const char* text = source.c_str();
   cl_int status = CL_SUCCESS;
   cl_program program = clCreateProgramWithSource(context, 1, &text, nullptr, &status);
   check(status, "clCreateProgramWithSource");
-  status = clBuildProgram(program, 1, &id, "", nullptr, nullptr);
+  status = clBuildProgram(program, 1, &id, options, nullptr, nullptr);
   if (status != CL_SUCCESS) {
     std::vector<char> log(1 << 20);
     clGetProgramBuildInfo(program, id, CL_PROGRAM_BUILD_LOG, log.size() - 1, log.data(), nullptr);
@@ -48,6 +49,13 @@ cl_mem Device::allocate(size_t bytes, cl_mem_flags flags, const void* contents) 
   cl_mem buffer = clCreateBuffer(context, flags, bytes, const_cast<void*>(contents), &status);
   check(status, "clCreateBuffer");
   return buffer;
+}
+
+bool Device::has_extension(const std::string& name) const {
+  std::vector<char> list(1 << 16);
+  check(clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, list.size() - 1, list.data(), nullptr),
+        "clGetDeviceInfo");
+  return (" " + std::string(list.data()) + " ").find(" " + name + " ") != std::string::npos;
 }
 
 void Device::finish() const {

@@ -21,9 +21,11 @@ struct Device {
   Device();
 
   [[nodiscard]] cl_command_queue new_queue() const;
-  [[nodiscard]] cl_kernel build(const std::string& source, const std::string& kernel) const;
+  [[nodiscard]] cl_kernel build(const std::string& source, const std::string& kernel,
+                                const char* options = "") const;
   [[nodiscard]] cl_mem allocate(size_t bytes, cl_mem_flags flags = CL_MEM_READ_WRITE,
                                 const void* contents = nullptr) const;
+  [[nodiscard]] bool has_extension(const std::string& name) const;
   void finish() const;
 
   cl_device_id id = nullptr;

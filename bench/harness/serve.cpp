@@ -85,6 +85,10 @@ void serve_once(double figure) {
   answer("right=");
 }
 
+void decline(const std::string& reason) {
+  answer(("unavailable=" + reason).c_str());
+}
+
 double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }

@@ -50,6 +50,9 @@ void serve(const Work& work);
 /// For a figure that a process can measure only once.
 void serve_once(double figure);
 
+/// In place of either, if this contender cannot do the job.
+void decline(const std::string& reason);
+
 /// In seconds.
 double now();
 

@@ -52,11 +52,13 @@ void Kernel::verify() const {
 }
 
 Job kernel_job(const char* name, const char* title, const char* source,
-               void (*prepare)(Kernel& kernel, int scale)) {
+               void (*prepare)(Kernel& kernel, int scale), const Needs& needs) {
   const auto run = [=](double scale) {
     require(scale <= 64, "the scale is at most 64, since the kernels index with int");
     const Device device;
-    Kernel kernel(device, source, name);
+    if (!needs.extension.empty() && !device.has_extension(needs.extension))
+      return decline("it lacks " + needs.extension);
+    Kernel kernel(device, source, name, needs.options);
     prepare(kernel, static_cast<int>(scaled(1, scale)));
     serve({.step = [&] { kernel.launch(), device.finish(); },
            .check = [&] { kernel.verify(); },

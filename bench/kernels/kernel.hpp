@@ -32,8 +32,9 @@ using Oracle = std::function<double(size_t index)>;
 /// One kernel with its data. Every launch gives the same output.
 class Kernel {
  public:
-  Kernel(const Device& device, const std::string& source, const std::string& name)
-      : device_(device), kernel_(device.build(source, name)) {}
+  Kernel(const Device& device, const std::string& source, const std::string& name,
+         const char* options = "")
+      : device_(device), kernel_(device.build(source, name, options)) {}
 
   template <typename T>
   cl_mem input(const std::vector<T>& values) {
@@ -90,10 +91,16 @@ class Kernel {
   bool accumulates_ = false;
 };
 
+/// What a kernel needs beyond OpenCL C 1.2. A device without the extension sits the job out.
+struct Needs {
+  std::string extension;
+  const char* options = "";
+};
+
 /// Times the kernel `name` of `source`. `prepare` gives it its data; the work grows in proportion
 /// to a whole `scale`, by having more items.
 Job kernel_job(const char* name, const char* title, const char* source,
-               void (*prepare)(Kernel& kernel, int scale));
+               void (*prepare)(Kernel& kernel, int scale), const Needs& needs = {});
 
 /// The same numbers from `low` up to `high` in every process.
 template <typename T>

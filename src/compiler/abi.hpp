@@ -18,10 +18,11 @@ using Sizes = std::array<std::uint64_t, 3>;
 struct DispatchState {
   Sizes offset{};
   Sizes global_size{};
-  Sizes local_size{};
+  Sizes local_size{};  ///< Of these groups. Those at the grid's far edges may be smaller.
   Sizes group_count{};
-  Sizes group{};  ///< The id of the first group.
-  Sizes base{};   ///< The global id of its first item.
+  Sizes group{};          ///< The id of the first group.
+  Sizes base{};           ///< The global id of its first item.
+  Sizes enqueued_size{};  ///< Of a whole group.
   std::uint64_t run = 1;
   std::uint64_t dimensions = 1;
   std::uint64_t state_offset = 0;   ///< Where in the scratch memory the waves' records start.
@@ -73,7 +74,7 @@ inline constexpr std::uint64_t small_limit = (std::uint64_t{1} << 31) - (std::ui
 
 /// What compiled code may assume about its launches.
 struct LaunchFacts {
-  std::array<std::uint32_t, 3> local_size{};  ///< 0 for a size that is not known.
+  std::array<std::uint32_t, 3> local_size{};  ///< 0 if not known, or not that of a whole group.
   std::uint32_t row_multiple = 1;             ///< Divides the local size along x.
   bool small = false;                ///< Every id and every buffer's size is below `small_limit`.
   bool distinct_buffers = false;     ///< No two buffer arguments overlap.
@@ -83,6 +84,7 @@ struct LaunchFacts {
   std::array<bool, 3> is_long{};     ///< Whether a size that is not known would fill a few waves.
   std::uint32_t most_lanes = max_lanes;  ///< Wider waves would be too few for the threads.
   std::uint32_t lanes = 0;               ///< One of `CodeInfo::widths`, or 0 for an estimate.
+  bool partial_rows = false;  ///< The local size along x need not divide the global size.
   bool operator==(const LaunchFacts&) const = default;
 };
 

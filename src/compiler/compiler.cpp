@@ -8,6 +8,7 @@
 
 #include "compiler/frontend/front_end.hpp"
 #include "compiler/frontend/kernels.hpp"
+#include "compiler/frontend/program_variables.hpp"
 #include "compiler/instrument/instrument.hpp"
 #include "compiler/kernel_cache.hpp"
 #include "compiler/llvm_lock.hpp"
@@ -123,6 +124,7 @@ BuildResult Compiler::build(const std::shared_ptr<const ProgramSource>& source,
       BuildReport{translation.status, translation.log, {}, translation.constant_bytes, analysis});
   for (const Kernel& kernel : translation.kernels) report->kernels.push_back(kernel.info);
   if (translation.status != CL_SUCCESS) return {report, nullptr};
+  report->variable_bytes = program_variable_bytes(*translation.module);
 
   const bool may_change = translation.read_files || translation.variables;
   BuildResult built{report,

@@ -18,10 +18,10 @@ template <typename Given, typename Type>
 concept MaybeConst = std::same_as<std::remove_const_t<Given>, Type>;
 
 auto fields_of(MaybeConst<LaunchFacts> auto& facts) {
-  auto& [local, rows, small, distinct, formats, samplers, as_written, is_long, most_lanes, lanes] =
-      facts;
+  auto& [local, rows, small, distinct, formats, samplers, as_written, is_long, most_lanes, lanes,
+         partial_rows] = facts;
   return std::tie(local, rows, small, distinct, formats, samplers, as_written, is_long, most_lanes,
-                  lanes);
+                  lanes, partial_rows);
 }
 
 auto fields_of(MaybeConst<Sampler> auto& sampler) {

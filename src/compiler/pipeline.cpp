@@ -32,10 +32,13 @@ struct Pass {
 constexpr std::array passes{
     Pass{"retarget", retarget},
     Pass{"guard-division", guard_division},  // Before LLVM can assume that no divisor is zero.
-    Pass{"inline", inline_calls},            // What follows must see every barrier and every id.
-    Pass{"lock-step", insert_lock_step},     // While branches and accesses are those of the source.
-    Pass{"bind-images", bind_images},  // Only now does each call name its image and its sampler.
+    Pass{"plan-sub-groups", plan_sub_groups},
+    Pass{"inline", inline_calls},  // What follows must see every barrier and every id.
+    Pass{"sub-groups", lower_sub_groups},
+    Pass{"lock-step", insert_lock_step},  // While branches and accesses are those of the source.
+    Pass{"bind-images", bind_images},     // Only now does each call name its image and its sampler.
     Pass{"form-item", form_item},
+    Pass{"address-spaces", infer_address_spaces},
     Pass{"simplify", simplify},
     Pass{"choose-axis", choose_axis},
     Pass{"uniform-private", find_uniform_private},
@@ -57,6 +60,7 @@ constexpr std::array passes{
     Pass{"local-atomics", relax_local_atomics},  // Only now do items not run side by side.
     Pass{"form-entry", form_entry},
     Pass{"optimise", optimise},
+    Pass{"promote-halves", promote_halves},
     Pass{"promote-masks", promote_masks, When::vectorising},
 };
 
@@ -209,7 +213,9 @@ Result<ObjectCode> compile_kernel(const std::string& name, const std::string& bi
   Options scalar = options;
   scalar.lanes = 1;
   Result<ObjectCode> retried = attempt(bitcode, facts, scalar, urgency);
-  if (retried) {
+  if (retried && object.error().code == needs_scalar_code_status) {
+    retried->summary = "scalar, with sub-groups in lock step: " + object.error().message;
+  } else if (retried) {
     retried->summary = "scalar, because vectorising failed: " + object.error().message;
     log(LogLevel::warn, "kernel {} is {}", name, retried->summary);
   }

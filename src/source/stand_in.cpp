@@ -28,6 +28,12 @@ bool tells_the_time(std::string_view name) {
   return name == "__DATE__" || name == "__TIME__" || name == "__TIMESTAMP__";
 }
 
+/// Other programs do without the sizes, so that they stay the same to the caches.
+bool may_use_sub_groups(const SourceUnit& unit) {
+  return unit.text.find("sub_group") != std::string::npos ||
+         unit.options.find("sub_group") != std::string::npos;
+}
+
 /// The directives that give a name the meaning of `macro`, as far as `use` can tell.
 std::string directives_for(const PredefinedMacro& macro, MacroUse use) {
   const std::string& name = macro.name;
@@ -90,6 +96,11 @@ void DriverMacros::learn(const BuildReport& report) {
     PredefinedMacro& known = answers_[macro.name][macro.switches];
     if (macro.value || !known.value) known = macro;
   }
+  for (const KernelInfo& kernel : report.kernels) {
+    std::uint32_t& size =
+        sub_group_sizes_.try_emplace(kernel.name, kernel.sub_group_size).first->second;
+    if (size != kernel.sub_group_size) size = 0;
+  }
 }
 
 const PredefinedMacro* DriverMacros::find(const std::string& name,
@@ -149,6 +160,9 @@ std::shared_ptr<const ProgramSource> as_written_for(const DeviceInfo& first,
   StandIn& stand_in = result->stand_in;
   stand_in.warp_width = warp_width_of(first);
   stand_in.inline_ptx = gpu_vendor_of(first) == GpuVendor::nvidia;
+  if (has_sub_groups(first) && std::ranges::any_of(source.units, may_use_sub_groups))
+    stand_in.sub_group_sizes.insert(macros.sub_group_sizes().begin(),
+                                    macros.sub_group_sizes().end());
   // A program that names doubles regardless never ran there, and would lose digits. And the field
   // is already set if `first` is itself standing in.
   stand_in.single_precision_constants |= !Features::of(first).has(Feature::doubles) &&

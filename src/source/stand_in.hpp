@@ -12,7 +12,8 @@
 // written for.
 namespace surefoot {
 
-/// What one device's driver has said so far of the macros that it predefines. Not thread-safe.
+/// What one device's driver has said so far of the macros that it predefines, and of the sizes of
+/// its kernels' sub-groups. Not thread-safe.
 class DriverMacros {
  public:
   void learn(const BuildReport& report);
@@ -33,9 +34,15 @@ class DriverMacros {
   [[nodiscard]] const PredefinedMacro* find(const std::string& name,
                                             const std::string& switches) const;
 
+  /// As in `StandIn`. 0 for a name that kernels of different sizes have.
+  [[nodiscard]] const std::map<std::string, std::uint32_t>& sub_group_sizes() const {
+    return sub_group_sizes_;
+  }
+
  private:
   /// By name, and then by switches.
   std::map<std::string, std::map<std::string, PredefinedMacro>> answers_;
+  std::map<std::string, std::uint32_t> sub_group_sizes_;
 };
 
 /// `source`, such that the engine or any other device takes the branches that `first` takes, sees

@@ -9,7 +9,7 @@ namespace surefoot::strict {
 /// through.
 inline constexpr std::string_view option = "-surefoot-strict";
 
-/// Builds as a device would that has neither doubles nor 64-bit atomics.
+/// With `option`, builds as a device would that has neither doubles nor 64-bit atomics.
 inline constexpr std::string_view bare_option = "-surefoot-bare";
 
 }  // namespace surefoot::strict

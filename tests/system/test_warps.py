@@ -28,6 +28,8 @@ def run(machine, name, width=0):
         (NVIDIA, 32, "shuffle"),
         (AMD, 64, "scan_with_fences"),
         (f"{AMD}; warp-size 32", 32, "reverse_in_global_memory"),
+        (AMD, 64, "sub_group_scan"),
+        ("warp-size 8", 8, "sub_group_scan"),
     ],
 )
 def test_warps_keep_their_meaning_on_the_engine(machine, device, width, name):

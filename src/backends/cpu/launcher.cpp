@@ -7,6 +7,7 @@
 
 #include "backends/cpu/info/engine_images.hpp"
 #include "backends/cpu/local_size.hpp"
+#include "compiler/builtins/group_memory.hpp"
 #include "platform/cpu.hpp"
 #include "platform/machine.hpp"
 #include "platform/this_thread.hpp"
@@ -126,6 +127,31 @@ LaunchFacts facts_for_groups(KernelState& state, const Sizes& local) {
   return facts;
 }
 
+/// For the groups at the far edges, if the local size does not divide the grid.
+std::optional<LaunchFacts> facts_for_edges(const LaunchFacts& whole, const Sizes& global,
+                                           const Sizes& local) {
+  std::optional<LaunchFacts> facts;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    if (global[axis] % local[axis] == 0) continue;
+    if (!facts) facts = whole;
+    facts->local_size[axis] = 0;
+    if (axis == 0) facts->row_multiple = 1;
+  }
+  return facts;
+}
+
+/// Gives the first group of `work` its true size, and shortens `run` to the groups of that size.
+/// Returns whether they are smaller than whole groups.
+bool fit_to_grid(compiler::DispatchState& work, std::uint64_t& run) {
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    const std::uint64_t size = work.enqueued_size[axis];
+    work.local_size[axis] = std::min(size, work.global_size[axis] - work.group[axis] * size);
+  }
+  const std::uint64_t whole_in_row = work.global_size[0] / work.enqueued_size[0];
+  if (work.group[0] < whole_in_row) run = std::min(run, whole_in_row - work.group[0]);
+  return work.local_size != work.enqueued_size;
+}
+
 bool fits_pointer(ParameterKind kind, const Argument& argument) {
   return (kind == ParameterKind::global || kind == ParameterKind::constant) &&
          (std::holds_alternative<BufferArgument>(argument) ||
@@ -185,6 +211,13 @@ LaunchPlan plan_launch(KernelState& state, const Launch& launch, bool distinct_b
   plan.facts.distinct_buffers = distinct_buffers;
   plan.facts.as_written = grid.part.has_value();
   add_image_facts(launch, plan.facts);
+  if (!plan.group) return plan;
+  plan.facts.partial_rows = grid.global[0] % (*plan.group)[0] != 0;
+  plan.edges = facts_for_edges(plan.facts, grid.global, *plan.group);
+  if (!plan.edges) return plan;
+  plan.facts.as_written = plan.edges->as_written = true;  // Both must agree on the axes.
+  const bool has_whole_groups = std::ranges::equal(*plan.group, grid.global, std::less_equal());
+  if (!has_whole_groups) plan.facts = *plan.edges;
   return plan;
 }
 
@@ -227,6 +260,7 @@ Result<void> Launcher::prepare(KernelState& state, const Launch& launch, Argumen
                  : unit_for(std::max(shape.lanes, rival != nullptr ? rival->shape.lanes : 1),
                             shape.walks_columns != 0, work_.global_size,
                             in_codes_order(plan.facts.local_size), pool_.size());
+  work_.enqueued_size = work_.local_size;
   std::uint64_t units = 1;
   for (unsigned axis = 0; axis < 3; ++axis) {
     work_.group_count[axis] = (work_.global_size[axis] - 1) / work_.local_size[axis] + 1;
@@ -235,6 +269,13 @@ Result<void> Launcher::prepare(KernelState& state, const Launch& launch, Argumen
     }
   }
   SUREFOOT_TRY(reserve_scratch(shape));
+  edge_code_ = nullptr;
+  if (plan.edges) {
+    auto code = state.program->code(kernel, *plan.edges);
+    SUREFOOT_TRY(code);
+    edge_code_ = *std::move(code);
+    SUREFOOT_TRY(reserve_scratch(edge_code_->shape));
+  }
   if (rival != nullptr && !reserve_scratch(rival->shape)) variant_->tuner.give_up();
   const GroupRange part = grid.part.value_or(GroupRange{0, units});
   first_unit_ = std::min(part.begin, units);
@@ -389,16 +430,20 @@ void Launcher::run_units(compiler::EntryPoint entry, unsigned thread, std::uint6
   const os::DenormalMode mode(flush_denormals_);
   first += first_unit_;
   last += first_unit_;
+  std::byte* const scratch = scratch_[thread].memory.get();
+  builtins::current_group_memory = {scratch, scratch + local_slack + work_.state_offset,
+                                    scratch + scratch_[thread].size, __builtin_frame_address(0)};
   compiler::DispatchState work = work_;
   const Sizes& count = work_.group_count;
   const bool are_tiles = !units_are_groups_ && work_.local_size[1] > 1 && count[1] > 1;
   Sizes& unit = work.group;
   unit = {first % count[0], first / count[0] % count[1], first / count[0] / count[1]};
   while (first < last) {
-    const std::uint64_t run = are_tiles ? 1 : std::min(last - first, count[0] - unit[0]);
+    std::uint64_t run = are_tiles ? 1 : std::min(last - first, count[0] - unit[0]);
     for (unsigned axis = 0; axis < 3; ++axis) {
       work.base[axis] = work.offset[axis] + unit[axis] * work_.local_size[axis];
     }
+    const bool is_at_edge = edge_code_ && fit_to_grid(work, run);
     if (units_are_groups_) {
       work.run = run;
     } else {
@@ -408,7 +453,7 @@ void Launcher::run_units(compiler::EntryPoint entry, unsigned thread, std::uint6
             std::min(axis == 0 ? run * size : size, work.global_size[axis] - unit[axis] * size);
       }
     }
-    entry(arguments_.memory.get(), &work, scratch_[thread].memory.get() + local_slack);
+    (is_at_edge ? edge_code_->entry : entry)(arguments_.memory.get(), &work, scratch + local_slack);
     first += run;
     unit[0] += run;
     if (unit[0] < count[0]) continue;

@@ -29,6 +29,8 @@ struct KernelState {
 struct LaunchPlan {
   compiler::LaunchFacts facts;
   std::optional<compiler::Sizes> group;  ///< Nothing if the kernel cannot tell how it is grouped.
+  /// For the smaller groups at the grid's far edges, if there are any.
+  std::optional<compiler::LaunchFacts> edges;
 };
 
 /// For a grid that is not empty.
@@ -81,6 +83,8 @@ class Launcher {
   bool units_are_groups_ = false;
   std::uint64_t first_unit_ = 0;  // Of those that run.
   std::uint64_t units_ = 0;
+  /// For the smaller groups at the grid's far edges. Null if there are none.
+  std::shared_ptr<const compiler::LoadedKernel> edge_code_;
 };
 
 }  // namespace surefoot::engine

@@ -56,8 +56,17 @@ const Instruction* acquisition_in(const Loop& loop) {
                                                                                    : nullptr;
 }
 
+/// Looks through the phis by which a value leaves its loops.
+const Value* as_defined(const Value* value) {
+  while (isa<PHINode>(value) && cast<PHINode>(value)->getNumIncomingValues() == 1)
+    value = cast<PHINode>(value)->getIncomingValue(0);
+  return value;
+}
+
 /// Whether two values are computed alike. Both are then taken to name one lock.
 bool is_same_expression(const Value* first, const Value* second, unsigned depth = 0) {
+  first = as_defined(first);
+  second = as_defined(second);
   if (first == second) return true;
   const auto* one = dyn_cast<Instruction>(first);
   const auto* other = dyn_cast<Instruction>(second);

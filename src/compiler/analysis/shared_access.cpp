@@ -15,7 +15,6 @@ using namespace llvm::PatternMatch;
 
 namespace {
 
-constexpr unsigned generic_address_space = 4;
 /// An address with more terms, or larger factors, than these is only partly understood.
 constexpr unsigned most_offset_terms = 256;
 constexpr std::int64_t largest_factor = std::int64_t{1} << 30;
@@ -31,9 +30,9 @@ SmallVector<const Value*> underlying_objects(const Value* pointer) {
 }
 
 bool may_point_into(const Value* pointer, unsigned space) {
-  if (address_space_of(pointer) != generic_address_space) return address_space_of(pointer) == space;
+  if (address_space_of(pointer) != generic_space) return address_space_of(pointer) == space;
   return any_of(underlying_objects(pointer), [&](const Value* object) {
-    return is_contained({space, generic_address_space}, address_space_of(object));
+    return is_contained({space, generic_space}, address_space_of(object));
   });
 }
 
@@ -68,15 +67,17 @@ const Value* without_conversions(const Value* value) {
   return value;
 }
 
-bool is_multiple_of_row(const Value* value, unsigned depth = 0) {
+bool is_multiple_of_row(const Value* value, const LaunchFacts& facts, unsigned depth = 0) {
   value = without_conversions(value);
   if (const auto query = as_work_item_query(value)) {
-    return query->axis == 0 && is_contained({Field::global_size, Field::local_size}, query->field);
+    return query->axis == 0 && (query->field == Field::local_size ||
+                                (query->field == Field::global_size && !facts.partial_rows));
   }
   const Value* left = nullptr;
   const Value* right = nullptr;
   return depth < 4 && match(value, m_Mul(m_Value(left), m_Value(right))) &&
-         (is_multiple_of_row(left, depth + 1) || is_multiple_of_row(right, depth + 1));
+         (is_multiple_of_row(left, facts, depth + 1) ||
+          is_multiple_of_row(right, facts, depth + 1));
 }
 
 class OffsetAnalysis {
@@ -187,10 +188,10 @@ class OffsetAnalysis {
     }
   }
 
-  static void add_any_multiple(AffineOffset& sum, const Value* term, std::int64_t factor) {
+  void add_any_multiple(AffineOffset& sum, const Value* term, std::int64_t factor) const {
     const APInt* number = nullptr;
     if (match(term, m_APInt(number)) && is_modest(*number)) factor *= number->getSExtValue();
-    add_period(is_multiple_of_row(term) ? sum.row_period : sum.period, factor);
+    add_period(is_multiple_of_row(term, facts_) ? sum.row_period : sum.period, factor);
   }
 
   const CanonicalCfg& cfg_;

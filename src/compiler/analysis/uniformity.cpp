@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "compiler/builtins/sub_group_ops.hpp"
 #include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
@@ -107,8 +108,9 @@ bool lanes_may_run_apart(const Loop& loop, const Uniformity& uniformity) {
   }
   return all_of(loop.blocks(), [&](const BasicBlock* block) {
     return all_of(*block, [&](const Instruction& instruction) {
-      return !is_barrier(instruction) && (!instruction.mayWriteToMemory() ||
-                                          is_vote(&instruction) || uniformity.varies(&instruction));
+      return !is_barrier(instruction) && !builtins::sub_group_op_of(&instruction) &&
+             (!instruction.mayWriteToMemory() || is_vote(&instruction) ||
+              uniformity.varies(&instruction));
     });
   });
 }

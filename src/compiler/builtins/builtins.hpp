@@ -23,9 +23,9 @@ namespace surefoot::builtins {
 /// without FMA, `fma` is still fused, but slow, and the other maths avoids it.
 ///
 /// The definitions are plain IR. They may call LLVM's intrinsics, the work-item functions,
-/// `barrier` and `host_symbols`. A block that calls a `cold` function is rarely reached, so vector
-/// code should jump over it when no lane is active. Host functions that are `memory(none)` are
-/// harmless on any input. Any other is called once for each active lane.
+/// `barrier`, the `SubGroupOp`s and `host_symbols`. A block that calls a `cold` function is rarely
+/// reached, so vector code should jump over it when no lane is active. Host functions that are
+/// `memory(none)` are harmless on any input. Any other is called once for each active lane.
 Result<void> link_builtins(llvm::Module& module, const os::Target& target);
 
 struct HostSymbol {

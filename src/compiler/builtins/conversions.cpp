@@ -28,6 +28,14 @@ class Converter {
 
   Value* convert() {
     const bool to_real = target_->isFPOrFPVectorTy();
+    // A float holds every half, and every integer within their range.
+    Type* floats = target_->getWithNewType(ir_.getFloatTy());
+    if (source_->getType()->getScalarType()->isHalfTy()) {
+      source_ = ir_.CreateFPExt(source_, floats);
+    } else if (target_->getScalarType()->isHalfTy() && source_->getType()->isIntOrIntVectorTy()) {
+      source_ =
+          from_signed_ ? ir_.CreateSIToFP(source_, floats) : ir_.CreateUIToFP(source_, floats);
+    }
     if (source_->getType()->isFPOrFPVectorTy()) return to_real ? real_to_real() : real_to_integer();
     return to_real ? integer_to_real() : integer_to_integer();
   }
@@ -156,7 +164,9 @@ bool is_conversion(std::string_view name, const Type* result) {
                                         : "long")) {
       return false;
     }
-  } else if (!result->isFPOrFPVectorTy() || !take_prefix(name, bits == 32 ? "float" : "double")) {
+  } else if (!result->isFPOrFPVectorTy() || !take_prefix(name, bits == 16   ? "half"
+                                                               : bits == 32 ? "float"
+                                                                            : "double")) {
     return false;
   }
   if (result->isVectorTy() && !take_prefix(name, std::to_string(width_of(result)))) return false;

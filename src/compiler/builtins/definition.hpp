@@ -12,6 +12,10 @@
 // The ways in which a declared built-in gets its body.
 namespace surefoot::builtins {
 
+inline constexpr unsigned local_space = 3;
+inline constexpr unsigned local_fence = 1;
+inline constexpr unsigned global_fence = 2;
+
 /// The compiled form of library/, read only as far as one program needs it.
 class Library {
  public:
@@ -51,6 +55,14 @@ struct Definition : llvm::IRBuilder<> {
 
   llvm::CallInst* call(llvm::Function* callee, llvm::ArrayRef<llvm::Value*> arguments);
 
+  /// Runs `body` only if `condition` holds, or else `otherwise`, and leaves the builder after them.
+  void only_if(llvm::Value* condition, llvm::function_ref<void()> body,
+               llvm::function_ref<void()> otherwise = {});
+
+  /// Calls a work-item function such as "get_local_id".
+  llvm::Value* work_item(std::string_view name, unsigned axis);
+  void barrier();
+
   /// Ends the body, with null for void. False if that is not what the declaration returns.
   bool finish(llvm::Value* result);
 
@@ -60,6 +72,8 @@ struct Definition : llvm::IRBuilder<> {
 };
 
 [[nodiscard]] unsigned width_of(const llvm::Type* type);
+/// For any element but `opaque`.
+[[nodiscard]] llvm::Type* type_of(Element element, llvm::LLVMContext& context);
 
 /// Removes `prefix` from `text` if it is there.
 bool take_prefix(std::string_view& text, std::string_view prefix);
@@ -75,6 +89,13 @@ bool define_relational(Definition& definition);
 bool define_shuffle(Definition& definition);
 bool define_vector_access(Definition& definition);
 bool define_atomic(Definition& definition);
+bool define_c11_atomic(Definition& definition);
+bool define_address_space_query(Definition& definition);
+bool define_work_group_function(Definition& definition);
+bool define_sub_group_function(Definition& definition);
+bool define_bit_operation(Definition& definition);
+bool define_integer_dot(Definition& definition);
+bool define_half_function(Definition& definition);
 bool define_fence(Definition& definition);
 bool define_async_copy(Definition& definition);
 bool define_from_library(Definition& definition);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compiler/builtins/builtins.hpp"
+#include "compiler/builtins/group_memory.hpp"
 #include "compiler/builtins/printf.hpp"
 
 // Only addresses are taken here, so every function is declared alike, under a name that clashes
@@ -108,13 +109,15 @@ void scatter(char* target, const char* source, std::size_t size, std::size_t cou
 }
 
 std::vector<HostSymbol> list_host_symbols() {
-  std::vector<HostSymbol> symbols{{gather_symbol, reinterpret_cast<void*>(&gather)},
-                                  {scatter_symbol, reinterpret_cast<void*>(&scatter)},
-                                  {printf_symbol, reinterpret_cast<void*>(&print)},
-                                  {"surefoot.tgamma", reinterpret_cast<void*>(&address_of_tgamma)},
-                                  {"surefoot.fmod", reinterpret_cast<void*>(&address_of_fmod)},
-                                  {"surefoot.fmodf", reinterpret_cast<void*>(&address_of_fmodf)},
-                                  SUREFOOT_RUNTIME(SUREFOOT_LIST)};
+  std::vector<HostSymbol> symbols{
+      {gather_symbol, reinterpret_cast<void*>(&gather)},
+      {scatter_symbol, reinterpret_cast<void*>(&scatter)},
+      {printf_symbol, reinterpret_cast<void*>(&print)},
+      {address_space_symbol, reinterpret_cast<void*>(&address_space_of)},
+      {"surefoot.tgamma", reinterpret_cast<void*>(&address_of_tgamma)},
+      {"surefoot.fmod", reinterpret_cast<void*>(&address_of_fmod)},
+      {"surefoot.fmodf", reinterpret_cast<void*>(&address_of_fmodf)},
+      SUREFOOT_RUNTIME(SUREFOOT_LIST)};
   for (const Family& family : families()) {
     symbols.push_back(family.scalar);
     symbols.insert(symbols.end(), std::begin(family.vectors), std::end(family.vectors));

@@ -12,4 +12,7 @@ inline constexpr std::string_view scatter_symbol = "surefoot.scatter";
 
 inline constexpr std::string_view printf_symbol = "surefoot.printf";
 
+/// Takes a generic pointer, and returns the number of the address space that it points into.
+inline constexpr std::string_view address_space_symbol = "surefoot.address_space";
+
 }  // namespace surefoot::builtins

@@ -42,6 +42,37 @@ class CalleeDeclarer final : public llvm::ValueMaterializer {
   llvm::Module& program_;
 };
 
+/// The library has nothing for halves. They go to the functions for floats, whose results are
+/// rounded.
+llvm::Type* single_for_half(llvm::Type* type) {
+  return type->getScalarType()->isHalfTy()
+             ? type->getWithNewType(llvm::Type::getFloatTy(type->getContext()))
+             : type;
+}
+
+llvm::Value* widen_half(Definition& definition, llvm::Value* value) {
+  return definition.CreateFPExt(value, single_for_half(value->getType()));
+}
+
+std::string single_for_half(const Definition& definition) {
+  std::string mangled = definition.function.getName().str();
+  const std::string_view name = definition.signature.name;
+  std::size_t at = mangled.find(name) + name.size();
+  while ((at = mangled.find("Dh", at)) != std::string::npos) mangled.replace(at, 2, "f");
+  return mangled;
+}
+
+bool define_as_whole(Definition& definition, llvm::Function& whole) {
+  llvm::SmallVector<llvm::Value*, 3> arguments;
+  llvm::SmallVector<llvm::Type*, 3> types;
+  for (llvm::Argument& argument : definition.function.args())
+    types.push_back(arguments.emplace_back(widen_half(definition, &argument))->getType());
+  llvm::Type* result = definition.result_type();
+  return whole.getFunctionType() ==
+             llvm::FunctionType::get(single_for_half(result), types, false) &&
+         definition.finish(definition.CreateFPTrunc(definition.call(&whole, arguments), result));
+}
+
 /// Whether calling `scalar` on each component of the arguments gives the declared result.
 bool extends(const Definition& definition, const llvm::Function& scalar) {
   const unsigned width = width_of(definition.result_type());
@@ -51,27 +82,31 @@ bool extends(const Definition& definition, const llvm::Function& scalar) {
                                            : parameter.width == width || parameter.width == 1;
     if (!fits || parameter.is_pointer != argument.getType()->isPointerTy()) return false;
   }
-  return definition.result_type()->getScalarType() == scalar.getReturnType();
+  return single_for_half(definition.result_type()->getScalarType()) == scalar.getReturnType();
 }
 
 /// A pointer parameter is always the last, and takes a second result.
 bool define_by_component(Definition& definition, llvm::Function& scalar) {
   const ParameterType& last = definition.signature.parameters.back();
-  llvm::Type* output_type =
-      last.element == Element::i32 ? definition.getInt32Ty() : scalar.getReturnType();
+  llvm::Type* target_type = type_of(last.element, definition.getContext());
+  llvm::Type* output_type = single_for_half(target_type);
+  llvm::Type* result_type = definition.result_type()->getScalarType();
   llvm::Value* output = last.is_pointer ? definition.CreateAlloca(output_type) : nullptr;
   llvm::Value* result = llvm::PoisonValue::get(definition.result_type());
   for (unsigned index = 0; index < width_of(result->getType()); ++index) {
     llvm::SmallVector<llvm::Value*, 3> arguments;
     for (llvm::Argument& argument : definition.function.args()) {
-      arguments.push_back(
-          argument.getType()->isPointerTy() ? output : definition.component(&argument, index));
+      arguments.push_back(argument.getType()->isPointerTy()
+                              ? output
+                              : widen_half(definition, definition.component(&argument, index)));
     }
-    result = definition.with_component(result, index, definition.call(&scalar, arguments));
+    result = definition.with_component(
+        result, index, definition.CreateFPTrunc(definition.call(&scalar, arguments), result_type));
     if (output == nullptr) continue;
     llvm::Value* target = definition.argument(arguments.size() - 1);
-    definition.CreateStore(definition.CreateLoad(output_type, output),
-                           definition.CreateConstInBoundsGEP1_64(output_type, target, index));
+    definition.CreateStore(
+        definition.CreateFPTrunc(definition.CreateLoad(output_type, output), target_type),
+        definition.CreateConstInBoundsGEP1_64(target_type, target, index));
   }
   return definition.finish(result);
 }
@@ -151,17 +186,18 @@ llvm::Function* Library::import(std::string_view mangled) {
 bool define_from_library(Definition& definition) {
   Signature signature = definition.signature;
   if (signature.parameters.empty() || signature.name.starts_with("get_") ||
-      signature.name == "barrier") {
+      signature.name.ends_with("barrier")) {
     return false;  // A kernel that needs no more than these does not pay for opening the library.
   }
   // The accurate functions are quick enough to stand in for the rough ones.
   if (!take_prefix(signature.name, "native_")) take_prefix(signature.name, "half_");
 
-  if (llvm::Function* whole = definition.library.import(definition.function.getName())) {
-    if (whole->getFunctionType() != definition.function.getFunctionType()) return false;
-    const llvm::SmallVector<llvm::Value*, 3> arguments(
-        llvm::make_pointer_range(definition.function.args()));
-    return definition.finish(definition.call(whole, arguments));
+  if (!signature.parameters.back().is_pointer) {
+    if (llvm::Function* whole = definition.library.import(single_for_half(definition)))
+      return define_as_whole(definition, *whole);
+  }
+  for (ParameterType& parameter : signature.parameters) {
+    if (parameter.element == Element::half) parameter.element = Element::f32;
   }
   llvm::Function* scalar = definition.library.import(scalar_overload(signature));
   return scalar != nullptr && extends(definition, *scalar) &&
@@ -170,6 +206,7 @@ bool define_from_library(Definition& definition) {
 
 void expand_constant_powers(llvm::Function& function, const Signature& signature) {
   if (signature.name != "pow" && signature.name != "pown") return;
+  if (function.getReturnType()->getScalarType()->isHalfTy()) return;  // They allow less error.
   for (llvm::User* user : llvm::make_early_inc_range(function.users())) {
     auto* call = llvm::dyn_cast<llvm::CallInst>(user);
     if (call == nullptr || call->getType() != call->getArgOperand(0)->getType()) continue;

@@ -13,12 +13,19 @@ namespace {
 bool define(llvm::Function& function, const Signature& signature, Library& library) {
   for (const auto family :
        {define_conversion, define_relational, define_shuffle, define_vector_access, define_atomic,
+        define_c11_atomic, define_address_space_query, define_work_group_function,
+        define_sub_group_function, define_bit_operation, define_integer_dot, define_half_function,
         define_fence, define_async_copy, define_from_library}) {
     Definition definition(function, signature, library);
     if (family(definition)) return true;
     function.deleteBody();
   }
   return false;
+}
+
+bool involves_other_items(std::string_view name) {
+  return name == "wait_group_events" || name.starts_with("work_group_") ||
+         name.starts_with("sub_group_");
 }
 
 /// Clang takes every function that it cannot see into for a possible barrier.
@@ -107,6 +114,39 @@ llvm::CallInst* Definition::call(llvm::Function* callee, llvm::ArrayRef<llvm::Va
   return made;
 }
 
+void Definition::only_if(llvm::Value* condition, llvm::function_ref<void()> body,
+                         llvm::function_ref<void()> otherwise) {
+  const auto block = [&] { return llvm::BasicBlock::Create(getContext(), "", &function); };
+  llvm::BasicBlock* taken = block();
+  llvm::BasicBlock* not_taken = block();
+  llvm::BasicBlock* after = otherwise ? block() : not_taken;
+  CreateCondBr(condition, taken, not_taken);
+  SetInsertPoint(taken);
+  body();
+  CreateBr(after);
+  if (otherwise) {
+    SetInsertPoint(not_taken);
+    otherwise();
+    CreateBr(after);
+  }
+  SetInsertPoint(after);
+}
+
+llvm::Value* Definition::work_item(std::string_view name, unsigned axis) {
+  llvm::Function* query = declare(*function.getParent(), scalar_overload({name, {{Element::u32}}}),
+                                  getInt64Ty(), {getInt32Ty()});
+  query->setDoesNotAccessMemory();
+  query->setWillReturn();
+  return call(query, {getInt32(axis)});
+}
+
+void Definition::barrier() {
+  llvm::Function* callee =
+      declare(*function.getParent(), "_Z7barrierj", getVoidTy(), {getInt32Ty()});
+  callee->setConvergent();
+  call(callee, {getInt32(local_fence | global_fence)});
+}
+
 bool Definition::finish(llvm::Value* result) {
   if (result_type() != (result != nullptr ? result->getType() : getVoidTy())) return false;
   Insert(llvm::ReturnInst::Create(getContext(), result));
@@ -116,6 +156,13 @@ bool Definition::finish(llvm::Value* result) {
 unsigned width_of(const llvm::Type* type) {
   const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type);
   return vector != nullptr ? vector->getNumElements() : 1;
+}
+
+llvm::Type* type_of(Element element, llvm::LLVMContext& context) {
+  if (element == Element::half) return llvm::Type::getHalfTy(context);
+  if (element == Element::f32) return llvm::Type::getFloatTy(context);
+  if (element == Element::f64) return llvm::Type::getDoubleTy(context);
+  return llvm::Type::getIntNTy(context, 8 * size_of(element));
 }
 
 bool take_prefix(std::string_view& text, std::string_view prefix) {
@@ -160,7 +207,7 @@ Result<void> link_builtins(llvm::Module& module, const os::Target& target) {
     if (!define(*function, *signature, library)) continue;
     function->setLinkage(llvm::Function::InternalLinkage);
     function->addFnAttr(llvm::Attribute::AlwaysInline);
-    if (signature->name != "wait_group_events") drop_convergence(*function);
+    if (!involves_other_items(signature->name)) drop_convergence(*function);
     expand_constant_powers(*function, *signature);
   }
   if (library.failure().empty()) return {};

@@ -12,10 +12,6 @@ using llvm::AtomicRMWInst;
 using llvm::Type;
 using llvm::Value;
 
-constexpr unsigned local_space = 3;
-constexpr unsigned local_fence = 1;
-constexpr unsigned global_fence = 2;
-
 /// What the name of a vload or a vstore says after that word.
 struct VectorAccess {
   bool of_halves = false;
@@ -104,26 +100,10 @@ constexpr AtomicOperation atomic_operations[] = {
     {"max", AtomicRMWInst::Max, AtomicRMWInst::UMax},
 };
 
-/// Runs `body` only if `condition` holds, and leaves the builder after it.
-void only_if(Definition& ir, Value* condition, llvm::function_ref<void()> body) {
-  auto* taken = llvm::BasicBlock::Create(ir.getContext(), "", &ir.function);
-  auto* after = llvm::BasicBlock::Create(ir.getContext(), "", &ir.function);
-  ir.CreateCondBr(condition, taken, after);
-  ir.SetInsertPoint(taken);
-  body();
-  ir.CreateBr(after);
-  ir.SetInsertPoint(after);
-}
-
 Value* is_first_work_item(Definition& ir) {
-  llvm::Function* local_id =
-      declare(*ir.function.getParent(), "_Z12get_local_idj", ir.getInt64Ty(), {ir.getInt32Ty()});
-  local_id->setDoesNotAccessMemory();
-  local_id->setWillReturn();
   Value* ids = ir.getInt64(0);
-  for (unsigned axis = 0; axis < 3; ++axis) {
-    ids = ir.CreateOr(ir.call(local_id, {ir.getInt32(axis)}), ids);
-  }
+  for (unsigned axis = 0; axis < 3; ++axis)
+    ids = ir.CreateOr(ir.work_item("get_local_id", axis), ids);
   return ir.CreateIsNull(ids);
 }
 
@@ -138,15 +118,12 @@ bool define_copy(Definition& ir, Value* stride) {
   llvm::Function* copy = declare(*ir.function.getParent(),
                                  to_local ? gather_symbol : scatter_symbol, ir.getVoidTy(), types);
   if (copy->getFunctionType()->params() != llvm::ArrayRef(types)) return false;
-  only_if(ir, is_first_work_item(ir), [&] { ir.call(copy, arguments); });
+  ir.only_if(is_first_work_item(ir), [&] { ir.call(copy, arguments); });
   return ir.finish(ir.argument(ir.function.arg_size() - 1));
 }
 
 bool define_wait(Definition& ir) {
-  llvm::Function* barrier =
-      declare(*ir.function.getParent(), "_Z7barrierj", ir.getVoidTy(), {ir.getInt32Ty()});
-  barrier->setConvergent();
-  ir.call(barrier, {ir.getInt32(local_fence | global_fence)});
+  ir.barrier();
   return ir.finish(nullptr);
 }
 
@@ -202,8 +179,8 @@ bool define_fence(Definition& definition) {
   // only in global memory, since one thread runs a whole group.
   ir.CreateFence(AtomicOrdering::AcquireRelease);
   if (name == "mem_fence") {
-    only_if(ir, ir.CreateIsNotNull(ir.CreateAnd(ir.argument(0), global_fence)),
-            [&] { ir.CreateFence(AtomicOrdering::SequentiallyConsistent); });
+    ir.only_if(ir.CreateIsNotNull(ir.CreateAnd(ir.argument(0), global_fence)),
+               [&] { ir.CreateFence(AtomicOrdering::SequentiallyConsistent); });
   }
   return ir.finish(nullptr);
 }

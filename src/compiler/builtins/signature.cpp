@@ -5,14 +5,20 @@
 namespace surefoot::builtins {
 namespace {
 
+constexpr std::string_view atomic_qualifier = "U7_Atomic";
+
 class Demangler {
  public:
   explicit Demangler(std::string_view text) : rest_(text) {}
 
   std::optional<Signature> signature() {
+    // Clang calls `to_global` and its like by these names, which have no overloads.
+    if (rest_ == "__to_global" || rest_ == "__to_local" || rest_ == "__to_private")
+      return Signature{rest_, {{.is_pointer = true}}};
     if (!take("_Z")) return std::nullopt;
     Signature signature{.name = identifier()};
     if (signature.name.empty()) return std::nullopt;
+    if (rest_ == "v") return signature;
     while (!rest_.empty()) {
       const std::optional<ParameterType> type = parameter();
       if (!type) return std::nullopt;
@@ -47,7 +53,7 @@ class Demangler {
   std::optional<ParameterType> parameter() {
     if (!take("P")) return value();
     const std::size_t before = rest_.size();
-    if (take("U")) identifier();
+    if (!rest_.starts_with(atomic_qualifier) && take("U")) identifier();
     while (take("r") || take("V") || take("K")) {
     }
     const bool qualified = rest_.size() != before;
@@ -71,7 +77,14 @@ class Demangler {
       if (!found || width < 2 || width > 16) return std::nullopt;
       return seen_.emplace_back(ParameterType{*found, width});
     }
-    if (take("9ocl_event")) return seen_.emplace_back();
+    if (take(atomic_qualifier)) {
+      const std::optional<Element> found = element();
+      if (!found) return std::nullopt;
+      return seen_.emplace_back(ParameterType{.element = *found, .is_atomic = true});
+    }
+    if (take("9ocl_event") || take("12memory_order") || take("12memory_scope"))
+      return seen_.emplace_back();
+    if (take("v")) return ParameterType{};
     const std::optional<Element> found = element();
     return found ? std::optional(ParameterType{*found}) : std::nullopt;
   }
@@ -93,6 +106,11 @@ class Demangler {
 bool is_signed(Element element) {
   using enum Element;
   return element == i8 || element == i16 || element == i32 || element == i64;
+}
+
+bool is_unsigned(Element element) {
+  using enum Element;
+  return element == u8 || element == u16 || element == u32 || element == u64;
 }
 
 unsigned size_of(Element element) {

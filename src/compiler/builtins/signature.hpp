@@ -22,10 +22,11 @@ enum class Element : char {
   f32 = 'f',
   f64 = 'd',
   half = 'D',
-  opaque = '?',  ///< Such as event_t.
+  opaque = '?',  ///< Such as event_t, memory_order and void.
 };
 
 [[nodiscard]] bool is_signed(Element element);
+[[nodiscard]] bool is_unsigned(Element element);
 [[nodiscard]] unsigned size_of(Element element);
 
 /// A value, or a pointer to one in any address space.
@@ -33,6 +34,7 @@ struct ParameterType {
   Element element = Element::opaque;
   unsigned width = 1;
   bool is_pointer = false;
+  bool is_atomic = false;  ///< As `atomic_int` is.
 };
 
 struct Signature {

@@ -8,8 +8,11 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/Scalar/InferAddressSpaces.h>
 
 #include <map>
+
+#include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
 namespace {
@@ -78,6 +81,11 @@ Result<void> run_llvm_passes(Module& module, const Target& target, const std::st
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, call_graph, modules);
+  builder.registerPipelineParsingCallback(
+      [](StringRef name, FunctionPassManager& manager, ArrayRef<PassBuilder::PipelineElement>) {
+        if (name == infer_spaces_pass) manager.addPass(InferAddressSpacesPass(generic_space));
+        return name == infer_spaces_pass;
+      });
   ModulePassManager passes;
   if (llvm::Error error = builder.parsePassPipeline(passes, pipeline)) {
     return Error{Fault::internal, CL_OUT_OF_RESOURCES, toString(std::move(error))};

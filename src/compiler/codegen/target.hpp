@@ -24,6 +24,9 @@ void set_target(llvm::Function& function, const Target& target);
 Result<void> run_llvm_passes(llvm::Module& module, const Target& target,
                              const std::string& pipeline);
 
+/// In such a pipeline: LLVM's inference of address spaces, told which one is generic.
+inline constexpr const char* infer_spaces_pass = "infer-generic-spaces";
+
 enum class Output { object, assembly };
 
 /// The module is of no further use afterwards.

@@ -7,6 +7,7 @@
 
 #include "backends/cpu/info/engine_device.hpp"
 #include "compiler/builtins/host_symbols.hpp"
+#include "compiler/builtins/signature.hpp"
 #include "compiler/codegen/target.hpp"
 #include "compiler/facts/atomic_loops.hpp"
 #include "compiler/facts/element_types.hpp"
@@ -48,6 +49,14 @@ std::vector<Function*> kernels_of(Module& module) {
   return kernels;
 }
 
+bool accesses_atomic_of_64_bits(const Instruction& instruction) {
+  if (!called_name(instruction).starts_with("atomic_")) return false;
+  const auto signature =
+      builtins::demangle(cast<CallInst>(instruction).getCalledOperand()->getName());
+  return signature && !signature->parameters.empty() && signature->parameters[0].is_atomic &&
+         builtins::size_of(signature->parameters[0].element) == 8;
+}
+
 std::string_view extension_for(const Instruction& instruction) {
   // Clang widens the floats that go to printf, where a device has doubles.
   const auto is_double = [](const Value* value) {
@@ -61,12 +70,16 @@ std::string_view extension_for(const Instruction& instruction) {
     return "cl_khr_fp64";
   }
   const StringRef name = called_name(instruction);
+  if (name.contains("sub_group") && cast<CallInst>(instruction).getCalledFunction()->empty())
+    return "cl_khr_subgroups";
+  if (instruction.getType()->getScalarType()->isHalfTy()) return "cl_khr_fp16";
   if (name.starts_with("atom_") && instruction.getType()->isIntegerTy(64) &&
       cast<CallInst>(instruction).getCalledFunction()->isDeclaration()) {
     const bool is_extended = is_contained({"min", "max", "and", "or", "xor"}, name.substr(5));
     return is_extended ? "cl_khr_int64_extended_atomics" : "cl_khr_int64_base_atomics";
   }
-  return {};
+  // OpenCL C 2.0 has atomic types of 64 bits only where there are both extensions.
+  return accesses_atomic_of_64_bits(instruction) ? "cl_khr_int64_extended_atomics" : "";
 }
 
 std::vector<std::string> extensions_in(const Module& module) {

@@ -88,7 +88,7 @@ class AtomicLoop {
   static std::optional<AtomicLoop> match(Loop& loop) {
     BasicBlock* exiting = loop.getExitingBlock();
     auto* exit = exiting != nullptr ? dyn_cast<BranchInst>(exiting->getTerminator()) : nullptr;
-    if (!loop.isInnermost() || exit == nullptr || !isa<CmpInst>(exit->getCondition())) return {};
+    if (!loop.isInnermost() || exit == nullptr) return {};
     AtomicLoop found(loop, *exit);
     for (BasicBlock* block : loop.blocks()) {
       for (Instruction& instruction : *block) found.body_.push_back(&instruction);
@@ -149,7 +149,8 @@ class AtomicLoop {
 
   /// What `is_result` must equal for the loop to end. Null if it ends on another condition.
   Value* awaited(function_ref<bool(Value*)> is_result) const {
-    const auto* test = cast<CmpInst>(exit_.getCondition());
+    const auto* test = dyn_cast<CmpInst>(exit_.getCondition());
+    if (test == nullptr) return nullptr;
     const auto predicate = exits_if_true() ? test->getPredicate() : test->getInversePredicate();
     if (predicate != CmpInst::ICMP_EQ && predicate != CmpInst::FCMP_OEQ) return nullptr;
     for (const unsigned side : {0, 1}) {
@@ -158,11 +159,21 @@ class AtomicLoop {
     return nullptr;
   }
 
+  /// `while (!atomic_compare_exchange_weak(p, &old, ...))`
+  [[nodiscard]] bool ends_on_success(AtomicCmpXchgInst* swap) const {
+    using namespace PatternMatch;
+    const auto succeeded = m_ExtractValue<1>(m_Specific(swap));
+    return exits_if_true() ? PatternMatch::match(exit_.getCondition(), succeeded)
+                           : PatternMatch::match(exit_.getCondition(), m_Not(succeeded));
+  }
+
   /// `do old = ...; while (cmpxchg(p, old, old + x) != old)`. Any guess at `old` will do.
   [[nodiscard]] std::optional<Update> match_compare_exchange() const {
     using namespace PatternMatch;
     auto* swap = dyn_cast<AtomicCmpXchgInst>(atomics_.front());
     if (swap == nullptr) return std::nullopt;
+    if (ends_on_success(swap))
+      return match_update(swap->getNewValOperand(), swap->getCompareOperand());
     Value* expected = awaited([&](Value* value) {
       return PatternMatch::match(value, m_ExtractValue<0>(m_Specific(swap)));
     });

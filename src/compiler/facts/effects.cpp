@@ -6,6 +6,7 @@
 #include "compiler/facts/inlining.hpp"
 #include "compiler/images/builtins.hpp"
 #include "compiler/images/handles.hpp"
+#include "compiler/workgroup/sub_groups.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler::facts {
@@ -58,10 +59,19 @@ Arithmetic arithmetic_of_pixel(const CallInst& call, const images::ImageBuiltin&
           .approximates = samples_roughly(call, builtin)};
 }
 
+/// Devices group the terms of a sum differently.
+Arithmetic arithmetic_of_collective(std::string_view name) {
+  const bool adds = name.ends_with("_add");
+  const bool rounds = adds || name.ends_with("_mul");
+  const bool computes = rounds || name.ends_with("_min") || name.ends_with("_max");
+  return {.computes = computes, .rounds = rounds, .normalises = computes, .cancels = adds};
+}
+
 Arithmetic arithmetic_of_call(const Instruction& call) {
   if (const auto builtin = images::called_builtin(call))
     return arithmetic_of_pixel(cast<CallInst>(call), *builtin);
   const std::string_view name = called_name(call);
+  if (calls_collective(call)) return arithmetic_of_collective(name);
   const bool is_bitwise = is_contained(bitwise_functions, name) ||
                           (name.starts_with("convert_") && !is_real(call.getOperand(0)));
   const bool is_exact = is_bitwise || is_contained(exact_functions, name);
@@ -86,7 +96,7 @@ SmallVector<MemoryAccess, 2> accesses_of_call(CallInst& call) {
     return {{copy->getRawSource(), true, false, bytes}, {copy->getRawDest(), false, true, bytes}};
   }
   if (auto* fill = dyn_cast<MemSetInst>(&call)) return {{fill->getRawDest(), false, true, bytes}};
-  if (is_hint(call)) return {};
+  if (is_hint(call) || called_name(call) == builtins::address_space_symbol) return {};
   if (const auto builtin = images::called_builtin(call)) {
     if (!builtin->accesses_pixels()) return {};
     const bool writes = builtin->operation == images::Operation::write;
@@ -128,6 +138,12 @@ std::string_view called_name(const Instruction& instruction) {
 bool calls_barrier(const Instruction& instruction) {
   const auto* call = dyn_cast<CallInst>(&instruction);
   return call != nullptr && is_barrier_name(call->getCalledOperand()->getName());
+}
+
+bool calls_collective(const Instruction& instruction) {
+  const std::string_view name = called_name(instruction);
+  return (name.starts_with("work_group_") && !calls_barrier(instruction)) ||
+         name.starts_with("sub_group_") || is_sub_group_op_name(name);
 }
 
 bool calls_printf(const Instruction& instruction) {

@@ -7,15 +7,15 @@
 // What instructions do to numbers and to memory, in a kernel whose calls have been inlined.
 namespace surefoot::compiler::facts {
 
-inline constexpr unsigned private_space = 0;
-inline constexpr unsigned generic_space = 4;
-
 /// A function's name in OpenCL C, or an intrinsic's name without its types.
 [[nodiscard]] std::string_view source_name(const llvm::Function& function);
 /// That of the function that is called. Empty for any other instruction.
 [[nodiscard]] std::string_view called_name(const llvm::Instruction& instruction);
 
 [[nodiscard]] bool calls_barrier(const llvm::Instruction& instruction);
+/// Whether this calls a built-in whose result comes from other items of the group, or from
+/// how they form sub-groups.
+[[nodiscard]] bool calls_collective(const llvm::Instruction& instruction);
 [[nodiscard]] bool calls_printf(const llvm::Instruction& instruction);
 /// Whether this calls assembly, or a function that neither the program nor the engine defines.
 [[nodiscard]] bool calls_unknown_code(const llvm::Instruction& instruction);

@@ -18,7 +18,8 @@ constexpr const char* builtin_mark = "sf.builtin";
 bool stays_a_call(const Function& declaration) {
   const std::string_view name = source_name(declaration);
   return !declaration.isVarArg() && !name.starts_with("vload") && !name.starts_with("vstore") &&
-         !name.starts_with("atom") && name != "wait_group_events";
+         !name.starts_with("atom") && !name.starts_with("get_") && !name.starts_with("__to_") &&
+         name != "wait_group_events";
 }
 
 }  // namespace

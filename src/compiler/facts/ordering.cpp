@@ -46,7 +46,13 @@ struct Family {
   bool operator==(const Family&) const = default;
 };
 
+std::optional<Family> family_of_exchange(const Value* stored) {
+  if (!isa<ConstantInt, ConstantFP>(stored)) return std::nullopt;
+  return Family{AtomicRMWInst::Xchg, stored->getType(), stored};
+}
+
 std::optional<Family> family_of(const Instruction& atomic) {
+  if (isa<StoreInst>(atomic)) return family_of_exchange(atomic.getOperand(0));
   const auto* update = dyn_cast<AtomicRMWInst>(&atomic);
   if (update == nullptr) return std::nullopt;
   const Value* operand = update->getValOperand();
@@ -56,8 +62,7 @@ std::optional<Family> family_of(const Instruction& atomic) {
     case AtomicRMWInst::FSub:
       return Family{AtomicRMWInst::FAdd, operand->getType(), nullptr};
     case AtomicRMWInst::Xchg:
-      if (!isa<ConstantInt, ConstantFP>(operand)) return std::nullopt;
-      return Family{operation, operand->getType(), operand};
+      return family_of_exchange(operand);
     case AtomicRMWInst::Nand:
     case AtomicRMWInst::UIncWrap:
     case AtomicRMWInst::UDecWrap:
@@ -79,7 +84,7 @@ void mark_unordered(const Function& kernel, const PointsTo& points_to, PlainAcce
   // Nothing where the operations do not commute.
   std::map<std::pair<unsigned, unsigned>, std::optional<Family>> families;
   for (const auto& [instruction, list] : accesses) {
-    if (!instruction->isAtomic()) continue;
+    if (!instruction->isAtomic() || isa<LoadInst>(instruction)) continue;
     const auto family = family_of(*instruction);
     for (const ObjectAccess& access : list) {
       auto& known = families.try_emplace(key_of(instruction, access.object), family).first->second;

@@ -69,7 +69,8 @@ std::uint32_t sources_in(const Instruction& instruction, Taint inputs) {
   }
   if (const auto* call = dyn_cast<CallBase>(&instruction)) {
     const WorkItemFunction* query = work_item_function(call->getCalledOperand()->getName());
-    if (query != nullptr && query->reveals_groups) sources |= Taint::groups;
+    if ((query != nullptr && query->reveals_groups) || calls_collective(instruction))
+      sources |= Taint::groups;
     // With options for fast math, ordinary functions may be the native ones.
     if (arithmetic.rounds && !arithmetic.cancels && call->hasApproxFunc()) {
       sources |= Taint::approximations;
@@ -119,7 +120,8 @@ class TaintTracer {
   void add_instruction(const Instruction& instruction) {
     enqueue(instruction);
     // A barrier orders only the items that happen to share a group.
-    if (calls_barrier(instruction)) everywhere_.sources = Taint::groups;
+    if (calls_barrier(instruction) || called_name(instruction) == "sub_group_barrier")
+      everywhere_.sources = Taint::groups;
     for (const ObjectAccess& access : accesses(instruction)) {
       if (!access.reads) continue;
       result_.is_read[access.object] = true;
@@ -225,7 +227,7 @@ class TaintTracer {
     }
     if (calls_printf(instruction)) note_printed(cast<CallInst>(instruction), inputs | control);
     if (instruction.isAtomic()) result.sources |= Taint::atomics;
-    if (instruction.isTerminator()) result |= control;
+    if (instruction.isTerminator() || calls_collective(instruction)) result |= control;
     if (!grow(taints_[&instruction], result)) return;
 
     for (const User* user : instruction.users()) enqueue(*cast<Instruction>(user));

@@ -59,14 +59,44 @@ bool is_ignored(const std::vector<std::string>& words, std::size_t at) {
          (is_vendors(option) && !word.starts_with('-') && option.find('=') == std::string::npos);
 }
 
-std::vector<std::string> fixed_arguments() {
+/// A strict build has only the extensions that devices of OpenCL 1.2 commonly have.
+std::vector<std::string> offered_names(const std::vector<std::string>& words) {
   const Features features = Features::of_engine();
-  std::string extensions = "-cl-ext=-all";
-  for (const auto& names : {features.extensions(), features.language_features()}) {
-    for (const std::string& name : names) extensions.append(",+") += name;
+  std::vector<std::string> names = features.extensions();
+  std::ranges::move(features.language_features(), std::back_inserter(names));
+  if (!is_among(strict::option, words)) return names;
+  const bool is_bare = is_among(strict::bare_option, words);
+  std::erase_if(names, [&](const std::string& name) {
+    return name != "__opencl_c_int64" &&
+           std::ranges::none_of(feature_table, [&](const FeatureRow& row) {
+             return is_among(name, macros_of(row)) &&
+                    (!is_bare || (row.self_test.empty() && row.feature != Feature::images));
+           });
+  });
+  return names;
+}
+
+/// Clang itself has macros only for those that change the grammar or the types. Its built-ins look
+/// for the others.
+void add_features(std::vector<std::string>& arguments, const std::vector<std::string>& words) {
+  const auto version = std::find_if(words.rbegin(), words.rend(), [](const std::string& word) {
+    return word.starts_with("-cl-std=");
+  });
+  const bool is_version_3 = version != words.rend() && *version == "-cl-std=CL3.0";
+  std::string list = "-cl-ext=-all";
+  for (const std::string& name : offered_names(words)) {
+    list.append(",+") += name;
+    const bool belongs_to_extension = !name.starts_with("__opencl_c_") ||
+                                      name.starts_with("__opencl_c_ext_") ||
+                                      name.starts_with("__opencl_c_integer_dot_product_");
+    if (is_version_3 || belongs_to_extension) arguments.push_back("-D" + name);
   }
+  arguments.push_back(std::move(list));
+}
+
+std::vector<std::string> fixed_arguments() {
   // spir64 keeps address spaces and passes vectors as they are, which x86's own triple does not.
-  return {"-triple", "spir64-unknown-unknown", "-x", "cl", "-cl-std=CL1.2", extensions,
+  return {"-triple", "spir64-unknown-unknown", "-x", "cl", "-cl-std=CL1.2",
           "-finclude-default-header", "-fdeclare-opencl-builtins", "-cl-kernel-arg-info", "-O2",
           "-ffp-contract=on", "-fgnu89-inline", "-ferror-limit", "50", "-D__OPENCL_VERSION__=300",
           "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64",
@@ -87,6 +117,7 @@ Error bad_option(std::string_view word) {
 Result<std::vector<std::string>> clang_arguments(std::string_view options) {
   std::vector<std::string> arguments = fixed_arguments();
   const std::vector<std::string> words = split_options(options);
+  add_features(arguments, words);
   for (std::size_t at = 0; at < words.size(); ++at) {
     const std::string& word = words[at];
     const std::string flag = word.substr(0, 2);
@@ -104,14 +135,9 @@ Result<std::vector<std::string>> clang_arguments(std::string_view options) {
     } else if (word == strict::option) {
       arguments.insert(arguments.end(),
                        {"-Werror=int-conversion", "-Werror=implicit-int", "-U__IMAGE_SUPPORT__"});
-    } else if (word == strict::bare_option) {
-      arguments.emplace_back(
-          "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64,-cl_khr_int64_base_atomics,-cl_khr_int64_extended_"
-          "atomics,-cl_khr_3d_image_writes,-cl_khr_depth_images");
-      arguments.emplace_back("-U__IMAGE_SUPPORT__");
     } else if (is_among(word, passed_on)) {
       arguments.push_back(word);
-    } else if (!is_ignored(words, at)) {
+    } else if (word != strict::bare_option && !is_ignored(words, at)) {
       return bad_option(word);
     }
   }

@@ -45,7 +45,7 @@ std::string number_name(clang::QualType type) {
 /// The type of which an array of `type` is also an array. Empty if fields differ or leave gaps.
 std::string component_name(clang::QualType type, const clang::ASTContext& ast) {
   constexpr std::int64_t largest_struct = 1 << 20;  // Which bounds the number of fields.
-  type = ast.getBaseElementType(type);
+  type = ast.getBaseElementType(type).getAtomicUnqualifiedType();
   if (const auto* numbered = type->getAs<clang::EnumType>()) {
     if (numbered->getDecl()->isComplete()) type = numbered->getDecl()->getIntegerType();
   }
@@ -74,7 +74,7 @@ void describe_elements(const clang::FunctionDecl& declaration, llvm::Function& k
   std::vector<llvm::Metadata*> components;
   for (const clang::ParmVarDecl* parameter : declaration.parameters()) {
     clang::QualType type = parameter->getType();
-    if (type->isPointerType()) type = type->getPointeeType();
+    if (type->isPointerType()) type = type->getPointeeType().getAtomicUnqualifiedType();
     const auto size = declaration.getASTContext().getTypeSizeInCharsIfKnown(type);
     names.push_back(llvm::MDString::get(context, number_name(type)));
     components.push_back(

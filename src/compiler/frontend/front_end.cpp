@@ -15,6 +15,7 @@
 #include "compiler/images/handles.hpp"
 #include "compiler/instrument/round_up.hpp"
 #include "compiler/ptx/translate.hpp"
+#include "compiler/workgroup/sub_groups.hpp"
 #include "compiler/workgroup/work_item.hpp"
 #include "source/strict_build.hpp"
 
@@ -130,6 +131,7 @@ Result<void> translate_into(Translation& result, const ProgramSource& source,
   SUREFOOT_TRY(check_data_size(*result.module));
   images::lower_handle_types(*result.module);
   set_warp_width(*result.module, source.stand_in.warp_width);
+  choose_sub_group_sizes(*result.module, source.stand_in);
   if (source.stand_in.inline_ptx) ptx::translate(*result.module);
   if (source.stand_in.rounds_up) round_upwards(*result.module);
   result.constant_bytes = constant_bytes_in_use(*result.module);

@@ -15,6 +15,7 @@
 #include "compiler/frontend/unsupported.hpp"
 #include "compiler/images/handles.hpp"
 #include "compiler/ptx/translate.hpp"
+#include "compiler/workgroup/sub_groups.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
@@ -144,6 +145,8 @@ std::string attributes_of(const Function& kernel) {
   if (const MDNode* hint = kernel.getMetadata("vec_type_hint")) {
     text += fmt::format("vec_type_hint({}) ", hinted_type(*hint));
   }
+  if (const unsigned size = required_sub_group_size(kernel); size != 0)
+    text += fmt::format("intel_reqd_sub_group_size({}) ", size);
   return StringRef(text).rtrim().str();
 }
 
@@ -160,7 +163,7 @@ void note_use(Kernel& kernel, const GlobalValue& used, std::vector<const GlobalV
     if (variable->getAddressSpace() == local_space) locals.push_back(variable);
   } else if (const auto* query = work_item_function(used.getName())) {
     kernel.sees_groups |= query->reveals_groups;
-  } else if (is_barrier_name(used.getName())) {
+  } else if (is_barrier_name(used.getName()) || is_sub_group_op_name(used.getName())) {
     kernel.sees_groups = true;
   } else if (const auto* function = dyn_cast<Function>(&used); function && !function->empty()) {
     kernel.info.private_memory += private_bytes(*function);
@@ -173,6 +176,7 @@ Result<Kernel> describe_kernel(const Function& function, const Target& target) {
   info.name = function.getName().str();
   kernel.warp_width = warp_width_of(*function.getParent());
   info.attributes = attributes_of(function);
+  info.sub_group_size = sub_group_size_of(function);
   info.max_group_size = engine_max_group_size;
   info.preferred_group_multiple = target.vector_bytes / sizeof(float);
   if (const MDNode* sizes = function.getMetadata("reqd_work_group_size")) {
@@ -190,6 +194,8 @@ Result<Kernel> describe_kernel(const Function& function, const Target& target) {
     if (used->isDeclaration() && !is_provided(*used)) {
       return refusal("{} is used but never defined", readable(*used));
     }
+    if (is_sub_group_op_name(used->getName()))
+      SUREFOOT_TRY(check_sub_group_size(info.sub_group_size));
     note_use(kernel, *used, locals);
   }
   info.local_memory = lay_out_locals(locals).size;

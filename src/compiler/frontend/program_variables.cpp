@@ -4,16 +4,11 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "backends/cpu/info/engine_device.hpp"
 #include "compiler/codegen/target.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
-namespace {
-
-/// Code reaches them with offsets of 32 bits.
-constexpr std::uint64_t most_variable_bytes = std::uint64_t{1} << 30;
-
-}  // namespace
 
 bool is_program_variable(const llvm::GlobalValue& value) {
   const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&value);
@@ -21,21 +16,28 @@ bool is_program_variable(const llvm::GlobalValue& value) {
          !variable->isConstant() && !variable->isDeclaration();
 }
 
+std::uint64_t program_variable_bytes(const llvm::Module& program) {
+  std::uint64_t bytes = 0;
+  for (const llvm::GlobalVariable& variable : program.globals()) {
+    if (!is_program_variable(variable)) continue;
+    bytes = llvm::SaturatingAdd<std::uint64_t>(
+        bytes, program.getDataLayout().getTypeAllocSize(variable.getValueType()));
+  }
+  return bytes;
+}
+
 Result<LoadedObject> instantiate_program_variables(llvm::Module& program, const Target& target) {
   if (llvm::none_of(program.globals(), is_program_variable)) return LoadedObject();
-  std::uint64_t bytes = 0;
   for (llvm::GlobalVariable& variable : program.globals()) {
     if (!is_program_variable(variable)) continue;
-    bytes += std::min<std::uint64_t>(
-        program.getDataLayout().getTypeAllocSize(variable.getValueType()), most_variable_bytes + 1);
     variable.setName("sf.variable." + variable.getName().str());  // No host symbol has such a name.
     variable.setLinkage(llvm::GlobalValue::ExternalLinkage);
     variable.setVisibility(llvm::GlobalValue::DefaultVisibility);
     variable.setDSOLocal(false);
   }
-  if (bytes > most_variable_bytes) {
+  if (program_variable_bytes(program) > engine_variable_memory) {
     return make_error(Fault::kernel, CL_BUILD_PROGRAM_FAILURE,
-                      "the program's variables take more than {} bytes", most_variable_bytes);
+                      "the program's variables take more than {} bytes", engine_variable_memory);
   }
   llvm::ValueToValueMapTy copies;
   auto variables = CloneModule(program, copies, [](const llvm::GlobalValue* value) {

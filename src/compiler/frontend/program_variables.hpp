@@ -13,6 +13,7 @@ namespace surefoot::compiler {
 
 /// Whether it is such a variable, and may change.
 [[nodiscard]] bool is_program_variable(const llvm::GlobalValue& value);
+[[nodiscard]] std::uint64_t program_variable_bytes(const llvm::Module& program);
 
 /// Loads a new set of the program's variables, with their initial values. Null if it has none. In
 /// `program` they get the names by which a kernel's code finds them.

@@ -5,6 +5,7 @@
 
 #include "compiler/builtins/builtins.hpp"
 #include "compiler/images/builtins.hpp"
+#include "compiler/workgroup/sub_groups.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
@@ -56,7 +57,8 @@ bool is_provided(const GlobalValue& declaration) {
   if (function == nullptr) return false;
   const std::string_view name = function->getName();
   if (function->isIntrinsic()) return is_portable_intrinsic(*function);
-  if (work_item_function(name) != nullptr || is_barrier_name(name)) return true;
+  if (work_item_function(name) != nullptr || is_barrier_name(name) || is_sub_group_op_name(name))
+    return true;
   if (images::image_builtin(*function)) return true;
   // A namesake in the C library need not have the type that the source declares.
   if (function->hasFnAttribute(declared_in_source_attribute)) return false;

@@ -36,7 +36,7 @@ bool rounds_a_real(const Instruction& operation) {
   const std::string_view name = facts::called_name(operation);
   const bool only_moves = name.starts_with("vload") || name.starts_with("atom") ||
                           (name.starts_with("convert_") && StringRef(name).contains("_rt"));
-  return (type->isFloatTy() || type->isDoubleTy()) &&
+  return (type->isHalfTy() || type->isFloatTy() || type->isDoubleTy()) &&
          (call == nullptr || (callee != nullptr && callee->isDeclaration() && !only_moves)) &&
          facts::arithmetic_of(operation).rounds && !needs_its_last_bit(operation);
 }

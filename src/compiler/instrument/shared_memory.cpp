@@ -29,11 +29,6 @@ constexpr const char* support_source = R"(
 #define ANY_ATOMIC 0x3fffUL
 #define MANY_ITEMS 0x3ffeUL
 
-static ulong item_in_group(void) {
-  return (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) +
-         get_local_id(0);
-}
-
 static bool is_race(ulong earlier, ulong now, bool is_local) {
   ulong changed = earlier ^ now;
   if (earlier == 0 || changed >> ADDRESS_SHIFT != 0) return false;
@@ -49,7 +44,7 @@ void __sf_trace(global ulong* shadow, uint traced, ulong address, uint epoch, ul
                 get_group_id(0);
   ulong high = address >> SLOT_BITS;
   ulong now = high << ADDRESS_SHIFT | (group % 2039) << 26 | ((ulong)epoch << 14 & EPOCH_MASK) |
-              (is_atomic ? ANY_ATOMIC : (uint)item_in_group() / traced);
+              (is_atomic ? ANY_ATOMIC : (uint)get_local_linear_id() / traced);
   global ulong* last_write = shadow + 1 + 2 * ((address + high * 0x9E3779B1) & (SLOTS - 1));
   ulong last_read = last_write[1];
   bool meets_read = is_race(last_read, now, is_local);
@@ -60,25 +55,29 @@ void __sf_trace(global ulong* shadow, uint traced, ulong address, uint epoch, ul
 
 void __sf_fill(local uchar* memory, ulong size, uint filler) {
   ulong items = get_local_size(0) * get_local_size(1) * get_local_size(2);
-  for (ulong at = item_in_group(); at < size; at += items) memory[at] = filler;
+  for (ulong at = get_local_linear_id(); at < size; at += items) memory[at] = filler;
   barrier(CLK_LOCAL_MEM_FENCE);
-}
-
-size_t __sf_get_global_id(uint axis, uint mirrored) {
-  size_t id = get_global_id(axis);
-  return mirrored ? 2 * get_global_offset(axis) + get_global_size(axis) - 1 - id : id;
 }
 
 size_t __sf_get_local_id(uint axis, uint mirrored) {
   return mirrored ? get_local_size(axis) - 1 - get_local_id(axis) : get_local_id(axis);
 }
 
+// A smaller group at the grid's edge stays in its place.
 size_t __sf_get_group_id(uint axis, uint mirrored) {
-  return mirrored ? get_num_groups(axis) - 1 - get_group_id(axis) : get_group_id(axis);
+  size_t id = get_group_id(axis), whole = get_global_size(axis) / get_enqueued_local_size(axis);
+  return mirrored && id < whole ? whole - 1 - id : id;
+}
+
+size_t __sf_get_global_id(uint axis, uint mirrored) {
+  if (!mirrored) return get_global_id(axis);
+  return get_global_offset(axis) + __sf_get_group_id(axis, 1) * get_enqueued_local_size(axis) +
+         __sf_get_local_id(axis, 1);
 })";
 
 Result<void> link_support(Module& module) {
-  const SourceUnit unit{support_source, fmt::format("-w -DSLOT_BITS={}", shadow_slot_bits), ""};
+  const SourceUnit unit{support_source,
+                        fmt::format("-w -cl-std=CL2.0 -DSLOT_BITS={}", shadow_slot_bits), ""};
   const auto arguments = clang_arguments(unit.options);
   SUREFOOT_TRY(arguments);
   ParsedUnit parsed = run_clang(unit, *arguments, GenericPointers::no, module.getContext());
@@ -100,6 +99,8 @@ CallInst* call_support(IRBuilder<>& builder, std::string_view name, ArrayRef<Val
 }
 
 void mirror_ids(const InstrumentedKernel& instrumented) {
+  // A scan or a broadcast goes by the items' true ids.
+  if (any_of(instructions(instrumented.function), calls_collective)) return;
   for (CallInst* call : all_of_kind<CallInst>(instrumented.function)) {
     const std::string_view name = called_name(*call);
     if (name != "get_global_id" && name != "get_local_id" && name != "get_group_id") continue;

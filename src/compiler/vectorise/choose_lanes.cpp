@@ -52,9 +52,25 @@ Result<void> stay_scalar(Compilation& compilation, std::string_view reason) {
   return {};
 }
 
+/// Items that keep in step with their warp wait for each other in vector code too.
+bool may_deadlock(const CanonicalCfg& cfg, const Uniformity& uniformity,
+                  const Compilation& compilation) {
+  return compilation.lock_step.warp_width == 0 &&
+         may_spin_wait(cfg, uniformity, compilation.facts.distinct_buffers);
+}
+
+Result<void> take_lanes_of_sub_group(Function& function, const CanonicalCfg& cfg,
+                                     Compilation& compilation) {
+  if (const char* reason = obstacle(function, cfg)) return needs_scalar_code(reason);
+  if (may_deadlock(cfg, Uniformity(cfg, UniformityScope::wave), compilation))
+    return needs_scalar_code("a loop may wait for another item");
+  compilation.shape.lanes = compilation.sub_groups.size;
+  return {};
+}
+
 bool may_regroup(const Module& module, const Compilation& compilation) {
   return !compilation.facts.as_written && !compilation.lock_step.is_needed &&
-         !may_see_item_order(module);
+         compilation.sub_groups.size == 0 && !may_see_item_order(module);
 }
 
 struct Estimate {
@@ -147,14 +163,13 @@ Result<void> choose_lanes(Module& module, Compilation& compilation) {
   if (compilation.options.lanes == 1) return stay_scalar(compilation, "one lane was asked for");
   Function& function = kernel_function(module);
   const CanonicalCfg cfg(function);
+  if (compilation.sub_groups.are_waves) return take_lanes_of_sub_group(function, cfg, compilation);
   if (const char* reason = obstacle(function, cfg)) return stay_scalar(compilation, reason);
   if (compilation.facts.local_size[0] == 1)
     return stay_scalar(compilation, "its rows have one item");
 
   const Uniformity uniformity(cfg, UniformityScope::wave);
-  // Items that keep in step with their warp wait for each other in scalar code too.
-  if (compilation.lock_step.warp_width == 0 &&
-      may_spin_wait(cfg, uniformity, compilation.facts.distinct_buffers))
+  if (may_deadlock(cfg, uniformity, compilation))
     return stay_scalar(compilation, "a loop may wait for another item");
   const Strides strides(cfg, uniformity, compilation.options.target.vector_bytes / 4,
                         compilation.facts.small);

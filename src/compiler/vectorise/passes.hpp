@@ -45,6 +45,10 @@ Result<void> linearise(llvm::Module& module, Compilation& compilation);
 /// Replaces each value that differs between lanes by a vector.
 Result<void> widen(llvm::Module& module, Compilation& compilation);
 
+/// Does the arithmetic of vectors of halves on floats, where the code generator might go lane by
+/// lane. It runs after LLVM's optimiser, which would undo it.
+Result<void> promote_halves(llvm::Module& module, Compilation& compilation);
+
 /// Holds masks as vectors of integers on processors that have no mask registers. It runs last,
 /// because LLVM's optimiser would undo it.
 Result<void> promote_masks(llvm::Module& module, Compilation& compilation);

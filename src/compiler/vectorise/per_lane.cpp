@@ -1,7 +1,6 @@
 // What has no vector form, and the atomics that can avoid that fate.
 
-#include <llvm/Analysis/VectorUtils.h>
-
+#include "compiler/vectorise/across_lanes.hpp"
 #include "compiler/vectorise/wave.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
@@ -122,46 +121,6 @@ class Scalariser {
   SmallVector<Operand, 3> operands_;
 };
 
-struct Reduction {
-  Intrinsic::ID intrinsic;
-  APInt neutral;
-};
-
-std::optional<Reduction> reduction_for(AtomicRMWInst::BinOp operation, unsigned bits) {
-  switch (operation) {
-    case AtomicRMWInst::Add:
-    case AtomicRMWInst::Sub:
-      return Reduction{Intrinsic::vector_reduce_add, APInt::getZero(bits)};
-    case AtomicRMWInst::And:
-      return Reduction{Intrinsic::vector_reduce_and, APInt::getAllOnes(bits)};
-    case AtomicRMWInst::Or:
-      return Reduction{Intrinsic::vector_reduce_or, APInt::getZero(bits)};
-    case AtomicRMWInst::Xor:
-      return Reduction{Intrinsic::vector_reduce_xor, APInt::getZero(bits)};
-    case AtomicRMWInst::Max:
-      return Reduction{Intrinsic::vector_reduce_smax, APInt::getSignedMinValue(bits)};
-    case AtomicRMWInst::Min:
-      return Reduction{Intrinsic::vector_reduce_smin, APInt::getSignedMaxValue(bits)};
-    case AtomicRMWInst::UMax:
-      return Reduction{Intrinsic::vector_reduce_umax, APInt::getZero(bits)};
-    case AtomicRMWInst::UMin:
-      return Reduction{Intrinsic::vector_reduce_umin, APInt::getAllOnes(bits)};
-    default:
-      return std::nullopt;
-  }
-}
-
-/// For each lane, the sum of the lanes before it.
-Value* sums_before(Wave& wave, Value* terms) {
-  Value* zeros = Constant::getNullValue(terms->getType());
-  Value* sums = terms;
-  for (unsigned distance = 1; distance < wave.lanes; distance *= 2) {
-    const auto shift = createSequentialMask(wave.lanes - distance, wave.lanes, 0);
-    sums = wave.builder.CreateAdd(sums, wave.builder.CreateShuffleVector(zeros, sums, shift));
-  }
-  return wave.builder.CreateSub(sums, terms);
-}
-
 }  // namespace
 
 void for_each_lane(Wave& wave, Value* mask, function_ref<void(Value*)> body) {
@@ -200,24 +159,25 @@ Parts scalarise(Wave& wave, Instruction& instruction) {
 
 /// If all lanes update one address, they do so with one atomic operation.
 std::optional<Parts> widen_atomic(Wave& wave, AtomicRMWInst& update) {
-  if (wave.varies(update.getPointerOperand()) || !update.getType()->isIntegerTy())
-    return std::nullopt;
-  const auto reduction =
-      reduction_for(update.getOperation(), update.getType()->getIntegerBitWidth());
-  if (!reduction || (!update.use_empty() && reduction->intrinsic != Intrinsic::vector_reduce_add))
+  const auto op = builtins::operator_of(update.getOperation());
+  if (!op || wave.varies(update.getPointerOperand()) ||
+      !(update.getType()->isIntegerTy() || update.hasMetadata(builtins::regroupable_metadata)))
     return std::nullopt;
   IRBuilder<>& builder = wave.builder;
   Value* given = wave.vector(update.getValOperand());
-  Value* terms = builder.CreateSelect(wave.mask(), given,
-                                      ConstantInt::get(given->getType(), reduction->neutral));
+  Value* terms =
+      builder.CreateSelect(wave.mask(), given, builtins::identity_of(*op, given->getType()));
+  Value* scanned = update.use_empty() ? nullptr : exclusive_scan(builder, *op, terms);
   Instruction* joint = update.clone();
-  joint->setOperand(1, builder.CreateUnaryIntrinsic(reduction->intrinsic, terms));
+  joint->setOperand(
+      1, scanned == nullptr
+             ? reduce_lanes(builder, *op, terms)
+             : builder.CreateExtractElement(inclusive_scan(builder, *op, terms), wave.lanes - 1));
   builder.Insert(joint);
-  if (update.use_empty()) return Parts{};
-  const auto opcode =
-      update.getOperation() == AtomicRMWInst::Add ? Instruction::Add : Instruction::Sub;
-  Value* before = sums_before(wave, terms);
-  return Parts{builder.CreateBinOp(opcode, wave.splat(joint), before)};
+  if (scanned == nullptr) return Parts{};
+  return Parts{update.getOperation() == AtomicRMWInst::Sub
+                   ? builder.CreateSub(wave.splat(joint), scanned)
+                   : builtins::combine(builder, *op, wave.splat(joint), scanned)};
 }
 
 }  // namespace surefoot::compiler

@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "compiler/vectorise/sub_group_lanes.hpp"
+
 namespace surefoot::compiler {
 
 using namespace llvm;
@@ -48,7 +50,8 @@ bool is_wave_op(const Value* value, WaveOp op) {
 }
 
 bool is_vote(const Value* value) {
-  return any_of(std::array{WaveOp::any, WaveOp::all, WaveOp::count, WaveOp::leader},
+  return is_uniform_sub_group_op(value) ||
+         any_of(std::array{WaveOp::any, WaveOp::all, WaveOp::count, WaveOp::leader},
                 [&](WaveOp op) { return is_wave_op(value, op); });
 }
 

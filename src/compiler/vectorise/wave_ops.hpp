@@ -17,7 +17,7 @@ enum class WaveOp {
 
 llvm::Value* create_wave_op(llvm::IRBuilder<>& builder, WaveOp op, llvm::Value* operand = nullptr);
 [[nodiscard]] bool is_wave_op(const llvm::Value* value, WaveOp op);
-/// Whether it is a wave op whose result is uniform, whatever its operand.
+/// Whether it is a wave op or a sub-group operation whose result is uniform, whatever its operand.
 [[nodiscard]] bool is_vote(const llvm::Value* value);
 
 /// Metadata on a private variable that is one object for the wave, and not one for each lane.

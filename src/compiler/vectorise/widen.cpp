@@ -4,6 +4,7 @@
 #include "compiler/codegen/target.hpp"
 #include "compiler/vectorise/passes.hpp"
 #include "compiler/vectorise/pixels.hpp"
+#include "compiler/vectorise/sub_group_lanes.hpp"
 #include "compiler/vectorise/wave.hpp"
 #include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/workgroup/work_item.hpp"
@@ -59,7 +60,14 @@ class Widener {
     AffineValue affine;
   };
 
-  Value* answer(const Instruction& vote) {
+  Value* across_sub_group(Instruction& operation) {
+    return apply_to_lanes(
+        wave_.builder, cast<CallInst>(operation), [&](Value* value) { return wave_.vector(value); },
+        wave_.mask(), wave_.target());
+  }
+
+  Value* answer(Instruction& vote) {
+    if (sub_group_op_of(&vote)) return across_sub_group(vote);
     Value* operand = vote.getOperand(0);
     if (is_wave_op(&vote, WaveOp::any)) return wave_.any(operand);
     if (is_wave_op(&vote, WaveOp::all)) return wave_.all(operand);
@@ -94,6 +102,7 @@ class Widener {
   }
 
   std::optional<Parts> vector_form(Instruction& instruction) {
+    if (sub_group_op_of(&instruction)) return Parts{across_sub_group(instruction)};
     if (auto* load = dyn_cast<LoadInst>(&instruction)) return widen_load(wave_, *load);
     if (auto* store = dyn_cast<StoreInst>(&instruction)) return widen_store(wave_, *store);
     if (auto* update = dyn_cast<AtomicRMWInst>(&instruction)) return widen_atomic(wave_, *update);

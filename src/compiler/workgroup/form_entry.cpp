@@ -93,14 +93,21 @@ Result<void> form_entry(Module& module, Compilation& compilation) {
     arguments.push_back(builder.CreateTrunc(in.work(index * sizeof(std::uint64_t)), index_type));
   }
   arguments.resize(arguments.size() + 3, ConstantInt::get(index_type, 0));
+  if (compilation.sub_groups.join_rows) {
+    Value** sizes = &along_x(Field::local_size);
+    for (const unsigned axis : {1, 2}) {
+      sizes[0] = builder.CreateMul(sizes[0], sizes[axis]);
+      sizes[axis] = ConstantInt::get(index_type, 1);
+    }
+  }
   arguments.push_back(in.scratch(in.work(offsetof(DispatchState, state_offset))));
 
   CallInst* call = nullptr;
   Value* run = builder.CreateTrunc(in.work(offsetof(DispatchState, run)), index_type);
   emit_loop(builder, run, 1, [&](Value* step) {
     along_x(Field::group) = builder.CreateAdd(along_x(Field::group), step);
-    along_x(Field::base) = builder.CreateAdd(along_x(Field::base),
-                                             builder.CreateMul(step, along_x(Field::local_size)));
+    along_x(Field::base) = builder.CreateAdd(
+        along_x(Field::base), builder.CreateMul(step, along_x(Field::enqueued_size)));
     call = builder.CreateCall(&group, arguments);
   });
   builder.CreateRetVoid();

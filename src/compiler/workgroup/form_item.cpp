@@ -14,7 +14,8 @@ using namespace llvm;
 namespace {
 
 constexpr std::array<const char*, field_count> field_names{
-    "offset", "global_size", "local_size", "group_count", "group", "base", "local_id"};
+    "offset", "global_size", "local_size",    "group_count",
+    "group",  "base",        "enqueued_size", "local_id"};
 
 Function& add_parameters(Function& kernel, const LaunchFacts& facts) {
   LLVMContext& context = kernel.getContext();
@@ -44,7 +45,8 @@ Function& add_parameters(Function& kernel, const LaunchFacts& facts) {
 Value* answer(IRBuilder<>& builder, const ImplicitArgs& implicit, const LaunchFacts& facts,
               Field field, unsigned axis) {
   const std::uint32_t known_size = facts.local_size[axis];
-  if (field == Field::local_size && known_size != 0) return builder.getInt64(known_size);
+  if ((field == Field::local_size || field == Field::enqueued_size) && known_size != 0)
+    return builder.getInt64(known_size);
   if (field == Field::local_id && known_size == 1) return builder.getInt64(0);
   Value* value = implicit.field(field, axis);
   if (field == Field::base && known_size != 1) {
@@ -54,28 +56,52 @@ Value* answer(IRBuilder<>& builder, const ImplicitArgs& implicit, const LaunchFa
   return builder.CreateZExt(value, builder.getInt64Ty(), "", true);
 }
 
-Value* answer(CallInst& call, const WorkItemFunction& query, const LaunchFacts& facts) {
+/// For a group that runs as one row. `facts` are still those of its true shape.
+Value* answer_for_joined_rows(IRBuilder<>& builder, const ImplicitArgs& implicit,
+                              const LaunchFacts& facts, Field field, unsigned axis) {
+  const auto size = [&](unsigned along) -> Value* {
+    Value* whole = implicit.field(Field::enqueued_size, along);
+    if (facts.local_size[along] != 0)
+      return ConstantInt::get(whole->getType(), facts.local_size[along]);
+    Value* before = builder.CreateMul(implicit.field(Field::group, along), whole);
+    return builder.CreateBinaryIntrinsic(
+        Intrinsic::umin, whole,
+        builder.CreateSub(implicit.field(Field::global_size, along), before));
+  };
+  if (field == Field::local_size) return builder.CreateZExt(size(axis), builder.getInt64Ty());
+  if (field != Field::local_id && field != Field::base)
+    return answer(builder, implicit, facts, field, axis);
+  Value* id = implicit.field(Field::local_id, 0);
+  for (unsigned along = 0; along < axis; ++along) id = builder.CreateUDiv(id, size(along));
+  id = builder.CreateURem(id, size(axis));
+  if (field == Field::base) id = builder.CreateAdd(implicit.field(field, axis), id);
+  return builder.CreateZExt(id, builder.getInt64Ty());
+}
+
+Value* answer(CallInst& call, const WorkItemFunction& query, const LaunchFacts& facts,
+              bool joins_rows) {
   const ImplicitArgs implicit(*call.getFunction());
   if (!query.field) return implicit.dimensions();
   IRBuilder<> builder(&call);
   const Field field = *query.field;
-  const bool is_size =
-      field == Field::global_size || field == Field::local_size || field == Field::group_count;
+  const bool is_size = is_contained(
+      {Field::global_size, Field::local_size, Field::enqueued_size, Field::group_count}, field);
   Value* result = builder.getInt64(is_size ? 1 : 0);
   for (unsigned axis = 0; axis < 3; ++axis) {
     Value* asked = builder.CreateICmpEQ(call.getArgOperand(0), builder.getInt32(axis));
     if (asked == builder.getFalse()) continue;
-    Value* value = answer(builder, implicit, facts, field, axis);
+    Value* value = joins_rows ? answer_for_joined_rows(builder, implicit, facts, field, axis)
+                              : answer(builder, implicit, facts, field, axis);
     result = asked == builder.getTrue() ? value : builder.CreateSelect(asked, value, result);
   }
   return result;
 }
 
-void lower_calls(Function& function, const LaunchFacts& facts) {
+void lower_calls(Function& function, const LaunchFacts& facts, bool joins_rows) {
   for (CallInst* call : all_of_kind<CallInst>(function)) {
     const StringRef name = call->getCalledOperand()->getName();
     if (const WorkItemFunction* query = work_item_function(name)) {
-      call->replaceAllUsesWith(answer(*call, *query, facts));
+      call->replaceAllUsesWith(answer(*call, *query, facts, joins_rows));
       call->eraseFromParent();
     } else if (is_barrier_name(name)) {
       IRBuilder<> builder(call);
@@ -121,9 +147,18 @@ void copy_struct(Argument& argument) {
 }  // namespace
 
 Result<void> form_item(Module& module, Compilation& compilation) {
+  const LaunchFacts given = compilation.facts;
+  SubGroups& sub_groups = compilation.sub_groups;
+  const auto& [x, y, z] = given.local_size;
+  sub_groups.join_rows =
+      sub_groups.are_waves && given.row_multiple % sub_groups.size != 0 && (y != 1 || z != 1);
+  if (sub_groups.join_rows) {
+    compilation.facts.local_size = {x * y * z, 1, 1};
+    compilation.facts.row_multiple *= std::max(y, 1U) * std::max(z, 1U);
+  }
   Function& function = add_parameters(kernel_function(module), compilation.facts);
   function.setName("sf.item");
-  lower_calls(function, compilation.facts);
+  lower_calls(function, given, sub_groups.join_rows);
   lower_local_variables(function);
   const bool alone = compilation.facts.distinct_buffers && !has_barriers(function) &&
                      !synchronises_globally(function);

@@ -7,6 +7,7 @@
 #include "compiler/images/builtins.hpp"
 #include "compiler/pipeline.hpp"
 #include "compiler/workgroup/passes.hpp"
+#include "compiler/workgroup/sub_groups.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
@@ -39,7 +40,8 @@ bool needs_the_item(const Instruction& instruction) {
   }
   if (const auto* call = dyn_cast<CallInst>(&instruction)) {
     const StringRef name = call->getCalledOperand()->getName();
-    if (work_item_function(name) != nullptr || is_barrier_name(name)) return true;
+    if (work_item_function(name) != nullptr || is_barrier_name(name) || is_sub_group_op_name(name))
+      return true;
     if (images::called_builtin(*call)) return true;
   }
   const auto is_local_variable = [](const Value* operand) {

@@ -329,6 +329,10 @@ Result<void> order_barriers(Module& module, Compilation& compilation) {
 Result<void> fit_waves_to_warps(Module& /*module*/, Compilation& compilation) {
   unsigned& lanes = compilation.shape.lanes;
   const LockStep& lock_step = compilation.lock_step;
+  if (compilation.sub_groups.are_waves) {
+    if (lock_step.has_critical_sections) return needs_scalar_code("it takes a lock");
+    return {};
+  }
   if (lock_step.has_critical_sections) lanes = 1;
   if (lock_step.warp_width == 0 || lanes == 1) return {};
   const auto& [x, y, z] = compilation.facts.local_size;

@@ -23,6 +23,14 @@ struct LockStep {
   bool has_critical_sections = false;
 };
 
+/// How a kernel that uses sub-groups is compiled.
+struct SubGroups {
+  unsigned size = 0;       ///< 0 for any other kernel.
+  bool are_waves = false;  ///< If not, the code is scalar.
+  /// Whether the group runs as one row, because sub-groups would cross the ends of its own.
+  bool join_rows = false;
+};
+
 /// One attempt to compile one kernel: its inputs, and what the passes have decided so far.
 struct Compilation {
   const Options& options;
@@ -30,11 +38,16 @@ struct Compilation {
   CodeInfo shape;
   std::vector<std::string> notes;  ///< For the log.
   LockStep lock_step;
+  SubGroups sub_groups;
 
   /// Whether the last wave of a row may have lanes without an item.
   [[nodiscard]] bool has_partial_waves() const { return facts.row_multiple % shape.lanes != 0; }
   [[nodiscard]] std::string summary() const;
 };
+
+/// Ends an attempt whose sub-groups cannot be waves. That is no fault, and the next is scalar.
+[[nodiscard]] Error needs_scalar_code(std::string_view reason);
+inline constexpr std::int32_t needs_scalar_code_status = 1;
 
 /// The module's one external definition: first the kernel, then the item, the group and the entry.
 [[nodiscard]] llvm::Function& kernel_function(llvm::Module& module);
@@ -46,11 +59,20 @@ Result<void> retarget(llvm::Module& module, Compilation& compilation);
 /// Makes integer division give some value, not a trap, for a zero divisor or an overflow.
 Result<void> guard_division(llvm::Module& module, Compilation& compilation);
 
+/// Sets `Compilation::sub_groups`, and the warps that scalar code needs for them.
+Result<void> plan_sub_groups(llvm::Module& module, Compilation& compilation);
+
 /// Inlines all calls, but for large functions that are called often and know nothing of groups.
 Result<void> inline_calls(llvm::Module& module, Compilation& compilation);
 
+/// Replaces the sub-group operations, but for those that `widen` will make vector instructions of.
+Result<void> lower_sub_groups(llvm::Module& module, Compilation& compilation);
+
 /// Makes the kernel a work-item function: its ids and local variables become `ImplicitArgs`.
 Result<void> form_item(llvm::Module& module, Compilation& compilation);
+
+/// Gives generic pointers the address spaces that they are known to point into.
+Result<void> infer_address_spaces(llvm::Module& module, Compilation& compilation);
 
 /// Where the order of different items' accesses may matter, adds barriers that keep the items in
 /// lock step: those of each warp if the module has warps, and otherwise the whole group, but then

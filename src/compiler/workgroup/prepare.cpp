@@ -9,6 +9,7 @@
 #include "compiler/codegen/target.hpp"
 #include "compiler/vectorise/split.hpp"
 #include "compiler/workgroup/passes.hpp"
+#include "compiler/workgroup/sub_groups.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
@@ -36,6 +37,22 @@ void relax_copy_alignment(MemIntrinsic& copy) {
   if (auto* transfer = dyn_cast<MemTransferInst>(&copy)) {
     transfer->setSourceAlignment(
         std::min(transfer->getSourceAlign().valueOrOne(), harmless_alignment));
+  }
+}
+
+/// The product of two halves is exact as a float, so only the sum need be rounded to a half.
+void fuse_half_products(Function& function) {
+  for (IntrinsicInst* call : all_of_kind<IntrinsicInst>(function)) {
+    if (call->getIntrinsicID() != Intrinsic::fmuladd ||
+        !call->getType()->getScalarType()->isHalfTy())
+      continue;
+    IRBuilder<> builder(call);
+    Type* floats = call->getType()->getWithNewType(builder.getFloatTy());
+    SmallVector<Value*, 3> terms;
+    for (Value* term : call->args()) terms.push_back(builder.CreateFPExt(term, floats));
+    Value* sum = builder.CreateIntrinsic(floats, Intrinsic::fmuladd, terms, call);
+    call->replaceAllUsesWith(builder.CreateFPTrunc(sum, call->getType()));
+    call->eraseFromParent();
   }
 }
 
@@ -87,6 +104,13 @@ void split_copies_of_unread_variables(Function& function) {
   for (MemIntrinsic* copy : copies) split_block_copy(*copy, 4);
 }
 
+template <typename Access>
+void make_plain_if_local(Access& access) {
+  if (access.isSimple() || !points_to_local(access.getPointerOperand())) return;
+  access.setVolatile(false);
+  access.setAtomic(AtomicOrdering::NotAtomic);
+}
+
 void guard(BinaryOperator& division) {
   IRBuilder<> builder(&division);
   Type* type = division.getType();
@@ -119,7 +143,7 @@ Result<void> retarget(Module& module, Compilation& compilation) {
   const bool is_exact = none_of(module, may_regroup_arithmetic);
   for (Function& function : module) {
     function.setCallingConv(CallingConv::C);
-    function.removeFnAttr(Attribute::Convergent);
+    if (!is_sub_group_op_name(function.getName())) function.removeFnAttr(Attribute::Convergent);
     if (function.isDeclaration()) continue;
     const bool cold = function.hasFnAttribute(Attribute::Cold);
     set_target(function, compilation.options.target);
@@ -130,6 +154,7 @@ Result<void> retarget(Module& module, Compilation& compilation) {
       if (!argument.hasByValAttr()) argument.removeAttr(Attribute::Alignment);
     }
     for_each(instructions(function), retarget_instruction);
+    fuse_half_products(function);
     if (!is_exact) continue;
     drop_volatile_from_private_reals<LoadInst>(function);
     drop_volatile_from_private_reals<StoreInst>(function);
@@ -174,10 +199,10 @@ Result<void> relax_local_atomics(Module& module, Compilation& /*compilation*/) {
       if (points_to_local(update->getPointerOperand())) lowerAtomicRMWInst(update);
     } else if (auto* exchange = dyn_cast<AtomicCmpXchgInst>(instruction)) {
       if (points_to_local(exchange->getPointerOperand())) lowerAtomicCmpXchgInst(exchange);
-    } else if (auto* load = dyn_cast<LoadInst>(instruction); load && load->isVolatile()) {
-      load->setVolatile(!points_to_local(load->getPointerOperand()));
-    } else if (auto* store = dyn_cast<StoreInst>(instruction); store && store->isVolatile()) {
-      store->setVolatile(!points_to_local(store->getPointerOperand()));
+    } else if (auto* load = dyn_cast<LoadInst>(instruction)) {
+      make_plain_if_local(*load);
+    } else if (auto* store = dyn_cast<StoreInst>(instruction)) {
+      make_plain_if_local(*store);
     }
   }
   return {};

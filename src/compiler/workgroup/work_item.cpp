@@ -26,7 +26,7 @@ constexpr std::array<WorkItemFunction, 9> work_item_functions{{
     {"_Z15get_global_sizej", Field::global_size, false},
     {"_Z13get_global_idj", Field::base, false},
     {"_Z14get_local_sizej", Field::local_size, true},
-    {"_Z23get_enqueued_local_sizej", Field::local_size, true},
+    {"_Z23get_enqueued_local_sizej", Field::enqueued_size, true},
     {"_Z14get_num_groupsj", Field::group_count, true},
     {"_Z12get_group_idj", Field::group, true},
     {"_Z12get_local_idj", Field::local_id, true},
@@ -84,7 +84,10 @@ bool has_barriers(const Function& function) {
 }
 
 void set_warp_width(Module& module, unsigned width) {
-  if (width != 0) module.addModuleFlag(Module::Error, warp_width_flag, width);
+  if (width != 0)
+    module.setModuleFlag(
+        Module::Error, warp_width_flag,
+        ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(module.getContext()), width)));
 }
 
 unsigned warp_width_of(const Module& module) {

@@ -19,6 +19,7 @@ inline constexpr unsigned private_space = 0;
 inline constexpr unsigned global_space = 1;
 inline constexpr unsigned constant_space = 2;
 inline constexpr unsigned local_space = 3;
+inline constexpr unsigned generic_space = 4;
 
 /// Metadata on a private variable that holds nothing across a barrier.
 inline constexpr const char* temporary_metadata = "sf.temporary";
@@ -26,9 +27,18 @@ inline constexpr const char* temporary_metadata = "sf.temporary";
 /// A global variable that stands for `DispatchState::large_buffers` until there is an entry.
 inline constexpr const char* large_buffers_name = "sf.large_buffers";
 
-/// The first six are in the order of `DispatchState`.
-enum class Field { offset, global_size, local_size, group_count, group, base, local_id };
-inline constexpr unsigned field_count = 7;
+/// The first seven are in the order of `DispatchState`.
+enum class Field {
+  offset,
+  global_size,
+  local_size,
+  group_count,
+  group,
+  base,
+  enqueued_size,
+  local_id
+};
+inline constexpr unsigned field_count = 8;
 
 /// The parameters of the function that runs one work-item, or after widening one wave. After the
 /// kernel's own come the address of its local variables, the number of dimensions, and then each

@@ -116,6 +116,10 @@ std::optional<std::string> Programs::why_not_on(std::size_t candidate,
       macro && program.has_run_on_first) {
     return fmt::format("it depends on what the driver makes of {}", *macro);
   }
+  if (candidate + 1 != chain_.size() && program.facts &&
+      std::ranges::count(program.facts->get()->extensions, "cl_khr_subgroups") != 0) {
+    return "it may rely on the size of the first device's sub-groups";
+  }
   // Only the engine imitates another vendor's warps.
   if (candidate + 1 != chain_.size() &&
       build_for(candidate, program).source->stand_in.warp_width != 0 &&

@@ -63,6 +63,11 @@ def shuffle(width):
     assert (result == start.sum(axis=1, keepdims=True)).all()
 
 
+def sub_group_scan(width):
+    result, start = run("x = sub_group_scan_inclusive_add(x);", width)
+    assert (result == start.cumsum(axis=1)).all()
+
+
 def too_deep(_width):
     session = Session()
     state = session.buffer([41, 42])

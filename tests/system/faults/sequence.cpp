@@ -47,7 +47,11 @@ kernel void exchange(global uint* y, global const uint* x, uint count, uint salt
 #ifndef LOCK_STEP
   barrier(CLK_LOCAL_MEM_FENCE);
 #endif
-  y[get_global_id(0)] += lanes[get_local_id(0) ^ 31] * salt;
+  uint other = lanes[get_local_id(0) ^ 31];
+#if defined LOCK_STEP && defined cl_khr_subgroup_shuffle
+  other = 2 * sub_group_shuffle_xor(y[get_global_id(0)], 31) - other;  // A warp is a sub-group.
+#endif
+  y[get_global_id(0)] += other * salt;
 }
 kernel void say(global uint* y, global const uint* x, uint count, uint salt) {
   printf("said %u %u\n", salt, y[0]++);

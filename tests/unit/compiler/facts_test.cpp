@@ -79,6 +79,56 @@ TEST(Facts, FollowValuesAddressesAndBranches) {
             "n()<");
 }
 
+std::string writes_in_3(const std::string& body, const std::string& before = "") {
+  return writes("global atomic_int* c = (global atomic_int*)n;" + body, before, "-cl-std=CL3.0");
+}
+
+TEST(Facts, FollowGenericPointers) {
+  const char* put = "void put(int* to, const int* from) { *to = *from; }";
+  EXPECT_EQ(writes_in_3("put(m + i, n + i);", put), "m()<n");
+  EXPECT_EQ(writes_in_3("int t; put(&t, m); n[i] = t;", put), "n()<m");
+  EXPECT_EQ(writes_in_3("int t, *u = p ? (int*)m : &t; if (to_global(u)) *to_global(u) = 1;"),
+            "m()<");
+  EXPECT_EQ(writes_in_3("n[i] = get_fence(m);"), "n()<");
+  EXPECT_EQ(writes_in_3("vstore2(0, i, (int*)m); fract(q, (float*)a);"), "a(r)< m()<");
+  EXPECT_EQ(writes_in_3("int e = 0; atomic_compare_exchange_strong(c, m, e);"), "m(o)<mn n(o)<mn");
+}
+
+TEST(Facts, KnowWhichOfC11sAtomicsCommute) {
+  EXPECT_EQ(writes_in_3("atomic_fetch_add(c, m[i]); atomic_fetch_sub(c, 2);"), "n()<mn");
+  EXPECT_EQ(writes_in_3("if (m[i]) atomic_store_explicit(c, 1, memory_order_release);"), "n()<m");
+  EXPECT_EQ(writes_in_3("atomic_store(c, i);"), "n(o)<");
+  EXPECT_EQ(writes_in_3("m[atomic_fetch_add(c, 1)] = i;"), "m(o)<n n()<n");
+  EXPECT_EQ(writes_in_3("atomic_fetch_max(c, p); m[i] = atomic_load(c);"), "m(o)<n n()<n");
+  EXPECT_EQ(writes_in_3("while (atomic_flag_test_and_set((global atomic_flag*)n)) {} m[++*m] = i;"
+                        "atomic_flag_clear((global atomic_flag*)n);"),
+            "m(o)<m n(o)<n");
+  const std::string sum = "global atomic_float* s = (global atomic_float*)a;";
+  EXPECT_EQ(writes_in_3(sum + "atomic_fetch_add(s, b[i]);"), "a(r)<ab");
+  EXPECT_EQ(writes_in_3(sum + "float old = atomic_load(s), x = b[i];"
+                              "while (!atomic_compare_exchange_weak(s, &old, old + x)) {}"),
+            "a(r)<ab");
+  EXPECT_EQ(writes_in_3(sum + "float old = atomic_load(s);"
+                              "while (!atomic_compare_exchange_weak(s, &old, 2 * old + q)) {}"),
+            "a(do)<a");
+}
+
+TEST(Facts, CollectivesDependOnTheGroupsAndOnWhoTakesPart) {
+  EXPECT_EQ(writes_in_3("m[get_global_linear_id()] = 1; n[get_local_linear_id()] = 1;"),
+            "m()< n(g)<");
+  EXPECT_EQ(writes_in_3("m[i] = work_group_scan_inclusive_add(n[i]);"), "m(g)<n");
+  EXPECT_EQ(writes_in_3("a[i] = work_group_reduce_add(b[i]);"), "a(rg)<b");
+  EXPECT_EQ(writes_in_3("a[i] = sub_group_shuffle(b[i], n[i]);"), "a(g)<bn");
+  EXPECT_EQ(writes_in_3("m[i] = get_sub_group_local_id();"), "m(g)<");
+  EXPECT_EQ(writes_in_3("if (n[i]) m[i] = sub_group_elect();"), "m(g)<n");
+  const ProgramFacts facts =
+      facts_of_body("atomic_load((global atomic_long*)n); *a = sub_group_reduce_max((half)q);",
+                    "#pragma OPENCL EXTENSION cl_khr_fp16 : enable", "-cl-std=CL3.0");
+  EXPECT_EQ(facts.extensions,
+            (std::vector<std::string>{"cl_khr_fp16", "cl_khr_int64_extended_atomics",
+                                      "cl_khr_subgroups"}));
+}
+
 TEST(Facts, FindEveryKindOfWrite) {
   EXPECT_EQ(written("const global int* c = m; *(global int*)c += 1;"), "m");
   EXPECT_EQ(written("(p ? a : b)[i] = 1;"), "ab");

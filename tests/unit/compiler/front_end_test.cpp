@@ -1,6 +1,7 @@
 #include <CL/cl.h>
 
 #include "fixtures/scratch.hpp"
+#include "hal/features.hpp"
 #include "unit/compiler/support.hpp"
 
 namespace surefoot::testing {
@@ -63,12 +64,40 @@ TEST(FrontEnd, MacrosMatchTheDevice) {
     #error missing
     #elif !__IMAGE_SUPPORT__ || !cl_khr_3d_image_writes
     #error images
-    #elif defined(cl_khr_fp16) || defined(__SPIR__)
+    #elif defined(__opencl_c_subgroups) || defined(__SPIR__)
     #error too much
     #endif)",
                                    "-D \"TEXT=1 + 2\" -cl-fast-relaxed-math");
   EXPECT_EQ(report.log, "");
   EXPECT_EQ(report.status, CL_SUCCESS);
+}
+
+TEST(FrontEnd, FeaturesFollowTheVersionAndAStrictBuildHasFew) {
+  const auto has = [](const std::string& macro, const std::string& options) {
+    return build("#ifndef " + macro + "\n#error\n#endif", options + " -Werror").status ==
+           CL_SUCCESS;
+  };
+  for (const std::string& feature : Features::of_engine().language_features())
+    EXPECT_TRUE(has(feature, "-cl-std=CL3.0")) << feature;
+  EXPECT_FALSE(has("__opencl_c_pipes", "-cl-std=CL3.0"));
+  EXPECT_FALSE(has("__opencl_c_atomic_scope_device", "-cl-std=CL3.0 -cl-std=CL1.1"));
+  EXPECT_TRUE(has("cl_khr_subgroup_ballot", ""));
+  EXPECT_FALSE(has("cl_khr_fp16", "-surefoot-strict"));
+  EXPECT_TRUE(has("cl_khr_fp64", "-surefoot-strict"));
+  EXPECT_FALSE(has("cl_khr_fp64", "-surefoot-strict -surefoot-bare"));
+}
+
+TEST(FrontEnd, ReportsVariablesAndSubGroups) {
+  const BuildReport report = build(R"(
+    double table[10];
+    constant int fixed[10] = {1};
+    kernel void plain() { static int calls; ++calls; }
+    __attribute__((intel_reqd_sub_group_size(8))) kernel void narrow() {})",
+                                   "-cl-std=CL3.0");
+  EXPECT_EQ(report.variable_bytes, 84);
+  EXPECT_EQ(report.kernels.at(0).sub_group_size, 16);
+  EXPECT_EQ(report.kernels.at(1).sub_group_size, 8);
+  EXPECT_EQ(report.kernels.at(1).attributes, "intel_reqd_sub_group_size(8)");
 }
 
 TEST(FrontEnd, SortsOptions) {

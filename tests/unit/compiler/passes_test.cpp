@@ -55,6 +55,28 @@ TEST(Passes, UniformityFollowsDataAndControl) {
   EXPECT_EQ(varying_phis("int j = 0; do ++j; while (b[j] < i); a[i] = j;"), 1);
 }
 
+TEST(Passes, GenericPointersGetTheirAddressSpaces) {
+  compiler::Options options = options_for(8);
+  std::string code;
+  options.dump = [&](std::string_view stage, std::string_view text) {
+    if (stage == "simplify") code = text;
+  };
+  const auto built = compiler::Compiler(options).build(program_of(R"(
+    void add(int* to, const int* from) { *to += to_global(from) ? *from : 1; }
+    kernel void k(global int* a, global int* b) { int t = 0; add(&t, b); add(a, &t); })",
+                                                                  "-cl-std=CL3.0"));
+  must(built.program->code(*built.program->find("k"), facts));
+  EXPECT_EQ(count(code, "store", "addrspace(1)"), 1);
+  EXPECT_EQ(count(code, "alloca") + count(code, "call", "address_space"), 0);
+}
+
+TEST(Passes, SubGroupFunctionsStayInRegisters) {
+  const std::string code =
+      after("widen", "a[i] = sub_group_shuffle(sub_group_scan_inclusive_add(a[i]), b[i]);");
+  EXPECT_EQ(count(code, "load <8 x i32>"), 2);
+  EXPECT_EQ(count(code, "alloca") + count(code, "call", "sub_group"), 0);
+}
+
 TEST(Passes, FieldsThatAreOnlyCopiedLeaveMemory) {
   const std::string code = after("simplify", R"(
     typedef struct { int used, unused[5]; } Sum;

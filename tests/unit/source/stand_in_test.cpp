@@ -94,10 +94,25 @@ TEST(StandIn, AnswersHoldUnderOtherOptionsUnlessOptionsDecideThem) {
   EXPECT_EQ(seen_by_stand_in(gpu_by("Acme"), macros, {text, "-cl-fast-relaxed-math"}), "fast 4");
 }
 
+TEST(StandIn, KernelsKeepTheSizesOfTheirSubGroups) {
+  DriverMacros learnt;
+  learnt.learn(
+      {.kernels = {{.name = "a", .sub_group_size = 8}, {.name = "b", .sub_group_size = 32}}});
+  learnt.learn({.kernels = {{.name = "b", .sub_group_size = 16}}});
+  const auto sizes = [&](const char* extensions, const char* text) {
+    return as_written_for(gpu_by("Acme", extensions), learnt, {.units = {{text}}})
+        ->stand_in.sub_group_sizes;
+  };
+  using Sizes = std::map<std::string, std::uint32_t>;
+  EXPECT_EQ(sizes("cl_khr_subgroups", "get_sub_group_id()"), (Sizes{{"a", 8}, {"b", 0}}));
+  EXPECT_EQ(sizes("cl_khr_subgroups", "get_local_id(0)"), Sizes{});
+  EXPECT_EQ(sizes("", "get_sub_group_id()"), Sizes{});
+}
+
 TEST(StandIn, NamesNeverAskedFollowTheVendorAndTheExtensions) {
   const DeviceInfo first = gpu_by("NVIDIA Corporation", "cl_nv_pragma_unroll cl_khr_fp16");
   const SourceUnit unit{
-      "#if cl_nv_pragma_unroll && !defined cl_khr_fp16 && !defined cl_khr_fp64 && !defined "
+      "#if cl_nv_pragma_unroll && defined cl_khr_fp16 && !defined cl_khr_fp64 && !defined "
       "__SPIR__\n"
       "__NV_CL_C_VERSION\n#endif"};
   const DriverMacros none;

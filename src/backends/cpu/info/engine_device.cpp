@@ -1,6 +1,6 @@
 #include "backends/cpu/info/engine_device.hpp"
 
-#include <CL/cl.h>
+#include <CL/cl_ext.h>
 
 #include <algorithm>
 #include <array>
@@ -30,6 +30,8 @@ void describe_identity(DeviceInfo& device, const os::Processor& processor, bool 
                                                      {"OpenCL C", CL_MAKE_VERSION(1, 1, 0)},
                                                      {"OpenCL C", CL_MAKE_VERSION(1, 2, 0)},
                                                      {"OpenCL C", CL_MAKE_VERSION(3, 0, 0)}});
+  device.set_names(CL_DEVICE_EXTENSIONS_WITH_VERSION,
+                   {{"cl_khr_integer_dot_product", CL_MAKE_VERSION(2, 0, 0)}});
   Features::of_engine().describe(device);
   for (const auto query :
        {CL_DEVICE_AVAILABLE, CL_DEVICE_COMPILER_AVAILABLE, CL_DEVICE_LINKER_AVAILABLE,
@@ -55,6 +57,8 @@ void describe_memory(DeviceInfo& device, const os::Processor& processor) {
   device.set<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE, engine_local_memory);
   device.set<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN, 8 * sizeof(cl_long16));
   device.set<cl_uint>(CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE, sizeof(cl_long16));
+  device.set<std::size_t>(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, engine_variable_memory);
+  device.set<std::size_t>(CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, engine_variable_memory);
   device.set<std::size_t>(CL_DEVICE_MAX_PARAMETER_SIZE, 32768);
   device.set<std::size_t>(CL_DEVICE_PRINTF_BUFFER_SIZE, 16 << 20);
 }
@@ -69,6 +73,7 @@ void describe_arithmetic(DeviceInfo& device, const os::Target& target) {
            Width{CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT, CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT, 2},
            Width{CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT, CL_DEVICE_NATIVE_VECTOR_WIDTH_INT, 4},
            Width{CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG, CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG, 8},
+           Width{CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, 4},
            Width{CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, 4},
            Width{CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE, 8},
        }) {
@@ -77,13 +82,27 @@ void describe_arithmetic(DeviceInfo& device, const os::Target& target) {
   }
   device.set<std::size_t>(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
                           target.vector_bytes / sizeof(float));
-  device.set<cl_uint>(CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, 0);
-  device.set<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, 0);
   constexpr cl_device_fp_config ieee = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST |
                                        CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
   device.set<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG,
                                   ieee | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
   device.set<cl_device_fp_config>(CL_DEVICE_DOUBLE_FP_CONFIG, ieee);
+  device.set<cl_device_fp_config>(
+      CL_DEVICE_HALF_FP_CONFIG, CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA);
+}
+
+void describe_extensions(DeviceInfo& device) {
+  device.set<cl_device_integer_dot_product_capabilities_khr>(
+      CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR,
+      CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR |
+          CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR);
+  for (const auto query : {CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR,
+                           CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR})
+    device.set<cl_device_integer_dot_product_acceleration_properties_khr>(query, {});
+  // CL_DEVICE_{SINGLE,DOUBLE,HALF}_FP_ATOMIC_CAPABILITIES_EXT, which older headers lack: loads and
+  // stores, sums and extremes, in global and in local memory.
+  for (const cl_device_info query : {0x4231, 0x4232, 0x4233})
+    device.set<cl_bitfield>(query, 0x7 | 0x7 << 16);
 }
 
 void describe_execution(DeviceInfo& device, const os::Processor& processor, unsigned threads) {
@@ -93,6 +112,10 @@ void describe_execution(DeviceInfo& device, const os::Processor& processor, unsi
   device.set<cl_uint>(CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, 3);
   device.set<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE, group);
   device.set<std::array<std::size_t, 3>>(CL_DEVICE_MAX_WORK_ITEM_SIZES, {group, group, group});
+  device.set<cl_bool>(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, CL_TRUE);
+  device.set<cl_uint>(CL_DEVICE_MAX_NUM_SUB_GROUPS, group / engine_sub_group_sizes.front());
+  device.set<cl_bool>(CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, CL_TRUE);
+  device.answers[CL_DEVICE_SUB_GROUP_SIZES_INTEL] = bytes_of(engine_sub_group_sizes);
   device.set<std::size_t>(CL_DEVICE_PROFILING_TIMER_RESOLUTION, 1);
   device.set<cl_device_exec_capabilities>(CL_DEVICE_EXECUTION_CAPABILITIES, CL_EXEC_KERNEL);
 }
@@ -105,6 +128,7 @@ DeviceInfo engine_device(const Settings& settings) {
   describe_identity(device, processor, settings.cpu_as_gpu);
   describe_memory(device, processor);
   describe_arithmetic(device, os::host_target());
+  describe_extensions(device);
   describe_execution(device, processor, settings.threads);
   describe_images(device);
   return device;

@@ -95,6 +95,7 @@ Unsigned<T> gap(T x, T y) {
   BUILTIN_2(Type, min, at_most(x, y))                                       \
   BUILTIN_3(Type, clamp, at_most(at_least(x, y), z))                        \
   BUILTIN_1(Type, clz, __builtin_clzg(Unsigned<T>(x), width<T>))            \
+  BUILTIN_1(Type, ctz, __builtin_ctzg(Unsigned<T>(x), width<T>))            \
   BUILTIN_1(Type, popcount, __builtin_popcountg(Unsigned<T>(x)))            \
   BUILTIN_2(Type, mul_hi, high_product(x, y))                               \
   BUILTIN_3(Type, mad_hi, Unsigned<T>(high_product(x, y)) + Unsigned<T>(z)) \

@@ -20,6 +20,17 @@ Grid line(std::uint64_t global, std::uint64_t local) {
   return grid;
 }
 
+std::vector<std::vector<std::size_t>> groups_of(const Grid& grid) {
+  const auto& [nx, ny, nz] = grid.global;
+  const auto& [lx, ly, lz] = grid.local.value();
+  const std::size_t along_x = (nx + lx - 1) / lx;
+  const std::size_t along_y = (ny + ly - 1) / ly;
+  std::vector<std::vector<std::size_t>> groups(along_x * along_y * ((nz + lz - 1) / lz));
+  for (std::size_t i = 0; i < nx * ny * nz; ++i)
+    groups[(i / nx / ny / lz * along_y + i / nx % ny / ly) * along_x + i % nx / lx].push_back(i);
+  return groups;
+}
+
 std::vector<Mode> every_mode() {
   std::vector<Mode> modes{{1}, {0}, {16}, {4, os::targets().front()}};
   for (const os::Target& target : os::host_targets()) {

@@ -27,6 +27,11 @@ struct Arg {
 /// A local size of 0 leaves the choice to the engine.
 Grid line(std::uint64_t global, std::uint64_t local = 0);
 
+/// The global linear ids of each group's items, in their local order. The grid has a local size.
+std::vector<std::vector<std::size_t>> groups_of(const Grid& grid);
+
+inline constexpr const char* opencl_c_3 = "-cl-std=CL3.0";
+
 struct Mode {
   unsigned lanes = 0;
   os::Target target = os::host_target();

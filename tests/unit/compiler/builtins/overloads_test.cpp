@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <sstream>
@@ -10,11 +10,8 @@
 namespace surefoot::testing {
 namespace {
 
-std::string extensions() {
-  std::string option = "-cl-ext=-all";
-  for (const std::string_view extension : Features::of_engine().extensions())
-    option += fmt::format(",+{}", extension);
-  return option;
+std::string options_for(const std::vector<std::string>& names) {
+  return fmt::format("-cl-ext=-all,+{} -D{}", fmt::join(names, ",+"), fmt::join(names, " -D"));
 }
 
 /// A function that passes its parameters on to the one in `declaration`.
@@ -43,29 +40,59 @@ std::string caller_of(const std::string& declaration, int number) {
                      declaration.substr(name, end_of_name - name), arguments);
 }
 
-/// Calls every overload in Clang's own header, images aside.
-std::string call_everything(const std::string& options, int& count) {
+/// Calls every overload in Clang's own header, images aside, whose declaration has that character.
+std::string call_everything(const std::string& options, int& count, char mark = '(') {
   std::istringstream header(run_clang("#include <opencl-c.h>\n", options + " -E -P -U__SPIR__"));
-  std::string source = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+  std::string source =
+      "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+      "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
   for (std::string declaration; std::getline(header, declaration, ';');) {
     if (declaration.find("overloadable") == std::string::npos) continue;
     if (declaration.find("image") != std::string::npos) continue;
+    if (declaration.find(mark) == std::string::npos) continue;
     source += caller_of(declaration, count++);
   }
   return source;
 }
 
+/// The functions of OpenCL C that linking leaves to the passes that form work-groups.
+std::vector<std::string> left_undefined(const std::string& source, const std::string& options) {
+  std::vector<std::string> names = undefined_functions(source, options + " -w");
+  std::erase_if(names, [](const std::string& name) { return name.starts_with("sf.sub_group."); });
+  return names;
+}
+
 TEST(Overloads, AllThatClangDeclaresAreDefined) {
+  const Features features = Features::of_engine();
+  std::vector<std::string> names = features.extensions();
+  std::ranges::copy(features.language_features(), std::back_inserter(names));
+  std::erase_if(names, [](const std::string& name) { return name.find("image") != name.npos; });
+  const std::string options = options_for(names) + " -cl-std=CL3.0";
   int count = 0;
-  const std::string source = call_everything(extensions(), count);
-  EXPECT_GT(count, 9000);
-  const std::vector<std::string> left_to_the_engine{
-      "_Z12get_group_idj",    "_Z12get_local_idj",      "_Z12get_work_dimv",
-      "_Z13get_global_idj",   "_Z14get_local_sizej",    "_Z14get_num_groupsj",
-      "_Z15get_global_sizej", "_Z17get_global_offsetj", "_Z7barrierj"};
-  EXPECT_EQ(undefined_functions(source, extensions() + " -w"), left_to_the_engine);
-  // Source that needs generic pointers is built as OpenCL C 2.0, where the names differ.
-  EXPECT_EQ(undefined_functions(source, extensions() + " -w -cl-std=CL2.0"), left_to_the_engine);
+  const std::string source = call_everything(options, count);
+  EXPECT_GT(count, 11000);
+  std::vector<std::string> left_to_the_engine{"_Z12get_group_idj",
+                                              "_Z12get_local_idj",
+                                              "_Z12get_work_dimv",
+                                              "_Z13get_global_idj",
+                                              "_Z14get_local_sizej",
+                                              "_Z14get_num_groupsj",
+                                              "_Z15get_global_sizej",
+                                              "_Z17get_global_offsetj",
+                                              "_Z18work_group_barrierj",
+                                              "_Z18work_group_barrierj12memory_scope",
+                                              "_Z23get_enqueued_local_sizej",
+                                              "_Z7barrierj"};
+  EXPECT_EQ(left_undefined(source, options), left_to_the_engine);
+}
+
+TEST(Overloads, ThoseForNamedAddressSpacesAreDefinedToo) {
+  const std::string options = options_for({"cl_khr_fp16", "cl_khr_fp64"});
+  int count = 0;
+  const std::string source = call_everything(options, count, '*');
+  EXPECT_GT(count, 1400);
+  EXPECT_EQ(left_undefined(source, options),
+            (std::vector<std::string>{"_Z12get_local_idj", "_Z7barrierj"}));
 }
 
 TEST(Overloads, AProgramsOwnDeclarationsStayUndefined) {
