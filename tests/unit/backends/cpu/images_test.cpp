@@ -1,4 +1,5 @@
 #include <CL/cl.h>
+#include <CL/cl_half.h>
 #include <gtest/gtest.h>
 
 #include <bit>
@@ -421,6 +422,25 @@ TEST(Images, EachLaunchSeesItsOwnShapesAndFormats) {
     rig.launch(line(1), {volume.argument(), char{9}, rows.argument(), out});
     EXPECT_EQ(out,
               (std::vector<int>{side, 3, 4, 0, side, 3, 4, 9, 5, side, format.order, format.type}));
+  }
+}
+
+TEST(Images, HalvesAreRoundedFromFloats) {
+  constexpr std::int64_t width = 40;
+  std::mt19937 random(1);
+  ModelImage source(ImageShape::packed(image1d, {CL_RGBA, CL_UNORM_INT16}, width), random);
+  ModelImage target(ImageShape::packed(image1d, rgba_float, width), random);
+  Rig(R"(
+    #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+    kernel void k(read_only image1d_t source, write_only image1d_t target) {
+      int x = get_global_id(0);
+      write_imageh(target, x, read_imageh(source, x));
+    })")
+      .launch(line(width), {source.argument(), target.argument()});
+  for (std::int64_t x = 0; x < width; ++x) {
+    Colour expected = source.read({x, 0, 0});
+    for (double& each : expected) each = cl_half_to_float(cl_half_from_double(each, CL_HALF_RTE));
+    ASSERT_EQ(target.read({x, 0, 0}), expected) << x;
   }
 }
 
