@@ -1,7 +1,6 @@
 #pragma once
 
 #include <concepts>
-#include <cstring>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -65,8 +64,7 @@ void take_from(std::string_view& bytes, Value& value) {
   if constexpr (requires { fields_of(value); }) {
     std::apply([&](auto&... field) { (take_from(bytes, field), ...); }, fields_of(value));
   } else if constexpr (std::is_trivially_copyable_v<Value>) {
-    std::memcpy(&value, bytes.data(), sizeof value);
-    bytes.remove_prefix(sizeof value);
+    bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(&value), sizeof value));
   } else {
     std::size_t size = 0;
     take_from(bytes, size);
