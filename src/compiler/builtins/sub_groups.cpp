@@ -54,9 +54,9 @@ class SubGroupFunction {
     if (name == "inverse_ballot") return extract_bit(ask(lane));
     if (name == "ballot_inclusive_scan") return count_bits(lane_mask("le_mask"));
     if (name == "ballot_exclusive_scan") return count_bits(lane_mask("lt_mask"));
-    if (name == "ballot_bit_count") return count_bits(lowest_bits(own_size()));
+    if (name == "ballot_bit_count") return count_bits(lowest_bits(ask(size)));
     if (name != "ballot_find_lsb" && name != "ballot_find_msb") return nullptr;
-    Value* bits = given_bits(lowest_bits(own_size()));
+    Value* bits = given_bits(lowest_bits(ask(size)));
     return name == "ballot_find_lsb"
                ? count_zeros(llvm::Intrinsic::cttz, bits)
                : ir_.CreateSub(ir_.getInt32(63), count_zeros(llvm::Intrinsic::ctlz, bits));

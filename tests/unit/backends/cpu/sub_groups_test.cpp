@@ -69,7 +69,9 @@ TEST_P(SubGroups, AreRunsOfLinearIdsInGroupsOfAnyShape) {
     kernel void k(global int* out) {
       int i = get_global_linear_id(), items = get_local_size(0) * get_local_size(1) * get_local_size(2);
       int whole = get_max_sub_group_size();
-      vstore8((int8)(get_sub_group_local_id(), get_sub_group_size(), whole,
+      vstore8((int8)(get_sub_group_local_id(), get_sub_group_size(),
+                     min(sub_group_ballot_bit_count((uint4)~0U),
+                         sub_group_ballot_find_msb((uint4)~0U) + 1),
                      get_sub_group_id() == get_local_linear_id() / whole,
                      get_num_sub_groups() == (items + whole - 1) / whole,
                      get_enqueued_num_sub_groups(), sub_group_broadcast(i, 0),
