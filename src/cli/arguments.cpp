@@ -150,8 +150,8 @@ Result<Invocation> parse_arguments(std::vector<std::string> words) {
   CLI::App* run_command = app.add_subcommand("run", "Run a program, safe from faulty drivers");
   run_command->formatter(std::make_shared<RunFormatter>());
   run_command->add_flag("--direct", run.direct,
-                        "Give it the healthy drivers themselves, unprotected: for images,\n"
-                        "GL sharing or OpenCL 2 and later");
+                        "Give it the healthy drivers themselves, unprotected: for GL sharing,\n"
+                        "shared virtual memory or SPIR-V");
   CLI::App* devices_command = app.add_subcommand("devices", "List the usable devices, best first");
   devices_command->add_flag("--json", devices.json, "Print a JSON list");
   CLI::App* doctor_command = add_doctor(app, doctor);

@@ -21,6 +21,7 @@ constexpr std::string_view engine_names[] = {
     "cl_khr_int64_base_atomics",
     "cl_khr_int64_extended_atomics",
     "cl_khr_create_command_queue",
+    "cl_khr_device_uuid",
     "cl_khr_extended_versioning",
     "cl_khr_suggested_local_work_size",
     "cl_khr_3d_image_writes",

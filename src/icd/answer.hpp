@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 namespace surefoot::icd {
 
@@ -22,6 +23,11 @@ class Answer {
   template <typename T>
   void value(const std::type_identity_t<T>& value) const {
     bytes(std::as_bytes(std::span(&value, 1)));
+  }
+
+  template <typename T>
+  void list(const std::vector<T>& items) const {
+    bytes(std::as_bytes(std::span(items)));
   }
 
   /// Reports a size, and returns where that many bytes lie, or null if only the size is wanted.

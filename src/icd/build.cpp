@@ -44,16 +44,26 @@ cl_int status_in(const Stage& stage, cl_int status) {
   return status;
 }
 
-/// Sends `source` to the device, and records the outcome. Returns the call's status.
-cl_int run_stage(Context& context, const Stage& stage, Result<ProgramSource> source,
-                 BuildState& state) {
+/// OpenCL C has them from version 2.0, unless an option takes them away.
+bool allows_non_uniform_groups(const SourceUnit& unit) {
+  bool is_recent = false;
+  for (const std::string& word : split_options(unit.options)) {
+    if (word == "-cl-uniform-work-group-size") return false;
+    if (word.starts_with("-cl-std=")) is_recent = !word.starts_with("-cl-std=CL1.");
+  }
+  return is_recent;
+}
+
+/// Sends `source` to a device, and records the outcome. Returns the call's status.
+cl_int run_stage(Context& context, DeviceIndex device, const Stage& stage,
+                 const Result<ProgramSource>& source, BuildState& state) {
   const auto fail = [&](const Error& error) {
     state.log = error.message;
     return status_in(stage, error.code < 0 ? error.code : stage.failure);
   };
   if (!source) return fail(source.error());
-  const auto shared = std::make_shared<const ProgramSource>(*std::move(source));
-  const auto built = context.core.build(shared);
+  const auto shared = std::make_shared<const ProgramSource>(*source);
+  const auto built = context.core.build(shared, device);
   if (!built) return fail(built.error());
   const BuildReport& report = (*built)->report();
   state.log = report.log;
@@ -61,7 +71,40 @@ cl_int run_stage(Context& context, const Stage& stage, Result<ProgramSource> sou
   state.status = CL_BUILD_SUCCESS;
   state.binary = {stage.type, shared};
   if (stage.type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE) state.executable = *built;
+  const DeviceInfo& info = context.devices[device]->offer.device;
+  state.allows_non_uniform_groups =
+      info.get<cl_bool>(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT) != CL_FALSE &&
+      std::ranges::all_of(shared->units, allows_non_uniform_groups);
   return CL_SUCCESS;
+}
+
+/// The first failure among a call's devices.
+struct Outcome {
+  cl_int status = CL_SUCCESS;
+  std::string log;
+};
+
+/// Devices of one kind share a build, so one that is never used is never started.
+Outcome run_stage_on_each(Context& context, const DeviceIndices& targets, const Stage& stage,
+                          const std::function<Result<ProgramSource>(DeviceIndex)>& source_for,
+                          BuildStates& states) {
+  Outcome outcome;
+  for (auto target = targets.begin(); target != targets.end(); ++target) {
+    const Result<ProgramSource> source = source_for(*target);
+    const auto twin = std::find_if(targets.begin(), target, [&](DeviceIndex other) {
+      return source && states[other].status == CL_BUILD_SUCCESS &&
+             context.devices[other]->is_like(*context.devices[*target]) &&
+             *states[other].binary.source == *source;
+    });
+    if (twin != target) {
+      states[*target] = states[*twin];
+      continue;
+    }
+    const cl_int status = run_stage(context, *target, stage, source, states[*target]);
+    if (outcome.status == CL_SUCCESS && status != CL_SUCCESS)
+      outcome = {status, states[*target].log};
+  }
+  return outcome;
 }
 
 Result<ProgramSource> captured(BuildGoal goal, const ProgramObject& program,
@@ -84,29 +127,30 @@ std::string text_or_empty(const char* text) {
   return text != nullptr ? text : "";
 }
 
-void conclude(const ProgramObject& program, cl_int status, BuildCallback callback,
+void conclude(const ProgramObject& program, const Outcome& outcome, BuildCallback callback,
               void* user_data) {
-  const auto state = program.state();
   if (callback != nullptr) callback(program.handle(), user_data);
-  require(status == CL_SUCCESS, status, "{}", state->log);
+  require(outcome.status == CL_SUCCESS, outcome.status, "{}", outcome.log);
 }
 
 void build_program(cl_program handle, cl_uint device_count, const cl_device_id* devices,
-                   const char* options, BuildCallback callback, void* user_data) {
+                   const char* given_options, BuildCallback callback, void* user_data) {
   const auto program = checked<ProgramObject>(handle);
-  program->context->require_devices(device_count, devices);
+  const DeviceIndices targets = program->devices_among(device_count, devices);
   require_callback_for(user_data, callback);
   require(program->origin != ProgramObject::Origin::link, CL_INVALID_OPERATION,
           "a linked program cannot be built");
-  cl_int status = CL_SUCCESS;
-  program->rebuild(text_or_empty(options), [&](BuildState& state) {
-    status = run_stage(*program->context, building,
-                       program->origin == ProgramObject::Origin::source
-                           ? captured(BuildGoal::build, *program, state.options)
-                           : source_to_load(state.binary),
-                       state);
+  const std::string options = text_or_empty(given_options);
+  Outcome outcome;
+  program->rebuild(targets, options, [&](BuildStates& states) {
+    const auto source_for = [&](DeviceIndex device) -> Result<ProgramSource> {
+      if (program->origin == ProgramObject::Origin::binary)
+        return source_to_load(states[device].binary);
+      return captured(BuildGoal::build, *program, options);
+    };
+    outcome = run_stage_on_each(*program->context, targets, building, source_for, states);
   });
-  conclude(*program, status, callback, user_data);
+  conclude(*program, outcome, callback, user_data);
 }
 
 /// Of two headers with one name, the first counts.
@@ -125,36 +169,47 @@ Headers named_headers(cl_uint count, const cl_program* programs, const char** na
 }
 
 void compile_program(cl_program handle, cl_uint device_count, const cl_device_id* devices,
-                     const char* options, cl_uint header_count, const cl_program* header_programs,
-                     const char** header_names, BuildCallback callback, void* user_data) {
+                     const char* given_options, cl_uint header_count,
+                     const cl_program* header_programs, const char** header_names,
+                     BuildCallback callback, void* user_data) {
   const auto program = checked<ProgramObject>(handle);
-  program->context->require_devices(device_count, devices);
+  const DeviceIndices targets = program->devices_among(device_count, devices);
   require_callback_for(user_data, callback);
   const Headers headers = named_headers(header_count, header_programs, header_names);
   require(program->origin == ProgramObject::Origin::source, CL_INVALID_OPERATION,
           "the program has no source");
-  cl_int status = CL_SUCCESS;
-  program->rebuild(text_or_empty(options), [&](BuildState& state) {
-    status = run_stage(*program->context, compiling,
-                       captured(BuildGoal::compile, *program, state.options, headers), state);
+  const std::string options = text_or_empty(given_options);
+  Outcome outcome;
+  program->rebuild(targets, options, [&](BuildStates& states) {
+    const auto source_for = [&](DeviceIndex /*any*/) {
+      return captured(BuildGoal::compile, *program, options, headers);
+    };
+    outcome = run_stage_on_each(*program->context, targets, compiling, source_for, states);
   });
-  conclude(*program, status, callback, user_data);
+  conclude(*program, outcome, callback, user_data);
 }
 
-ProgramSource joined_units(const Context& context, cl_uint count, const cl_program* inputs) {
+/// It has no units if none of the inputs was compiled for the device.
+ProgramSource joined_units(const Context& context, DeviceIndex device, cl_uint count,
+                           const cl_program* inputs) {
   require(count != 0 && inputs != nullptr, CL_INVALID_VALUE, "no program is given");
   ProgramSource source{.goal = BuildGoal::link};
+  cl_uint joined = 0;
   for (cl_program handle : std::span(inputs, count)) {
     const auto input = checked<ProgramObject>(handle);
     require(input->context.get() == &context, CL_INVALID_PROGRAM,
             "a program is of another context");
-    const Binary binary = input->state()->binary;
-    require(binary.type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT ||
-                binary.type == CL_PROGRAM_BINARY_TYPE_LIBRARY,
-            CL_INVALID_OPERATION, "a program is neither a compiled object nor a library");
+    const Binary binary = (*input->states())[device].binary;
+    if (binary.type != CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT &&
+        binary.type != CL_PROGRAM_BINARY_TYPE_LIBRARY) {
+      continue;
+    }
+    ++joined;
     source.units.insert(source.units.end(), binary.source->units.begin(),
                         binary.source->units.end());
   }
+  require(joined == 0 || joined == count, CL_INVALID_OPERATION,
+          "a program is neither a compiled object nor a library");
   return source;
 }
 
@@ -178,27 +233,41 @@ WithStatus<cl_program> link_program(cl_context context_handle, cl_uint device_co
                                     cl_uint count, const cl_program* inputs, BuildCallback callback,
                                     void* user_data) {
   const auto context = checked<Context>(context_handle);
-  context->require_devices(device_count, devices);
+  const DeviceIndices all = context->indices_of(device_count, devices);
   require_callback_for(user_data, callback);
-  ProgramSource source = joined_units(*context, count, inputs);
-  BuildState linked{.status = CL_BUILD_ERROR, .options = text_or_empty(given_options)};
-  cl_int status = CL_SUCCESS;
-  if (asks_for_library(linked.options)) {
-    linked.status = CL_BUILD_SUCCESS;
-    linked.binary = {CL_PROGRAM_BINARY_TYPE_LIBRARY,
-                     std::make_shared<ProgramSource>(std::move(source))};
+  const std::string options = text_or_empty(given_options);
+  DeviceIndices targets;
+  std::vector<ProgramSource> sources(context->devices.size());
+  BuildStates states(context->devices.size());
+  for (const DeviceIndex device : all) {
+    sources[device] = joined_units(*context, device, count, inputs);
+    if (sources[device].units.empty()) continue;
+    targets.push_back(device);
+    states[device] = {.status = CL_BUILD_ERROR, .options = options};
+  }
+  require(!targets.empty(), CL_INVALID_OPERATION, "no program is a compiled object or a library");
+  Outcome outcome;
+  if (asks_for_library(options)) {
+    for (const DeviceIndex device : targets) {
+      states[device].status = CL_BUILD_SUCCESS;
+      states[device].binary = {CL_PROGRAM_BINARY_TYPE_LIBRARY,
+                               std::make_shared<ProgramSource>(std::move(sources[device]))};
+    }
   } else {
-    source.link_options = linked.options;
-    status = run_stage(*context, linking, std::move(source), linked);
+    const auto source_for = [&](DeviceIndex device) -> Result<ProgramSource> {
+      sources[device].link_options = options;
+      return std::move(sources[device]);
+    };
+    outcome = run_stage_on_each(*context, targets, linking, source_for, states);
   }
   // A link that fails still gives a program, for its log.
-  require(status == CL_SUCCESS || status == linking.failure, status, "{}", linked.log);
+  const auto& [status, log] = outcome;
+  require(status == CL_SUCCESS || status == linking.failure, status, "{}", log);
   const auto program =
-      create<ProgramObject>(context, ProgramObject::Origin::link, "", std::move(linked));
+      create<ProgramObject>(context, all, ProgramObject::Origin::link, "", std::move(states));
   if (callback != nullptr) callback(program->handle(), user_data);
   if (status != CL_SUCCESS) {
-    context->on_error.tell(
-        fmt::format("clLinkProgram returns {}: {}", status, program->state()->log));
+    context->on_error.tell(fmt::format("clLinkProgram returns {}: {}", status, log));
   }
   return {program->handle(), status};
 }

@@ -1,11 +1,13 @@
 #include "icd/context.hpp"
 
+#include <algorithm>
 #include <span>
 
 #include "icd/answer.hpp"
 #include "icd/dispatch.hpp"
 #include "icd/platform.hpp"
 #include "runtime/coherence.hpp"
+#include "runtime/multi_device.hpp"
 #include "support/log.hpp"
 
 namespace surefoot::icd {
@@ -32,24 +34,34 @@ Properties read_properties(const cl_context_properties* given) {
   return properties;
 }
 
-/// Wraps `backend` where the device's own driver would compute in the program's memory.
-CoherentBackend* make_coherent(std::unique_ptr<Backend>& backend, const DeviceInfo& device) {
-  if (device.get<cl_device_type>(CL_DEVICE_TYPE) != CL_DEVICE_TYPE_CPU &&
-      device.get<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_FALSE) {
-    return nullptr;
-  }
+/// Wraps `backend` where a device's own driver would compute in the program's memory.
+CoherentBackend* make_coherent(std::unique_ptr<Backend>& backend, const Devices& devices) {
+  const auto is_on_the_host = [](const auto& device) {
+    const DeviceInfo& info = device->offer.device;
+    return info.get<cl_device_type>(CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU ||
+           info.get<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE;
+  };
+  if (std::ranges::none_of(devices, is_on_the_host)) return nullptr;
   backend = std::make_unique<CoherentBackend>(std::move(backend));
   return static_cast<CoherentBackend*>(backend.get());
 }
 
-cl_context open_context(const std::shared_ptr<Device>& device, Properties properties,
-                        ErrorCallback on_error) {
-  auto backend = device->offer.open();
+Result<std::unique_ptr<Backend>> open_backend(const Devices& devices) {
+  const Offer& first = devices.front()->offer;
+  if (devices.size() == 1) return first.open();
+  std::vector<DeviceOpener> openers;
+  for (const auto& device : devices) openers.push_back({device->offer.device, device->offer.open});
+  return join_devices(std::move(openers), first.open_engine, first.refusals);
+}
+
+cl_context open_context(Devices devices, Properties properties, ErrorCallback on_error) {
+  auto backend = open_backend(devices);
   if (!backend) {
-    log(LogLevel::warn, "cannot open {}: {}", device->offer.device.name(), backend.error().message);
+    log(LogLevel::warn, "cannot open {}: {}", devices.front()->offer.device.name(),
+        backend.error().message);
   }
-  const auto context =
-      create<Context>(device, std::move(properties.list), on_error, unwrap(std::move(backend)));
+  const auto context = create<Context>(std::move(devices), std::move(properties.list), on_error,
+                                       unwrap(std::move(backend)));
   context->core.when_lost([weak = std::weak_ptr(context)](const std::string& message) {
     if (const auto lost = weak.lock()) lost->on_error.tell(message);
   });
@@ -62,21 +74,23 @@ cl_context create_context(const cl_context_properties* given, cl_uint count,
   Properties properties = read_properties(given);
   require(count != 0 && devices != nullptr, CL_INVALID_VALUE, "no device is given");
   require_callback_for(user_data, callback);
-  const auto device = checked<Device>(devices[0]);
-  for (cl_device_id other : std::span(devices, count)) {
-    require(other == devices[0], CL_INVALID_DEVICE, "the devices are not all of one platform");
+  Devices distinct;
+  for (cl_device_id handle : std::span(devices, count)) {
+    std::shared_ptr<const Device> device = checked<Device>(handle);
+    if (properties.platform == nullptr) properties.platform = device->platform;
+    require(device->platform == properties.platform, CL_INVALID_DEVICE, "{} is of another platform",
+            device->offer.device.name());
+    if (std::ranges::count(distinct, device) == 0) distinct.push_back(std::move(device));
   }
-  require(properties.platform == nullptr || properties.platform == device->platform,
-          CL_INVALID_DEVICE, "the device is of another platform");
-  return open_context(device, std::move(properties), {callback, user_data});
+  return open_context(std::move(distinct), std::move(properties), {callback, user_data});
 }
 
 cl_context create_context_from_type(const cl_context_properties* given, cl_device_type type,
                                     ErrorCallback::Function callback, void* user_data) {
   Properties properties = read_properties(given);
   require_callback_for(user_data, callback);
-  const auto device = device_of_type(properties.platform, type);
-  return open_context(device, std::move(properties), {callback, user_data});
+  Devices devices = devices_of_type(properties.platform, type);
+  return open_context(std::move(devices), std::move(properties), {callback, user_data});
 }
 
 void get_context_info(cl_context handle, cl_context_info query, size_t capacity, void* value,
@@ -87,11 +101,11 @@ void get_context_info(cl_context handle, cl_context_info query, size_t capacity,
     case CL_CONTEXT_REFERENCE_COUNT:
       return answer.value<cl_uint>(context->references());
     case CL_CONTEXT_NUM_DEVICES:
-      return answer.value<cl_uint>(1);
+      return answer.value<cl_uint>(context->devices.size());
     case CL_CONTEXT_DEVICES:
-      return answer.value<cl_device_id>(context->device->handle());
+      return answer.list(context->handles_of(context->indices_of(0, nullptr)));
     case CL_CONTEXT_PROPERTIES:
-      return answer.bytes(std::as_bytes(std::span(context->properties)));
+      return answer.list(context->properties);
     default:
       refuse_query(query);
   }
@@ -104,23 +118,45 @@ void on_context_destruction(cl_context handle, DestructorCallbacks<cl_context>::
 
 }  // namespace
 
-Context::Context(std::shared_ptr<const Device> device,
-                 std::vector<cl_context_properties> properties, ErrorCallback on_error,
-                 std::unique_ptr<Backend> backend)
-    : device(std::move(device)),
+Context::Context(Devices devices, std::vector<cl_context_properties> properties,
+                 ErrorCallback on_error, std::unique_ptr<Backend> backend)
+    : devices(std::move(devices)),
       properties(std::move(properties)),
       on_error(on_error),
-      coherence(make_coherent(backend, this->device->offer.device)),
-      core(std::move(backend), this->device->offer.refusals) {}
+      coherence(make_coherent(backend, this->devices)),
+      core(std::move(backend), this->devices.front()->offer.refusals) {}
 
-void Context::require_device(cl_device_id other) const {
-  require(other == device->handle(), CL_INVALID_DEVICE, "{} is not the context's device",
-          static_cast<void*>(other));
+DeviceIndex Context::index_of(cl_device_id device) const {
+  const auto found =
+      std::ranges::find_if(devices, [&](const auto& own) { return own->handle() == device; });
+  require(found != devices.end(), CL_INVALID_DEVICE, "{} is not a device of the context",
+          static_cast<void*>(device));
+  return found - devices.begin();
 }
 
-void Context::require_devices(cl_uint count, const cl_device_id* list) const {
+DeviceIndices Context::indices_of(cl_uint count, const cl_device_id* list) const {
   require_list(list, count, "devices");
-  for (cl_device_id other : std::span(list, count)) require_device(other);
+  DeviceIndices indices;
+  for (std::size_t index = 0; list == nullptr && index < devices.size(); ++index) {
+    indices.push_back(index);
+  }
+  for (cl_device_id device : std::span(list, count)) {
+    const DeviceIndex index = index_of(device);
+    if (std::ranges::count(indices, index) == 0) indices.push_back(index);
+  }
+  return indices;
+}
+
+std::vector<cl_device_id> Context::handles_of(const DeviceIndices& indices) const {
+  std::vector<cl_device_id> handles;
+  for (const DeviceIndex index : indices) handles.push_back(devices[index]->handle());
+  return handles;
+}
+
+std::uint64_t Context::most(std::uint64_t Limits::* limit) const {
+  std::uint64_t largest = 0;
+  for (const auto& device : devices) largest = std::max(largest, device->limits.*limit);
+  return largest;
 }
 
 void add_context_calls(cl_icd_dispatch& table) {

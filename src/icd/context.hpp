@@ -15,20 +15,28 @@ class CoherentBackend;
 
 namespace surefoot::icd {
 
+/// Names a device by its place among those of its context.
+using DeviceIndex = std::uint8_t;
+using DeviceIndices = std::vector<DeviceIndex>;
+
 struct Context : Handled<cl_context> {
-  Context(std::shared_ptr<const Device> device, std::vector<cl_context_properties> properties,
-          ErrorCallback on_error, std::unique_ptr<Backend> backend);
+  Context(Devices devices, std::vector<cl_context_properties> properties, ErrorCallback on_error,
+          std::unique_ptr<Backend> backend);
   ~Context() { destructor_callbacks.call(handle()); }
 
   /// Refuses any device but this context's own with CL_INVALID_DEVICE.
-  void require_device(cl_device_id other) const;
-  /// The same for a list, which may be absent.
-  void require_devices(cl_uint count, const cl_device_id* list) const;
+  [[nodiscard]] DeviceIndex index_of(cl_device_id device) const;
+  /// The same for a list. One that is absent stands for all.
+  [[nodiscard]] DeviceIndices indices_of(cl_uint count, const cl_device_id* list) const;
+  [[nodiscard]] std::vector<cl_device_id> handles_of(const DeviceIndices& indices) const;
 
-  const std::shared_ptr<const Device> device;
+  /// The largest of a limit among the devices.
+  [[nodiscard]] std::uint64_t most(std::uint64_t Limits::* limit) const;
+
+  const Devices devices;
   const std::vector<cl_context_properties> properties;  ///< As given, with the closing zero.
   const ErrorCallback on_error;
-  /// The backend of `core`, on a CPU or a device with unified memory. Otherwise null.
+  /// The backend of `core`, if a device is a CPU or has unified memory. Otherwise null.
   CoherentBackend* const coherence;
   surefoot::Context core;
   DestructorCallbacks<cl_context> destructor_callbacks;

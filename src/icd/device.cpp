@@ -1,5 +1,6 @@
 #include "icd/device.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "icd/answer.hpp"
@@ -43,6 +44,15 @@ Limits::Limits(const DeviceInfo& device)
       largest_index(device.get<cl_uint>(CL_DEVICE_ADDRESS_BITS) == 32
                         ? std::numeric_limits<std::uint32_t>::max()
                         : std::numeric_limits<std::uint64_t>::max()) {}
+
+bool Device::is_like(const Device& other) const {
+  return std::ranges::all_of(std::array{CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DEVICE_EXTENSIONS,
+                                        CL_DEVICE_LOCAL_MEM_SIZE, CL_DEVICE_MAX_WORK_GROUP_SIZE},
+                             [&](cl_device_info query) {
+                               return offer.device.answers.at(query) ==
+                                      other.offer.device.answers.at(query);
+                             });
+}
 
 void add_device_calls(cl_icd_dispatch& table) {
   SUREFOOT_OFFER(table, clGetDeviceInfo, get_device_info);

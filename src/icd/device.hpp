@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
+#include <vector>
 
 #include "icd/handles.hpp"
 #include "icd/offers.hpp"
@@ -22,13 +24,18 @@ struct Limits {
 };
 
 struct Device : Handled<cl_device_id> {
-  /// `offer` is the platform's, and has been cut down to what the ICD supports.
-  Device(cl_platform_id platform, const Offer& offer)
-      : platform(platform), offer(offer), limits(offer.device) {}
+  /// `offer` has been cut down to what the ICD supports.
+  Device(cl_platform_id platform, Offer offer)
+      : platform(platform), offer(std::move(offer)), limits(this->offer.device) {}
+
+  /// Whether a program that is built for one needs no questions asked of the other.
+  [[nodiscard]] bool is_like(const Device& other) const;
 
   cl_platform_id platform;
-  const Offer& offer;
+  const Offer offer;
   const Limits limits;
 };
+
+using Devices = std::vector<std::shared_ptr<const Device>>;
 
 }  // namespace surefoot::icd

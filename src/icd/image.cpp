@@ -16,7 +16,7 @@ namespace surefoot::icd {
 namespace {
 
 const DeviceInfo& device_of(const Context& context) {
-  return context.device->offer.device;
+  return context.devices.front()->offer.device;
 }
 
 ImageUse use_of(cl_mem_flags flags) {
@@ -49,7 +49,7 @@ cl_mem create_own(std::shared_ptr<Context> context, cl_mem_flags flags, const Im
   require_supported(*context, given, flags);
   const auto shape =
       ImageShape::packed(given.type, given.format, given.width, given.height, given.depth);
-  const std::uint64_t largest = context->device->limits.buffer_size;
+  const std::uint64_t largest = context->most(&Limits::buffer_size);
   require(shape.size() <= largest, CL_MEM_OBJECT_ALLOCATION_FAILURE,
           "an image holds up to {} bytes, not {}", largest, shape.size());
   const Layout in_host{0, given.row_pitch, given.slice_pitch};

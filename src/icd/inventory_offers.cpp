@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "devices/inventory.hpp"
 #include "icd/offers.hpp"
 #include "runtime/open.hpp"
@@ -18,13 +20,16 @@ Result<std::vector<Offer>> find_offers() {
   registry::warn_of_faults(inventory);
   const auto devices = registry::listed_devices(inventory, *settings);
   SUREFOOT_TRY(devices);
+  const registry::Device& engine =
+      *std::ranges::find(inventory.devices, registry::Kind::engine, &registry::Device::kind);
   std::vector<Offer> offers;
   for (const registry::Device& device : *devices) {
     offers.push_back({registry::shown_platform_name(device), device.info,
                       [chain = registry::failover_chain(inventory, device), settings = *settings] {
                         return open_protected(chain, settings);
                       },
-                      refusals_under(*settings, Refusals::returned)});
+                      refusals_under(*settings, Refusals::returned), device.library,
+                      [engine, settings = *settings] { return registry::open(engine, settings); }});
   }
   return offers;
 }

@@ -6,7 +6,6 @@
 
 #include "icd/refusal.hpp"
 #include "icd/sampler.hpp"
-#include "source/build_options.hpp"
 
 namespace surefoot::icd {
 namespace {
@@ -29,16 +28,11 @@ LocalArgument checked_local(const Parameter& parameter, std::size_t size, const 
   return {size};
 }
 
-/// OpenCL C has them from version 2.0, unless an option takes them away.
-bool allows_non_uniform_groups_in(const ProgramSource& source) {
-  return std::ranges::all_of(source.units, [](const SourceUnit& unit) {
-    bool is_recent = false;
-    for (const std::string& word : split_options(unit.options)) {
-      if (word == "-cl-uniform-work-group-size") return false;
-      if (word.starts_with("-cl-std=")) is_recent = !word.starts_with("-cl-std=CL1.");
-    }
-    return is_recent;
-  });
+bool have_same_parameters(const KernelInfo& one, const KernelInfo& other) {
+  return std::ranges::equal(one.parameters, other.parameters,
+                            [](const Parameter& own, const Parameter& theirs) {
+                              return own.kind == theirs.kind && own.size == theirs.size;
+                            });
 }
 
 template <typename Handle>
@@ -53,20 +47,18 @@ Handle checked_handle(std::size_t size, const void* value, cl_int if_null) {
 }  // namespace
 
 Kernel::Kernel(std::shared_ptr<ProgramObject> program, std::string_view name)
-    : program(std::move(program)), executable_(this->program->attach_kernel()) {
+    : program(std::move(program)) {
+  const auto states = this->program->attach_kernel();
   try {
-    const auto& kernels = executable_->report().kernels;
-    const auto found = std::ranges::find(kernels, name, &KernelInfo::name);
-    require(found != kernels.end(), CL_INVALID_KERNEL_NAME, "there is no kernel {}", name);
-    info_ = &*found;
-    bindings_.resize(info_->parameters.size());
+    find_on_devices(*states, name);
+    bindings_.resize(info().parameters.size());
   } catch (...) {
     this->program->detach_kernel();
     throw;
   }
 }
 
-Kernel::Kernel(const Kernel* original) : Kernel(original->program, original->info_->name) {
+Kernel::Kernel(const Kernel* original) : Kernel(original->program, original->info().name) {
   const std::scoped_lock lock(original->mutex_);
   bindings_ = original->bindings_;
 }
@@ -75,31 +67,50 @@ Kernel::~Kernel() {
   program->detach_kernel();
 }
 
+void Kernel::find_on_devices(const BuildStates& states, std::string_view name) {
+  on_devices_.resize(states.size());
+  for (std::size_t device = 0; device < states.size(); ++device) {
+    if (!states[device].executable) continue;
+    const auto& kernels = states[device].executable->report().kernels;
+    const auto found = std::ranges::find(kernels, name, &KernelInfo::name);
+    if (found == kernels.end()) continue;
+    on_devices_[device].emplace(*program->context->devices[device], states[device], *found);
+    if (first_ == nullptr) first_ = &*on_devices_[device];
+    require(have_same_parameters(info(), *found), CL_INVALID_KERNEL_DEFINITION,
+            "{} has other parameters on another device", name);
+  }
+  require(first_ != nullptr, CL_INVALID_KERNEL_NAME, "there is no kernel {}", name);
+}
+
 const Parameter& Kernel::parameter(cl_uint index) const {
-  require(index < info_->parameters.size(), CL_INVALID_ARG_INDEX, "{} has no argument {}",
-          info_->name, index);
-  return info_->parameters[index];
+  require(index < info().parameters.size(), CL_INVALID_ARG_INDEX, "{} has no argument {}",
+          info().name, index);
+  return info().parameters[index];
 }
 
-std::uint64_t Kernel::max_group_size() const {
-  const std::uint64_t own = info_->max_group_size;
-  const auto& [x, y, z] = info_->required_group_size;
-  return own != 0 ? std::min(own, std::max(limits().group_size, x * y * z)) : limits().group_size;
+const DeviceKernel& Kernel::on(DeviceIndex device) const {
+  require(on_devices_[device].has_value(), CL_INVALID_PROGRAM_EXECUTABLE,
+          "{} has not been built for that device", info().name);
+  return *on_devices_[device];
 }
 
-bool Kernel::allows_non_uniform_groups() const {
-  const DeviceInfo& device = program->context->device->offer.device;
-  if (device.get<cl_bool>(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT) == CL_FALSE) return false;
-  return allows_non_uniform_groups_in(*program->state()->binary.source);
+const DeviceKernel& Kernel::on(cl_device_id device) const {
+  require(device != nullptr || program->devices.size() == 1, CL_INVALID_DEVICE,
+          "the program has several devices, and none is named");
+  if (device == nullptr) return *first_;
+  const auto& built = on_devices_[program->context->index_of(device)];
+  require(built.has_value(), CL_INVALID_DEVICE, "{} has not been built for that device",
+          info().name);
+  return *built;
 }
 
-std::uint64_t Kernel::local_memory() const {
+std::uint64_t Kernel::local_memory(const DeviceKernel& built) const {
   const std::scoped_lock lock(mutex_);
-  return local_memory_locked();
+  return local_memory_locked(built);
 }
 
-std::uint64_t Kernel::local_memory_locked() const {
-  std::uint64_t total = info_->local_memory;
+std::uint64_t Kernel::local_memory_locked(const DeviceKernel& built) const {
+  std::uint64_t total = built.info().local_memory;
   for (const auto& binding : bindings_) {
     if (const auto* local = binding ? std::get_if<LocalArgument>(&binding->argument) : nullptr) {
       total += std::min(local->size, std::numeric_limits<std::uint64_t>::max() - total);
@@ -149,7 +160,7 @@ void Kernel::set_argument(cl_uint index, std::size_t size, const void* value) {
   Binding binding;
   switch (target.kind) {
     case ParameterKind::value:
-      binding.argument = checked_value(target, limits(), size, value);
+      binding.argument = checked_value(target, first_->limits(), size, value);
       break;
     case ParameterKind::local:
       binding.argument = checked_local(target, size, value);
@@ -181,32 +192,27 @@ std::vector<Argument> Kernel::plain_arguments() const {
   return arguments;
 }
 
-std::vector<std::uint64_t> Kernel::ask(Query query) const {
-  query.launch.program = executable_->id();
-  query.launch.kernel = info_->name;
-  return unwrap(program->context->core.ask(std::move(query)));
-}
-
 std::uint64_t Kernel::prepare_launch(const Grid& grid, Request& request) const {
   Operation& operation = request.operation;
-  Launch launch{.program = executable_->id(), .kernel = info_->name, .grid = grid};
+  const DeviceKernel& built = on(request.device());
+  Launch launch{.program = built.executable()->id(), .kernel = info().name, .grid = grid};
   launch.arguments.reserve(bindings_.size());
   operation.uses.reserve(bindings_.size() + 1);
-  operation.uses.push_back(executable_);
+  operation.uses.push_back(built.executable());
   const std::scoped_lock lock(mutex_);
   for (const auto& binding : bindings_) {
     const std::size_t index = launch.arguments.size();
     require(binding.has_value(), CL_INVALID_KERNEL_ARGS, "argument {} of {} is not set", index,
-            info_->name);
+            info().name);
     launch.arguments.push_back(binding->argument);
     if (!memory_of(binding->argument)) continue;
     auto memory = binding->memory.lock();
     require(memory != nullptr, CL_INVALID_KERNEL_ARGS,
-            "the memory for argument {} of {} has been released", index, info_->name);
+            "the memory for argument {} of {} has been released", index, info().name);
     request.keep(std::move(memory));
   }
   operation.command = std::move(launch);
-  return local_memory_locked();
+  return local_memory_locked(built);
 }
 
 }  // namespace surefoot::icd

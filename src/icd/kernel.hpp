@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "icd/device_kernel.hpp"
 #include "icd/memory.hpp"
 #include "icd/program.hpp"
 #include "icd/request.hpp"
@@ -21,21 +22,17 @@ class Kernel : public Handled<cl_kernel> {
   explicit Kernel(const Kernel* original);
   ~Kernel();
 
-  [[nodiscard]] const KernelInfo& info() const { return *info_; }
+  /// On the first device that has it. Its parameters are the same on all.
+  [[nodiscard]] const KernelInfo& info() const { return first_->info(); }
   [[nodiscard]] const Parameter& parameter(cl_uint index) const;
-  [[nodiscard]] const Limits& limits() const { return program->context->device->limits; }
-  [[nodiscard]] std::uint64_t max_group_size() const;
-  /// Above both this and the stated limits, only the driver can tell whether it will launch a
-  /// group.
-  [[nodiscard]] Executable::Accepted& largest_accepted_group() const {
-    return executable_->largest_accepted_group(*info_);
-  }
 
-  /// Whether the last groups of a range may be smaller than the others.
-  [[nodiscard]] bool allows_non_uniform_groups() const;
+  /// Refuses with CL_INVALID_PROGRAM_EXECUTABLE if it was not built for the device.
+  [[nodiscard]] const DeviceKernel& on(DeviceIndex device) const;
+  /// For a query, which may leave the device out if there is only one.
+  [[nodiscard]] const DeviceKernel& on(cl_device_id device) const;
 
   /// What a group needs, with the arguments that are set so far. It saturates.
-  [[nodiscard]] std::uint64_t local_memory() const;
+  [[nodiscard]] std::uint64_t local_memory(const DeviceKernel& built) const;
 
   void set_argument(cl_uint index, std::size_t size, const void* value);
 
@@ -45,8 +42,6 @@ class Kernel : public Handled<cl_kernel> {
 
   /// The arguments so far, with null for those that name memory or are not set.
   [[nodiscard]] std::vector<Argument> plain_arguments() const;
-  /// Waits for the device's answer about this kernel.
-  [[nodiscard]] std::vector<std::uint64_t> ask(Query query) const;
 
   const std::shared_ptr<ProgramObject> program;
 
@@ -56,14 +51,15 @@ class Kernel : public Handled<cl_kernel> {
     std::weak_ptr<const Memory> memory;  ///< In OpenCL, being an argument keeps no buffer alive.
   };
 
+  void find_on_devices(const BuildStates& states, std::string_view name);
   [[nodiscard]] Binding bind_buffer(std::size_t size, const void* value) const;
   [[nodiscard]] Binding bind_image(const Parameter& parameter, std::size_t size,
                                    const void* value) const;
   [[nodiscard]] Binding bind_sampler(std::size_t size, const void* value) const;
-  [[nodiscard]] std::uint64_t local_memory_locked() const;
+  [[nodiscard]] std::uint64_t local_memory_locked(const DeviceKernel& built) const;
 
-  std::shared_ptr<const Executable> executable_;
-  const KernelInfo* info_ = nullptr;
+  std::vector<std::optional<DeviceKernel>> on_devices_;
+  const DeviceKernel* first_ = nullptr;
   mutable std::mutex mutex_;
   std::vector<std::optional<Binding>> bindings_;
 };

@@ -21,8 +21,8 @@ cl_kernel clone_kernel(cl_kernel original) {
 
 void create_all_kernels(cl_program handle, cl_uint capacity, cl_kernel* list, cl_uint* count) {
   const auto program = checked<ProgramObject>(handle);
-  const auto state = program->state();
-  const auto& infos = kernels_of(*state);
+  const auto states = program->states();
+  const auto& infos = kernels_of(*states);
   if (list != nullptr) {
     require(capacity >= infos.size(), CL_INVALID_VALUE, "there is room for {} of {} kernels",
             capacity, infos.size());
@@ -68,21 +68,22 @@ void get_kernel_info(cl_kernel handle, cl_kernel_info query, size_t capacity, vo
 void get_work_group_info(cl_kernel handle, cl_device_id device, cl_kernel_work_group_info query,
                          size_t capacity, void* value, size_t* size) {
   const auto kernel = checked<Kernel>(handle);
-  if (device != nullptr) kernel->program->context->require_device(device);
+  const DeviceKernel& built = kernel->on(device);
   const Answer answer(capacity, value, size);
   switch (query) {
     case CL_KERNEL_WORK_GROUP_SIZE:
-      return answer.value<size_t>(kernel->max_group_size());
+      return answer.value<size_t>(built.max_group_size());
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
-      return answer.value<std::array<size_t, 3>>(kernel->info().required_group_size);
+      return answer.value<std::array<size_t, 3>>(built.info().required_group_size);
     case CL_KERNEL_LOCAL_MEM_SIZE:
-      return answer.value<cl_ulong>(kernel->local_memory());
+      return answer.value<cl_ulong>(kernel->local_memory(built));
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
-      return answer.value<size_t>(kernel->info().preferred_group_multiple);
+      return answer.value<size_t>(built.info().preferred_group_multiple);
     case CL_KERNEL_PRIVATE_MEM_SIZE:
-      return answer.value<cl_ulong>(kernel->info().private_memory);
+      return answer.value<cl_ulong>(built.info().private_memory);
     case CL_KERNEL_SPILL_MEM_SIZE_INTEL:
-      if (const auto spilled = kernel->ask({.question = query}); !spilled.empty()) {
+      if (const auto spilled = built.ask(*kernel->program->context, {.question = query});
+          !spilled.empty()) {
         return answer.value<cl_ulong>(spilled[0]);
       }
       [[fallthrough]];
@@ -106,8 +107,8 @@ cl_kernel_arg_address_qualifier address_space(const Parameter& parameter) {
 }
 
 bool asked_for_argument_info(const ProgramObject& program) {
-  const auto state = program.state();
-  return std::ranges::any_of(state->binary.source->units, [](const SourceUnit& unit) {
+  const auto states = program.states();
+  return std::ranges::any_of(first_built(*states).binary.source->units, [](const SourceUnit& unit) {
     return std::ranges::count(split_options(unit.options), "-cl-kernel-arg-info") != 0;
   });
 }

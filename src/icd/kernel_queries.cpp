@@ -26,9 +26,8 @@ void get_sub_group_info(cl_kernel handle, cl_device_id device, cl_kernel_sub_gro
                         size_t input_size, const void* input, size_t capacity, void* value,
                         size_t* size) {
   const auto kernel = checked<Kernel>(handle);
-  const Context& context = *kernel->program->context;
-  if (device != nullptr) context.require_device(device);
-  require(has_sub_groups(context.device->offer.device), CL_INVALID_OPERATION,
+  const DeviceKernel& built = kernel->on(device);
+  require(has_sub_groups(built.device().offer.device), CL_INVALID_OPERATION,
           "the device has no sub-groups");
   Query query{.question = question};
   std::size_t numbers = 1;
@@ -51,13 +50,13 @@ void get_sub_group_info(cl_kernel handle, cl_device_id device, cl_kernel_sub_gro
     default:
       refuse_query(question);
   }
-  const std::vector<std::uint64_t> answer = kernel->ask(std::move(query));
+  const std::vector<std::uint64_t> answer = built.ask(*kernel->program->context, std::move(query));
   require(answer.size() >= numbers, CL_INVALID_VALUE, "the device does not answer {:#x}", question);
   Answer(capacity, value, size).bytes(std::as_bytes(std::span(answer).first(numbers)));
 }
 
 /// For a driver that answers only once it has every argument, images too.
-Sizes largest_fitting_row(const Kernel& kernel, const Grid& grid) {
+Sizes largest_fitting_row(const DeviceKernel& kernel, const Grid& grid) {
   std::uint64_t row = std::min(kernel.max_group_size(), kernel.limits().group_sides[0]);
   while (row > 1 && grid.global[0] % row != 0) --row;
   return {row, 1, 1};
@@ -69,16 +68,17 @@ void get_suggested_local_size(cl_command_queue queue_handle, cl_kernel handle, c
   const auto kernel = checked<Kernel>(handle);
   require(queue->context == kernel->program->context, CL_INVALID_CONTEXT,
           "the kernel is not of the queue's context");
-  const Grid grid = checked_range(kernel->limits(), dimensions, offset, global);
+  const DeviceKernel& built = kernel->on(queue->device);
+  const Grid grid = checked_range(built.limits(), dimensions, offset, global);
   require(!is_empty(grid), CL_INVALID_GLOBAL_WORK_SIZE, "the range is empty");
   require(suggested != nullptr, CL_INVALID_VALUE, "there is nowhere to put the local size");
-  Sizes local = kernel->info().required_group_size;
+  Sizes local = built.info().required_group_size;
   if (local[0] == 0) {
-    const auto answer =
-        kernel->ask({.launch = {.arguments = kernel->plain_arguments(), .grid = grid},
-                     .question = Query::suggested_local_size});
+    const auto answer = built.ask(*queue->context,
+                                  {.launch = {.arguments = kernel->plain_arguments(), .grid = grid},
+                                   .question = Query::suggested_local_size});
     local = answer.size() == local.size() ? Sizes{answer[0], answer[1], answer[2]}
-                                          : largest_fitting_row(*kernel, grid);
+                                          : largest_fitting_row(built, grid);
   }
   std::copy_n(local.begin(), dimensions, suggested);
 }

@@ -8,7 +8,7 @@
 namespace surefoot::icd {
 namespace {
 
-Sizes checked_group(const Kernel& kernel, const Grid& grid, const size_t* local) {
+Sizes checked_group(const DeviceKernel& kernel, const Grid& grid, const size_t* local) {
   Sizes group{1, 1, 1};
   for (cl_uint axis = 0; axis < grid.dimensions; ++axis) {
     const std::uint64_t side = group[axis] = local[axis];
@@ -29,10 +29,10 @@ Sizes checked_group(const Kernel& kernel, const Grid& grid, const size_t* local)
 
 /// A driver may launch what its own figures forbid, as rusticl does, so it is asked. Sizes that no
 /// device has are kept from it, since they overflow its sums.
-void require_possible_local_memory(const Kernel& kernel, std::uint64_t needed) {
+void require_possible_local_memory(const DeviceKernel& kernel, std::uint64_t needed) {
   constexpr std::uint64_t more_than_any_device_has = std::uint64_t{1} << 30;
   const std::uint64_t stated = kernel.limits().local_memory;
-  const bool is_engine = kernel.program->context->device->offer.device.shares_host_memory;
+  const bool is_engine = kernel.device().offer.device.shares_host_memory;
   require(needed <= stated || (!is_engine && needed < more_than_any_device_has),
           CL_OUT_OF_RESOURCES, "{} needs {} bytes of local memory, and the device has {}",
           kernel.info().name, needed, stated);
@@ -42,20 +42,21 @@ void launch(Request request, cl_command_type type, cl_kernel handle, cl_uint dim
             const size_t* offset, const size_t* global, const size_t* local) {
   const auto kernel = checked<Kernel>(handle);
   request.require_same_context(*kernel->program->context, "the kernel");
-  Grid grid = checked_range(kernel->limits(), dimensions, offset, global);
+  const DeviceKernel& built = kernel->on(request.device());
+  Grid grid = checked_range(built.limits(), dimensions, offset, global);
   if (is_empty(grid)) return request.submit(type);
-  const Sizes& required = kernel->info().required_group_size;
+  const Sizes& required = built.info().required_group_size;
   if (local == nullptr && required[0] != 0) local = required.data();
-  if (local != nullptr) grid.local = checked_group(*kernel, grid, local);
+  if (local != nullptr) grid.local = checked_group(built, grid, local);
   require(required[0] == 0 || grid.local == required, CL_INVALID_WORK_GROUP_SIZE,
-          "{} requires a local size of {} x {} x {}", kernel->info().name, required[0], required[1],
+          "{} requires a local size of {} x {} x {}", built.info().name, required[0], required[1],
           required[2]);
   const std::uint64_t bytes = kernel->prepare_launch(grid, request);
-  require_possible_local_memory(*kernel, bytes);
+  require_possible_local_memory(built, bytes);
   const std::uint64_t items = grid.local ? *volume(*grid.local) : 0;
-  Executable::Accepted& accepted = kernel->largest_accepted_group();
-  const bool doubts_items = items > accepted.items && items > kernel->max_group_size();
-  const bool doubts_bytes = bytes > accepted.local_memory && bytes > kernel->limits().local_memory;
+  Executable::Accepted& accepted = built.largest_accepted_group();
+  const bool doubts_items = items > accepted.items && items > built.max_group_size();
+  const bool doubts_bytes = bytes > accepted.local_memory && bytes > built.limits().local_memory;
   request.operation.refusable = doubts_items || doubts_bytes;
   request.submit(type);
   if (doubts_items) accepted.items = items;

@@ -26,11 +26,11 @@ std::uint64_t stated_size(const Image& image) {
 
 cl_mem create_buffer(cl_context context_handle, cl_mem_flags flags, size_t size, void* contents) {
   auto context = checked<Context>(context_handle);
-  const DeviceInfo& device = context->device->offer.device;
+  const DeviceInfo& device = context->devices.front()->offer.device;
   require_valid_flags(flags, kernel_access | host_access | placement | vendor_flags(device));
   const std::uint64_t largest = (flags & unrestricted_size_intel) != 0
                                     ? device.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE)
-                                    : context->device->limits.buffer_size;
+                                    : context->most(&Limits::buffer_size);
   require(size != 0 && size <= largest, CL_INVALID_BUFFER_SIZE,
           "a buffer holds from 1 to {} bytes, not {}", largest, size);
   require((contents != nullptr) == ((flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0),
@@ -71,7 +71,7 @@ cl_mem create_sub_buffer(cl_mem parent_handle, cl_mem_flags asked, cl_buffer_cre
   const auto region = *static_cast<const cl_buffer_region*>(description);
   require(region.size != 0, CL_INVALID_BUFFER_SIZE, "the region is empty");
   const std::uint64_t origin = parent->locate(region.origin, region.size);
-  const std::uint64_t alignment = parent->context->device->limits.buffer_alignment;
+  const std::uint64_t alignment = parent->context->most(&Limits::buffer_alignment);
   require(origin % alignment == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET,
           "the origin {} is no multiple of {}", origin, alignment);
   return create<Memory>(parent, flags, region)->handle();

@@ -10,7 +10,7 @@
 
 namespace surefoot::icd {
 
-/// A device that the ICD shows, as a platform of its own.
+/// A device that the ICD shows.
 struct Offer {
   std::string platform_name;
   /// Its extensions, images, versions and the like are cut down by the ICD to what that supports.
@@ -18,6 +18,9 @@ struct Offer {
   /// Makes the backend for a new context. Called from any thread.
   std::function<Result<std::unique_ptr<Backend>>()> open;
   Refusals refusals = Refusals::returned;
+  std::string driver;  ///< Offers with the same one, and the same name, share a platform.
+  /// Makes an engine that tells contexts of several devices what their kernels write. May be null.
+  std::function<Result<std::unique_ptr<Backend>>()> open_engine;
 };
 
 /// The devices to show, best first. The ICD calls this once, when it is first asked for platforms,

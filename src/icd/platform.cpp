@@ -1,5 +1,6 @@
 #include "icd/platform.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <vector>
@@ -32,9 +33,12 @@ PlatformList find_platforms() {
   PlatformList list;
   for (Offer& offer : *offers) {
     offer.device = offered_device(offer.device);
-    auto platform = create<Platform>(std::move(offer));
-    platform->device = create<Device>(platform->handle(), platform->offer);
-    list.push_back(std::move(platform));
+    const auto known = std::ranges::find_if(list, [&](const auto& platform) {
+      return platform->first_offer().driver == offer.driver &&
+             platform->first_offer().platform_name == offer.platform_name;
+    });
+    Platform& platform = known != list.end() ? **known : *list.emplace_back(create<Platform>());
+    platform.devices.push_back(create<Device>(platform.handle(), std::move(offer)));
   }
   return list;
 }
@@ -52,8 +56,13 @@ void get_platform_ids(cl_uint capacity, cl_platform_id* list, cl_uint* count) {
 
 /// A description whose lists have the extensions that all of the platform's devices have.
 DeviceInfo extensions_of(const Platform& platform) {
-  DeviceInfo common = platform.offer.device;
-  common.set_text(CL_DEVICE_EXTENSIONS, "cl_khr_icd " + common.text(CL_DEVICE_EXTENSIONS));
+  DeviceInfo common = platform.first_offer().device;
+  std::string names = "cl_khr_icd";
+  for (const std::string& name : Features::of(common).extensions()) {
+    const auto has_it = [&](const auto& one) { return one->offer.device.has_extension(name); };
+    if (std::ranges::all_of(platform.devices, has_it)) names.append(" ").append(name);
+  }
+  common.set_text(CL_DEVICE_EXTENSIONS, names);
   Features::of(common).describe(common);
   return common;
 }
@@ -61,7 +70,7 @@ DeviceInfo extensions_of(const Platform& platform) {
 void get_platform_info(cl_platform_id handle, cl_platform_info query, size_t capacity, void* value,
                        size_t* size) {
   const auto platform = checked<Platform>(handle);
-  const DeviceInfo& device = platform->offer.device;
+  const DeviceInfo& device = platform->first_offer().device;
   const Answer answer(capacity, value, size);
   switch (query) {
     case CL_PLATFORM_PROFILE:
@@ -69,7 +78,7 @@ void get_platform_info(cl_platform_id handle, cl_platform_info query, size_t cap
     case CL_PLATFORM_VERSION:
       return answer.text(device.platform_version);
     case CL_PLATFORM_NAME:
-      return answer.text(platform->offer.platform_name);
+      return answer.text(platform->first_offer().platform_name);
     case CL_PLATFORM_VENDOR:
       return answer.text(device.platform_vendor);
     case CL_PLATFORM_EXTENSIONS:
@@ -92,9 +101,12 @@ void get_device_ids(cl_platform_id platform, cl_device_type type, cl_uint capaci
   validate(platform);
   require_room_for_list(capacity, list, count);
   if (count != nullptr) *count = 0;
-  const auto device = device_of_type(platform, type);
-  if (count != nullptr) *count = 1;
-  if (list != nullptr) list[0] = device->handle();
+  const Devices devices = devices_of_type(platform, type);
+  if (count != nullptr) *count = devices.size();
+  for (std::size_t index = 0; list != nullptr && index < devices.size() && index < capacity;
+       ++index) {
+    list[index] = devices[index]->handle();
+  }
 }
 
 /// The compilers live in workers, so the program's process has nothing to unload.
@@ -110,7 +122,7 @@ std::span<const std::shared_ptr<Platform>> platforms() {
   return *known_platforms;
 }
 
-std::shared_ptr<Device> device_of_type(cl_platform_id platform, cl_device_type type) {
+Devices devices_of_type(cl_platform_id platform, cl_device_type type) {
   constexpr cl_device_type known = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU |
                                    CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR |
                                    CL_DEVICE_TYPE_CUSTOM;
@@ -118,8 +130,14 @@ std::shared_ptr<Device> device_of_type(cl_platform_id platform, cl_device_type t
           CL_INVALID_DEVICE_TYPE, "{:#x} is no type of device", type);
   for (const auto& candidate : platforms()) {
     if (platform != nullptr && candidate->handle() != platform) continue;
-    const auto own_type = candidate->offer.device.get<cl_device_type>(CL_DEVICE_TYPE);
-    if ((type & (own_type | CL_DEVICE_TYPE_DEFAULT)) != 0) return candidate->device;
+    Devices found;
+    for (const auto& device : candidate->devices) {
+      const bool is_default = device == candidate->devices.front();
+      const cl_device_type own = device->offer.device.get<cl_device_type>(CL_DEVICE_TYPE) |
+                                 (is_default ? CL_DEVICE_TYPE_DEFAULT : 0);
+      if ((type & own) != 0) found.push_back(device);
+    }
+    if (!found.empty()) return found;
   }
   refuse(CL_DEVICE_NOT_FOUND, "there is no device of type {:#x}", type);
 }

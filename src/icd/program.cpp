@@ -13,7 +13,7 @@ namespace {
 
 cl_program create_from_source(cl_context context_handle, cl_uint count, const char** pieces,
                               const size_t* lengths) {
-  auto context = checked<Context>(context_handle);
+  const auto context = checked<Context>(context_handle);
   require(count != 0 && pieces != nullptr, CL_INVALID_VALUE, "no source is given");
   std::string text;
   for (cl_uint index = 0; index < count; ++index) {
@@ -23,8 +23,9 @@ cl_program create_from_source(cl_context context_handle, cl_uint count, const ch
     text += counted ? std::string_view(pieces[index], strnlen(pieces[index], lengths[index]))
                     : pieces[index];
   }
-  return create<ProgramObject>(std::move(context), ProgramObject::Origin::source, std::move(text),
-                               BuildState())
+  return create<ProgramObject>(context, context->indices_of(0, nullptr),
+                               ProgramObject::Origin::source, std::move(text),
+                               BuildStates(context->devices.size()))
       ->handle();
 }
 
@@ -38,35 +39,50 @@ Result<Binary> load_binary(const unsigned char* bytes, size_t size) {
 cl_program create_from_binary(cl_context context_handle, cl_uint count, const cl_device_id* devices,
                               const size_t* sizes, const unsigned char** binaries,
                               cl_int* statuses) {
-  auto context = checked<Context>(context_handle);
+  const auto context = checked<Context>(context_handle);
   require(count != 0, CL_INVALID_VALUE, "no device is given");
-  context->require_devices(count, devices);
+  DeviceIndices indices = context->indices_of(count, devices);
   require(sizes != nullptr && binaries != nullptr, CL_INVALID_VALUE, "no binary is given");
-  Result<Binary> binary = Binary();
+  BuildStates states(context->devices.size());
+  Result<void> outcome;
   for (cl_uint index = 0; index < count; ++index) {
     auto loaded = load_binary(binaries[index], sizes[index]);
     if (statuses != nullptr) statuses[index] = loaded ? CL_SUCCESS : loaded.error().code;
-    if (binary) binary = std::move(loaded);
+    if (loaded) states[context->index_of(devices[index])].binary = *std::move(loaded);
+    if (!loaded && outcome) outcome = loaded.error();
   }
-  BuildState state{.binary = unwrap(std::move(binary))};
-  return create<ProgramObject>(std::move(context), ProgramObject::Origin::binary, "",
-                               std::move(state))
+  unwrap(outcome);
+  return create<ProgramObject>(context, std::move(indices), ProgramObject::Origin::binary, "",
+                               std::move(states))
       ->handle();
 }
 
-std::string kernel_names(const BuildState& state) {
+std::string kernel_names(const BuildStates& states) {
   std::string names;
-  for (const KernelInfo& kernel : kernels_of(state)) {
+  for (const KernelInfo& kernel : kernels_of(states)) {
     names.append(names.empty() ? "" : ";").append(kernel.name);
   }
   return names;
 }
 
+std::vector<size_t> binary_sizes(const ProgramObject& program) {
+  const auto states = program.states();
+  std::vector<size_t> sizes;
+  for (const DeviceIndex device : program.devices) {
+    sizes.push_back(encode_binary((*states)[device].binary).size());
+  }
+  return sizes;
+}
+
 /// The answer is a list of places that the program has filled in, one for each device.
-void copy_binary(const Binary& binary, const Answer& answer) {
-  auto* const* places = static_cast<std::byte**>(answer.reserve(sizeof(std::byte*)));
-  if (places != nullptr && places[0] != nullptr)
-    std::ranges::copy(encode_binary(binary), places[0]);
+void copy_binaries(const ProgramObject& program, const Answer& answer) {
+  const auto states = program.states();
+  auto* const* places =
+      static_cast<std::byte**>(answer.reserve(program.devices.size() * sizeof(std::byte*)));
+  for (std::size_t at = 0; places != nullptr && at < program.devices.size(); ++at) {
+    if (places[at] == nullptr) continue;
+    std::ranges::copy(encode_binary((*states)[program.devices[at]].binary), places[at]);
+  }
 }
 
 void get_program_info(cl_program handle, cl_program_info query, size_t capacity, void* value,
@@ -79,24 +95,24 @@ void get_program_info(cl_program handle, cl_program_info query, size_t capacity,
     case CL_PROGRAM_CONTEXT:
       return answer.value<cl_context>(program->context->handle());
     case CL_PROGRAM_NUM_DEVICES:
-      return answer.value<cl_uint>(1);
+      return answer.value<cl_uint>(program->devices.size());
     case CL_PROGRAM_DEVICES:
-      return answer.value<cl_device_id>(program->context->device->handle());
+      return answer.list(program->context->handles_of(program->devices));
     case CL_PROGRAM_SOURCE:
       return answer.text(program->text);
     case CL_PROGRAM_BINARY_SIZES:
-      return answer.value<size_t>(encode_binary(program->state()->binary).size());
+      return answer.list(binary_sizes(*program));
     case CL_PROGRAM_BINARIES:
-      return copy_binary(program->state()->binary, answer);
+      return copy_binaries(*program, answer);
     case CL_PROGRAM_NUM_KERNELS:
-      return answer.value<size_t>(kernels_of(*program->state()).size());
+      return answer.value<size_t>(kernels_of(*program->states()).size());
     case CL_PROGRAM_KERNEL_NAMES:
-      return answer.text(kernel_names(*program->state()));
+      return answer.text(kernel_names(*program->states()));
     case CL_PROGRAM_IL:
       return answer.bytes({});
     case CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT:
     case CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT:
-      kernels_of(*program->state());
+      kernels_of(*program->states());
       return answer.value<cl_bool>(CL_FALSE);
     default:
       refuse_query(query);
@@ -106,8 +122,8 @@ void get_program_info(cl_program handle, cl_program_info query, size_t capacity,
 void get_build_info(cl_program handle, cl_device_id device, cl_program_build_info query,
                     size_t capacity, void* value, size_t* size) {
   const auto program = checked<ProgramObject>(handle);
-  program->context->require_device(device);
-  const auto state = program->state();
+  const auto states = program->states();
+  const BuildState* state = &(*states)[program->devices_among(1, &device).front()];
   const Answer answer(capacity, value, size);
   switch (query) {
     case CL_PROGRAM_BUILD_STATUS:
@@ -128,45 +144,64 @@ void get_build_info(cl_program handle, cl_device_id device, cl_program_build_inf
 
 }  // namespace
 
-std::shared_ptr<const BuildState> ProgramObject::state() const {
+std::shared_ptr<const BuildStates> ProgramObject::states() const {
   const std::scoped_lock lock(mutex_);
-  return state_;
+  return states_;
 }
 
-void ProgramObject::set_state(std::shared_ptr<const BuildState> state) {
-  const std::scoped_lock lock(mutex_);
-  state_.swap(state);
+DeviceIndices ProgramObject::devices_among(cl_uint count, const cl_device_id* list) const {
+  DeviceIndices indices = context->indices_of(count, list);
+  if (list == nullptr) return devices;
+  for (const DeviceIndex index : indices) {
+    require(std::ranges::count(devices, index) != 0, CL_INVALID_DEVICE,
+            "the program was not made for {}", context->devices[index]->offer.device.name());
+  }
+  return indices;
 }
 
-void ProgramObject::rebuild(const std::string& options,
-                            const std::function<void(BuildState&)>& build) {
-  const auto before = state();
-  // A program that was loaded from a binary has nothing else to be built from.
-  const Binary kept = origin == Origin::binary ? before->binary : Binary();
-  const auto during =
-      std::make_shared<BuildState>(BuildState{CL_BUILD_IN_PROGRESS, options, "", kept});
-  const auto after = std::make_shared<BuildState>(BuildState{CL_BUILD_ERROR, options, "", kept});
+std::shared_ptr<const BuildStates> ProgramObject::replace_locked(const DeviceIndices& targets,
+                                                                 const BuildStates& states) {
+  auto all = std::make_shared<BuildStates>(*states_);
+  for (const DeviceIndex device : targets) (*all)[device] = states[device];
+  return std::exchange(states_, std::move(all));
+}
+
+void ProgramObject::rebuild(const DeviceIndices& targets, const std::string& options,
+                            const std::function<void(BuildStates&)>& build) {
+  BuildStates made(context->devices.size());
+  std::shared_ptr<const BuildStates> before;
   {
     const std::scoped_lock lock(mutex_);
     require(kernels_ == 0, CL_INVALID_OPERATION, "the program still has kernels");
-    require(state_->status != CL_BUILD_IN_PROGRESS, CL_INVALID_OPERATION,
-            "the program is being built");
-    state_ = during;
+    for (const DeviceIndex device : targets) {
+      const BuildState& state = (*states_)[device];
+      require(state.status != CL_BUILD_IN_PROGRESS, CL_INVALID_OPERATION,
+              "the program is being built");
+      // A program that was loaded from a binary has nothing else to be built from.
+      made[device] = {CL_BUILD_IN_PROGRESS, options, "",
+                      origin == Origin::binary ? state.binary : Binary()};
+    }
+    before = replace_locked(targets, made);
   }
+  for (const DeviceIndex device : targets) made[device].status = CL_BUILD_ERROR;
+  const auto publish = [&] {
+    const std::scoped_lock lock(mutex_);
+    return replace_locked(targets, made);
+  };
   try {
-    build(*after);
+    build(made);
   } catch (...) {
-    set_state(after);
+    publish();
     throw;
   }
-  set_state(after);
+  publish();
 }
 
-std::shared_ptr<const Executable> ProgramObject::attach_kernel() {
+std::shared_ptr<const BuildStates> ProgramObject::attach_kernel() {
   const std::scoped_lock lock(mutex_);
-  kernels_of(*state_);
+  first_built(*states_);
   ++kernels_;
-  return state_->executable;
+  return states_;
 }
 
 void ProgramObject::detach_kernel() {
@@ -174,10 +209,15 @@ void ProgramObject::detach_kernel() {
   --kernels_;
 }
 
-const std::vector<KernelInfo>& kernels_of(const BuildState& state) {
-  require(state.executable != nullptr, CL_INVALID_PROGRAM_EXECUTABLE,
-          "the program has not been built");
-  return state.executable->report().kernels;
+const BuildState& first_built(const BuildStates& states) {
+  const auto found = std::ranges::find_if(
+      states, [](const BuildState& state) { return state.executable != nullptr; });
+  require(found != states.end(), CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built");
+  return *found;
+}
+
+const std::vector<KernelInfo>& kernels_of(const BuildStates& states) {
+  return first_built(states).executable->report().kernels;
 }
 
 void add_program_calls(cl_icd_dispatch& table) {

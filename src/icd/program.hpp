@@ -10,48 +10,63 @@
 
 namespace surefoot::icd {
 
-/// What the latest build, compilation or link left behind.
+/// What the latest build, compilation or link left behind for one device.
 struct BuildState {
   cl_build_status status = CL_BUILD_NONE;
   std::string options;
   std::string log;
   Binary binary;
   std::shared_ptr<const Executable> executable;
+  bool allows_non_uniform_groups = false;
 };
+
+/// One for each device of the context.
+using BuildStates = std::vector<BuildState>;
 
 class ProgramObject : public Handled<cl_program> {
  public:
   enum class Origin { source, binary, link };
 
-  ProgramObject(std::shared_ptr<Context> context, Origin origin, std::string text, BuildState state)
+  ProgramObject(std::shared_ptr<Context> context, DeviceIndices devices, Origin origin,
+                std::string text, BuildStates states)
       : context(std::move(context)),
+        devices(std::move(devices)),
         origin(origin),
         text(std::move(text)),
-        state_(std::make_shared<BuildState>(std::move(state))) {}
+        states_(std::make_shared<BuildStates>(std::move(states))) {}
 
-  [[nodiscard]] std::shared_ptr<const BuildState> state() const;
+  [[nodiscard]] std::shared_ptr<const BuildStates> states() const;
 
-  /// Replaces the state with what `build` makes, which runs with no lock held. If it throws, the
-  /// state is that of a failed build. Refuses while the program has kernels or is being built.
-  void rebuild(const std::string& options, const std::function<void(BuildState&)>& build);
+  /// Refuses any device but the program's own with CL_INVALID_DEVICE. No list stands for all.
+  [[nodiscard]] DeviceIndices devices_among(cl_uint count, const cl_device_id* list) const;
 
-  /// A kernel attaches itself for its life, and gets the executable. Refuses if there is none.
-  std::shared_ptr<const Executable> attach_kernel();
+  /// Replaces those devices' states with what `build` makes of them, which runs with no lock held.
+  /// If it throws, they are those of a failed build. Refuses while the program has kernels, or
+  /// is being built for one of those devices.
+  void rebuild(const DeviceIndices& targets, const std::string& options,
+               const std::function<void(BuildStates&)>& build);
+
+  /// A kernel attaches itself for its life, and gets the states. Refuses if none has an executable.
+  std::shared_ptr<const BuildStates> attach_kernel();
   void detach_kernel();
 
   const std::shared_ptr<Context> context;
+  const DeviceIndices devices;
   const Origin origin;
   const std::string text;  ///< Empty unless it was made from source.
 
  private:
-  void set_state(std::shared_ptr<const BuildState> state);
+  /// Returns the states that were there before, which must not be let go under the lock.
+  std::shared_ptr<const BuildStates> replace_locked(const DeviceIndices& targets,
+                                                    const BuildStates& states);
 
   mutable std::mutex mutex_;
-  std::shared_ptr<const BuildState> state_;
+  std::shared_ptr<const BuildStates> states_;
   std::size_t kernels_ = 0;
 };
 
-/// Refuses with CL_INVALID_PROGRAM_EXECUTABLE unless `state` has one.
-const std::vector<KernelInfo>& kernels_of(const BuildState& state);
+/// The first that has an executable. Refuses with CL_INVALID_PROGRAM_EXECUTABLE if none has.
+const BuildState& first_built(const BuildStates& states);
+const std::vector<KernelInfo>& kernels_of(const BuildStates& states);
 
 }  // namespace surefoot::icd

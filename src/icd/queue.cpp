@@ -17,22 +17,28 @@ void require_known(cl_command_queue_properties properties) {
           properties);
 }
 
-cl_command_queue open_queue(std::shared_ptr<Context> context,
-                            cl_command_queue_properties properties,
-                            std::vector<cl_queue_properties> list = {}) {
+std::shared_ptr<surefoot::Queue> core_queue(Context& context, DeviceIndex device,
+                                            cl_command_queue_properties properties) {
   require_known(properties);
   const bool out_of_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
   const bool timed = (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
-  auto core = unwrap(context->core.create_queue(
-      out_of_order ? Order::out_of_order : Order::in_order, timed ? Timed::yes : Timed::no));
-  return create<Queue>(std::move(context), properties, std::move(list), std::move(core))->handle();
+  return unwrap(context.core.create_queue(out_of_order ? Order::out_of_order : Order::in_order,
+                                          timed ? Timed::yes : Timed::no, device));
+}
+
+cl_command_queue open_queue(std::shared_ptr<Context> context, DeviceIndex device,
+                            cl_command_queue_properties properties,
+                            std::vector<cl_queue_properties> list = {}) {
+  auto core = core_queue(*context, device, properties);
+  return create<Queue>(std::move(context), device, properties, std::move(list), std::move(core))
+      ->handle();
 }
 
 cl_command_queue create_queue(cl_context context_handle, cl_device_id device,
                               cl_command_queue_properties properties) {
   auto context = checked<Context>(context_handle);
-  context->require_device(device);
-  return open_queue(std::move(context), properties);
+  const DeviceIndex index = context->index_of(device);
+  return open_queue(std::move(context), index, properties);
 }
 
 /// Hints are taken where the driver takes them, and have no effect.
@@ -45,7 +51,7 @@ bool is_hint(const DeviceInfo& device, cl_queue_properties name, cl_queue_proper
 cl_command_queue create_queue_with_properties(cl_context context_handle, cl_device_id device,
                                               const cl_queue_properties* given) {
   auto context = checked<Context>(context_handle);
-  context->require_device(device);
+  const DeviceIndex index = context->index_of(device);
   cl_command_queue_properties properties = 0;
   std::vector<cl_queue_properties> list = property_list(given, CL_INVALID_VALUE);
   for (std::size_t at = 0; at + 1 < list.size(); at += 2) {
@@ -55,10 +61,10 @@ cl_command_queue create_queue_with_properties(cl_context context_handle, cl_devi
     require((properties & CL_QUEUE_ON_DEVICE) == 0, CL_INVALID_QUEUE_PROPERTIES,
             "there are no queues on the device");
     require(
-        name == CL_QUEUE_PROPERTIES || is_hint(checked<Device>(device)->offer.device, name, value),
+        name == CL_QUEUE_PROPERTIES || is_hint(context->devices[index]->offer.device, name, value),
         CL_INVALID_VALUE, "property {:#x} = {:#x} is not supported", name, value);
   }
-  return open_queue(std::move(context), properties, std::move(list));
+  return open_queue(std::move(context), index, properties, std::move(list));
 }
 
 void get_queue_info(cl_command_queue handle, cl_command_queue_info query, size_t capacity,
@@ -69,13 +75,13 @@ void get_queue_info(cl_command_queue handle, cl_command_queue_info query, size_t
     case CL_QUEUE_CONTEXT:
       return answer.value<cl_context>(queue->context->handle());
     case CL_QUEUE_DEVICE:
-      return answer.value<cl_device_id>(queue->context->device->handle());
+      return answer.value<cl_device_id>(queue->context->devices[queue->device]->handle());
     case CL_QUEUE_REFERENCE_COUNT:
       return answer.value<cl_uint>(queue->references());
     case CL_QUEUE_PROPERTIES:
       return answer.value<cl_command_queue_properties>(queue->properties);
     case CL_QUEUE_PROPERTIES_ARRAY:
-      return answer.bytes(std::as_bytes(std::span(queue->property_list)));
+      return answer.list(queue->property_list);
     case CL_QUEUE_DEVICE_DEFAULT:
       return answer.value<cl_command_queue>(nullptr);
     case CL_QUEUE_SIZE:
@@ -85,14 +91,18 @@ void get_queue_info(cl_command_queue handle, cl_command_queue_info query, size_t
   }
 }
 
-/// OpenCL 1.1 withdrew this call, so it only reports and confirms.
+/// OpenCL 1.1 withdrew this call, because no other thread may use the queue meanwhile.
 void set_queue_property(cl_command_queue handle, cl_command_queue_properties properties,
                         cl_bool enable, cl_command_queue_properties* old_properties) {
   const auto queue = checked<Queue>(handle);
   require_known(properties);
   if (old_properties != nullptr) *old_properties = queue->properties;
-  require((queue->properties & properties) == (enable != CL_FALSE ? properties : 0),
-          CL_INVALID_QUEUE_PROPERTIES, "a queue's properties cannot be changed");
+  const cl_command_queue_properties wanted =
+      enable != CL_FALSE ? queue->properties | properties : queue->properties & ~properties;
+  if (wanted == queue->properties) return;
+  unwrap(queue->core->finish());
+  queue->core = core_queue(*queue->context, queue->device, wanted);
+  queue->properties = wanted;
 }
 
 void finish(cl_command_queue queue) {

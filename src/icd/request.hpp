@@ -16,6 +16,7 @@ class Request {
   Request(cl_command_queue queue, cl_uint waits, const cl_event* wait_list, cl_event* event);
 
   [[nodiscard]] const Context& context() const { return *queue_->context; }
+  [[nodiscard]] DeviceIndex device() const { return queue_->device; }
   void require_same_context(const Context& other, const char* noun) const;
 
   /// Checks a buffer, and keeps it until the command ends.

@@ -132,7 +132,7 @@ void fill(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t pat
   request.submit(CL_COMMAND_FILL_BUFFER);
 }
 
-/// A context has one device, so there is nowhere to move to.
+/// Data moves when a command needs it, so this only orders.
 void migrate(cl_command_queue queue, cl_uint count, const cl_mem* buffers,
              cl_mem_migration_flags flags, cl_uint waits, const cl_event* wait_list,
              cl_event* event) {

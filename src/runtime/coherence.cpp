@@ -235,7 +235,7 @@ bool CoherentBackend::find_host_changes() {
 
 void CoherentBackend::upload_host_changes(const Submission& how) {
   if (uses_.empty()) return;
-  const Submission own{.queue = how.queue, .alone = how.alone};
+  const Submission own{.queue = how.queue, .alone = how.alone, .device = how.device};
   // Uses may overlap, so every twin is complete before any is read.
   for (const Use& use : uses_) {
     for (const ByteRange change : use.host_changes) use.binding->host.accept(change);
@@ -301,7 +301,8 @@ std::optional<Completion> CoherentBackend::take_ready(bool is_awaited) {
       }
       if (writes <= binding->merged) continue;
       is_ready = false;
-      if (binding->arriving.empty() &&
+      // A fetch changes the twin, which an upload to a slower device may have yet to read.
+      if (binding->arriving.empty() && binding->uploads == 0 &&
           (is_awaited || !stalled_.empty() ||
            is_fetch_due(binding->unfetched.bytes(), binding->unfetched_since, last_submit_))) {
         fetch(*binding);

@@ -20,9 +20,9 @@ Id fresh_id() {
 constexpr std::uint64_t growth_between_answers = std::uint64_t{1} << 20;
 constexpr std::uint64_t smallest_probed_buffer = std::uint64_t{1} << 20;
 
-Result<void> run_now(Scheduler& scheduler, QueueId queue, Command command,
+Result<void> run_now(Scheduler& scheduler, QueueId queue, Operation operation,
                      Completion* outcome = nullptr) {
-  const auto event = scheduler.enqueue(queue, {.command = std::move(command)}, outcome);
+  const auto event = scheduler.enqueue(queue, std::move(operation), outcome);
   SUREFOOT_TRY(event);
   return (*event)->wait();
 }
@@ -93,7 +93,7 @@ Result<void> Context::upload(Buffer& buffer, const void* contents, const Layout&
   SUREFOOT_TRY(buffer.make_resident());
   Write write = whole_write(buffer, contents, in_host);
   if (buffer.size() > largest_copied) {
-    return run_now(*scheduler_, QueueId::context, std::move(write));
+    return run_now(*scheduler_, QueueId::context, {.command = std::move(write)});
   }
   auto copy = allocate_host_memory(buffer.size());
   SUREFOOT_TRY(copy);
@@ -103,22 +103,25 @@ Result<void> Context::upload(Buffer& buffer, const void* contents, const Layout&
   return {};
 }
 
-Result<std::shared_ptr<Executable>> Context::build(std::shared_ptr<const ProgramSource> source) {
+Result<std::shared_ptr<Executable>> Context::build(std::shared_ptr<const ProgramSource> source,
+                                                   std::uint8_t device) {
   const auto id = fresh_id<ProgramId>();
   Completion outcome;
-  SUREFOOT_TRY(run_now(*scheduler_, QueueId::build, Build{id, std::move(source)}, &outcome));
+  SUREFOOT_TRY(run_now(*scheduler_, QueueId::build,
+                       {.command = Build{id, std::move(source)}, .device = device}, &outcome));
   return std::make_shared<Executable>(scheduler_, id, std::move(outcome.build));
 }
 
 Result<std::vector<std::uint64_t>> Context::ask(Query query) {
   Completion outcome;
-  SUREFOOT_TRY(run_now(*scheduler_, QueueId::context, std::move(query), &outcome));
+  SUREFOOT_TRY(run_now(*scheduler_, QueueId::context, {.command = std::move(query)}, &outcome));
   return std::move(outcome.answer);
 }
 
-Result<std::shared_ptr<Queue>> Context::create_queue(Order order, Timed timed) {
+Result<std::shared_ptr<Queue>> Context::create_queue(Order order, Timed timed,
+                                                     std::uint8_t device) {
   SUREFOOT_TRY(scheduler_->check_usable());
-  return std::make_shared<Queue>(scheduler_, order, timed);
+  return std::make_shared<Queue>(scheduler_, order, timed, device);
 }
 
 Result<std::shared_ptr<Event>> Context::create_user_event() {

@@ -72,12 +72,13 @@ class Context {
   Result<void> upload(Buffer& buffer, const void* contents, const Layout& in_host = {});
 
   /// Waits for the build. Source that does not compile is no error: see the program's report.
-  Result<std::shared_ptr<Executable>> build(std::shared_ptr<const ProgramSource> source);
+  Result<std::shared_ptr<Executable>> build(std::shared_ptr<const ProgramSource> source,
+                                            std::uint8_t device = 0);
 
   /// Waits for the device's answer. The caller keeps the query's program.
   Result<std::vector<std::uint64_t>> ask(Query query);
 
-  Result<std::shared_ptr<Queue>> create_queue(Order order, Timed timed);
+  Result<std::shared_ptr<Queue>> create_queue(Order order, Timed timed, std::uint8_t device = 0);
   Result<std::shared_ptr<Event>> create_user_event();
 
  private:

@@ -4,9 +4,10 @@
 
 namespace surefoot {
 
-Queue::Queue(std::shared_ptr<Scheduler> scheduler, Order order, Timed timed)
+Queue::Queue(std::shared_ptr<Scheduler> scheduler, Order order, Timed timed, std::uint8_t device)
     : scheduler_(std::move(scheduler)),
-      state_(std::make_unique<QueueState>(QueueState{scheduler_->claim_queue(), order, timed})) {}
+      state_(std::make_unique<QueueState>(
+          QueueState{scheduler_->claim_queue(), order, timed, device})) {}
 
 Queue::~Queue() {
   scheduler_->release_queue(state_->id);

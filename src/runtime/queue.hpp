@@ -35,12 +35,13 @@ struct Operation {
   /// The device may well refuse the command. Unless a user event holds it back, enqueuing waits to
   /// hear, and returns the driver's error.
   bool refusable = false;
+  std::optional<std::uint8_t> device;  ///< As in `Submission`. A queue gives its own.
 };
 
 /// Operations start by themselves, so there is nothing to flush.
 class Queue {
  public:
-  Queue(std::shared_ptr<Scheduler> scheduler, Order order, Timed timed);
+  Queue(std::shared_ptr<Scheduler> scheduler, Order order, Timed timed, std::uint8_t device);
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
   ~Queue();

@@ -117,6 +117,7 @@ QueueId Scheduler::nearest_queue() {
 
 Result<std::shared_ptr<Event>> Scheduler::enqueue(QueueState& queue, Operation&& operation) {
   if (queue.timed == Timed::yes) operation.timed = Timed::yes;
+  operation.device = queue.device;
   return add({std::move(operation), queue.id}, &queue);
 }
 
@@ -358,7 +359,8 @@ void Scheduler::submit_new(Lock& lock) {
     const Submission how{.queue = task.queue,
                          .timed = task.operation.timed,
                          .refusable = task.is_awaited,
-                         .alone = program_queues_ <= 1};
+                         .alone = program_queues_ <= 1,
+                         .device = task.operation.device};
     const Unlocked unlocked(lock);
     backend_->submit(*task.operation.command, how);
   }

@@ -39,6 +39,7 @@ struct QueueState {
   QueueId id{};
   Order order = Order::in_order;
   Timed timed = Timed::no;
+  std::uint8_t device = 0;
   /// Of held tasks: the last that all later ones wait for, and those that a marker must wait for.
   /// Some may have joined the stream since.
   std::shared_ptr<Event> barrier;

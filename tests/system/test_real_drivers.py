@@ -1,8 +1,11 @@
-"""Verdicts on Debian's drivers, all registered together, agree with what each does on its own."""
+"""What Surefoot says of Debian's drivers agrees with what each does on its own."""
 
+import json
+import sys
 from pathlib import Path
 
 import pytest
+from test_clients import CLIENTS
 from test_doctor import examine
 
 LIBRARIES = {
@@ -30,3 +33,17 @@ def test_debians_drivers_together(machine):
         "CPU driver",
         "simulator",
     ]
+
+
+@pytest.mark.parametrize("driver", ["pocl", "rusticl"])
+def test_a_device_shows_its_drivers_features(machine, driver):
+    if not Path(LIBRARIES[driver]).exists():
+        pytest.skip(f"needs {driver}")
+    machine.register(driver, LIBRARIES[driver])
+    machine.env.update(RUSTICL_ENABLE="llvmpipe", PYOPENCL_NO_CACHE="1")
+    command = (sys.executable, CLIENTS / "device_features.py")
+    alone = json.loads(machine.execute(*command).stdout)
+    behind = machine.run(*command, flags=["--device", driver])
+    for cannot_cross in ("cl_khr_command_buffer", "cl_khr_spir"):
+        alone["extensions_with_version"].pop(cannot_cross, None)
+    assert json.loads(behind.stdout) == alone, behind.stderr

@@ -1,5 +1,7 @@
 #include "recovery/journal/range_set.hpp"
 
+#include <algorithm>
+
 namespace surefoot {
 
 void RangeSet::add(ByteRange range) {
@@ -44,6 +46,15 @@ std::vector<ByteRange> RangeSet::ranges(std::uint64_t gap) const {
     }
   }
   return all;
+}
+
+std::vector<ByteRange> RangeSet::within(ByteRange range) const {
+  std::vector<ByteRange> parts;
+  for (auto next = begins_.upper_bound(range.begin);
+       next != begins_.end() && next->second < range.end; ++next) {
+    parts.push_back({std::max(next->second, range.begin), std::min(next->first, range.end)});
+  }
+  return parts;
 }
 
 }  // namespace surefoot

@@ -22,6 +22,8 @@ class RangeSet {
 
   /// In order. Those that are no more than `gap` apart are joined.
   [[nodiscard]] std::vector<ByteRange> ranges(std::uint64_t gap = 0) const;
+  /// Its parts inside `range`, in order.
+  [[nodiscard]] std::vector<ByteRange> within(ByteRange range) const;
 
  private:
   std::map<std::uint64_t, std::uint64_t> begins_;  // By end. No two ranges touch.

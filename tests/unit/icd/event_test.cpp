@@ -16,8 +16,9 @@ TEST_F(Events, QueuesKeepTheirProperties) {
   EXPECT_EQ(info<cl_bitfield>(clGetCommandQueueInfo, timed, CL_QUEUE_PROPERTIES), profiling[1]);
   EXPECT_EQ(info<cl_device_id>(clGetCommandQueueInfo, timed, CL_QUEUE_DEVICE), device);
   EXPECT_OK(clSetCommandQueueProperty(timed, profiling[1], CL_TRUE, nullptr));
-  EXPECT_EQ(clSetCommandQueueProperty(timed, profiling[1], CL_FALSE, nullptr),
-            CL_INVALID_QUEUE_PROPERTIES);
+  EXPECT_OK(clSetCommandQueueProperty(timed, profiling[1], CL_FALSE, nullptr));
+  EXPECT_EQ(info<cl_bitfield>(clGetCommandQueueInfo, timed, CL_QUEUE_PROPERTIES), 0U);
+  EXPECT_OK(clSetCommandQueueProperty(timed, profiling[1], CL_TRUE, nullptr));
 
   const cl_queue_properties on_device[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE | 1, 0};
   const cl_queue_properties unknown[] = {0x7777, 1, 0};

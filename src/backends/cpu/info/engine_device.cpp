@@ -1,12 +1,15 @@
 #include "backends/cpu/info/engine_device.hpp"
 
 #include <CL/cl_ext.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include <algorithm>
 #include <array>
 
 #include "backends/cpu/info/engine_images.hpp"
 #include "hal/features.hpp"
+#include "platform/host.hpp"
 #include "platform/machine.hpp"
 #include "platform/target.hpp"
 
@@ -38,6 +41,18 @@ void describe_identity(DeviceInfo& device, const os::Processor& processor, bool 
         CL_DEVICE_ENDIAN_LITTLE, CL_DEVICE_PREFERRED_INTEROP_USER_SYNC}) {
     device.set<cl_bool>(query, CL_TRUE);
   }
+}
+
+/// The device's is the same in every process on this machine, and the driver's for each release.
+void describe_uuids(DeviceInfo& device) {
+  const auto set_from = [&](cl_device_info query, const std::string& text) {
+    device.set<XXH128_hash_t>(query, XXH3_128bits(text.data(), text.size()));
+  };
+  set_from(CL_DEVICE_UUID_KHR, device.name() + os::machine_identity());
+  set_from(CL_DRIVER_UUID_KHR, device.platform_version);
+  device.set<cl_bool>(CL_DEVICE_LUID_VALID_KHR, CL_FALSE);
+  device.answers[CL_DEVICE_LUID_KHR] = Bytes(CL_LUID_SIZE_KHR);
+  device.set<cl_uint>(CL_DEVICE_NODE_MASK_KHR, 0);
 }
 
 void describe_memory(DeviceInfo& device, const os::Processor& processor) {
@@ -126,6 +141,7 @@ DeviceInfo engine_device(const Settings& settings) {
   const os::Processor processor = os::processor();
   DeviceInfo device;
   describe_identity(device, processor, settings.cpu_as_gpu);
+  describe_uuids(device);
   describe_memory(device, processor);
   describe_arithmetic(device, os::host_target());
   describe_extensions(device);
