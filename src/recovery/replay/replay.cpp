@@ -377,9 +377,10 @@ Result<bool> Replay::hear_second_opinion(Deadline deadline, Seconds elapsed) {
 Error Replay::disagreement(std::string_view origin, bool is_of_meaning) {
   has_disagreed_ = true;
   const char* meaning = journal_.is_in_doubt(next_) ? "so that may have been wrong too"
-                        : is_of_meaning ? "so the program does not mean the same there"
+                        : is_of_meaning             ? "so the program does not mean the same there"
                                         : "which depends on the order of work-items or on rounding";
-  return make_error(Fault::device, CL_OUT_OF_RESOURCES, "replaying the work: it differs in {}, {}", origin, meaning);
+  return make_error(Fault::device, CL_OUT_OF_RESOURCES, "replaying the work: it differs in {}, {}",
+                    origin, meaning);
 }
 
 std::string Replay::caveat(bool was_device_right) const {
