@@ -27,6 +27,19 @@ Error damaged(const char* what) {
   return {Fault::device, CL_OUT_OF_RESOURCES, what};
 }
 
+/// Until then this thread takes its core to be wanted by other work.
+thread_local Deadline crowded_until;
+
+/// Lets a peer on this core run. But any other work that gets the core keeps it for milliseconds,
+/// which a sleeper would cut short when woken. So a slow yield rules out others for much longer.
+bool try_yield(Deadline now) {
+  if (now < crowded_until) return false;
+  std::this_thread::yield();
+  if (const auto lost = Clock::now() - now; lost > 500us)
+    crowded_until = now + std::min<Clock::duration>(100 * lost, 1s);
+  return true;
+}
+
 }  // namespace
 
 Channel::Channel(HostMemory shared, Side side) : shared_(std::move(shared)) {
@@ -157,7 +170,7 @@ bool Channel::await(std::uint32_t wants, Deadline deadline, std::chrono::nanosec
       shares_core ? start : start + std::max<std::chrono::nanoseconds>(10us, spin / 32);
   for (Deadline now = start; now < std::min(deadline, start + spin); now = Clock::now()) {
     if (own_->interrupted.load(std::memory_order_relaxed)) break;
-    if (now >= start_yielding && !has(wants)) std::this_thread::yield();
+    if (now >= start_yielding && !has(wants) && !try_yield(now)) break;
     for (int looks = 0; looks < 8; ++looks) {
       if (has(wants)) return true;
       os::spin_pause();
