@@ -131,8 +131,8 @@ TEST_F(Calculating, AveragesOfVeryLongRodsConverge) {
                  "too large to average");
   EXPECT_REFUSED(at(Parameters(cylinder_on_host(), {{"length", 1e9}}), {{0.5}}),
                  "too large to average");
-  EXPECT_REFUSED(at(Parameters(Model("parallelepiped"), {{"length_a", 1e5}}), {{0.5}}),
-                 "too large to average");
+  const Parameters slab(Model("parallelepiped"), {{"length_a", 1e5}, {"length_b", 1e5}});
+  EXPECT_REFUSED(at(slab, {{0.5}}), "too large to average");
 }
 
 /// Overstating a diameter only adds nodes, so it shows the error of the usual number.

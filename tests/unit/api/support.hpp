@@ -2,16 +2,40 @@
 
 #include <dlfcn.h>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <filesystem>
 #include <string>
 #include <surefoot/surefoot.hpp>
+#include <vector>
 
 #include "fixtures/scratch.hpp"
 
-// ctest gives each test a process of its own, so tests may change the environment.
 namespace surefoot::testing {
+
+/// Tests may change the environment. This puts it back for the next test of the same process.
+class EnvironmentKeeper : public ::testing::EmptyTestEventListener {
+  void OnTestStart(const ::testing::TestInfo& /*test*/) override {
+    entries_.clear();
+    for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry)
+      entries_.emplace_back(*entry);
+  }
+
+  void OnTestEnd(const ::testing::TestInfo& /*test*/) override {
+    clearenv();
+    for (const std::string& entry : entries_) {
+      const std::size_t sign = entry.find('=');
+      setenv(entry.substr(0, sign).c_str(), entry.substr(sign + 1).c_str(), 1);
+    }
+  }
+
+  std::vector<std::string> entries_;
+};
+
+// NOLINTNEXTLINE(cert-err58-cpp)
+inline const bool keeps_environment =
+    (::testing::UnitTest::GetInstance()->listeners().Append(new EnvironmentKeeper), true);
 
 /// Makes the test driver, with this plan, the machine's only driver.
 inline void use_test_driver(const std::string& plan) {
