@@ -28,8 +28,17 @@ double typical_size(const Unknown& unknown, double value) {
   return std::exp2(std::clamp(std::ilogb(size), -100, 100));
 }
 
-/// A descent is rough if another under new weights follows it, and polishes if it is that one.
-enum class Stage { whole, rough, polish };
+/// How a descent is made.
+struct Stage {
+  double tolerance = 1e-10;  ///< As in LeastSquares, and so is `is_near`.
+  bool is_near = false;
+  bool is_one_sided = false;  ///< Such slopes cost half, and in double are good to five digits.
+};
+
+/// Counts are fitted three times, each under weights from the last. Their noise dwarfs these
+/// tolerances: the last step is about a hundredth of the uncertainty.
+constexpr Stage rough{1e-5, false, true};
+constexpr Stage refits[]{{1e-5, true, true}, {1e-7, true, true}};
 
 struct Point {
   Values values;
@@ -69,7 +78,7 @@ class Fitter {
     if (!rival.empty()) best = std::ranges::min(best, levelled(rival), {}, &Point::chi_squared);
     Matrix covariance;
     if (!unknowns_.empty()) {
-      descend(best, objective_.is_counted() && options_.starts == 1 ? Stage::rough : Stage::whole);
+      descend(best, objective_.is_counted() && options_.starts == 1 ? rough : Stage());
       if (options_.starts > 1) search(best);
       if (objective_.is_counted()) covariance = refit_counts(best);
       if (covariance.empty()) covariance = inverse_curvature(all_slopes(best));
@@ -125,15 +134,13 @@ class Fitter {
     return true;
   }
 
-  void descend(Point& point, Stage stage = Stage::whole) {
+  void descend(Point& point, Stage stage = {}) {
     const std::size_t count = unknowns_.size();
     Values x(count);
     LeastSquares problem{.residual_count = objective_.size(),
-                         .tolerance = stage == Stage::rough ? 1e-5
-                                      : is_float_           ? 1e-8
-                                                            : 1e-10,
+                         .tolerance = std::max(stage.tolerance, is_float_ ? 1e-8 : 0),
                          .max_iterations = options_.max_iterations,
-                         .is_near = stage == Stage::polish};
+                         .is_near = stage.is_near};
     for (std::size_t i = 0; i < count; ++i) {
       x[i] = point.values[i] / point.sizes[i];
       problem.lower.push_back(unknowns_[i].lower / point.sizes[i]);
@@ -147,7 +154,7 @@ class Fitter {
       return objective_.residuals(move_to(where).values, out);
     };
     problem.slopes = [&](auto where, std::size_t unknown, auto out) {
-      return slopes_at(move_to(where), unknown, out);
+      return slopes_at(move_to(where), unknown, out, stage.is_one_sided && !is_float_);
     };
     const Descent descent = minimise(problem, x);
     point.chi_squared = objective_.chi_squared(move_to(x).values);
@@ -157,7 +164,8 @@ class Fitter {
 
   /// Calls `difference(from, to)` for a central difference, and if that fails for one-sided ones.
   /// Returns the width that served, in the solver's units, or 0.
-  double differentiate(const Point& point, std::size_t unknown, const auto& difference) const {
+  double differentiate(const Point& point, std::size_t unknown, const auto& difference,
+                       bool is_one_sided = false) const {
     const double value = point.values[unknown];
     const double size = point.sizes[unknown];
     const double step = (is_float_ ? 1e-3 : 1e-5) * std::max(std::abs(value), 0.01 * size);
@@ -165,7 +173,8 @@ class Fitter {
     const double high = std::min(value + step, unknowns_[unknown].upper);
     Values from = point.values;
     Values to = point.values;
-    for (const auto& ends : {std::pair(low, high), {value, high}, {low, value}}) {
+    for (const auto& ends :
+         {std::pair(is_one_sided ? value : low, high), {value, high}, {low, value}}) {
       std::tie(from[unknown], to[unknown]) = ends;
       if (ends.first < ends.second && difference(from, to))
         return (ends.second - ends.first) / size;
@@ -173,10 +182,12 @@ class Fitter {
     return 0;
   }
 
-  bool slopes_at(const Point& point, std::size_t unknown, std::span<double> slopes) {
-    const double width = differentiate(point, unknown, [&](const Values& from, const Values& to) {
+  bool slopes_at(const Point& point, std::size_t unknown, std::span<double> slopes,
+                 bool is_one_sided = false) {
+    const auto change = [&](const Values& from, const Values& to) {
       return objective_.change(from, to, slopes);
-    });
+    };
+    const double width = differentiate(point, unknown, change, is_one_sided);
     const double factor = width > 0 ? 1 / width : 0;
     for (double& slope : slopes) slope = width > 0 ? slope * factor : 0;
     return width > 0;
@@ -236,9 +247,10 @@ class Fitter {
   /// gives the unknowns through those weights, or nothing if some of them are not determined.
   Matrix refit_counts(Point& point) {
     if (!point.converged) return {};
-    for (int round = 0; round < 2 && point.converged; ++round) {
+    for (const Stage& stage : refits) {
+      if (!point.converged) break;
       objective_.weigh_by_model(point.values);
-      descend(point, Stage::polish);
+      descend(point, stage);
     }
     const Matrix slopes = all_slopes(point);
     const Matrix inverse = inverse_curvature(slopes);
