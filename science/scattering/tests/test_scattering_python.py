@@ -214,3 +214,39 @@ for endless in (
 print(radius())
 """
     assert run_script(FIT + script).stdout == "stopped\nstopped\n60.0\n"
+
+
+def test_calls_by_name_take_a_device_and_a_precision():
+    options = {"radius": 60, "background": 0, "device": "cpu", "precision": "float"}
+    curve = scattering.evaluate("sphere", Q[:20], **options)
+    assert 1e-9 < abs(curve / spheres(60)[:20] - 1).max() < 1e-4
+    data = measured(spheres(61))
+    for result in (
+        scattering.fit("sphere", data, "radius", **options),
+        scattering.fit_together("sphere", [data, data], "radius", **options),
+        scattering.fit_series("sphere", [data], "radius", **options),
+    ):
+        assert result.values["radius"] == pytest.approx(61, rel=1e-4)
+    with pytest.raises(Exception, match="no-such-device"):
+        scattering.fit("sphere", data, "radius", device="no-such-device")
+    with pytest.raises(ValueError, match="a Model has its own device"):
+        scattering.evaluate(scattering.Model("sphere"), Q, device="cpu")
+
+
+def test_a_subtracted_pattern_is_fitted_as_its_saved_file_is(tmp_path):
+    diffraction = load("diffraction")
+    geometry = diffraction.Geometry(
+        distance=0.6, poni1=0, poni2=0, pixel_size=1e-4, wavelength=1e-10
+    )
+    integrate = diffraction.Integrator(geometry, 40, solid_angle=False)
+    q = 4 * np.pi * np.sin(np.arctan(np.hypot(*np.indices((60, 60)) + 0.5) / 6000) / 2)
+    counts = np.random.default_rng(1).poisson
+    pattern = integrate(counts(spheres(60, q) + 3000)) - integrate(counts(2900, q.shape))
+    assert pattern.intensity.min() > 0  # So the values do not show that these are not counts.
+    diffraction.save(tmp_path / "a.dat", pattern)
+    direct, saved = (
+        scattering.fit("sphere", each, ["scale", "radius", "background"], radius=55)
+        for each in (pattern, tmp_path / "a.dat")
+    )
+    assert direct.values == pytest.approx(saved.values, rel=1e-4)
+    assert direct.uncertainties == pytest.approx(saved.uncertainties, rel=1e-3)

@@ -38,6 +38,8 @@ class Pattern(Protocol):
     def correlations(self) -> NDArray[Any] | None: ...
     @property
     def notes(self) -> Any: ...
+    @property
+    def is_counted(self) -> bool: ...
 
 
 class Data:
@@ -160,7 +162,7 @@ def as_data(source: DataLike) -> Data:
         source.sigma,
         correlations=source.correlations,
         is_counted=source.notes.get("error_model") == "poisson",
-        is_subtracted="dark" in source.notes,
+        is_subtracted=not source.is_counted,
     )
     is_filled = (source.sigma != 0) | (source.intensity != 0)
     if not is_filled.any():

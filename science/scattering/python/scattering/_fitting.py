@@ -18,7 +18,7 @@ from .._science import Path, Progress
 from .._science._native import scattering as native
 from ._calculators import Loan
 from ._data import Data, DataLike, as_data, read_each
-from ._model import Model, ModelLike, as_model
+from ._model import Model, ModelLike, as_model, take_options
 from ._results import Curve, FitResult, JointFitResult, Minimum
 from ._series import SeriesResult
 
@@ -112,13 +112,14 @@ def fit(
     starting values and fixed ones. `ties` maps parameters to formulas of others. The fit ends in
     the minimum that lies downhill of the start; with more `starts` it searches for the lowest,
     within the bounds, or where there are none from a quarter of the start to four times it.
+    `device` and `precision` are as for `Model`.
 
     >>> fit("cylinder", data, free={"scale": None, "radius": (5, 100)},
     ...     ties={"length": "4 * radius"}, starts=20, radius_pd=0.1)
     """
     options = _options(free, (), ties, starts, max_iterations)
     summary, curves = _fit(
-        {"1": (as_model(model), as_data(data), start)},
+        {"1": (as_model(model, take_options(start)), as_data(data), start)},
         options,
         Progress("starts", starts, progress),
     )
@@ -172,7 +173,8 @@ def fit_together(
     given = _labelled("the model", model, labels)
     if len(given) != len(labels):
         raise InputError("each measurement needs a model")
-    chosen = {label: as_model(each) for label, each in given.items()}
+    shared = take_options(start)
+    chosen = {label: as_model(each, shared) for label, each in given.items()}
     settings: dict[str, dict[str, Any]] = {label: {} for label in labels}
     for name, values in start.items():
         by_label = _labelled(name, values, labels)
@@ -251,7 +253,7 @@ def fit_series(
     >>> table = fit_series("sphere", map(integrator, frames), free=["scale", "radius"], x=times)
     >>> table.plot("radius", xlabel="time (s)")
     """
-    chosen = as_model(model)
+    chosen = as_model(model, take_options(start))
     options = _options(free, (), ties, starts, max_iterations)
     settings = {**chosen.settings, **start}
     sources = [data] if isinstance(data, str | os.PathLike) else data

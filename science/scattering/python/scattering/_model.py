@@ -131,10 +131,20 @@ class Model:
 ModelLike = Model | Path
 
 _POINTS = frozenset(("qy", "dq", "dq_across", "slit_length", "slit_width"))
+_OPTIONS = frozenset(("device", "precision"))
 
 
-def as_model(model: ModelLike) -> Model:
-    return model if isinstance(model, Model) else Model(model)
+def take_options(settings: dict[str, Any]) -> dict[str, Any]:
+    """Removes the keywords that say where and how to compute."""
+    return {name: settings.pop(name) for name in _OPTIONS & settings.keys()}
+
+
+def as_model(model: ModelLike, options: Mapping[str, Any]) -> Model:
+    if not isinstance(model, Model):
+        return Model(model, **options)
+    if options:
+        raise InputError(f"a Model has its own {min(options)}: give that to Model()")
+    return model
 
 
 def _intensity(recipe: Recipe, q: ArrayLike | Data, settings: dict[str, Any]) -> Array:
@@ -157,10 +167,11 @@ def evaluate(model: ModelLike, q: ArrayLike | Data, /, **settings: Any) -> Array
     """A model's intensity at each q, as `Model(model)(q, **settings)`.
 
     A size or an angle X also has X_pd (its width), X_pd_n, X_pd_nsigma and X_pd_type. A model is
-    compiled when it is first used, and then kept.
+    compiled when it is first used, and then kept. `device` and `precision` are as for `Model`.
 
     >>> evaluate("cylinder", q, radius=20, radius_pd=0.1, radius_pd_type="schulz", dq=0.05 * q)
     """
-    if isinstance(model, Model):
-        return model(q, **settings)
+    if isinstance(model, Model) or not _OPTIONS.isdisjoint(settings):
+        chosen = as_model(model, take_options(settings))
+        return chosen(q, **settings)
     return _intensity(Recipe.of(os.fsdecode(model), None, "double", 0), q, settings)
