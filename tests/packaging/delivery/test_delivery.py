@@ -200,22 +200,16 @@ def test_wheels_in_a_clean_environment(user, dist):
 def test_pip_install_from_git(user, scratch, repository, builder):
     venv = scratch / "environment from git"
     run(PYTHON, "-m", "venv", venv)
-    # As in ./dev package, these only let ccache supply the objects.
-    cached = {
-        "CXX": "c++",
-        "CMAKE_ARGS": "-DSUREFOOT_WERROR=ON",
-        "SKBUILD_BUILD_DIR": "build-wheel",
-    }
     url = f"git+{repository.as_uri()}"
-    install = [
-        "install",
-        "--no-compile",
-        url,
-        f"{url}#subdirectory=science",
-        "pyopencl",
-        "matplotlib",
-    ]
-    run(venv / "bin/pip", *install, env={**cached, **builder})
+    # As in ./dev package, these only let ccache supply the objects. It needs the build's folder
+    # at the top of the checkout, and pip would put both wheels' at different depths.
+    cached = {"CXX": "c++", "CMAKE_ARGS": "-DSUREFOOT_WERROR=ON", **builder}
+    for folder, wanted in (
+        ("build-wheel", [url, "pyopencl"]),
+        ("../build-wheel", [f"{url}#subdirectory=science", "matplotlib"]),
+    ):
+        install = [venv / "bin/pip", "install", "--no-compile", *wanted]
+        run(*install, env={**cached, "SKBUILD_BUILD_DIR": folder})
     assert not list(Path(builder["TMPDIR"]).glob("pip-*"))
     check_python_environment(user, venv)
 
