@@ -71,6 +71,8 @@ class Judge {
   Result<void> consult_facts();
   Result<void> analyse();
   Result<ProgramId> build_instrumented(bool is_scalar);
+
+  Result<void> seek_explanations();
   [[nodiscard]] Explanation explanation_in_code(Mismatch& mismatch) const;
   Result<void> rule_out_local_size();
   Result<void> rule_out_rounding(std::uint32_t first_seed, std::uint32_t last_seed);

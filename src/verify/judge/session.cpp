@@ -82,6 +82,10 @@ Result<std::optional<KernelFacts>> Session::facts_of(const ProgramSource& source
                                                      const std::string& kernel) {
   const auto analysed = execute(Analyse{std::make_shared<ProgramSource>(source)});
   SUREFOOT_TRY(analysed);
+  if (const std::string& reason = analysed->facts->why_not_on_engine; !reason.empty()) {
+    return Error{Fault::kernel, CL_INVALID_PROGRAM_EXECUTABLE,
+                 "it cannot run the program, as " + reason};
+  }
   const std::vector<KernelFacts>& kernels = analysed->facts->kernels;
   const auto found = std::ranges::find(kernels, kernel, &KernelFacts::name);
   return found != kernels.end() ? std::optional(*found) : std::nullopt;

@@ -36,7 +36,7 @@ class Session {
   /// Source that does not build is no error here. Recent programs are not built again.
   Result<BuiltProgram> build(const ProgramSource& source,
                              std::shared_ptr<const AnalysisRequest> instrument = {});
-  /// Nothing if there are none for that kernel.
+  /// Nothing if there are none for that kernel. Fails if the program means something else there.
   Result<std::optional<KernelFacts>> facts_of(const ProgramSource& source,
                                               const std::string& kernel);
   /// Gives the buffer its id, and memory that the host shares if the backend has that.
