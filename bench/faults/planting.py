@@ -8,6 +8,7 @@ import argparse
 import dataclasses
 import json
 import os
+import queue
 import random
 import shutil
 import subprocess
@@ -31,6 +32,7 @@ KINDS = {
     "transfer": "a spoiled transfer",
 }
 OUTCOMES = ("harmless", "recovered", "error", "missed")
+FREE_CORES: queue.SimpleQueue[str] = queue.SimpleQueue()  # Each run gets two of its own.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,10 +77,11 @@ class Victim:
             *program,
             self.folder / "right.npz",
         ]
+        cores = FREE_CORES.get()
         start = time.monotonic()
         try:
             result = subprocess.run(
-                [str(word) for word in command],
+                ["taskset", "-c", cores, *map(str, command)],
                 env=environment,
                 capture_output=True,
                 errors="replace",
@@ -88,6 +91,7 @@ class Victim:
         except subprocess.TimeoutExpired:
             return Run("hung", "", self.patience)
         finally:
+            FREE_CORES.put(cores)
             shutil.rmtree(scratch, ignore_errors=True)
         verdict = result.stdout.split()[-1] if result.returncode == 0 else "failed"
         return Run(verdict, result.stderr, time.monotonic() - start)
@@ -130,7 +134,10 @@ def run(entries: list[Entry], options: argparse.Namespace, python: Path, scratch
     victims = [
         Victim(name, python, options.build, scratch / name, options.patience) for name in names
     ]
-    with ThreadPoolExecutor(max(1, len(os.sched_getaffinity(0)) // 2)) as pool:
+    cores = sorted(os.sched_getaffinity(0))
+    for first in range(0, len(cores), 2):
+        FREE_CORES.put(",".join(map(str, cores[first : first + 2])))
+    with ThreadPoolExecutor(FREE_CORES.qsize()) as pool:
         chosen = pool.map(lambda victim: victim.faults(options.rounds, options.seed), victims)
         trials = [
             (victim, each)

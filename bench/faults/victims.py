@@ -66,7 +66,7 @@ def filters(setting: Setting) -> list[Any]:
         edges = cv2.GaussianBlur(cv2.magnitude(*slopes), (9, 9), 2)
         small = cv2.pyrDown(cv2.warpAffine(edges, turn, size))
         wide = cv2.multiply(small, small, dtype=cv2.CV_64F)
-        sums = np.array(cv2.meanStdDev(small)[0].get(), "float32")
+        sums = np.array(cv2.sumElems(small), "float32")
         results += [small.get(), cv2.sqrt(wide).get(), cv2.dft(small).get(), sums]
     if not any(setting.scratch.rglob("*.bin")):
         raise NotOnOpenCL

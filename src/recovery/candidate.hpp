@@ -27,6 +27,8 @@ struct Candidate {
   std::size_t number = 0;
   /// Likewise, when a wrong result of this device has ended the context.
   std::function<void(const Error& cause)> on_loss;
+  /// Of the engine alone: as `open`, but it makes scalar code.
+  std::function<Result<std::unique_ptr<Backend>>()> open_scalar;
   /// What verification has found of this device. If it is null, its results are not checked.
   std::shared_ptr<registry::KernelVerdicts> verdicts;
 };

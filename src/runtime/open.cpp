@@ -48,7 +48,13 @@ Result<std::unique_ptr<Backend>> open_protected(const std::vector<registry::Devi
       registry::record_incident((*devices)[number], cause, "", false, settings);
     };
     candidates.push_back({device.info, open, on_recovery, on_return, number, on_loss});
-    if (settings.verify != Verification::off && device.kind != registry::Kind::engine) {
+    if (device.kind == registry::Kind::engine) {
+      Settings scalar = settings;
+      scalar.lanes = 1;
+      candidates.back().open_scalar = [device, scalar, memory] {
+        return registry::open(device, scalar, memory);
+      };
+    } else if (settings.verify != Verification::off) {
       candidates.back().verdicts = std::make_shared<registry::KernelVerdicts>(device, settings);
     }
   }

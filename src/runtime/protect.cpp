@@ -53,8 +53,8 @@ Result<std::unique_ptr<Backend>> protect(Chain chain, const Settings& settings,
   for (Candidate& candidate : chain) wrap_backends(candidate, order_by_hazards);
   for (Candidate& candidate : chain) {
     if (!candidate.verdicts) continue;
-    const verify::Setup setup{candidate.device, candidate.open, open_engine, candidate.verdicts,
-                              settings};
+    const verify::Setup setup{candidate.device,         candidate.open,     open_engine,
+                              chain.back().open_scalar, candidate.verdicts, settings};
     wrap_backends(candidate, [setup](std::unique_ptr<Backend> backend) {
       return verify::with_verification(std::move(backend), setup);
     });

@@ -12,7 +12,8 @@ namespace surefoot::verify {
 
 class CheckPool::Threads {
  public:
-  explicit Threads(Session::Open open_engine) : open_engine_(std::move(open_engine)) {}
+  Threads(Session::Open open_engine, Session::Open open_scalar_engine)
+      : open_engine_(std::move(open_engine)), open_scalar_engine_(std::move(open_scalar_engine)) {}
   Threads(const Threads&) = delete;
   Threads& operator=(const Threads&) = delete;
 
@@ -57,7 +58,8 @@ class CheckPool::Threads {
   void serve(Worker& worker) {
     {
       Session engine(open_engine_);
-      while (const Job job = take()) job(engine);
+      Session scalar_engine(open_scalar_engine_);
+      while (const Job job = take()) job(engine, scalar_engine);
     }
     const std::scoped_lock lock(mutex_);
     worker.has_ended = true;
@@ -79,6 +81,7 @@ class CheckPool::Threads {
   }
 
   Session::Open open_engine_;
+  Session::Open open_scalar_engine_;
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<Job> urgent_;
@@ -89,8 +92,8 @@ class CheckPool::Threads {
   bool is_closing_ = false;
 };
 
-CheckPool::CheckPool(Session::Open open_engine)
-    : threads_(std::make_unique<Threads>(std::move(open_engine))) {}
+CheckPool::CheckPool(Session::Open open_engine, Session::Open open_scalar_engine)
+    : threads_(std::make_unique<Threads>(std::move(open_engine), std::move(open_scalar_engine))) {}
 
 CheckPool::~CheckPool() {
   if (process_.inherited()) std::ignore = threads_.release();

@@ -8,13 +8,13 @@
 
 namespace surefoot::verify {
 
-/// Runs jobs in the background on a few threads, each of which keeps an engine from job to job.
+/// Runs jobs in the background on a few threads, each of which keeps its engines from job to job.
 /// Those start on first need, and end after a second without work.
 class CheckPool {
  public:
-  using Job = std::function<void(Session& engine)>;
+  using Job = std::function<void(Session& engine, Session& scalar_engine)>;
 
-  explicit CheckPool(Session::Open open_engine);
+  CheckPool(Session::Open open_engine, Session::Open open_scalar_engine);
   CheckPool(const CheckPool&) = delete;
   CheckPool& operator=(const CheckPool&) = delete;
   /// Waits for the jobs that have begun, and drops the others. In a forked child it touches

@@ -18,6 +18,8 @@ constexpr std::uint32_t most_tries = 3;
 constexpr std::uint32_t most_unjudged = 3;
 /// What captures may hold while they wait their turn, if they are only further samples.
 constexpr std::uint64_t most_waiting_bytes = std::uint64_t{96} << 20;
+/// Scalar code compiles several times as fast, which for a small grid is most of the time.
+constexpr std::uint64_t most_scalar_items = 65536;
 /// An engine's start, and a build from its cache.
 constexpr Seconds cost_of_starting{0.03};
 
@@ -228,6 +230,8 @@ void LaunchChecks::begin_check(const TrackedProgram& program, const std::shared_
     return give_up(allocated.error().message);
 
   const Settings& settings = setup_.settings;
+  const bool is_scalar =
+      !budget_.is_unlimited() && verdict.size_class <= size_class_of(most_scalar_items);
   KernelVerdict known = verdict;
   // The first check of this series will speak for it.
   if (is_unknown && !is_first) known.outcome = KernelVerdict::Outcome::right;
@@ -237,10 +241,13 @@ void LaunchChecks::begin_check(const TrackedProgram& program, const std::shared_
                    macros_,
                    {settings.float_tolerance, settings.double_tolerance},
                    budget_.is_unlimited(),
-                   series->cadence.count()},
+                   series->cadence.count(),
+                   is_scalar},
       program.subject, std::move(known));
-  if (!pool_.add([job](Session& engine) { job->run(engine); }, is_first))
-    return give_up("no thread starts");
+  const auto run = [job, is_scalar](Session& engine, Session& scalar_engine) {
+    job->run(is_scalar ? scalar_engine : engine);
+  };
+  if (!pool_.add(run, is_first)) return give_up("no thread starts");
   series->is_being_checked |= is_first;
   if (is_first) budget_.become_wary();
   next_ = std::make_shared<Comparison>(*std::exchange(series->first_unvouched, std::nullopt), *this,

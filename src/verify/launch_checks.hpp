@@ -19,7 +19,11 @@ class LaunchChecks {
   /// `unset` are the buffers whose unwritten bytes two reads need not give alike.
   LaunchChecks(const Setup& setup, CheckedStream& stream, Budget& budget,
                const std::unordered_set<BufferId>& unset)
-      : setup_(setup), stream_(stream), budget_(budget), unset_(unset), pool_(setup.open_engine) {}
+      : setup_(setup),
+        stream_(stream),
+        budget_(budget),
+        unset_(unset),
+        pool_(setup.open_engine, setup.open_scalar_engine) {}
   LaunchChecks(const LaunchChecks&) = delete;
   LaunchChecks& operator=(const LaunchChecks&) = delete;
   ~LaunchChecks() { abandon(); }

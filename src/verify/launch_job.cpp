@@ -31,10 +31,13 @@ void LaunchJob::judge(Session& engine) {
     ++verdict_.tries;
     setup_.verdicts->record(subject_, verdict_);
   }
-  // With a retrial, that stays under the time after which a device is raced.
+  // Twice that, if the result looks wrong, is still under the time after which a device is raced.
   const Seconds limit = setup_.settings.patience / (terms_.runs_all_groups ? 1 : 3);
   engine.begin(limit, [&] { return capture_->is_abandoned(); });
-  Judge judge(*capture_, terms_, engine, [&](bool is_so) { is_suspicious_ = is_so; });
+  Judge judge(*capture_, terms_, engine, [&, extra = limit](bool is_so) mutable {
+    is_suspicious_ = is_so;
+    if (is_so) engine.extend(std::exchange(extra, {}));
+  });
   const Result<LaunchVerdict> verdict = judge.run();
   if (capture_->is_abandoned()) return;
   if (verdict) {

@@ -15,6 +15,7 @@ struct Setup {
   DeviceInfo device;
   Session::Open open_device;
   Session::Open open_engine;
+  Session::Open open_scalar_engine;
   std::shared_ptr<registry::KernelVerdicts> verdicts;
   Settings settings;
 };

@@ -78,7 +78,8 @@ Arithmetic arithmetic_of_call(const Instruction& call) {
   return {.computes = true,
           .rounds = is_real(&call) && !is_exact,
           .normalises = is_real(&call) && !is_bitwise,
-          .cancels = is_contained(cancelling_functions, name),
+          .cancels = is_contained(cancelling_functions, name) ||
+                     (name.find("_group_") != name.npos && name.ends_with("_add")),
           .jumps = is_contained(jumping_functions, name),
           .approximates = any_of(approximate_prefixes,
                                  [&](std::string_view start) { return name.starts_with(start); })};

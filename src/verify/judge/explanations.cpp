@@ -165,7 +165,7 @@ Result<void> Judge::rule_out_order(ProgramId program, bool only_of_atomics) {
 
 /// The engine's vectoriser may be the one at fault.
 Result<void> Judge::rule_out_own_faults() {
-  if (mismatches_.empty()) return {};
+  if (mismatches_.empty() || terms_.is_scalar) return {};
   const auto scalar = build_instrumented(true);
   SUREFOOT_TRY(scalar);
   SUREFOOT_TRY(perturb(*scalar, {}));

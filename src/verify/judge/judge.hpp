@@ -29,6 +29,7 @@ class Judge {
     Tolerances tolerances;
     bool runs_all_groups = false;
     std::uint64_t seed = 0;  ///< Chooses the groups that are sampled otherwise.
+    bool is_scalar = false;  ///< Whether the engine makes only scalar code.
   };
 
   /// An argument in which the device differs from the engine.

@@ -28,6 +28,7 @@ class Session {
   /// Until the next call, commands fail with Fault::timeout once they have taken `limit` in all,
   /// and with Fault::internal soon after `is_cancelled` says so.
   void begin(Seconds limit, std::function<bool()> is_cancelled);
+  void extend(Seconds more) { time_left_ += more; }
   /// Frees the buffers, and the programs that were instrumented.
   void end();
   void close();
