@@ -146,8 +146,7 @@ class LaunchChecks::Comparison final : public Check,
   std::vector<BufferId> spoiled_;
 };
 
-LaunchChecks::TrackedProgram LaunchChecks::recall(
-    std::shared_ptr<const ProgramSource> source) const {
+LaunchChecks::TrackedProgram LaunchChecks::recall(const std::shared_ptr<const ProgramSource>& source) const {
   TrackedProgram program{source, setup_.verdicts->subject_for(*source)};
   // Whoever wants a reproducer must meet the fault again.
   if (!setup_.settings.reproducer.empty() && !setup_.verdicts->has_recorded_fault(program.subject))
@@ -160,7 +159,7 @@ LaunchChecks::TrackedProgram LaunchChecks::recall(
           setup_.device.name(), verdict.kernel);
       auto unoptimised = std::make_shared<ProgramSource>(*source);
       unoptimised->stand_in.unoptimised = true;
-      return recall(std::move(unoptimised));
+      return recall(unoptimised);
     }
     TrackedKernel& kernel = program.kernels[verdict.kernel];
     if (verdict.is_fault()) kernel.known_fault = verdict.detail;

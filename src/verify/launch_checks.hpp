@@ -65,7 +65,7 @@ class LaunchChecks {
     std::unordered_map<std::string, TrackedKernel> kernels;
   };
 
-  [[nodiscard]] TrackedProgram recall(std::shared_ptr<const ProgramSource> source) const;
+  [[nodiscard]] TrackedProgram recall(const std::shared_ptr<const ProgramSource>& source) const;
   void begin_check(const TrackedProgram& program, const std::shared_ptr<Series>& series,
                    const Launch& launch, const Submission& how);
   /// The first launch, of one kernel or of any, that no check has passed since.

@@ -124,7 +124,7 @@ class TransferChecks::ReadBack final : public Check, public std::enable_shared_f
     const std::uint64_t at = right - expected.begin();
     const Extent& extent = part_.extent;
     const std::uint64_t row = at / extent.width;
-    const Finding finding{fmt::format(
+    Finding finding{fmt::format(
         "{}: its result is wrong: byte {} of the buffer came as {:#04x}, {} {:#04x}",
         describe(transfer_),
         part_.within(box_of(transfer_).layout).of_row(row % extent.rows, row / extent.rows) +

@@ -65,7 +65,7 @@ Result<Session::BuiltProgram> Session::build(const ProgramSource& source,
   const auto built =
       execute(Build{id, std::make_shared<ProgramSource>(source), std::move(instrument)});
   SUREFOOT_TRY(built);
-  const BuiltProgram program{id, built->build};
+  BuiltProgram program{id, built->build};
   if (!is_plain) {
     releases_.emplace_back(ReleaseProgram{id});
     return program;
