@@ -33,7 +33,7 @@ class Budget {
 
   /// Pays for time that the program has waited, and says whether it may wait on.
   bool pay_for_waiting(Seconds time, bool is_for_a_first);
-  /// Pays for a sample's work beside the program.
+  /// Pays for what a sample has cost beyond its estimate.
   void pay_for_sample(Kind kind, Seconds time) { trickled_[kind] += time.count(); }
 
  private:

@@ -56,9 +56,10 @@ Piece window_of(const Extent& whole, std::uint64_t limit, std::uint64_t turn) {
 /// Has what a part of the transfer should have moved in `expected_`, and what it did in `found_`.
 class TransferChecks::ReadBack final : public Check, public std::enable_shared_from_this<ReadBack> {
  public:
-  ReadBack(StreamPoint since, Command transfer, const Piece& part, HostMemory expected,
-           HostMemory found)
+  ReadBack(StreamPoint since, Budget& budget, Command transfer, const Piece& part,
+           HostMemory expected, HostMemory found)
       : Check(since),
+        budget_(budget),
         transfer_(std::move(transfer)),
         part_(part),
         expected_(std::move(expected)),
@@ -95,6 +96,12 @@ class TransferChecks::ReadBack final : public Check, public std::enable_shared_f
     end(std::move(found));
     if (!finding() && on_success) on_success();
     transfer_ = {};
+  }
+
+  /// It also empties the device's queue, which the estimate of its cost leaves out.
+  bool holds(Seconds time) override {
+    budget_.pay_for_sample(Budget::transfer, time);
+    return true;
   }
 
   /// Gives up on a download whose host memory a later one is about to fill.
@@ -140,6 +147,7 @@ class TransferChecks::ReadBack final : public Check, public std::enable_shared_f
     return finding;
   }
 
+  Budget& budget_;
   Command transfer_;
   Piece part_;
   HostMemory expected_;
@@ -191,8 +199,8 @@ void TransferChecks::precede(const Command& transfer, const Submission& how) {
   auto expected = allocate_host_memory(part.extent.bytes());
   auto actual = allocate_host_memory(part.extent.bytes());
   if (!expected || !actual) return;
-  next_ = std::make_shared<ReadBack>(*std::exchange(series.first_unvouched, std::nullopt), transfer,
-                                     part, *std::move(expected), *std::move(actual));
+  next_ = std::make_shared<ReadBack>(*std::exchange(series.first_unvouched, std::nullopt), budget_,
+                                     transfer, part, *std::move(expected), *std::move(actual));
   for (const auto& [key, other] : series_) {
     if (key.first == transfer.index()) keep_earlier(next_->first_alike, other.first_unvouched);
   }
