@@ -47,7 +47,10 @@ inline void use_test_driver(const std::string& plan) {
   unsetenv("OCL_ICD_FILENAMES");
   unsetenv("SUREFOOT_DEVICE");
   setenv("OCL_ICD_VENDORS", driver.c_str(), 1);
-  setenv("SUREFOOT_CACHE_DIR", cache.path().c_str(), 1);
+  // The driver's faults are remembered there, and must not count in the next test.
+  const ::testing::TestInfo& test = *::testing::UnitTest::GetInstance()->current_test_info();
+  const auto own = std::filesystem::path(cache.path()) / test.test_suite_name() / test.name();
+  setenv("SUREFOOT_CACHE_DIR", own.c_str(), 1);
   setenv("SUREFOOT_TEST_FAULT", plan.c_str(), 1);
 }
 
