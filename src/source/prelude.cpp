@@ -28,7 +28,8 @@ std::map<std::string, std::string> definitions_under(const std::string& options,
     }
   }
   for (const auto& [name, directive] : ParsedOptions(options).macros) {
-    if (definitions.contains(name)) definitions[name] = directive;
+    // PoCL defines the version after a program's options, which would lose there alone.
+    if (definitions.contains(name) || name == "__OPENCL_VERSION__") definitions[name] = directive;
   }
   return definitions;
 }
