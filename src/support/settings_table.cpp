@@ -46,9 +46,10 @@ std::optional<bool> parse_switch(std::string_view text) {
 
 template <auto field>
 Result<void> assign_switch(Settings& settings, std::string_view text) {
-  const auto is_on = parse_switch(text);
-  if (!is_on) return expected("0 or 1");
-  settings.*field = *is_on;
+  const auto parsed = parse_switch(text);
+  if (!parsed) return expected("0 or 1");
+  const bool is_on = *parsed;
+  settings.*field = is_on;
   return {};
 }
 
