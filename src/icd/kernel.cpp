@@ -186,6 +186,7 @@ void Kernel::set_argument(cl_uint index, std::size_t size, const void* value) {
 std::vector<Argument> Kernel::plain_arguments() const {
   std::vector<Argument> arguments;
   const std::scoped_lock lock(mutex_);
+  arguments.reserve(bindings_.size());
   for (const auto& binding : bindings_) {
     arguments.push_back(binding && !memory_of(binding->argument) ? binding->argument : Argument());
   }

@@ -48,8 +48,11 @@ cl_program create_from_binary(cl_context context_handle, cl_uint count, const cl
   for (cl_uint index = 0; index < count; ++index) {
     auto loaded = load_binary(binaries[index], sizes[index]);
     if (statuses != nullptr) statuses[index] = loaded ? CL_SUCCESS : loaded.error().code;
-    if (loaded) states[context->index_of(devices[index])].binary = *std::move(loaded);
-    if (!loaded && outcome) outcome = loaded.error();
+    if (loaded) {
+      states[context->index_of(devices[index])].binary = *std::move(loaded);
+    } else if (outcome) {
+      outcome = loaded.error();
+    }
   }
   unwrap(outcome);
   return create<ProgramObject>(context, std::move(indices), ProgramObject::Origin::binary, "",

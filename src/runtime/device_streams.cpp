@@ -175,7 +175,7 @@ Result<bool> DeviceStreams::take_completions(Deadline deadline) {
     return take_from_each([&] { return deadline; });
   }
   // One thread cannot sleep on two workers, so they take turns, longer as the wait grows.
-  const auto taken = take_from_each([] { return no_waiting; });
+  auto taken = take_from_each([] { return no_waiting; });
   if (!taken || *taken || deadline == no_waiting) return taken;
   const auto turn = std::clamp<Clock::duration>((Clock::now() - last_news_) / 32, 20us, 1ms);
   return take_from_each([&] { return std::min(deadline, Clock::now() + turn); });
