@@ -144,6 +144,7 @@ void check_work_group_functions(const Mode& mode, const std::string& type) {
     rig.launch(grid, {in, out});
     for (const std::vector<std::size_t>& members : groups_of(grid)) {
       std::vector<T> terms;
+      terms.reserve(members.size());
       for (const std::size_t i : members) terms.push_back(in[i]);
       using Limits = std::numeric_limits<T>;
       T most = Limits::has_infinity ? -Limits::infinity() : Limits::min();

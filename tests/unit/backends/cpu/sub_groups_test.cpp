@@ -84,6 +84,7 @@ TEST_P(SubGroups, AreRunsOfLinearIdsInGroupsOfAnyShape) {
     std::vector<int> out(8 * grid.global[0] * grid.global[1] * grid.global[2]);
     rig.launch(grid, {out});
     for (const Items& items : sub_groups_of(grid)) {
+      const std::size_t sum = std::accumulate(items.begin(), items.end(), std::size_t{0});
       for (int lane = 0; const std::size_t i : items) {
         const std::vector<int> expected{lane++,
                                         static_cast<int>(items.size()),
@@ -92,7 +93,7 @@ TEST_P(SubGroups, AreRunsOfLinearIdsInGroupsOfAnyShape) {
                                         1,
                                         static_cast<int>(x * y * z + size - 1) / size,
                                         static_cast<int>(items.front()),
-                                        std::accumulate(items.begin(), items.end(), 0)};
+                                        static_cast<int>(sum)};
         ASSERT_EQ(std::vector(&out[8 * i], &out[8 * i] + 8), expected) << "item " << i;
       }
     }
