@@ -57,6 +57,12 @@ bool Budget::afford_sample(Kind kind, Seconds cost) {
     spent_while_wary_[kind] += cost.count();
     return true;
   }
+  return afford_from_trickle(kind, cost);
+}
+
+bool Budget::afford_from_trickle(Kind kind, Seconds cost) {
+  if (is_unlimited_) return true;
+  const Trickle& trickle = trickles.at(kind);
   const double earned = trickle.at_start + trickle.share * age();
   const double spent = std::max(trickled_[kind].load(), earned - trickle.most_saved) + cost.count();
   if (spent > earned) return false;

@@ -30,6 +30,7 @@ class Budget {
   /// These pay, if there is enough.
   bool afford_first(Seconds cost);
   bool afford_sample(Kind kind, Seconds cost);
+  bool afford_from_trickle(Kind kind, Seconds cost);
 
   /// Pays for time that the program has waited, and says whether it may wait on.
   bool pay_for_waiting(Seconds time, bool is_for_a_first);

@@ -18,6 +18,8 @@ constexpr std::uint32_t most_tries = 3;
 constexpr std::uint32_t most_unjudged = 3;
 /// What captures may hold while they wait their turn, if they are only further samples.
 constexpr std::uint64_t most_waiting_bytes = std::uint64_t{96} << 20;
+/// Larger state is not downloaded over and over, even in a first run.
+constexpr std::uint64_t largest_frequent_capture = std::uint64_t{32} << 20;
 /// Scalar code compiles several times as fast, which for a small grid is most of the time.
 constexpr std::uint64_t most_scalar_items = 65536;
 /// An engine's start, and a build from its cache.
@@ -146,7 +148,8 @@ class LaunchChecks::Comparison final : public Check,
   std::vector<BufferId> spoiled_;
 };
 
-LaunchChecks::TrackedProgram LaunchChecks::recall(const std::shared_ptr<const ProgramSource>& source) const {
+LaunchChecks::TrackedProgram LaunchChecks::recall(
+    const std::shared_ptr<const ProgramSource>& source) const {
   TrackedProgram program{source, setup_.verdicts->subject_for(*source)};
   // Whoever wants a reproducer must meet the fault again.
   if (!setup_.settings.reproducer.empty() && !setup_.verdicts->has_recorded_fault(program.subject))
@@ -203,8 +206,10 @@ bool LaunchChecks::afford(const Series& series, const LaunchCapture& capture, bo
   for (const auto& check : open_) waiting += check->has_ended() ? 0 : check->bytes();
   // Only some of the engine's time is lost to the program.
   const Seconds cost = cost_of_capturing(capture) + series.expected / (budget_.is_wary() ? 8 : 1);
-  return (waiting == 0 || waiting + capture.bytes() <= most_waiting_bytes) &&
-         budget_.afford_sample(Budget::launch, cost);
+  if (waiting != 0 && waiting + capture.bytes() > most_waiting_bytes) return false;
+  return capture.bytes() > largest_frequent_capture
+             ? budget_.afford_from_trickle(Budget::launch, cost)
+             : budget_.afford_sample(Budget::launch, cost);
 }
 
 void LaunchChecks::begin_check(const TrackedProgram& program, const std::shared_ptr<Series>& series,

@@ -56,6 +56,13 @@ def test_a_healthy_kernel_is_checked_once_for_each_class_of_size(machine):
     assert kernels_in_report(machine) == (0, [("job", "right")] * 2)
 
 
+def test_large_state_is_not_downloaded_for_every_early_launch(machine):
+    # Each check of a launch takes 16 pieces of 4 MiB.
+    machine.add_driver("card", "crash read 49 least=4000000")
+    result = run_job(machine, "polled", flags=["--no-fallback"])
+    assert (result.returncode, result.stderr) == (0, "")
+
+
 def test_a_wrong_kernel_is_avoided_in_later_runs_until_the_doctor_refreshes(machine):
     add_miscompiling_driver(machine)
     found = "launching job: its result is wrong: argument 0 (a) has 1 at index 0"

@@ -122,6 +122,17 @@ def steps(session, count="40", read_every="0", items="4096", warm_up="0"):
     assert is_right
 
 
+def polled(session):
+    """Reads one number of 32 MiB after each launch."""
+    job = session.kernel("kernel void job(global int* a) { a[get_global_id(0)] += 1; }")
+    a = cl.Buffer(session.context, 0, 32 << 20)
+    first = np.zeros(1, np.int32)
+    for step in range(1, 21):
+        session.launch(job, a)
+        cl.enqueue_copy(session.queue, first, a)
+        assert first[0] == step
+
+
 def heavy(session):
     """The engine would take far too long for all of its groups."""
     job = session.kernel("""
