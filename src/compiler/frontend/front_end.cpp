@@ -70,7 +70,8 @@ ParsedUnit parse(const SourceUnit& unit, const std::vector<std::string>& argumen
 }
 
 /// Needs a unit whose options are valid.
-ParsedUnit parse_as(const SourceUnit& unit, const StandIn& stand_in, llvm::LLVMContext& context) {
+ParsedUnit parse_in_dialect(const SourceUnit& unit, const StandIn& stand_in,
+                            llvm::LLVMContext& context) {
   std::vector<std::string> arguments = *clang_arguments(unit.options);
   if (stand_in.single_precision_constants) arguments.emplace_back("-cl-single-precision-constant");
   // `asm` is a keyword for some vendors, and for the others a name that programs may use.
@@ -80,6 +81,19 @@ ParsedUnit parse_as(const SourceUnit& unit, const StandIn& stand_in, llvm::LLVMC
   }
   arguments.emplace_back("-Dasm=__asm__");
   return parse(unit, arguments, context);
+}
+
+/// Programs that find atomic extensions in a device's list use their types without `-cl-std`, since
+/// some compilers default to OpenCL C 3.0.
+ParsedUnit parse_as(const SourceUnit& unit, const StandIn& stand_in, llvm::LLVMContext& context) {
+  ParsedUnit parsed = parse_in_dialect(unit, stand_in, context);
+  if (parsed.module || is_strict(unit) || unit.options.find("-cl-std=") != std::string::npos ||
+      parsed.log.find("unknown type name 'atomic_") == std::string::npos) {
+    return parsed;
+  }
+  SourceUnit newer = unit;
+  newer.options.insert(0, "-cl-std=CL3.0 ");
+  return parse_in_dialect(newer, stand_in, context);
 }
 
 Result<void> link_into(llvm::Module& program, std::unique_ptr<llvm::Module> unit) {

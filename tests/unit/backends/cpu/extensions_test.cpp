@@ -216,5 +216,17 @@ TEST_P(Extensions, AtomicsTakeFloatsOfEverySize) {
   EXPECT_EQ(value_of(halves[1]), 999);
 }
 
+TEST_P(Extensions, AtomicTypesNeedNoLanguageVersion) {
+  Rig rig(R"(
+    kernel void k(global float* sum) {
+      atomic_fetch_add_explicit((volatile global atomic_float*)sum, (float)get_global_id(0),
+                                memory_order_relaxed, memory_scope_device);
+    })",
+          GetParam());
+  std::vector<float> sum(1);
+  rig.launch(line(1000, 50), {sum});
+  EXPECT_EQ(sum[0], 499'500);
+}
+
 }  // namespace
 }  // namespace surefoot::testing
