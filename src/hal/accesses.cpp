@@ -33,6 +33,14 @@ void add_launch(const Launch& launch, const KernelFacts* facts, std::vector<Acce
                      writes ? AccessMode::update : AccessMode::read,
                      index});
   }
+  if (!launch.reachable || (is_known && !facts->follows_pointers)) return;
+  const bool writes = !is_known || facts->elsewhere.may_write;
+  for (const BufferArgument& memory : *launch.reachable) {
+    found.push_back({memory.buffer,
+                     {memory.offset, memory.offset + memory.size},
+                     writes ? AccessMode::update : AccessMode::read,
+                     static_cast<std::uint32_t>(launch.arguments.size())});
+  }
 }
 
 }  // namespace

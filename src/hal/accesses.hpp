@@ -45,7 +45,7 @@ struct Access {
   BufferId buffer{};
   ByteRange range;
   AccessMode mode = AccessMode::read;
-  std::uint32_t parameter = 0;  ///< Of a launch.
+  std::uint32_t parameter = 0;  ///< Of a launch. One past the last stands for what it can reach.
 
   [[nodiscard]] bool writes() const { return mode != AccessMode::read; }
 };

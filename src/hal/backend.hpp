@@ -25,7 +25,7 @@ struct Completion {
   /// `refusable` one, which then did nothing, or the engine was killed while it ran.
   std::optional<Error> error;
   std::shared_ptr<const ProgramFacts> facts;  ///< For an Analyse, and only then.
-  std::vector<std::uint64_t> answer;          ///< For a Query. Empty if the device will not say.
+  std::vector<std::uint64_t> answer;          ///< For a Query or a Reserve. It may be empty.
 };
 
 /// What a backend knows of a wrong result.
@@ -66,8 +66,8 @@ class PinnedAllocator {
 /// `submit` does nothing. Once `wait` has returned an error, or the backend is destroyed, no
 /// command touches host memory again.
 ///
-/// One thread at a time may call `submit`, `wait` and `has_own_work`. The others are safe from any
-/// thread.
+/// One thread at a time may call `submit`, `wait`, `facts_of` and `has_own_work`. The others are
+/// safe from any thread.
 class Backend {
  public:
   Backend() = default;
@@ -77,9 +77,9 @@ class Backend {
 
   [[nodiscard]] virtual const DeviceInfo& device() const = 0;
 
-  /// Memory that the host can address and an `Allocate` of this size can adopt, so that mapping it
-  /// copies nothing. Null if the device has memory of its own.
-  virtual Result<HostMemory> shareable_memory(std::uint64_t /*size*/) { return HostMemory(); }
+  /// Memory that the host can address and the command can adopt, so that mapping it copies nothing.
+  /// It lies at the command's address, if it has one. Null if the device has memory of its own.
+  virtual Result<HostMemory> shareable_memory(const Allocate& /*allocate*/) { return HostMemory(); }
 
   /// Null if transfers would gain nothing by it.
   [[nodiscard]] virtual std::shared_ptr<PinnedAllocator> pinned_allocator() const { return {}; }
@@ -91,6 +91,9 @@ class Backend {
   /// The completion of the oldest command of some queue. Nothing if `deadline` comes first, and
   /// nothing at once if no command is pending. Commands may advance only during calls to this.
   virtual Result<std::optional<Completion>> wait(Deadline deadline) = 0;
+
+  /// Those of a launch that could be submitted now, until the next call. Null if none are known.
+  [[nodiscard]] virtual const KernelFacts* facts_of(const Launch& /*launch*/) const { return {}; }
 
   /// Whether `wait` should be called now and then although no command is pending.
   [[nodiscard]] virtual bool has_own_work() const { return false; }
@@ -108,8 +111,8 @@ class BackendDecorator : public Backend {
   explicit BackendDecorator(std::unique_ptr<Backend> inner) : inner_(std::move(inner)) {}
 
   [[nodiscard]] const DeviceInfo& device() const override { return inner_->device(); }
-  Result<HostMemory> shareable_memory(std::uint64_t size) override {
-    return inner_->shareable_memory(size);
+  Result<HostMemory> shareable_memory(const Allocate& allocate) override {
+    return inner_->shareable_memory(allocate);
   }
   [[nodiscard]] std::shared_ptr<PinnedAllocator> pinned_allocator() const override {
     return inner_->pinned_allocator();
@@ -119,6 +122,9 @@ class BackendDecorator : public Backend {
   }
   Result<std::optional<Completion>> wait(Deadline deadline) override {
     return inner_->wait(deadline);
+  }
+  [[nodiscard]] const KernelFacts* facts_of(const Launch& launch) const override {
+    return inner_->facts_of(launch);
   }
   [[nodiscard]] bool has_own_work() const override { return inner_->has_own_work(); }
   [[nodiscard]] const Doubt* doubt() const override { return inner_->doubt(); }

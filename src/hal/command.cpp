@@ -13,6 +13,7 @@ std::string describe(const Command& command) {
           [](const Allocate& allocate) {
             return fmt::format("allocating {} bytes", allocate.size);
           },
+          [](const Reserve& reserve) { return fmt::format("reserving {} bytes", reserve.size); },
           [](const Free&) { return "releasing a buffer"; },
           [](const Write& write) { return fmt::format("writing {} bytes", write.extent.bytes()); },
           [](const Read& read) { return fmt::format("reading {} bytes", read.extent.bytes()); },
@@ -22,6 +23,12 @@ std::string describe(const Command& command) {
           [](const Query& query) { return "asking about " + query.launch.kernel; },
       },
       command);
+}
+
+bool is_housekeeping(const Command& command) {
+  return std::holds_alternative<Allocate>(command) || std::holds_alternative<Free>(command) ||
+         std::holds_alternative<ReleaseProgram>(command) ||
+         std::holds_alternative<Query>(command) || std::holds_alternative<Reserve>(command);
 }
 
 }  // namespace surefoot

@@ -50,10 +50,25 @@ struct ReleaseProgram {
 struct Allocate {
   BufferId buffer{};
   std::uint64_t size = 0;
-  /// Null, or what this backend's `shareable_memory(size)` gave: the buffer then is that memory.
+  /// Null, or what this backend's `shareable_memory` gave: the buffer then is that memory.
   HostMemory storage;
   /// Makes it an image: a packed shape of `size` bytes. Launches must then pass it as one.
   std::optional<ImageShape> image;
+  /// Unless 0, it is shared virtual memory, which kernels see at this page boundary. A device that
+  /// cannot grant the `addresses_taken` from there refuses the buffer.
+  std::uint64_t address = 0;
+};
+
+/// The length of the range of addresses that shared virtual memory of this size takes.
+[[nodiscard]] inline std::uint64_t addresses_taken(std::uint64_t size) {
+  return os::whole_pages(size + engine_buffer_slack);
+}
+
+/// Asks where the device could put shared virtual memory. An answer holds the address, which is
+/// kept for the buffer's `Allocate` until its `Free`. Without one, the caller chooses.
+struct Reserve {
+  BufferId buffer{};
+  std::uint64_t size = 0;
 };
 
 struct Free {
@@ -103,11 +118,12 @@ struct ValueArgument {
   bool operator==(const ValueArgument&) const = default;
 };
 
-/// A whole buffer or a sub-buffer.
+/// A whole buffer, a sub-buffer or an allocation of shared virtual memory.
 struct BufferArgument {
   BufferId buffer{};
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
+  std::uint64_t interior = 0;  ///< How far into those bytes the kernel's pointer points.
   bool operator==(const BufferArgument&) const = default;
 };
 
@@ -167,6 +183,9 @@ struct Launch {
   std::string kernel;  ///< By name, because devices number a program's kernels differently.
   std::vector<Argument> arguments;
   Grid grid;
+  /// Null, or the buffers of shared virtual memory, which a kernel can reach through pointers that
+  /// it finds. Launches share one list for as long as it stays the same.
+  std::shared_ptr<const std::vector<BufferArgument>> reachable;
 };
 
 /// Asks what a device would make of a launch, and changes nothing. The answer is that of the device
@@ -181,9 +200,12 @@ struct Query {
 };
 
 using Command = std::variant<Build, ReleaseProgram, Allocate, Free, Write, Read, Copy, Fill, Launch,
-                             Analyse, Query>;
+                             Analyse, Query, Reserve>;
 
 /// What a command does, for messages: "launching scale".
 [[nodiscard]] std::string describe(const Command& command);
+
+/// Whether a command moves no data and runs no code, and so is over at once.
+[[nodiscard]] bool is_housekeeping(const Command& command);
 
 }  // namespace surefoot

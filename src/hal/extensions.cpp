@@ -41,7 +41,7 @@ constexpr std::string_view withheld[] = {
     "cl_khr_mipmap_image_writes"};
 // clang-format on
 
-/// An extension that adds a range of device queries, and perhaps to the language.
+/// An extension that adds a range of device queries, and perhaps calls or to the language.
 struct WithQueries {
   std::string_view name;
   cl_device_info first;
@@ -69,6 +69,8 @@ constexpr WithQueries with_queries[] = {
      CL_DEVICE_FEATURE_CAPABILITIES_INTEL},
     {"cl_intel_required_subgroup_size", CL_DEVICE_SUB_GROUP_SIZES_INTEL,
      CL_DEVICE_SUB_GROUP_SIZES_INTEL},
+    {"cl_intel_unified_shared_memory", CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL,
+     CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL},
     // NVIDIA answers more than Khronos's header names: copy engines and the PCI address.
     {"cl_nv_device_attribute_query", CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, 0x400A},
 };

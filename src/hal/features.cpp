@@ -44,6 +44,7 @@ constexpr std::string_view engine_names[] = {
     "cl_khr_subgroup_shuffle_relative",
     "cl_ext_float_atomics",
     "cl_intel_required_subgroup_size",
+    usm_extension,
     "__opencl_c_fp64",
     "__opencl_c_int64",
     "__opencl_c_atomic_order_acq_rel",
@@ -136,6 +137,16 @@ bool has_sub_groups(const DeviceInfo& device) {
          device.has_extension("cl_khr_subgroups") || device.has_extension("cl_intel_subgroups");
 }
 
+std::uint64_t svm_capabilities(const DeviceInfo& device) {
+  const auto claimed = device.get<cl_bitfield>(CL_DEVICE_SVM_CAPABILITIES);
+  if ((claimed & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) == 0 ||
+      device.get<cl_uint>(CL_DEVICE_ADDRESS_BITS) != 8 * sizeof(void*)) {
+    return 0;
+  }
+  return claimed & (CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
+                    (device.shares_host_memory ? CL_DEVICE_SVM_ATOMICS : 0));
+}
+
 Features Features::of(const DeviceInfo& device) {
   Features features;
   const auto add_carried = [&](const std::vector<std::string>& names) {
@@ -145,6 +156,7 @@ Features Features::of(const DeviceInfo& device) {
   };
   add_carried(split(device.text(CL_DEVICE_EXTENSIONS), ' '));
   add_carried(language_features_of(device));
+  if (svm_capabilities(device) == 0) std::erase(features.names_, usm_extension);
   for (const FeatureRow& row : feature_table) {
     if (row.query != 0 && device.get<cl_bool>(row.query) != CL_FALSE) {
       features.names_.emplace_back(row.macro);

@@ -64,6 +64,13 @@ inline constexpr auto feature_table = std::to_array<FeatureRow>({
 /// Whether the device answers clGetKernelSubGroupInfo.
 [[nodiscard]] bool has_sub_groups(const DeviceInfo& device);
 
+/// The kinds of shared virtual memory that programs get on the device, as a
+/// cl_device_svm_capabilities. A driver works on a copy of the host's memory, so it has no atomics
+/// with the host, and no device reaches memory that was not allocated for sharing.
+[[nodiscard]] std::uint64_t svm_capabilities(const DeviceInfo& device);
+
+inline constexpr std::string_view usm_extension = "cl_intel_unified_shared_memory";
+
 /// What programs may use on one device: extensions and features of OpenCL C, by name.
 class Features {
  public:

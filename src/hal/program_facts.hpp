@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 // What the engine's compiler can prove about a program, for any launch on any device. Each default
@@ -52,6 +54,11 @@ struct KernelFacts {
   Variance printed = variance::any;  ///< Of the values that it prints, given equal inputs.
   /// Whether it reads or writes a program-scope variable that some kernel may write.
   bool uses_program_variables = true;
+  /// Whether it uses a pointer that it reads from memory or makes from a number. That may lead
+  /// anywhere in shared virtual memory, and what it finds there may bear on all that it writes.
+  bool follows_pointers = true;
+  ParameterFacts elsewhere;     ///< Of the memory that such pointers lead to.
+  bool stores_pointers = true;  ///< Whether it may leave an address in global memory.
 };
 
 struct ProgramFacts {
@@ -63,6 +70,12 @@ struct ProgramFacts {
   bool has_program_variables = false;
   std::vector<std::string> extensions;  ///< Those that its kernels use, such as "cl_khr_fp64".
   std::vector<KernelFacts> kernels;     ///< Empty if Clang cannot parse it.
+
+  /// Null if it has none of that name.
+  [[nodiscard]] const KernelFacts* find(std::string_view kernel) const {
+    const auto found = std::ranges::find(kernels, kernel, &KernelFacts::name);
+    return found != kernels.end() ? &*found : nullptr;
+  }
 };
 
 }  // namespace surefoot

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "hal/features.hpp"
 #include "icd/answer.hpp"
 #include "icd/dispatch.hpp"
 #include "icd/platform.hpp"
@@ -34,14 +35,20 @@ Properties read_properties(const cl_context_properties* given) {
   return properties;
 }
 
-/// Wraps `backend` where a device's own driver would compute in the program's memory.
+bool computes_in_host_memory(const std::shared_ptr<const Device>& device) {
+  const DeviceInfo& info = device->offer.device;
+  return info.get<cl_device_type>(CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU ||
+         info.get<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE;
+}
+
+/// Wraps `backend`, if any memory may need that.
 CoherentBackend* make_coherent(std::unique_ptr<Backend>& backend, const Devices& devices) {
-  const auto is_on_the_host = [](const auto& device) {
+  const auto needs_no_maps = [](const std::shared_ptr<const Device>& device) {
     const DeviceInfo& info = device->offer.device;
-    return info.get<cl_device_type>(CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU ||
-           info.get<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE;
+    return computes_in_host_memory(device) || info.has_extension(usm_extension) ||
+           (svm_capabilities(info) & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0;
   };
-  if (std::ranges::none_of(devices, is_on_the_host)) return nullptr;
+  if (std::ranges::none_of(devices, needs_no_maps)) return nullptr;
   backend = std::make_unique<CoherentBackend>(std::move(backend));
   return static_cast<CoherentBackend*>(backend.get());
 }
@@ -123,6 +130,7 @@ Context::Context(Devices devices, std::vector<cl_context_properties> properties,
     : devices(std::move(devices)),
       properties(std::move(properties)),
       on_error(on_error),
+      is_on_the_host(std::ranges::any_of(this->devices, computes_in_host_memory)),
       coherence(make_coherent(backend, this->devices)),
       core(std::move(backend), this->devices.front()->offer.refusals) {}
 

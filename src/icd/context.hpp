@@ -7,11 +7,8 @@
 #include "icd/device.hpp"
 #include "icd/error_callback.hpp"
 #include "icd/handles.hpp"
+#include "icd/svm_allocations.hpp"
 #include "runtime/context.hpp"
-
-namespace surefoot {
-class CoherentBackend;
-}
 
 namespace surefoot::icd {
 
@@ -36,9 +33,13 @@ struct Context : Handled<cl_context> {
   const Devices devices;
   const std::vector<cl_context_properties> properties;  ///< As given, with the closing zero.
   const ErrorCallback on_error;
-  /// The backend of `core`, if a device is a CPU or has unified memory. Otherwise null.
+  /// Whether a device is a CPU or has unified memory, so that its own driver would compute in the
+  /// program's memory.
+  const bool is_on_the_host;
+  /// The backend of `core`, if so, or if a device has memory that the host uses without a map.
   CoherentBackend* const coherence;
   surefoot::Context core;
+  SvmAllocations svm{core, coherence};
   DestructorCallbacks<cl_context> destructor_callbacks;
 };
 

@@ -70,16 +70,6 @@ void add_graphics_sharing(cl_icd_dispatch& table) {
 void add_optional_since_version_3(cl_icd_dispatch& table) {
   SUREFOOT_DECLINE(table, clCreatePipe, CL_INVALID_OPERATION);
   SUREFOOT_DECLINE(table, clGetPipeInfo, CL_INVALID_MEM_OBJECT);
-  SUREFOOT_DECLINE(table, clSVMAlloc, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clSVMFree, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clEnqueueSVMFree, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clEnqueueSVMMemcpy, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clEnqueueSVMMemFill, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clEnqueueSVMMap, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clEnqueueSVMUnmap, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clEnqueueSVMMigrateMem, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clSetKernelArgSVMPointer, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clSetKernelExecInfo, CL_INVALID_OPERATION);
   SUREFOOT_DECLINE(table, clCreateProgramWithIL, CL_INVALID_OPERATION);
   SUREFOOT_DECLINE(table, clSetDefaultDeviceCommandQueue, CL_INVALID_OPERATION);
   SUREFOOT_DECLINE(table, clSetProgramReleaseCallback, CL_INVALID_OPERATION);

@@ -19,7 +19,7 @@ void* CL_API_CALL extension_function(const char* name) noexcept {
         nvidia_buffer_call(), suggested_local_size_call()}) {
     if (call.name == wanted) return call.address;
   }
-  return nullptr;
+  return usm_call(wanted);
 }
 
 void* CL_API_CALL platform_extension_function(cl_platform_id platform, const char* name) noexcept {
@@ -33,7 +33,7 @@ cl_icd_dispatch make_dispatch_table() noexcept {
   table.clGetExtensionFunctionAddressForPlatform = &platform_extension_function;
   for (const auto add :
        {add_platform_calls, add_device_calls, add_context_calls, add_queue_calls, add_event_calls,
-        add_memory_calls, add_transfer_calls, add_mapping_calls, add_image_calls,
+        add_memory_calls, add_transfer_calls, add_mapping_calls, add_svm_calls, add_image_calls,
         add_image_transfer_calls, add_sampler_calls, add_program_calls, add_build_calls,
         add_kernel_calls, add_kernel_queries, add_launch_calls, add_declined_calls}) {
     add(table);

@@ -97,6 +97,7 @@ void add_event_calls(cl_icd_dispatch& table);
 void add_memory_calls(cl_icd_dispatch& table);
 void add_transfer_calls(cl_icd_dispatch& table);
 void add_mapping_calls(cl_icd_dispatch& table);
+void add_svm_calls(cl_icd_dispatch& table);
 void add_image_calls(cl_icd_dispatch& table);
 void add_image_transfer_calls(cl_icd_dispatch& table);
 void add_sampler_calls(cl_icd_dispatch& table);
@@ -106,6 +107,7 @@ void add_kernel_calls(cl_icd_dispatch& table);
 void add_kernel_queries(cl_icd_dispatch& table);
 void add_launch_calls(cl_icd_dispatch& table);
 void add_declined_calls(cl_icd_dispatch& table);
+void* usm_call(std::string_view name);  ///< Null if it is none of that extension's.
 ExtensionCall nvidia_buffer_call();
 ExtensionCall suggested_local_size_call();
 

@@ -59,10 +59,10 @@ cl_mem create_own(std::shared_ptr<Context> context, cl_mem_flags flags, const Im
         ->handle();
   }
   // Coherence pairs each byte with one of the host's, so it needs a buffer that has the gaps too.
-  const bool keeps_gaps = context->coherence != nullptr && given.size() != shape.size();
+  const bool keeps_gaps = context->is_on_the_host && given.size() != shape.size();
   auto core = unwrap(keeps_gaps ? context->core.create_buffer(given.size(), nullptr)
                                 : context->core.create_image(shape, nullptr, {}));
-  if (context->coherence != nullptr) {
+  if (context->is_on_the_host) {
     unwrap(context->coherence->bind(*core, contents, (flags & CL_MEM_READ_ONLY) == 0));
   }
   return create<Memory>(std::move(context), std::move(core), flags, contents,

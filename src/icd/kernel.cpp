@@ -183,6 +183,14 @@ void Kernel::set_argument(cl_uint index, std::size_t size, const void* value) {
   bindings_[index] = std::move(binding);
 }
 
+void Kernel::set_pointer(cl_uint index, const void* address) {
+  const Parameter& target = parameter(index);
+  require(target.kind == ParameterKind::global || target.kind == ParameterKind::constant,
+          CL_INVALID_ARG_VALUE, "{} is no pointer to global or constant memory", target.name);
+  const std::scoped_lock lock(mutex_);
+  bindings_[index] = {.address = address};
+}
+
 std::vector<Argument> Kernel::plain_arguments() const {
   std::vector<Argument> arguments;
   const std::scoped_lock lock(mutex_);
@@ -205,12 +213,26 @@ std::uint64_t Kernel::prepare_launch(const Grid& grid, Request& request) const {
     const std::size_t index = launch.arguments.size();
     require(binding.has_value(), CL_INVALID_KERNEL_ARGS, "argument {} of {} is not set", index,
             info().name);
+    if (binding->address != nullptr) {
+      SvmPointer pointer = program->context->svm.find(binding->address);
+      require(static_cast<bool>(pointer), CL_INVALID_KERNEL_ARGS,
+              "argument {} of {} points outside the context's shared virtual memory", index,
+              info().name);
+      launch.arguments.emplace_back(BufferArgument{pointer.buffer(), pointer.range().offset,
+                                                   pointer.range().size, pointer.interior});
+      operation.uses.push_back(std::move(pointer.allocation));
+      continue;
+    }
     launch.arguments.push_back(binding->argument);
     if (!memory_of(binding->argument)) continue;
     auto memory = binding->memory.lock();
     require(memory != nullptr, CL_INVALID_KERNEL_ARGS,
             "the memory for argument {} of {} has been released", index, info().name);
     request.keep(std::move(memory));
+  }
+  if (auto slabs = program->context->svm.slabs()) {
+    launch.reachable = slabs->whole;
+    operation.uses.push_back(std::move(slabs));
   }
   operation.command = std::move(launch);
   return local_memory_locked(built);

@@ -35,6 +35,8 @@ class Kernel : public Handled<cl_kernel> {
   [[nodiscard]] std::uint64_t local_memory(const DeviceKernel& built) const;
 
   void set_argument(cl_uint index, std::size_t size, const void* value);
+  /// `address` is null, or must be in shared virtual memory when the kernel is launched.
+  void set_pointer(cl_uint index, const void* address);
 
   /// Makes `request` a launch with the arguments as they are now, and returns the local memory
   /// that it needs. Refuses if one is missing.
@@ -49,6 +51,7 @@ class Kernel : public Handled<cl_kernel> {
   struct Binding {
     Argument argument;
     std::weak_ptr<const Memory> memory;  ///< In OpenCL, being an argument keeps no buffer alive.
+    const void* address = nullptr;       ///< In shared virtual memory.
   };
 
   void find_on_devices(const BuildStates& states, std::string_view name);

@@ -13,8 +13,7 @@ constexpr cl_map_flags reads_or_writes = CL_MAP_READ | CL_MAP_WRITE;
 
 /// Without flags, a program means all that the buffer allows.
 cl_map_flags effective_flags(const Memory& memory, cl_map_flags flags) {
-  require((flags & ~reads_or_writes) == 0 || flags == CL_MAP_WRITE_INVALIDATE_REGION,
-          CL_INVALID_VALUE, "{:#x} are no valid flags for a mapping", flags);
+  require_map_flags(flags);
   if (flags != 0) return flags;
   if ((memory.flags & CL_MEM_HOST_READ_ONLY) != 0) return CL_MAP_READ;
   return (memory.flags & CL_MEM_HOST_WRITE_ONLY) != 0 ? CL_MAP_WRITE : reads_or_writes;

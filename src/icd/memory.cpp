@@ -31,13 +31,17 @@ cl_mem create_buffer(cl_context context_handle, cl_mem_flags flags, size_t size,
   const std::uint64_t largest = (flags & unrestricted_size_intel) != 0
                                     ? device.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE)
                                     : context->most(&Limits::buffer_size);
-  require(size != 0 && size <= largest, CL_INVALID_BUFFER_SIZE,
-          "a buffer holds from 1 to {} bytes, not {}", largest, size);
+  require_buffer_size(size, largest);
   require((contents != nullptr) == ((flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0),
           CL_INVALID_HOST_PTR, "a host pointer and a flag that uses it must come together");
   void* kept = (flags & CL_MEM_USE_HOST_PTR) != 0 ? contents : nullptr;
+  // A buffer that starts between the places where one can is left to be a copy.
+  if (const SvmPointer svm = context->svm.find(kept);
+      svm && svm.interior % SvmHeap::least_alignment == 0) {
+    return create<Memory>(std::move(context), svm, flags, size)->handle();
+  }
   auto core = unwrap(context->core.create_buffer(size, kept != nullptr ? nullptr : contents));
-  if (kept != nullptr && context->coherence != nullptr) {
+  if (kept != nullptr && context->is_on_the_host) {
     unwrap(context->coherence->bind(*core, kept, (flags & CL_MEM_READ_ONLY) == 0));
   }
   return create<Memory>(std::move(context), std::move(core), flags, kept)->handle();
@@ -70,7 +74,7 @@ cl_mem create_sub_buffer(cl_mem parent_handle, cl_mem_flags asked, cl_buffer_cre
           "no region is given");
   const auto region = *static_cast<const cl_buffer_region*>(description);
   require(region.size != 0, CL_INVALID_BUFFER_SIZE, "the region is empty");
-  const std::uint64_t origin = parent->locate(region.origin, region.size);
+  const std::uint64_t origin = parent->locate(region.origin, region.size) - parent->origin;
   const std::uint64_t alignment = parent->context->most(&Limits::buffer_alignment);
   require(origin % alignment == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET,
           "the origin {} is no multiple of {}", origin, alignment);
@@ -99,9 +103,10 @@ void get_memory_info(cl_mem handle, cl_mem_info query, size_t capacity, void* va
     case CL_MEM_ASSOCIATED_MEMOBJECT:
       return answer.value<cl_mem>(memory->parent ? memory->parent->handle() : nullptr);
     case CL_MEM_OFFSET:
-      return answer.value<size_t>(memory->image ? 0 : memory->origin);
+      return answer.value<size_t>(
+          memory->image || !memory->parent ? 0 : memory->origin - memory->parent->origin);
     case CL_MEM_USES_SVM_POINTER:
-      return answer.value<cl_bool>(CL_FALSE);
+      return answer.value<cl_bool>(memory->svm ? CL_TRUE : CL_FALSE);
     case CL_MEM_PROPERTIES:
       return memory->has_property_list ? answer.value<cl_mem_properties>(0) : answer.bytes({});
     default:
@@ -125,12 +130,22 @@ Memory::Memory(std::shared_ptr<Context> context, std::shared_ptr<Buffer> core, c
       size(image ? stated_size(*image) : this->core->size()),
       image(image),
       host_pointer(static_cast<std::byte*>(host_pointer)),
-      initial_copy(host_pointer != nullptr && this->context->coherence == nullptr
+      initial_copy(host_pointer != nullptr && !this->context->is_on_the_host
                        ? std::make_shared<InitialCopy>(
                              this->context->core, this->core, host_pointer,
                              image ? Layout{0, image->in_host.row_pitch, image->in_host.slice_pitch}
                                    : Layout())
                        : nullptr) {}
+
+Memory::Memory(std::shared_ptr<Context> context, const SvmPointer& start, cl_mem_flags flags,
+               std::uint64_t size)
+    : context(std::move(context)),
+      core(start.range().buffer),
+      flags(flags),
+      origin(start.locate(size, CL_INVALID_BUFFER_SIZE)),
+      size(size),
+      host_pointer(start.range().address + start.interior),
+      svm(start.allocation) {}
 
 Memory::Memory(const std::shared_ptr<Memory>& parent, cl_mem_flags flags,
                const cl_buffer_region& region)
@@ -138,10 +153,12 @@ Memory::Memory(const std::shared_ptr<Memory>& parent, cl_mem_flags flags,
       parent(parent),
       core(parent->core),
       flags(flags),
-      origin(region.origin),
+      origin(parent->origin + region.origin),
       size(region.size),
-      host_pointer(parent->host_pointer != nullptr ? parent->host_pointer + origin : nullptr),
-      initial_copy(parent->initial_copy) {}
+      host_pointer(parent->host_pointer != nullptr ? parent->host_pointer + region.origin
+                                                   : nullptr),
+      initial_copy(parent->initial_copy),
+      svm(parent->svm) {}
 
 Memory::Memory(const std::shared_ptr<Memory>& parent, cl_mem_flags flags, const Image& image)
     : context(parent->context),
@@ -152,7 +169,8 @@ Memory::Memory(const std::shared_ptr<Memory>& parent, cl_mem_flags flags, const 
       size(stated_size(image)),
       image(image),
       host_pointer(parent->host_pointer),
-      initial_copy(parent->initial_copy) {}
+      initial_copy(parent->initial_copy),
+      svm(parent->svm) {}
 
 std::uint64_t Memory::locate(std::uint64_t offset, std::uint64_t length) const {
   require(length != 0, CL_INVALID_VALUE, "the range is empty");
@@ -191,6 +209,11 @@ std::optional<Mapping> Memory::take_mapping(const void* address) {
 std::size_t Memory::mapping_count() const {
   const std::scoped_lock lock(mutex_);
   return mappings_.size();
+}
+
+void require_buffer_size(std::uint64_t size, std::uint64_t largest) {
+  require(size != 0 && size <= largest, CL_INVALID_BUFFER_SIZE,
+          "a buffer holds from 1 to {} bytes, not {}", largest, size);
 }
 
 ExtensionCall nvidia_buffer_call() {

@@ -32,6 +32,9 @@ class Memory : public Handled<cl_mem> {
  public:
   Memory(std::shared_ptr<Context> context, std::shared_ptr<Buffer> core, cl_mem_flags flags,
          void* host_pointer, const std::optional<Image>& image = {});
+  /// A buffer over shared virtual memory.
+  Memory(std::shared_ptr<Context> context, const SvmPointer& start, cl_mem_flags flags,
+         std::uint64_t size);
   Memory(const std::shared_ptr<Memory>& parent, cl_mem_flags flags, const cl_buffer_region& region);
   Memory(const std::shared_ptr<Memory>& parent, cl_mem_flags flags, const Image& image);
   ~Memory() { destructor_callbacks.call(handle()); }
@@ -58,6 +61,7 @@ class Memory : public Handled<cl_mem> {
   std::byte* const host_pointer;  ///< Of this buffer's first byte, with CL_MEM_USE_HOST_PTR.
   /// Shared with the parent. Null without CL_MEM_USE_HOST_PTR, or if the context keeps it coherent.
   const std::shared_ptr<InitialCopy> initial_copy;
+  const std::shared_ptr<const SvmAllocation> svm;  ///< Shared with the parent. As a rule null.
   /// Whether it was made with a list of properties, which can only be empty. Set before the program
   /// has its handle.
   bool has_property_list = false;
@@ -67,5 +71,7 @@ class Memory : public Handled<cl_mem> {
   mutable std::mutex mutex_;
   std::vector<Mapping> mappings_;
 };
+
+void require_buffer_size(std::uint64_t size, std::uint64_t largest);
 
 }  // namespace surefoot::icd

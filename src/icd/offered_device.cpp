@@ -81,7 +81,7 @@ constexpr cl_device_info image_sizes[] = {
     CL_DEVICE_IMAGE_MAX_ARRAY_SIZE,
 };
 
-// Partitions, queues on the device, pipes and shared virtual memory.
+// Partitions, queues on the device and pipes.
 constexpr cl_device_info zero_uints[] = {
     CL_DEVICE_PARTITION_MAX_SUB_DEVICES,
     CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE,
@@ -98,7 +98,6 @@ constexpr cl_device_info zero_bitfields[] = {
     CL_DEVICE_PARTITION_AFFINITY_DOMAIN,
     CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES,
     CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES,
-    CL_DEVICE_SVM_CAPABILITIES,
 };
 
 template <typename T>
@@ -193,6 +192,22 @@ void describe_images(DeviceInfo& offered, const DeviceInfo& device, const Featur
   set_image_formats(offered, image_formats(source));
 }
 
+/// A driver works on a copy of the host's memory, which is brought up to date between commands.
+void describe_shared_memory(DeviceInfo& offered, const DeviceInfo& device,
+                            const Features& features) {
+  offered.set<cl_device_svm_capabilities>(CL_DEVICE_SVM_CAPABILITIES, svm_capabilities(device));
+  constexpr cl_bitfield between_commands =
+      CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL;
+  const cl_bitfield kept = device.shares_host_memory ? ~cl_bitfield{0} : between_commands;
+  for (cl_device_info query = CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL;
+       query <= CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL; ++query) {
+    offered.answers.erase(query);
+    if (!features.has(usm_extension)) continue;
+    const bool is_allocated = query != CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL;
+    offered.set<cl_bitfield>(query, is_allocated ? device.get<cl_bitfield>(query) & kept : 0);
+  }
+}
+
 void describe_execution(DeviceInfo& offered, const DeviceInfo& device) {
   offered.set<cl_device_type>(CL_DEVICE_TYPE, single_type(device));
   offered.set<cl_uint>(CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, 3);
@@ -247,6 +262,7 @@ DeviceInfo offered_device(const DeviceInfo& device) {
   describe_languages(offered, device);
   describe_language_features(offered, device, features);
   describe_images(offered, device, features);
+  describe_shared_memory(offered, device, features);
   describe_execution(offered, device);
   describe_absent_features(offered);
   return offered;

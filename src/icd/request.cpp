@@ -1,5 +1,6 @@
 #include "icd/request.hpp"
 
+#include <bit>
 #include <span>
 #include <utility>
 
@@ -60,6 +61,28 @@ void Request::submit(cl_command_type type, cl_bool blocking) {
   if (blocking != CL_FALSE) unwrap(core->wait());
   if (event_ == nullptr) return;
   *event_ = create<Event>(queue_->context, queue_, type, std::move(core))->handle();
+}
+
+Bytes checked_pattern(const void* pattern, std::size_t pattern_size, std::uint64_t offset,
+                      std::uint64_t size) {
+  require(pattern != nullptr, CL_INVALID_VALUE, "the pattern is null");
+  require(std::has_single_bit(pattern_size) && pattern_size <= sizeof(cl_long16), CL_INVALID_VALUE,
+          "no type has a pattern's size of {}", pattern_size);
+  require(offset % pattern_size == 0 && size % pattern_size == 0, CL_INVALID_VALUE,
+          "{} bytes at {} are not whole patterns of {}", size, offset, pattern_size);
+  const auto* bytes = static_cast<const std::byte*>(pattern);
+  return {bytes, bytes + pattern_size};
+}
+
+void require_migration_flags(cl_mem_migration_flags flags) {
+  constexpr cl_mem_migration_flags known =
+      CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+  require((flags & ~known) == 0, CL_INVALID_VALUE, "{:#x} holds unknown flags", flags);
+}
+
+void require_map_flags(cl_map_flags flags) {
+  require((flags & ~(CL_MAP_READ | CL_MAP_WRITE)) == 0 || flags == CL_MAP_WRITE_INVALIDATE_REGION,
+          CL_INVALID_VALUE, "{:#x} are no valid flags for a mapping", flags);
 }
 
 }  // namespace surefoot::icd

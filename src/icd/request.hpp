@@ -15,7 +15,7 @@ class Request {
   /// Checks the queue and the wait list. `event` may be null.
   Request(cl_command_queue queue, cl_uint waits, const cl_event* wait_list, cl_event* event);
 
-  [[nodiscard]] const Context& context() const { return *queue_->context; }
+  [[nodiscard]] Context& context() const { return *queue_->context; }
   [[nodiscard]] DeviceIndex device() const { return queue_->device; }
   void require_same_context(const Context& other, const char* noun) const;
 
@@ -40,5 +40,11 @@ class Request {
   std::vector<std::shared_ptr<Buffer>> doubtful_buffers_;
   std::vector<std::shared_ptr<InitialCopy>> initial_copies_;
 };
+
+/// The pattern for a fill of `size` bytes at `offset`.
+[[nodiscard]] Bytes checked_pattern(const void* pattern, std::size_t pattern_size,
+                                    std::uint64_t offset, std::uint64_t size);
+void require_migration_flags(cl_mem_migration_flags flags);
+void require_map_flags(cl_map_flags flags);
 
 }  // namespace surefoot::icd

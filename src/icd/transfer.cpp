@@ -118,16 +118,11 @@ void fill(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t pat
           size_t offset, size_t size, cl_uint waits, const cl_event* wait_list, cl_event* event) {
   Request request(queue, waits, wait_list, event);
   const auto memory = request.use(buffer);
-  require(pattern != nullptr, CL_INVALID_VALUE, "the pattern is null");
-  require(std::has_single_bit(pattern_size) && pattern_size <= sizeof(cl_long16), CL_INVALID_VALUE,
-          "no type has a pattern's size of {}", pattern_size);
-  require(offset % pattern_size == 0 && size % pattern_size == 0, CL_INVALID_VALUE,
-          "{} bytes at {} are not whole patterns of {}", size, offset, pattern_size);
+  Bytes bytes = checked_pattern(pattern, pattern_size, offset, size);
   require_inside(*memory, offset);
   if (size != 0) {
-    const auto* bytes = static_cast<const std::byte*>(pattern);
-    request.operation.command = Fill{memory->core->id(), memory->locate(offset, size), size,
-                                     Bytes(bytes, bytes + pattern_size)};
+    request.operation.command =
+        Fill{memory->core->id(), memory->locate(offset, size), size, std::move(bytes)};
   }
   request.submit(CL_COMMAND_FILL_BUFFER);
 }
@@ -139,9 +134,7 @@ void migrate(cl_command_queue queue, cl_uint count, const cl_mem* buffers,
   Request request(queue, waits, wait_list, event);
   require(count != 0 && buffers != nullptr, CL_INVALID_VALUE, "no buffer is given");
   for (cl_mem buffer : std::span(buffers, count)) request.use_any(buffer);
-  constexpr cl_mem_migration_flags known =
-      CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-  require((flags & ~known) == 0, CL_INVALID_VALUE, "{:#x} holds unknown flags", flags);
+  require_migration_flags(flags);
   request.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS);
 }
 

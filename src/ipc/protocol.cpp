@@ -6,12 +6,12 @@
 namespace surefoot::codec {
 
 // clang-format off
-template <> constexpr int field_count<Allocate> = 4;
+template <> constexpr int field_count<Allocate> = 5;
 template <> constexpr int field_count<Analyse> = 1;
 template <> constexpr int field_count<AnalysisRequest> = 4;
 template <> constexpr int field_count<AnalysisResult> = 1;
 template <> constexpr int field_count<ArgumentTaint> = 4;
-template <> constexpr int field_count<BufferArgument> = 3;
+template <> constexpr int field_count<BufferArgument> = 4;
 template <> constexpr int field_count<Build> = 3;
 template <> constexpr int field_count<BuildReport> = 7;
 template <> constexpr int field_count<Completion> = 8;
@@ -28,9 +28,9 @@ template <> constexpr int field_count<ImageArgument> = 4;
 template <> constexpr int field_count<ImageFormat> = 2;
 template <> constexpr int field_count<ImageParameter> = 2;
 template <> constexpr int field_count<ImageShape> = 7;
-template <> constexpr int field_count<KernelFacts> = 5;
+template <> constexpr int field_count<KernelFacts> = 8;
 template <> constexpr int field_count<KernelInfo> = 9;
-template <> constexpr int field_count<Launch> = 4;
+template <> constexpr int field_count<Launch> = 5;
 template <> constexpr int field_count<Layout> = 3;
 template <> constexpr int field_count<LocalArgument> = 1;
 template <> constexpr int field_count<Parameter> = 8;
@@ -41,6 +41,7 @@ template <> constexpr int field_count<ProgramSource> = 4;
 template <> constexpr int field_count<Query> = 3;
 template <> constexpr int field_count<Read> = 5;
 template <> constexpr int field_count<ReleaseProgram> = 1;
+template <> constexpr int field_count<Reserve> = 2;
 template <> constexpr int field_count<Sampler> = 3;
 template <> constexpr int field_count<SamplerArgument> = 1;
 template <> constexpr int field_count<SourceUnit> = 3;

@@ -46,9 +46,13 @@ RemoteBackend::RemoteBackend(std::shared_ptr<Connection> connection, DeviceInfo 
   connection_->set_spin(spin_time(device_, std::chrono::microseconds(50)));
 }
 
-Result<HostMemory> RemoteBackend::shareable_memory(std::uint64_t size) {
+Result<HostMemory> RemoteBackend::shareable_memory(const Allocate& allocate) {
   if (!device_.shares_host_memory) return HostMemory();
-  return connection_->heap().allocate(size, capacity(), SharedHeap::Contents::undefined);
+  constexpr auto contents = SharedHeap::Contents::undefined;
+  SharedHeap& heap = connection_->heap();
+  return allocate.address != 0
+             ? heap.allocate_block(allocate.size, capacity(), contents, allocate.address)
+             : heap.allocate(allocate.size, capacity(), contents);
 }
 
 std::shared_ptr<PinnedAllocator> RemoteBackend::pinned_allocator() const {
@@ -128,7 +132,10 @@ bool RemoteBackend::send_allocate(Pending& pending, Allocate& allocate) {
   if (device_.shares_host_memory) {
     SharedHeap& heap = connection_->heap();
     if (!allocate.storage) {
-      auto storage = heap.allocate(allocate.size, capacity(), SharedHeap::Contents::zeros);
+      // The host has its own copy at the buffer's address, so only the worker maps this there.
+      constexpr auto zeros = SharedHeap::Contents::zeros;
+      auto storage = allocate.address != 0 ? heap.allocate_block(allocate.size, capacity(), zeros)
+                                           : heap.allocate(allocate.size, capacity(), zeros);
       if (!storage) {
         // Buffers that earlier commands free may yet make room.
         if (&queues_[pending.how.queue].pending.front() != &pending) return false;
@@ -213,10 +220,11 @@ bool RemoteBackend::send_pieces(Pending& pending, const Transfer& transfer) {
 void RemoteBackend::send_launch(const Command& command, const Submission& how) {
   const auto& launch = std::get<Launch>(command);
   Slot& slot = slots_[launch.program][launch.kernel];
-  if (slot.number != 0 && slot.launch.arguments.size() == launch.arguments.size()) {
+  if (slot.number != 0 && slot.launch.arguments.size() == launch.arguments.size() &&
+      slot.launch.reachable == launch.reachable) {
     protocol::encode_relaunch(launch, how, slot.number, slot.launch, encoded_);
   } else {
-    slot = {++last_slot_, launch};
+    slot = {slot.number != 0 ? slot.number : ++last_slot_, launch};
     protocol::encode_submit(command, how, {}, slot.number, encoded_);
   }
   connection_->send_encoded(encoded_);

@@ -23,7 +23,7 @@ class RemoteBackend final : public Backend {
                 std::shared_ptr<PinnedHeap> pinned);
 
   [[nodiscard]] const DeviceInfo& device() const override { return device_; }
-  Result<HostMemory> shareable_memory(std::uint64_t size) override;
+  Result<HostMemory> shareable_memory(const Allocate& allocate) override;
   [[nodiscard]] std::shared_ptr<PinnedAllocator> pinned_allocator() const override;
   void submit(const Command& command, const Submission& how) override;
   Result<std::optional<Completion>> wait(Deadline deadline) override;

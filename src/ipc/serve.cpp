@@ -184,7 +184,10 @@ class Server final : private Doorbell, private Executor, public LeaderFollowers:
     if (auto* write = std::get_if<Write>(&command)) SUREFOOT_TRY(find_host(*write, submit.place));
     if (auto* read = std::get_if<Read>(&command)) SUREFOOT_TRY(find_host(*read, submit.place));
     if (auto* allocate = std::get_if<Allocate>(&command); allocate != nullptr && submit.place) {
-      auto storage = memory_at(*submit.place);
+      auto storage = allocate->address != 0
+                         ? heap_.map_fixed(allocate->address, submit.place->block_start,
+                                           addresses_taken(allocate->size))
+                         : memory_at(*submit.place);
       SUREFOOT_TRY(storage);
       allocate->storage = *std::move(storage);
     }
@@ -194,8 +197,8 @@ class Server final : private Doorbell, private Executor, public LeaderFollowers:
       slots_.erase(first, last);
     }
     if (const auto* launch = std::get_if<Launch>(&command)) {
-      slots_.emplace(launch->program, submit.slot);
-      launches_[submit.slot] = command;
+      const bool is_new = launches_.insert_or_assign(submit.slot, command).second;
+      if (is_new) slots_.emplace(launch->program, submit.slot);
     }
     return start(command, submit.how);
   }

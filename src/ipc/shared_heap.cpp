@@ -50,7 +50,7 @@ Result<HostMemory> SharedHeap::allocate(std::uint64_t size, std::uint64_t capaci
 }
 
 Result<HostMemory> SharedHeap::allocate_block(std::uint64_t size, std::uint64_t capacity,
-                                              Contents contents) {
+                                              Contents contents, std::uint64_t address) {
   std::unique_lock lock(mutex_);
   if (size > capacity - std::min(capacity, live_bytes_)) {
     return make_error(Fault::device, CL_MEM_OBJECT_ALLOCATION_FAILURE,
@@ -60,15 +60,16 @@ Result<HostMemory> SharedHeap::allocate_block(std::uint64_t size, std::uint64_t 
   }
   most_spare_bytes_ =
       std::clamp(std::min(capacity, address_space_) / 16, 2 * slab_size, largest_spare_total);
-  auto block = reuse_or_map(os::whole_pages(size + engine_buffer_slack), contents);
+  const std::uint64_t length = addresses_taken(size);
+  auto block = address != 0 ? map_block(length, address) : reuse_or_map(length, contents);
   SUREFOOT_TRY(block);
-  std::byte* address = block->mapping.get();
-  std::memset(address + size, 0, block->size - size);
+  std::byte* first = block->mapping.get();
+  std::memset(first + size, 0, block->size - size);
   live_bytes_ += block->size;
-  live_.emplace(address, *std::move(block));
+  live_.emplace(first, *std::move(block));
   ++live_blocks;
   lock.unlock();
-  return HostMemory(address, [heap = shared_from_this()](std::byte* start) mutable {
+  return HostMemory(first, [heap = shared_from_this()](std::byte* start) mutable {
     // The deleter lives as long as any weak pointer to the memory, so it must not keep the heap.
     std::exchange(heap, nullptr)->release(start);
   });
@@ -113,17 +114,17 @@ Result<SharedHeap::Block> SharedHeap::reuse_or_map(std::uint64_t size, Contents 
   return map_block(size);
 }
 
-Result<SharedHeap::Block> SharedHeap::map_block(std::uint64_t size) {
+Result<SharedHeap::Block> SharedHeap::map_block(std::uint64_t size, std::uint64_t address) {
   const std::uint64_t alignment = size >= os::large_page_size ? os::large_page_size : os::page_size;
   const std::uint64_t offset = free_offsets_.allocate(size, alignment).value();
   const auto mapping = [&]() -> Result<HostMemory> {
     if (offset + size > file_size_) SUREFOOT_TRY(file_.grow(offset + size));
     file_size_ = std::max(file_size_, offset + size);
-    return file_.map(offset, size);
+    return address != 0 ? file_.map_fixed(address, offset, size) : file_.map(offset, size);
   }();
   if (mapping) {
     return Block{++blocks_made_, offset, size,
-                 os::private_after_fork(*mapping, size, file_, offset)};
+                 os::private_after_fork(*mapping, size, file_, offset), address != 0};
   }
   free_offsets_.free({offset, size});
   return mapping.error();
@@ -135,6 +136,7 @@ void SharedHeap::release(const std::byte* address) {
   Block block = std::move(live_.extract(address).mapped());
   --live_blocks;
   live_bytes_ -= block.size;
+  if (block.is_fixed) return discard(std::move(block));
   spare_bytes_ += block.size;
   // A block too large to keep goes first in line, so that it pushes no others out.
   spare_.insert(block.size > most_spare_bytes_ ? spare_.begin() : spare_.end(), std::move(block));
@@ -143,13 +145,17 @@ void SharedHeap::release(const std::byte* address) {
 
 void SharedHeap::trim_spares(std::uint64_t most_bytes) {
   while (spare_bytes_ > most_bytes || spare_.size() > most_spare_blocks) {
-    const RangeAllocator::Range oldest{spare_.front().offset, spare_.front().size};
-    discarded_.push_back(spare_.front().number);
+    spare_bytes_ -= spare_.front().size;
+    discard(std::move(spare_.front()));
     spare_.pop_front();
-    spare_bytes_ -= oldest.size;
-    file_.discard(oldest.start, oldest.size);
-    free_offsets_.free(oldest);
   }
+}
+
+void SharedHeap::discard(Block block) {
+  discarded_.push_back(block.number);
+  block.mapping = nullptr;
+  file_.discard(block.offset, block.size);
+  free_offsets_.free({block.offset, block.size});
 }
 
 void SharedHeap::release_in_slab(RangeAllocator::Range range) {

@@ -30,8 +30,10 @@ class SharedHeap : public std::enable_shared_from_this<SharedHeap> {
   /// `size` bytes, then zeroed slack. Fails if the heap would then hold over `capacity`.
   Result<HostMemory> allocate(std::uint64_t size, std::uint64_t capacity, Contents contents);
 
-  /// The same, but never in a slab, whose pages come and go with its other buffers.
-  Result<HostMemory> allocate_block(std::uint64_t size, std::uint64_t capacity, Contents contents);
+  /// The same, but never in a slab, whose pages come and go with its other buffers. It lies at
+  /// `address`, unless that is 0.
+  Result<HostMemory> allocate_block(std::uint64_t size, std::uint64_t capacity, Contents contents,
+                                    std::uint64_t address = 0);
 
   /// Where the worker finds memory that `allocate` gave. Nothing if it is not from this heap.
   [[nodiscard]] std::optional<protocol::HeapPlace> place_of(const std::byte* address);
@@ -45,12 +47,14 @@ class SharedHeap : public std::enable_shared_from_this<SharedHeap> {
     std::uint64_t offset = 0;
     std::uint64_t size = 0;
     HostMemory mapping;
+    bool is_fixed = false;  ///< Its address was asked for, so it never becomes a spare.
   };
 
   Result<HostMemory> allocate_in_slab(std::uint64_t size, std::uint64_t capacity,
                                       Contents contents);
   Result<Block> reuse_or_map(std::uint64_t size, Contents contents);
-  Result<Block> map_block(std::uint64_t size);
+  Result<Block> map_block(std::uint64_t size, std::uint64_t address = 0);
+  void discard(Block block);
   void release(const std::byte* address);
   void release_in_slab(RangeAllocator::Range range);
   void trim_spares(std::uint64_t most_bytes);

@@ -52,6 +52,8 @@ class SharedFile {
   Result<void> grow(std::uint64_t size) const;
   /// `offset` is a multiple of the page size. The mapping may outlive this object.
   Result<HostMemory> map(std::uint64_t offset, std::size_t size, Guard guard = Guard::none) const;
+  /// The same at `address`, with no guard. Fails if any of those addresses is in use.
+  Result<HostMemory> map_fixed(std::uint64_t address, std::uint64_t offset, std::size_t size) const;
   /// Gives a range's pages back to the system. It then reads as zeros.
   void discard(std::uint64_t offset, std::size_t size) const;
   /// Replaces a mapping of this range by a copy-on-write one. False if that is impossible.

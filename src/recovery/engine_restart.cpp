@@ -26,8 +26,13 @@ class RestartableEngine final : public Backend {
       : engine_(std::move(engine)), worker_(std::move(first)) {}
 
   [[nodiscard]] const DeviceInfo& device() const override { return engine_.device; }
-  Result<HostMemory> shareable_memory(std::uint64_t size) override {
-    return current_worker()->shareable_memory(size);
+  Result<HostMemory> shareable_memory(const Allocate& allocate) override {
+    return current_worker()->shareable_memory(allocate);
+  }
+  [[nodiscard]] const KernelFacts* facts_of(const Launch& launch) const override {
+    const auto program = programs_.find(launch.program);
+    if (program == programs_.end() || !program->second.facts) return nullptr;
+    return program->second.facts->find(launch.kernel);
   }
   void abandon() override {
     is_abandoned_ = true;
@@ -80,7 +85,7 @@ class RestartableEngine final : public Backend {
 
   void give_storage(Allocate& allocate) {
     if (allocate.storage) return;
-    if (auto storage = worker_->shareable_memory(allocate.size); storage && *storage) {
+    if (auto storage = worker_->shareable_memory(allocate); storage && *storage) {
       allocate.storage = *std::move(storage);
       std::memset(allocate.storage.get(), 0, allocate.size);
     }
@@ -91,18 +96,10 @@ class RestartableEngine final : public Backend {
     worker_->submit(pending.command, pending.how);
   }
 
-  [[nodiscard]] const KernelFacts* facts_of(const Command& command) const {
-    const auto* launch = std::get_if<Launch>(&command);
-    const auto program = launch != nullptr ? programs_.find(launch->program) : programs_.end();
-    if (program == programs_.end() || !program->second.facts) return nullptr;
-    const auto& kernels = program->second.facts->kernels;
-    const auto kernel = std::ranges::find(kernels, launch->kernel, &KernelFacts::name);
-    return kernel != kernels.end() ? &*kernel : nullptr;
-  }
-
   /// A command that needs what was lost fails, and what it would have written is lost too.
   bool passes_losses(Pending& pending) {
-    const KernelFacts* facts = facts_of(pending.command);
+    const auto* launch = std::get_if<Launch>(&pending.command);
+    const KernelFacts* facts = launch != nullptr ? facts_of(*launch) : nullptr;
     std::vector<Access> all;
     accesses(pending.command, facts, all);
     const auto needs_lost = [&](const Access& access) {
@@ -110,7 +107,6 @@ class RestartableEngine final : public Backend {
       return (access.mode == AccessMode::read || access.mode == AccessMode::update) &&
              lost != lost_.end() && lost->second.overlaps(access.range);
     };
-    const auto* launch = std::get_if<Launch>(&pending.command);
     const bool needs_variables = launch != nullptr &&
                                  programs_[launch->program].has_lost_variables &&
                                  (facts == nullptr || facts->uses_program_variables);

@@ -48,6 +48,13 @@ void FailoverBackend::feed() {
   if (race_ && !journal_.is_whole()) call_off_race();
 }
 
+const KernelFacts* FailoverBackend::facts_of(const Launch& launch) const {
+  if (failure_) return nullptr;
+  const auto& pending = programs_.at(launch.program)->facts;
+  const ProgramFacts* facts = pending ? pending->get() : nullptr;
+  return facts != nullptr ? facts->find(launch.kernel) : nullptr;
+}
+
 bool FailoverBackend::has_own_work() const {
   return !failure_ &&
          (!replica_ || replica_->in_flight() != 0 || replica_->backend().has_own_work() ||

@@ -28,6 +28,7 @@ class FailoverBackend final : public Backend {
   }
   void submit(const Command& command, const Submission& how) override;
   Result<std::optional<Completion>> wait(Deadline deadline) override;
+  [[nodiscard]] const KernelFacts* facts_of(const Launch& launch) const override;
   [[nodiscard]] bool has_own_work() const override;
   void abandon() override;
 

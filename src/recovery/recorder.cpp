@@ -22,11 +22,6 @@ constexpr std::size_t most_pending_reads = 512;
 constexpr double hashed_bytes_per_second = 40e9;
 constexpr double copied_bytes_per_second = 20e9;
 
-bool is_housekeeping(const Command& command) {
-  return std::holds_alternative<Allocate>(command) || std::holds_alternative<Free>(command) ||
-         std::holds_alternative<ReleaseProgram>(command) || std::holds_alternative<Query>(command);
-}
-
 }  // namespace
 
 Recorder::Recorder(Journal& journal, Programs& programs, std::shared_ptr<PinnedAllocator> pinned,

@@ -182,8 +182,9 @@ void CoherentBackend::find_uses(const Command& command, const Submission& how) {
   uses_.clear();
   // A Read that may be refused asks whether the device has room, and must be the first to ask.
   if (bindings_.empty() || (how.refusable && std::holds_alternative<Read>(command))) return;
-  accesses(command, how.facts, accesses_);
-  const bool is_launch = std::holds_alternative<Launch>(command);
+  const auto* launch = std::get_if<Launch>(&command);
+  const bool is_launch = launch != nullptr;
+  accesses(command, is_launch && how.facts == nullptr ? facts_of(*launch) : how.facts, accesses_);
   for (const Access& access : accesses_) {
     const auto found = bindings_.find(access.buffer);
     if (found == bindings_.end() || access.mode == AccessMode::lifetime) continue;

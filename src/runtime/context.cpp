@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "hal/accesses.hpp"
+#include "platform/fixed_address.hpp"
 #include "runtime/scheduler.hpp"
 
 namespace surefoot {
@@ -58,6 +59,10 @@ void Context::when_lost(std::function<void(const std::string& message)> callback
   scheduler_->when_lost(std::move(callback));
 }
 
+const DeviceInfo& Context::device() const {
+  return scheduler_->device();
+}
+
 Result<std::shared_ptr<Buffer>> Context::create_buffer(std::uint64_t size, const void* contents) {
   return allocate({.size = size}, contents, {});
 }
@@ -70,7 +75,7 @@ Result<std::shared_ptr<Buffer>> Context::create_image(const ImageShape& shape, c
 Result<std::shared_ptr<Buffer>> Context::allocate(Allocate command, const void* contents,
                                                   const Layout& in_host) {
   const std::uint64_t size = command.size;
-  const auto storage = scheduler_->shareable_memory(size);
+  const auto storage = scheduler_->shareable_memory(command);
   SUREFOOT_TRY(storage);
   command.buffer = fresh_id<BufferId>();
   command.storage = *storage;
@@ -85,6 +90,36 @@ Result<std::shared_ptr<Buffer>> Context::allocate(Allocate command, const void* 
   buffer->is_doubtful_ = is_doubtful && size >= smallest_probed_buffer;
   if (contents != nullptr && !*storage) SUREFOOT_TRY(upload(*buffer, contents, in_host));
   return buffer;
+}
+
+Result<AddressedBuffer> Context::create_addressed_buffer(std::uint64_t size) {
+  constexpr int most_tries = 8;
+  // A driver would offer the same addresses again, if it had them back.
+  std::vector<std::shared_ptr<Buffer>> declined;
+  for (int tries = 1;; ++tries) {
+    Allocate command{.buffer = fresh_id<BufferId>(), .size = size};
+    Completion offer;
+    SUREFOOT_TRY(run_now(*scheduler_, QueueId::context,
+                         {.command = Reserve{command.buffer, size}, .refusable = true}, &offer));
+    const std::uint64_t length = addresses_taken(size);
+    command.address = offer.answer.empty() ? os::likely_free_address(length) : offer.answer[0];
+    auto pages = scheduler_->shareable_memory(command);
+    if (pages) command.storage = *pages;
+    if (pages && !command.storage) pages = os::map_private_at(command.address, length);
+    auto buffer = std::make_shared<Buffer>(scheduler_, memory_use_, command);
+    // After a recovery, the device may no longer be the one that made the offer.
+    const Result<void> made =
+        pages ? run_now(*scheduler_, QueueId::context, {.command = command, .refusable = true})
+              : pages.error();
+    if (made) return AddressedBuffer{*std::move(pages), std::move(buffer), !command.storage};
+    if (tries == most_tries) return made.error();
+    declined.push_back(std::move(buffer));
+  }
+}
+
+Result<void> Context::await_users(const Buffer& buffer, std::uint64_t offset) {
+  return run_now(*scheduler_, QueueId::context,
+                 {.command = Fill{buffer.id(), offset, 1, Bytes(1)}});
 }
 
 /// Small contents are copied, so that the program does not wait for the device.

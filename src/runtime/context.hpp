@@ -48,6 +48,13 @@ class Executable {
   mutable std::vector<Accepted> accepted_groups_;
 };
 
+/// A buffer of shared virtual memory.
+struct AddressedBuffer {
+  HostMemory pages;  ///< The host's memory at the addresses that kernels see.
+  std::shared_ptr<Buffer> buffer;
+  bool pages_are_a_copy = true;  ///< Otherwise the device computes in them.
+};
+
 /// A set of buffers, programs and queues on one backend, whose commands must take effect as if in
 /// order.
 ///
@@ -61,11 +68,19 @@ class Context {
   /// does.
   void when_lost(std::function<void(const std::string& message)> callback);
 
+  [[nodiscard]] const DeviceInfo& device() const;
+
   /// `contents` is null, or `size` bytes that are copied before this returns.
   Result<std::shared_ptr<Buffer>> create_buffer(std::uint64_t size, const void* contents);
   /// `shape` is packed. `contents` is null, or pixels that lie there as `in_host` says.
   Result<std::shared_ptr<Buffer>> create_image(const ImageShape& shape, const void* contents,
                                                const Layout& in_host);
+
+  /// Waits for the device, and finds addresses that are free on both sides.
+  Result<AddressedBuffer> create_addressed_buffer(std::uint64_t size);
+
+  /// Waits for the commands in the stream that use a byte of a buffer, and clears it.
+  Result<void> await_users(const Buffer& buffer, std::uint64_t offset);
 
   /// Gives a buffer its first contents, which are copied before this returns. That takes effect
   /// before any later command, and no user event holds it up. `in_host` is for an image.

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <thread>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "recovery/journal/range_set.hpp"
 #include "source/stand_in.hpp"
@@ -114,6 +115,12 @@ class MultiDeviceBackend final : public Backend {
     return *failure_;
   }
 
+  [[nodiscard]] const KernelFacts* facts_of(const Launch& launch) const override {
+    const auto program = programs_.find(launch.program);
+    if (program == programs_.end() || !program->second.facts) return nullptr;
+    const ProgramFacts* facts = program->second.facts->get();
+    return facts != nullptr ? facts->find(launch.kernel) : nullptr;
+  }
   [[nodiscard]] bool has_own_work() const override { return !failure_ && streams_.has_work(); }
   void abandon() override { streams_.abandon(); }
 
@@ -169,9 +176,15 @@ class MultiDeviceBackend final : public Backend {
       buffers_[allocate->buffer] = {*allocate, std::vector<BufferCopy>(streams_.size())};
       return ended_step();
     }
+    if (const auto* reserve = std::get_if<Reserve>(&command)) {
+      reserved_.insert(reserve->buffer);
+      return streams_.add(0, command, how);
+    }
     if (const auto* free = std::get_if<Free>(&command)) {
-      if (auto freed = buffers_.extract(free->buffer)) {
-        for (std::size_t one = 0; one < streams_.size(); ++one) release(freed.mapped(), one);
+      auto freed = buffers_.extract(free->buffer);
+      for (std::size_t one = 0; freed && one < streams_.size(); ++one) release(freed.mapped(), one);
+      if (reserved_.erase(free->buffer) != 0 && (!freed || !freed.mapped().copies[0].exists)) {
+        streams_.add(0, command, {});
       }
       return ended_step();
     }
@@ -206,8 +219,17 @@ class MultiDeviceBackend final : public Backend {
     }
     const bool is_shared = streams_.open_count() > 1;
     if (is_shared && awaits_facts(program)) return nullptr;
-    accesses(command, is_shared ? facts_of(program, launch.kernel) : nullptr, accesses_);
-    return with_buffers_on(device, how, [&] { return streams_.add(device, command, how, build); });
+    accesses(command, is_shared ? facts_of(launch) : nullptr, accesses_);
+    return with_buffers_on(device, how, [&] {
+      if (!launch.reachable ||
+          (!accesses_.empty() && accesses_.back().parameter == launch.arguments.size())) {
+        return streams_.add(device, command, how, build);
+      }
+      // The device must not hear of buffers that it has not been given.
+      Launch confined = launch;
+      confined.reachable = nullptr;
+      return streams_.add(device, std::move(confined), how, build);
+    });
   }
 
   std::shared_ptr<Step> plan_transfer(const Command& command, const Submission& how) {
@@ -347,13 +369,6 @@ class MultiDeviceBackend final : public Backend {
     return program.facts && program.facts->get() == nullptr && Clock::now() < program.facts_due;
   }
 
-  static const KernelFacts* facts_of(const SharedProgram& program, const std::string& kernel) {
-    const ProgramFacts* facts = program.facts ? program.facts->get() : nullptr;
-    if (facts == nullptr) return nullptr;
-    const auto found = std::ranges::find(facts->kernels, kernel, &KernelFacts::name);
-    return found == facts->kernels.end() ? nullptr : &*found;
-  }
-
   /// A program that has built on one device is taken to build on those of its kind.
   Result<void> check_late_builds() {
     for (const auto& step : late_builds_) {
@@ -374,6 +389,7 @@ class MultiDeviceBackend final : public Backend {
   Refusals refusals_;
 
   std::unordered_map<BufferId, SharedBuffer> buffers_;
+  std::unordered_set<BufferId> reserved_;  // On the first device.
   std::unordered_map<ProgramId, SharedProgram> programs_;
   std::vector<DeviceMemory> memory_;
   std::vector<std::shared_ptr<const Step>> late_builds_;

@@ -73,21 +73,21 @@ void Scheduler::when_lost(std::function<void(const std::string& message)> callba
   on_loss_ = std::move(callback);
 }
 
-Result<HostMemory> Scheduler::shareable_memory(std::uint64_t size) {
+Result<HostMemory> Scheduler::shareable_memory(const Allocate& allocate) {
   SUREFOOT_TRY(check_usable());
   Lock lock(mutex_);
   drive_until(lock, [&] { return allocated_ahead_ <= most_allocated_ahead; });
   if (auto& tasks = streams_[last_program_queue_].tasks; !tasks.empty()) {
-    tasks.back().allocated_behind += size;
-    allocated_ahead_ += size;
+    tasks.back().allocated_behind += allocate.size;
+    allocated_ahead_ += allocate.size;
   }
   lock.unlock();
-  if (auto memory = backend_->shareable_memory(size)) return memory;
+  if (auto memory = backend_->shareable_memory(allocate)) return memory;
   // Buffers that pending commands still hold may be in the way.
   lock.lock();
   drive_until(lock, [&] { return stream_size_ == 0; });
   lock.unlock();
-  return backend_->shareable_memory(size);
+  return backend_->shareable_memory(allocate);
 }
 
 QueueId Scheduler::claim_queue() {

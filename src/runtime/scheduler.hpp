@@ -67,7 +67,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   }
 
   /// Precedes every allocation, and waits if the program is far ahead of the device.
-  Result<HostMemory> shareable_memory(std::uint64_t size);
+  Result<HostMemory> shareable_memory(const Allocate& allocate);
 
   /// The queue that has the fewest users.
   QueueId claim_queue();

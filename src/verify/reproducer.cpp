@@ -212,11 +212,12 @@ class ReproducerWriter {
   /// Gives the name of the memory object that covers just these bytes.
   std::string add_part(std::size_t index, const BufferArgument& memory) {
     const std::size_t range = capture_.range_index(memory);
-    if (memory.size == capture_.ranges[range].size) return fmt::format("memory{}", range);
+    const std::uint64_t size = memory.size - memory.interior;
+    if (size == capture_.ranges[range].size) return fmt::format("memory{}", range);
     line(
         "cl_mem part{} = clCreateSubBuffer(memory{}, 0, CL_BUFFER_CREATE_TYPE_REGION, "
         "&(cl_buffer_region){{{}, {}}}, &status);",
-        index, range, memory.offset - capture_.ranges[range].offset, memory.size);
+        index, range, memory.offset + memory.interior - capture_.ranges[range].offset, size);
     line("check(\"clCreateSubBuffer\");");
     return fmt::format("part{}", index);
   }

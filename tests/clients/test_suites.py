@@ -101,4 +101,4 @@ def test_pyopencl(machine, environment, choice, tests):
     for _ in range(2):
         passed, skips, _ = run_pytest(machine, environment, *files, "-k", choice)
         assert passed + len(skips) == tests
-        assert [why for why in skips if not re.search("SVM|pyfmmlib", why)] == []
+        assert [why for why in skips if not re.search("pyfmmlib", why)] == []

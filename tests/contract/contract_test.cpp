@@ -250,7 +250,7 @@ TEST_P(AnyBackend, ALaunchSeesWhatWasReadIntoItsMappedBuffer) {
   build(source_of(kernels));
   const auto from = buffer_of({1, 2});
   const BufferArgument to{BufferId{99}, 0, 8};
-  const HostMemory storage = must(backend->shareable_memory(8));
+  const HostMemory storage = must(backend->shareable_memory({.size = 8}));
   const HostMemory mapped = storage ? storage : must(allocate_host_memory(8));
   run(Allocate{to.buffer, 8, storage});
   backend->submit(add(from, 10), {});
@@ -281,7 +281,7 @@ TEST_P(AnyBackend, HandsBackWhatAKernelPrints) {
 
 TEST_P(AnyBackend, AdoptedMemoryIsTheBuffer) {
   build(source_of(kernels));
-  const HostMemory storage = must(backend->shareable_memory(8));
+  const HostMemory storage = must(backend->shareable_memory({.size = 8}));
   ASSERT_EQ(storage != nullptr, backend->device().shares_host_memory);
   if (!storage) return;
   auto* values = reinterpret_cast<std::int32_t*>(storage.get());

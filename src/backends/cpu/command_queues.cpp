@@ -8,11 +8,6 @@ namespace {
 
 constexpr std::size_t most_spare = 32;
 
-bool is_brief(const Command& command) {
-  return std::holds_alternative<Allocate>(command) || std::holds_alternative<Free>(command) ||
-         std::holds_alternative<ReleaseProgram>(command) || std::holds_alternative<Query>(command);
-}
-
 }  // namespace
 
 void CommandQueues::submit(const Command& command, const Submission& how) {
@@ -64,7 +59,7 @@ void CommandQueues::advance() {
 
 void CommandQueues::start(Queue& queue) {
   queue.running = &queue.waiting.front();
-  if (executor_ == nullptr || is_brief(queue.running->command)) return run(queue);
+  if (executor_ == nullptr || is_housekeeping(queue.running->command)) return run(queue);
   executor_->post(queue.running->how.queue, [this, &queue] { run(queue); });
 }
 

@@ -13,6 +13,7 @@
 #include "backends/cpu/queries.hpp"
 #include "backends/cpu/transfers.hpp"
 #include "compiler/compiler.hpp"
+#include "platform/fixed_address.hpp"
 #include "platform/large_pages.hpp"
 
 namespace surefoot::engine {
@@ -32,11 +33,13 @@ class Engine final : public Backend {
 
   [[nodiscard]] const DeviceInfo& device() const override { return device_; }
 
-  Result<HostMemory> shareable_memory(std::uint64_t size) override {
+  Result<HostMemory> shareable_memory(const Allocate& allocate) override {
+    const std::uint64_t size = allocate.size;
     if (size > device_.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE)) {
       return make_error(Fault::caller, CL_MEM_OBJECT_ALLOCATION_FAILURE,
                         "a buffer of {} bytes is larger than the machine's memory", size);
     }
+    if (allocate.address != 0) return os::map_private_at(allocate.address, addresses_taken(size));
     const auto pages = os::map_private(size + 2 * engine_buffer_slack, os::Guard::after);
     SUREFOOT_TRY(pages);
     return HostMemory(*pages, pages->get() + engine_buffer_slack);
@@ -105,12 +108,15 @@ class Engine final : public Backend {
   }
 
   Result<void> execute(const Allocate& allocate, Completion& /*completion*/) {
-    auto memory = allocate.storage ? allocate.storage : shareable_memory(allocate.size);
+    auto memory = allocate.storage ? allocate.storage : shareable_memory(allocate);
     SUREFOOT_TRY(memory);
     const std::scoped_lock lock(mutex_);
     buffers_[allocate.buffer] = *std::move(memory);
     return {};
   }
+
+  /// It can put a buffer wherever the host chooses.
+  static Result<void> execute(const Reserve& /*reserve*/, Completion& /*completion*/) { return {}; }
 
   Result<void> execute(const Free& free, Completion& /*completion*/) {
     const std::scoped_lock lock(mutex_);

@@ -54,9 +54,11 @@ bool is_small(const Launch& launch) {
   for (unsigned axis = 0; axis < 3; ++axis) {
     if (grid.global[axis] >= limit || grid.offset[axis] >= limit - grid.global[axis]) return false;
   }
-  return std::ranges::all_of(launch.arguments, [](const Argument& argument) {
+  const auto fits = [](const Argument& argument) {
     return memory_of(argument).value_or(BufferArgument{}).size < limit;
-  });
+  };
+  return std::ranges::all_of(launch.arguments, fits) &&
+         (!launch.reachable || std::ranges::all_of(*launch.reachable, fits));
 }
 
 std::uint64_t large_among(ArgumentMemory memory) {
@@ -199,6 +201,8 @@ LaunchPlan plan_launch(KernelState& state, const Launch& launch, bool distinct_b
   const compiler::Kernel& kernel = *state.kernel;
   const Grid& grid = launch.grid;
   const bool small = is_small(launch);
+  // A pointer that the kernel finds may lead into any of its arguments.
+  if (launch.reachable) distinct_buffers = false;
   const auto if_flat = [&](unsigned axis) { return grid.global[axis] == 1 ? 1U : 0U; };
   LaunchPlan plan{{{if_flat(0), if_flat(1), if_flat(2)}, 1, small, distinct_buffers}};
   if (grid.part || kernel.sees_groups || state.program->uses_warps(kernel, plan.facts)) {
@@ -317,7 +321,8 @@ Result<void> Launcher::pack_arguments(const KernelInfo& kernel, const Launch& la
     } else if (kind == ParameterKind::image
                    ? image && can_bind(image->shape, parameters[index].image)
                    : fits_pointer(kind, launch.arguments[index])) {
-      const std::byte* address = memory[index].data();
+      const auto* buffer = std::get_if<BufferArgument>(&launch.arguments[index]);
+      const std::byte* address = memory[index].data() + (buffer != nullptr ? buffer->interior : 0);
       put(&address, sizeof address);
     } else {
       return bad_argument(kernel, index);

@@ -8,6 +8,12 @@ namespace surefoot::driver {
 Result<void> Buffers::allocate(const Allocate& allocate) {
   const BufferId id = allocate.buffer;
   const std::uint64_t size = allocate.size;
+  if (allocate.address != 0) {
+    auto over_svm = svm_.allocate(allocate);
+    SUREFOOT_TRY(over_svm);
+    buffers_.emplace(id, Buffer{*std::move(over_svm), size, {}, allocate.address});
+    return {};
+  }
   const auto newest = std::find_if(kept_.rbegin(), kept_.rend(), [&](const Buffer& kept) {
     return kept.size == size && kept.shape == allocate.image;
   });
@@ -34,10 +40,13 @@ Result<void> Buffers::allocate(const Allocate& allocate) {
 
 void Buffers::free(BufferId id) {
   constexpr std::size_t most_kept = 256;
-  const auto freed = buffers_.extract(id);
-  if (!freed) return;
+  auto freed = buffers_.extract(id);
+  if (freed) drop_views(freed.mapped());
+  if (!freed || svm_.contains(id)) {
+    freed = {};
+    return svm_.free(id);
+  }
   Buffer& buffer = freed.mapped();
-  drop_views(buffer);
   if (buffer.size > room_for_reuse_ / 4) return;
   kept_bytes_ += buffer.size;
   kept_.push_back(std::move(buffer));
@@ -56,14 +65,19 @@ Storage Buffers::whole(BufferId id) const {
   return {buffer.handle.get(), buffer.shape ? &*buffer.shape : nullptr};
 }
 
+const void* Buffers::pointer_for(const BufferArgument& argument) const {
+  const std::uint64_t start = buffers_.at(argument.buffer).address;
+  return reinterpret_cast<void*>(start != 0 ? start + argument.offset + argument.interior : 0);
+}
+
 Result<cl_mem> Buffers::view(const BufferArgument& argument) {
   Buffer& buffer = buffers_.at(argument.buffer);
-  if (argument.offset == 0 && argument.size == buffer.size) return buffer.handle.get();
-  const std::pair range(argument.offset, argument.size);
+  const std::pair range(argument.offset + argument.interior, argument.size - argument.interior);
+  if (range.first == 0 && range.second == buffer.size) return buffer.handle.get();
   if (const auto known = buffer.parts.find(range); known != buffer.parts.end()) {
     return known->second.get();
   }
-  const cl_buffer_region region{argument.offset, argument.size};
+  const cl_buffer_region region{range.first, range.second};
   auto part = create<OwnedBuffer, &Api::clCreateSubBuffer>("clCreateSubBuffer", buffer.handle.get(),
                                                            CL_MEM_READ_WRITE,
                                                            CL_BUFFER_CREATE_TYPE_REGION, &region);

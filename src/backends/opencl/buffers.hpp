@@ -6,6 +6,7 @@
 
 #include "backends/opencl/images.hpp"
 #include "backends/opencl/opencl.hpp"
+#include "backends/opencl/svm_blocks.hpp"
 #include "hal/command.hpp"
 
 namespace surefoot::driver {
@@ -20,15 +21,23 @@ struct Storage {
 class Buffers {
  public:
   /// Freed buffers of up to `room_for_reuse` bytes in all are kept for later allocations.
-  Buffers(cl_context context, const Images& images, std::uint64_t room_for_reuse)
-      : context_(context), images_(images), room_for_reuse_(room_for_reuse) {}
+  Buffers(cl_context context, const DeviceInfo& device, const Images& images,
+          std::uint64_t room_for_reuse)
+      : context_(context),
+        images_(images),
+        svm_(context, device),
+        room_for_reuse_(room_for_reuse) {}
 
   Result<void> allocate(const Allocate& allocate);
-  /// Other queues must have done with the buffer.
+  /// Other queues must have done with the buffer, and all queues if it is one of `svm`'s.
   void free(BufferId id);
   /// Gives the kept buffers back to the driver, and says whether there were any.
   bool release_kept();
   [[nodiscard]] Storage whole(BufferId id) const;
+
+  [[nodiscard]] SvmBlocks& svm() { return svm_; }
+  /// Null unless the argument is in shared virtual memory.
+  [[nodiscard]] const void* pointer_for(const BufferArgument& argument) const;
 
   /// The buffer or sub-buffer for an argument. It stays valid until its buffer is freed or `trim`
   /// returns a new number.
@@ -51,6 +60,7 @@ class Buffers {
     OwnedBuffer handle;
     std::uint64_t size = 0;
     std::optional<ImageShape> shape;
+    std::uint64_t address = 0;
     std::map<std::pair<std::uint64_t, std::uint64_t>, OwnedBuffer> parts;  ///< By offset and size.
     std::map<std::pair<std::uint64_t, ImageShape>, ImageView> images;      ///< By offset and shape.
     std::size_t view_weight = 0;
@@ -61,6 +71,7 @@ class Buffers {
 
   cl_context context_;
   const Images& images_;
+  SvmBlocks svm_;
   std::unordered_map<BufferId, Buffer> buffers_;
   std::uint64_t room_for_reuse_;
   std::deque<Buffer> kept_;  // Oldest first.

@@ -35,7 +35,7 @@ class DriverBackend : public Backend {
         context_(context),
         doorbell_(doorbell),
         images_(context, device_.info),
-        buffers_(context, images_, quirks_.costly_release ? room_for_reuse() : 0),
+        buffers_(context, device_.info, images_, quirks_.costly_release ? room_for_reuse() : 0),
         builds_(
             [this](const ProgramSource& source) {
               return build_program(context_, device_, source);
@@ -204,8 +204,20 @@ class DriverBackend : public Backend {
     return buffers_.allocate(allocate);
   }
 
-  Result<void> start(const Free& free, const Submission& /*how*/, Tracker& /*tracker*/,
+  Result<void> start(const Reserve& reserve, const Submission& /*how*/, Tracker& /*tracker*/,
+                     Pending& pending) {
+    auto answer = buffers_.svm().reserve(reserve);
+    SUREFOOT_TRY(answer);
+    pending.completion.answer = *std::move(answer);
+    return {};
+  }
+
+  Result<void> start(const Free& free, const Submission& /*how*/, Tracker& tracker,
                      Pending& /*pending*/) {
+    // A driver keeps a buffer for as long as commands use it, but not shared virtual memory.
+    if (buffers_.svm().contains(free.buffer)) {
+      SUREFOOT_TRY(check("clFinish", call<&Api::clFinish>(tracker.queue())));
+    }
     buffers_.free(free.buffer);
     return {};
   }

@@ -21,8 +21,8 @@ auto function_of(const void* object) {
   const auto function = (*static_cast<const Api* const*>(object))->*slot;
   const decltype(function) absent = [](auto... arguments) {
     using Returned = decltype((std::declval<Api>().*slot)(arguments...));
-    if constexpr (std::is_pointer_v<Returned>) {
-      return Returned{};
+    if constexpr (std::is_pointer_v<Returned> || std::is_void_v<Returned>) {
+      return Returned();
     } else {
       return Returned{CL_INVALID_OPERATION};
     }

@@ -15,6 +15,11 @@ Result<void> set_argument(cl_kernel kernel, cl_uint index, const Argument& argum
     return check("clSetKernelArg", call<&Api::clSetKernelArg>(kernel, index, size, value));
   };
   const auto set_buffer = [&](cl_mem buffer) { return set(sizeof buffer, &buffer); };
+  const auto* memory = std::get_if<BufferArgument>(&argument);
+  if (const void* pointer = memory != nullptr ? buffers.pointer_for(*memory) : nullptr) {
+    return check("clSetKernelArgSVMPointer",
+                 call<&Api::clSetKernelArgSVMPointer>(kernel, index, pointer));
+  }
   return std::visit(
       Overloaded{
           [&](const NullArgument&) { return set_buffer(nullptr); },
@@ -84,6 +89,10 @@ Result<void> VendorProgram::set_arguments(Buffers& buffers, Images& images, cons
     const auto set = set_argument(kernel.handle.get(), index, wanted, buffers, images);
     if (!set) return set.error().during("argument {}", index);
     held = wanted;
+  }
+  if (kernel.reachable != launch.reachable) {
+    SUREFOOT_TRY(buffers.svm().declare(kernel.handle.get(), launch.reachable.get()));
+    kernel.reachable = launch.reachable;
   }
   return {};
 }

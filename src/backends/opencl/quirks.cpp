@@ -31,6 +31,8 @@ constexpr std::array table{
     Row{.vendor = "Advanced Micro Devices", .quirk = &Quirks::idle_finish_succeeds},
     // rusticl, core/queue.rs: a flush returns the status of the queue's last event, if it has one.
     Row{.vendor = "Mesa", .quirk = &Quirks::idle_finish_succeeds},
+    // Seen in PoCL 3.1 and 7.1, whose CPU devices pass an SVM pointer on as it is.
+    Row{.vendor = "The pocl project", .quirk = &Quirks::cpu_takes_any_pointer},
     // Seen in Intel's GPU driver 22.43.
     Row{.library = "libigdrcl.so", .quirk = &Quirks::absent_means_out_of_memory},
 };

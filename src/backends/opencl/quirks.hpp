@@ -18,6 +18,8 @@ struct Quirks {
   bool pins_host_pointers = false;
   /// clFinish on a new queue succeeds even if the device is lost.
   bool idle_finish_succeeds = false;
+  /// Its kernels on a CPU take any address of the process, though it claims no system SVM.
+  bool cpu_takes_any_pointer = false;
   /// With none of its devices present, it lists platforms with CL_OUT_OF_HOST_MEMORY.
   bool absent_means_out_of_memory = false;
 };

@@ -141,6 +141,7 @@ class ProgramAnalysis {
     facts_.extensions = extensions_in(module_);
     const auto inlined = prepare(kernels);
     SUREFOOT_TRY(inlined);
+    for (const unsigned space : {global_space, constant_space}) add_elsewhere(space);
     const SmallPtrSet<const Function*, 32> is_inlined(inlined->begin(), inlined->end());
     std::vector<Variables> used(kernels.size());
     bool is_complete = true;
@@ -162,6 +163,14 @@ class ProgramAnalysis {
  private:
   /// Null stands for those of a kernel that could not be analysed.
   using Variables = SmallPtrSet<const Value*, 2>;
+
+  /// Adds a variable that nothing names, so that only foreign pointers lead to it. It stands for
+  /// the shared virtual memory outside a kernel's arguments.
+  void add_elsewhere(unsigned space) {
+    elsewhere_.insert(new GlobalVariable(module_, Type::getInt8Ty(module_.getContext()), true,
+                                         GlobalValue::ExternalLinkage, nullptr, "sf.elsewhere",
+                                         nullptr, GlobalValue::NotThreadLocal, space));
+  }
 
   [[nodiscard]] KernelFacts cautious_facts(const Function& kernel) const {
     KernelFacts facts{kernel.getName().str()};
@@ -215,11 +224,21 @@ class ProgramAnalysis {
     }
     facts.may_print = taints.printed.has_value();
     facts.printed = variance_of(taints.printed.value_or(Taint{}));
+    facts.follows_pointers = facts.stores_pointers = facts.elsewhere.may_write = false;
+    facts.elsewhere.variance = 0;
     for (unsigned object = 0; object < points_to.count(); ++object) {
       const Value& variable = points_to.object(object);
+      const std::optional<Taint>& written = taints.written[object];
+      facts.stores_pointers |=
+          points_to.space_of(object) == global_space && points_to.is_given_addresses(object);
+      if (elsewhere_.contains(&variable)) {
+        facts.follows_pointers |= written || taints.is_read[object];
+        facts.elsewhere.may_write |= written.has_value();
+        facts.elsewhere.variance |= variance_of(written.value_or(Taint{}));
+      }
       if (!is_program_variable(variable)) continue;
-      if (taints.written[object]) written_variables_.insert(&variable);
-      if (taints.written[object] || taints.is_read[object]) used.insert(&variable);
+      if (written) written_variables_.insert(&variable);
+      if (written || taints.is_read[object]) used.insert(&variable);
     }
     return true;
   }
@@ -228,6 +247,7 @@ class ProgramAnalysis {
   const Target& target_;
   ProgramFacts& facts_;
   Variables written_variables_;
+  Variables elsewhere_;
 };
 
 std::string first_error(const std::string& log) {

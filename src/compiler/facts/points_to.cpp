@@ -71,9 +71,10 @@ PointsTo::PointsTo(Function& kernel, ArrayRef<std::uint64_t> first_alias) {
       sets_[&argument] = std::move(shared);
     }
   }
-  // A foreign pointer can reach a program-scope variable that the kernel does not name.
+  // A foreign pointer can reach a variable that the kernel does not name.
   for (const GlobalVariable& variable : kernel.getParent()->globals()) {
-    if (variable.getAddressSpace() == global_space) add_object(variable);
+    if (variable.getAddressSpace() == global_space || variable.isDeclaration())
+      add_object(variable);
   }
   for (const Instruction& instruction : instructions(kernel)) {
     for (const Value* operand : instruction.operand_values()) {
@@ -207,6 +208,10 @@ PointsTo::Objects PointsTo::targets(const Value* pointer) const {
     }
   }
   return all;
+}
+
+bool PointsTo::is_given_addresses(unsigned object) const {
+  return any_of(contents_[object], [](unsigned target) { return target != foreign; });
 }
 
 bool PointsTo::is_offset_in_one_object(const Instruction& instruction) const {

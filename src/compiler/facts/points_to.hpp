@@ -33,6 +33,8 @@ class PointsTo {
   [[nodiscard]] MemorySet bit_of(unsigned object) const;
 
   [[nodiscard]] Objects targets(const llvm::Value* pointer) const;
+  /// Whether the kernel may store the address of one of its objects in this one.
+  [[nodiscard]] bool is_given_addresses(unsigned object) const;
   /// Whether this subtracts two addresses in one object, so that where that lies does not matter.
   [[nodiscard]] bool is_offset_in_one_object(const llvm::Instruction& instruction) const;
 

@@ -10,6 +10,7 @@
 #include <new>
 
 #include "platform/cancellation.hpp"
+#include "platform/fixed_address.hpp"
 #include "platform/large_pages.hpp"
 #include "platform/linux/shared_segment.hpp"
 #include "platform/machine.hpp"
@@ -124,6 +125,18 @@ Result<HostMemory> SharedFile::map(std::uint64_t offset, std::size_t size, Guard
     return segment_ ? segment_->map(address, length, offset)
                     : map_at(address, length, MAP_SHARED, fd, offset);
   });
+}
+
+Result<HostMemory> SharedFile::map_fixed(std::uint64_t address, std::uint64_t offset,
+                                         std::size_t size) const {
+  const int fd = descriptor();
+  if (fd < 0) return closed_descriptor_error();
+  auto pages = map_private_at(address, size);
+  SUREFOOT_TRY(pages);
+  void* const start = segment_ ? segment_->map(pages->get(), size, offset)
+                               : map_at(pages->get(), size, MAP_SHARED, fd, offset);
+  if (start == MAP_FAILED) return system_error(fmt::format("cannot map {} bytes", size));
+  return pages;
 }
 
 void SharedFile::discard(std::uint64_t offset, std::size_t size) const {

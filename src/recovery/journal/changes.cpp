@@ -15,6 +15,11 @@ bool has_fixed_groups(const Launch& launch) {
   return launch.grid.local.has_value();
 }
 
+const ParameterFacts& facts_of_access(const KernelFacts& kernel, const Access& access) {
+  return access.parameter < kernel.parameters.size() ? kernel.parameters[access.parameter]
+                                                     : kernel.elsewhere;
+}
+
 /// Facts take parameters for separate memory. If one that is written overlaps another, what reaches
 /// any output may reach them all: this is then the union of their facts, and otherwise adds
 /// nothing.
@@ -23,8 +28,8 @@ ParameterFacts through_aliases(const KernelFacts& kernel, std::span<const Access
   bool is_aliased = false;
   for (const Access& written : accesses) {
     if (!written.writes()) continue;
-    joined.variance |= kernel.parameters[written.parameter].variance;
-    joined.inputs |= kernel.parameters[written.parameter].inputs;
+    joined.variance |= facts_of_access(kernel, written).variance;
+    joined.inputs |= facts_of_access(kernel, written).inputs;
     is_aliased |= std::ranges::any_of(accesses, [&](const Access& other) {
       return &other != &written && other.buffer == written.buffer &&
              other.range.overlaps(written.range);
@@ -120,10 +125,11 @@ void Changes::note_launch(const JournalEntry& entry, Sequence sequence,
   ParameterFacts shared{.variance = 0, .inputs = 0};
   if (facts != nullptr && repeats_buffer) shared = through_aliases(*facts, accesses);
   const std::vector<Argument>& arguments = entry.as<Launch>()->arguments;
+  if (entry.as<Launch>()->reachable) shared.inputs |= std::uint64_t{1} << arguments.size() % 64;
   for (std::size_t index = 0; index < accesses.size(); ++index) {
     if (!accesses[index].writes()) continue;
     const ParameterFacts& parameter =
-        facts != nullptr ? facts->parameters[accesses[index].parameter] : cautious;
+        facts != nullptr ? facts_of_access(*facts, accesses[index]) : cautious;
     Variance variance = parameter.variance | shared.variance;
     if (has_fixed_groups(*entry.as<Launch>())) variance &= ~variance::groups;
     // Nothing follows the taint of program-scope variables.
@@ -132,7 +138,9 @@ void Changes::note_launch(const JournalEntry& entry, Sequence sequence,
       if ((carriers[bit] & (parameter.inputs | shared.inputs)) != 0) variance |= 1U << bit;
     }
     ElementType element = parameter.element;
-    if (const auto* image = std::get_if<ImageArgument>(&arguments[accesses[index].parameter])) {
+    const std::size_t number = accesses[index].parameter;
+    if (const auto* image =
+            number < arguments.size() ? std::get_if<ImageArgument>(&arguments[number]) : nullptr) {
       const ImageFormat format = image->shape.format;
       element = element_of(format);
       const bool is_packed = element.size * format.channels().size() != format.pixel_size();

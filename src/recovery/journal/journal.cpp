@@ -10,7 +10,8 @@ namespace {
 constexpr std::uint64_t bytes_of_an_allocation = 32;
 
 bool are_equal(const Launch& one, const Launch& other) {
-  return one.grid == other.grid && one.arguments == other.arguments;
+  return one.grid == other.grid && one.arguments == other.arguments &&
+         one.reachable == other.reachable;
 }
 
 std::uint64_t bytes_of_arguments(const Launch& launch) {
@@ -46,7 +47,7 @@ std::vector<Allocate> Journal::buffers_at_begin() const {
   std::vector<Allocate> buffers;
   for (const auto& [id, record] : buffers_) {
     if (record.allocated < begin_)
-      buffers.push_back({id, record.snapshot.size(), {}, record.image});
+      buffers.push_back({id, record.snapshot.size(), {}, record.image, record.address});
   }
   std::ranges::sort(buffers, {}, &Allocate::buffer);
   return buffers;
@@ -71,7 +72,8 @@ void Journal::append(const Command& command, const Submission& how) {
                    buffers_.emplace(allocate.buffer, BufferRecord{end_,
                                                                   {allocate.buffer, allocate.size,
                                                                    pool_->chunk_size()},
-                                                                  allocate.image});
+                                                                  allocate.image,
+                                                                  allocate.address});
                    if (allocate.image) image_needs_.note(*allocate.image);
                    live_bytes_ += allocate.size;
                  },

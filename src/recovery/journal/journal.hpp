@@ -152,6 +152,7 @@ class Journal {
     Sequence allocated = 0;
     Snapshot snapshot;
     std::optional<ImageShape> image;
+    std::uint64_t address = 0;
     bool is_live = true;
   };
 

@@ -11,11 +11,8 @@ namespace surefoot {
 const KernelFacts* ProgramRecord::facts_of(KernelRecord& kernel) const {
   if (kernel.facts != nullptr || !facts || facts->get() == nullptr) return kernel.facts;
   const Launch& launch = std::get<Launch>(*kernel.last_launch);
-  const auto& all = facts->get()->kernels;
-  const auto found = std::ranges::find(all, launch.kernel, &KernelFacts::name);
-  if (found != all.end() && found->parameters.size() == launch.arguments.size()) {
-    kernel.facts = &*found;
-  }
+  const KernelFacts* found = facts->get()->find(launch.kernel);
+  if (found != nullptr && found->parameters.size() == launch.arguments.size()) kernel.facts = found;
   return kernel.facts;
 }
 

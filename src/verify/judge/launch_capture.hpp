@@ -58,7 +58,8 @@ class LaunchCapture {
   [[nodiscard]] Allocate allocation_for(std::size_t range, BufferId buffer) const;
 
   std::shared_ptr<const ProgramSource> source;
-  Launch launch;
+  Launch launch;               ///< Without what it could reach through pointers,
+  bool had_reachable = false;  ///< if there was any.
   std::vector<CapturedRange> ranges;
 
  private:

@@ -86,14 +86,13 @@ Result<std::optional<KernelFacts>> Session::facts_of(const ProgramSource& source
     return Error{Fault::kernel, CL_INVALID_PROGRAM_EXECUTABLE,
                  "it cannot run the program, as " + reason};
   }
-  const std::vector<KernelFacts>& kernels = analysed->facts->kernels;
-  const auto found = std::ranges::find(kernels, kernel, &KernelFacts::name);
-  return found != kernels.end() ? std::optional(*found) : std::nullopt;
+  const KernelFacts* found = analysed->facts->find(kernel);
+  return found != nullptr ? std::optional(*found) : std::nullopt;
 }
 
 Result<Allocate> Session::allocate(Allocate buffer) {
   SUREFOOT_TRY(open());
-  auto storage = backend_->shareable_memory(buffer.size);
+  auto storage = backend_->shareable_memory(buffer);
   SUREFOOT_TRY(storage);
   buffer.buffer = BufferId{++last_id_};
   buffer.storage = *std::move(storage);

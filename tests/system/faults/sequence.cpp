@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -53,6 +54,11 @@ kernel void exchange(global uint* y, global const uint* x, uint count, uint salt
 #endif
   y[get_global_id(0)] += other * salt;
 }
+#ifdef cl_khr_subgroups
+kernel void by_sub_group(global uint* y, global const uint* x, uint count, uint salt) {
+  y[get_global_id(0)] += sub_group_reduce_add(y[get_global_id(0)]) * salt;
+}
+#endif
 kernel void say(global uint* y, global const uint* x, uint count, uint salt) {
   printf("said %u %u\n", salt, y[0]++);
 }
@@ -87,9 +93,10 @@ cl_uint Sequence::number_of_compiler(const cl::Device& device) {
 
 std::vector<Sequence::Step> Sequence::random_steps(std::mt19937& random) {
   using enum Step;
-  constexpr std::array choices{write,  write,  read,   read,   read,     copy,    fill, launch,
-                               launch, launch, launch, launch, allocate, release, map,  map,
-                               draw,   images, images, images, gate,     settle};
+  constexpr std::array choices{write,  write,    read,     read,    read,   copy,     fill,
+                               launch, launch,   launch,   launch,  launch, allocate, release,
+                               map,    map,      draw,     images,  images, images,   gate,
+                               settle, pointers, pointers, pointers};
   std::vector<Step> steps(20 + random() % 40);
   for (Step& step : steps) step = choices.at(random() % choices.size());
   steps[random() % steps.size()] = build;
@@ -137,6 +144,8 @@ void Sequence::take(Step step) {
       return draw();
     case Step::images:
       return use_images();
+    case Step::pointers:
+      return use_pointers();
     case Step::gate:
       previous_.push_back(gates_.emplace_back(context_));
       return;
@@ -240,12 +249,23 @@ void Sequence::launch() {
   const View x = any_view(y.memory);
   const cl_uint salt = random_();
   const std::array names{"mix_in",   "mix_in",   "tally", "through_cast",
-                         "by_macro", "exchange", "say"};
+                         "by_macro", "exchange", "say",   "by_sub_group"};
   std::string name = names.at(below(names.size()));
-  if (name == "exchange" && y.count < warp) name = "tally";
-  const std::size_t items = name == "say"        ? 1
-                            : name == "exchange" ? y.count / warp * warp
-                                                 : y.count;
+  const bool needs_warps = name == "exchange" || name == "by_sub_group";
+  if ((needs_warps && y.count < warp) ||
+      others_.getInfo<CL_PROGRAM_KERNEL_NAMES>().find(name) == std::string::npos) {
+    name = "mix_in";
+  }
+  const bool in_warps = needs_warps && name != "mix_in";
+  cl::Kernel kernel = name == "mix_in" ? mix_ : cl::Kernel(others_, name.c_str());
+  std::size_t lanes = 1;
+  if (name == "by_sub_group") {
+    require(
+        clGetKernelSubGroupInfo(kernel(), nullptr, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
+                                sizeof warp, &warp, sizeof lanes, &lanes, nullptr) == CL_SUCCESS,
+        "the size of sub-groups is not told");
+  }
+  const std::size_t items = name == "say" ? 1 : in_warps ? y.count / warp * warp : y.count;
   const Words before(y.model, y.model + items);
   if (name == "say")
     said_ += "said " + std::to_string(salt) + " " + std::to_string(y.model[0]++) + "\n";
@@ -256,18 +276,21 @@ void Sequence::launch() {
     if (name == "through_cast") y.model[i] ^= ((input + salt) & 0xff) << 8;
     if (name == "by_macro") y.model[i] += traits_.compiler * salt;
     if (name == "exchange") y.model[i] += before[i ^ (warp - 1)] * salt;
+    if (name == "by_sub_group") {
+      const cl_uint* first = &before[i / lanes * lanes];
+      y.model[i] += std::accumulate(first, first + std::min(lanes, warp), cl_uint{0}) * salt;
+    }
   }
-  cl::Kernel kernel = name == "mix_in" ? mix_ : cl::Kernel(others_, name.c_str());
   kernel.setArg(0, y.buffer);
   kernel.setArg(1, x.buffer);
   kernel.setArg(2, static_cast<cl_uint>(x.count));
   kernel.setArg(3, salt);
   // Some drivers compile a kernel again for each size of group.
-  const cl::NDRange group = name == "exchange" ? warp : 1;
+  const cl::NDRange group = in_warps ? warp : 1;
   enqueue([&](auto& queue, auto* after, auto* event) {
     queue.enqueueNDRangeKernel(kernel, cl::NullRange, items,
-                               traits_.chooses_groups && name != "exchange" ? cl::NullRange : group,
-                               after, event);
+                               traits_.chooses_groups && !in_warps ? cl::NullRange : group, after,
+                               event);
   });
 }
 
@@ -371,6 +394,7 @@ void Sequence::check_everything() {
     unmap(*memory);
     read({memory->buffer, memory->model.data()}, 0, memory->model.size());
   }
+  if (!list_.empty()) walk_on_host();
   for (Picture& picture : pictures_) read_pixels(picture, {}, {picture.width, picture.height, 1});
   settle();
   for (const auto& [tickets, seen] : draws_) {

@@ -31,6 +31,7 @@ class Sequence {
     map,
     draw,
     images,
+    pointers,
     gate,
     settle
   };
@@ -87,6 +88,18 @@ class Sequence {
     cl_uint& at(const Triple& origin, const Triple& region, std::size_t index);
   };
 
+  /// Of a list in shared virtual memory.
+  struct Node {
+    Node* next;
+    cl_ulong value;
+  };
+
+  /// An allocation whose last node points to the first of the allocation before.
+  struct Nodes {
+    Node* first = nullptr;
+    std::vector<cl_ulong> model;
+  };
+
   struct Draw {
     cl::Buffer tickets;
     Words seen;
@@ -122,6 +135,11 @@ class Sequence {
   void read_pixels(Picture& picture, const Triple& origin, const Triple& region);
   void shift_pixels(const Picture& source, Picture& target);
 
+  void use_pointers();
+  void add_nodes();
+  void walk_on_device();
+  void walk_on_host();
+
   std::mt19937 random_;
   Traits traits_;
   std::vector<Draw> draws_;
@@ -135,6 +153,8 @@ class Sequence {
   cl::Kernel mix_;
   cl::Kernel shift_;
   std::vector<Picture> pictures_;
+  cl::Program list_program_;
+  std::vector<Nodes> list_;
   cl_uint factor_ = 0;
   std::vector<std::unique_ptr<Memory>> memories_;
   std::vector<cl::Event> previous_;

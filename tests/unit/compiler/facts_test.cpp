@@ -153,6 +153,27 @@ TEST(Facts, FindEveryKindOfWrite) {
   EXPECT_EQ(written("int* generic_pointer = m; *generic_pointer = 1;"), "m");
 }
 
+TEST(Facts, TellWhatAKernelDoesWithPointersInMemory) {
+  const auto habits = [](const std::string& body) {
+    const KernelFacts kernel =
+        facts_of(
+            "typedef struct N { global struct N* next; constant int* c; float x; } N;"
+            "kernel void k(global N* n, global float* y) {" +
+            body + "}")
+            .kernels.at(0);
+    return std::string(kernel.follows_pointers ? "follows " : "") +
+           (kernel.elsewhere.may_write ? "writes " : "") +
+           (kernel.elsewhere.variance != 0 ? "varies " : "") +
+           (kernel.stores_pointers ? "stores" : "");
+  };
+  EXPECT_EQ(habits("y[0] = n[1].x;"), "");
+  EXPECT_EQ(habits("n[0].next = n + 1;"), "stores");
+  EXPECT_EQ(habits("y[0] = n->next->x;"), "follows ");
+  EXPECT_EQ(habits("y[0] = *n->c;"), "follows ");
+  EXPECT_EQ(habits("n->next->x = 1;"), "follows writes ");
+  EXPECT_EQ(habits("n->next->x *= y[0];"), "follows writes varies ");
+}
+
 TEST(Facts, PointersOfUnknownOriginMayWriteAnyBuffer) {
   EXPECT_EQ(written("**(global int* global*)m = 1;"), "abmn");
   EXPECT_EQ(written("*(global int*)((global ulong*)m)[0] = 1;"), "abmn");

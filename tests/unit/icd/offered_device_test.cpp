@@ -35,7 +35,8 @@ TEST(OfferedDevice, KeepsWhatCanCrossAProcess) {
   gpu.set<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE, 49152);
   gpu.set<cl_uint>(CL_DEVICE_WARP_SIZE_NV, 32);
   gpu.set<cl_uint>(CL_DEVICE_WAVEFRONT_WIDTH_AMD, 64);
-  gpu.set<cl_ulong>(CL_DEVICE_SVM_CAPABILITIES, 1);
+  gpu.set<cl_uint>(CL_DEVICE_ADDRESS_BITS, 64);
+  gpu.set<cl_ulong>(CL_DEVICE_SVM_CAPABILITIES, 0xF);
 
   const DeviceInfo offered = offered_device(gpu);
   EXPECT_EQ(offered.name(), "Acme 9000");
@@ -55,7 +56,8 @@ TEST(OfferedDevice, KeepsWhatCanCrossAProcess) {
   EXPECT_EQ(offered.get<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE), 49152U);
   EXPECT_EQ(offered.get<cl_uint>(CL_DEVICE_WARP_SIZE_NV), 32U);
   EXPECT_FALSE(offered.answers.contains(CL_DEVICE_WAVEFRONT_WIDTH_AMD));
-  EXPECT_EQ(offered.get<cl_ulong>(CL_DEVICE_SVM_CAPABILITIES), 0U);
+  EXPECT_EQ(offered.get<cl_ulong>(CL_DEVICE_SVM_CAPABILITIES),
+            CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER);
 }
 
 TEST(OfferedDevice, ShowsVersion2AsVersion3WithItsLanguage) {

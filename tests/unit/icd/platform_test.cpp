@@ -100,7 +100,6 @@ TEST_F(Platforms, WhatIsNotOfferedIsRefusedAsTheSpecificationSays) {
   EXPECT_EQ(clEnqueueNativeKernel(
                 queue, [](void*) {}, nullptr, 0, 0, nullptr, nullptr, 0, nullptr, nullptr),
             CL_INVALID_OPERATION);
-  EXPECT_EQ(clSVMAlloc(context, 0, 16, 0), nullptr);
   EXPECT_EQ(clGetExtensionFunctionAddressForPlatform(platform, "clNoSuchCall"), nullptr);
   EXPECT_OK(clUnloadPlatformCompiler(platform));
 }

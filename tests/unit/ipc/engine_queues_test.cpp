@@ -62,7 +62,7 @@ class EngineQueues : public ::testing::Test {
   const BufferArgument state{BufferId{1}, 0, 64};
   Worker worker = must(Worker::start_engine());
   std::unique_ptr<Backend> backend = worker.open(0, engine_device({}), {});
-  HostMemory storage = must(backend->shareable_memory(state.size));
+  HostMemory storage = must(backend->shareable_memory({.size = state.size}));
 };
 
 TEST_F(EngineQueues, BuildsAndOtherQueuesPassARunningKernel) {

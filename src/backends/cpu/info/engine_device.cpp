@@ -78,6 +78,21 @@ void describe_memory(DeviceInfo& device, const os::Processor& processor) {
   device.set<std::size_t>(CL_DEVICE_PRINTF_BUFFER_SIZE, 16 << 20);
 }
 
+void describe_shared_memory(DeviceInfo& device) {
+  device.set<cl_device_svm_capabilities>(
+      CL_DEVICE_SVM_CAPABILITIES,
+      CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_ATOMICS);
+  for (const auto query :
+       {CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL, CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL,
+        CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL,
+        CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL}) {
+    device.set<cl_bitfield>(query, CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL |
+                                       CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL |
+                                       CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL |
+                                       CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL);
+  }
+}
+
 void describe_arithmetic(DeviceInfo& device, const os::Target& target) {
   struct Width {
     cl_device_info preferred, native;
@@ -143,6 +158,7 @@ DeviceInfo engine_device(const Settings& settings) {
   describe_identity(device, processor, settings.cpu_as_gpu);
   describe_uuids(device);
   describe_memory(device, processor);
+  describe_shared_memory(device);
   describe_arithmetic(device, os::host_target());
   describe_extensions(device);
   describe_execution(device, processor, settings.threads);

@@ -123,7 +123,7 @@ TEST(ProgramVariables, BelongToEachBuildAndLastAcrossKernelsAndVariants) {
   const auto source = std::make_shared<ProgramSource>(
       ProgramSource{BuildGoal::build, {{text, "-cl-std=CL2.0", ""}}, ""});
   const auto engine = engine::make_engine({});
-  const HostMemory result = must(engine->shareable_memory(4));
+  const HostMemory result = must(engine->shareable_memory({.size = 4}));
   must(run(*engine, Allocate{BufferId{1}, 4, result}));
   const auto get = [&](ProgramId program) {
     must(run(*engine, Launch{program, "get", {BufferArgument{BufferId{1}, 0, 4}}, line(1)}));

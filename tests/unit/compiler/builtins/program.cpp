@@ -35,8 +35,9 @@ std::string launch_on(Target target, const std::string& source, const std::vecto
 
   std::vector<Allocate> allocations;
   for (const Memory& buffer : buffers) {
-    const Allocate& allocation = allocations.emplace_back(
-        BufferId{next_id()}, buffer.size(), must(backend.shareable_memory(buffer.size())));
+    const Allocate& allocation =
+        allocations.emplace_back(BufferId{next_id()}, buffer.size(),
+                                 must(backend.shareable_memory({.size = buffer.size()})));
     std::memcpy(allocation.storage.get(), buffer.data(), buffer.size());
     perform(allocation);
     launch.arguments.emplace_back(BufferArgument{allocation.buffer, 0, buffer.size()});
