@@ -73,6 +73,10 @@ ElementType element_of(ImageFormat format) {
   return {is_signed ? ElementType::signed_integer : ElementType::unsigned_integer, size};
 }
 
+bool is_packed(ImageFormat format) {
+  return element_of(format).size * format.channels().size() != format.pixel_size();
+}
+
 Bytes pixel_of(ImageFormat format, const void* colour) {
   Colour given{};
   std::memcpy(given.data(), colour, format.order == CL_DEPTH ? sizeof given[0] : sizeof given);

@@ -15,6 +15,9 @@ namespace surefoot {
 /// The type in which it stores a channel, or all channels if it packs them.
 [[nodiscard]] ElementType element_of(ImageFormat format);
 
+/// Whether its channels share one number.
+[[nodiscard]] bool is_packed(ImageFormat format);
+
 /// The pixel that a kernel would write for `colour`: four floats or 32-bit integers, as the format
 /// takes, or one float for a depth.
 [[nodiscard]] Bytes pixel_of(ImageFormat format, const void* colour);

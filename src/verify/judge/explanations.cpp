@@ -21,8 +21,7 @@ bool has_loose_format(const Argument& argument) {
   const auto* image = std::get_if<ImageArgument>(&argument);
   if (image == nullptr) return false;
   const ImageFormat format = image->shape.format;
-  const bool is_packed = element_of(format).size * format.channels().size() != format.pixel_size();
-  return is_packed || format.is_srgb();
+  return is_packed(format) || format.is_srgb();
 }
 
 }  // namespace
