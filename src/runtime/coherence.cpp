@@ -63,6 +63,20 @@ bool is_fetch_due(std::uint64_t bytes, Deadline wanted_since, Deadline last_subm
   return now - last_submit > cost || now - wanted_since > 20 * cost;
 }
 
+/// Only small ranges are joined. The journal keeps samples of a large Read, and can compare those
+/// only if they are of one type.
+std::vector<ByteRange> ranges_to_fetch(const RangeSet& unfetched) {
+  std::vector<ByteRange> joined;
+  for (const ByteRange range : unfetched.ranges()) {
+    if (!joined.empty() && range.end - joined.back().begin <= 4 * cheaper_than_a_transfer) {
+      joined.back().end = range.end;
+    } else {
+      joined.push_back(range);
+    }
+  }
+  return joined;
+}
+
 }  // namespace
 
 CoherentBackend::CoherentBackend(std::unique_ptr<Backend> inner)
@@ -326,7 +340,7 @@ void CoherentBackend::fetch(Binding& binding) {
                        std::ranges::any_of(sent.back().pending->needs, is_writer);
   const Submission how{.queue = is_next ? binding.last_queue : QueueId::context};
   binding.asked = binding.writes;
-  for (const ByteRange range : binding.unfetched.ranges(cheaper_than_a_transfer)) {
+  for (const ByteRange range : ranges_to_fetch(binding.unfetched)) {
     binding.arriving.add(range);
     const Layout place = packed({range.size()}, range.begin);
     send(Read{binding.buffer, place, {range.size()}, binding.fetched, place}, how,

@@ -101,4 +101,11 @@ def test_pyopencl(machine, environment, choice, tests):
     for _ in range(2):
         passed, skips, _ = run_pytest(machine, environment, *files, "-k", choice)
         assert passed + len(skips) == tests
-        assert [why for why in skips if not re.search("pyfmmlib", why)] == []
+        assert [why for why in skips if "pyfmmlib" not in why] == []
+
+
+def test_pyopencl_in_shared_virtual_memory(machine, environment):
+    (folder,) = environment.glob("pyopencl-*/test")
+    files = [folder / "test_wrapper.py", folder / "test_array.py"]
+    passed, skips, _ = run_pytest(machine, environment, *files, "-k", "svm")
+    assert (passed, skips) == (6, [])

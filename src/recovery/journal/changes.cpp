@@ -89,16 +89,14 @@ void Changes::note(const JournalEntry& entry, Sequence sequence, std::span<const
     } else if (access.mode == AccessMode::read) {
       buffer.used_before = sequence + 1;
       copied = buffer.tainted.overlaps(access.range) ? buffer.variance : 0;
-      element = buffer.element;
+      element = buffer.elements.of(access.range);
       is_pixels = buffer.is_pixels;
     } else {
       buffer.used_before = sequence + 1;
       if (access.mode == AccessMode::overwrite) {
         remove(tainted_, access.buffer, buffer, access.range);
-        if (access.range.size() == buffer.size) {
-          buffer.element.reset();
-          buffer.is_pixels = false;
-        }
+        buffer.elements.remove(access.range);
+        if (access.range.size() == buffer.size) buffer.is_pixels = false;
       }
       buffer.is_pixels |= is_pixels;
       write(access, buffer, copied, element);
@@ -143,8 +141,7 @@ void Changes::note_launch(const JournalEntry& entry, Sequence sequence,
             number < arguments.size() ? std::get_if<ImageArgument>(&arguments[number]) : nullptr) {
       const ImageFormat format = image->shape.format;
       element = element_of(format);
-      const bool is_packed = element.size * format.channels().size() != format.pixel_size();
-      arguments_[index]->is_pixels |= holds_floats(format) && !is_packed;
+      arguments_[index]->is_pixels |= holds_floats(format) && !is_packed(format);
     }
     write(accesses[index], *arguments_[index], variance, element);
   }
@@ -154,11 +151,7 @@ void Changes::write(const Access& access, Buffer& buffer, Variance variance,
                     std::optional<ElementType> element) {
   buffer.is_written = true;
   add(dirty_, access.buffer, buffer, access.range);
-  if (element) {
-    const bool is_mixed = buffer.element && (buffer.element->kind != element->kind ||
-                                             buffer.element->size != element->size);
-    buffer.element = is_mixed ? ElementType() : *element;
-  }
+  if (element) buffer.elements.add(access.range, *element);
   if (variance == 0) return;
   buffer.variance = (buffer.tainted.empty() ? 0 : buffer.variance) | variance;
   add(tainted_, access.buffer, buffer, access.range);
@@ -209,15 +202,25 @@ Changes::Contents Changes::contents(BufferId buffer, ByteRange range) const {
   if (found == buffers_.end()) return {};
   const Buffer& known = found->second;
   Contents contents{known.tainted.overlaps(range) ? known.variance : Variance{0},
-                    known.element.value_or(ElementType()), known.element.has_value(),
+                    known.elements.of(range).value_or(ElementType()), !known.elements.empty(),
                     known.is_pixels};
   if (range.begin % contents.element.size != 0) contents.element = {};
   return contents;
 }
 
+std::vector<ByteRange> Changes::split_by_type(BufferId buffer, ByteRange range) const {
+  const auto found = buffers_.find(buffer);
+  return found != buffers_.end() ? found->second.elements.split(range) : std::vector{range};
+}
+
 Variance Changes::variance_of(std::span<const Access> accesses) const {
   Variance variance = 0;
-  for (const Access& access : accesses) variance |= contents(access.buffer, access.range).variance;
+  for (const Access& access : accesses) {
+    const auto found = buffers_.find(access.buffer);
+    if (found != buffers_.end() && found->second.tainted.overlaps(access.range)) {
+      variance |= found->second.variance;
+    }
+  }
   return variance;
 }
 

@@ -9,6 +9,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "recovery/journal/element_map.hpp"
 #include "recovery/journal/journal.hpp"
 #include "recovery/journal/range_set.hpp"
 
@@ -53,6 +54,8 @@ class Changes {
   void note_lapse();
 
   [[nodiscard]] Contents contents(BufferId buffer, ByteRange range) const;
+  /// Cuts a range into parts whose contents are each of one type.
+  [[nodiscard]] std::vector<ByteRange> split_by_type(BufferId buffer, ByteRange range) const;
   /// The variance of all that a launch with these accesses can see.
   [[nodiscard]] Variance variance_of(std::span<const Access> accesses) const;
   [[nodiscard]] Variance variance_of_all() const;
@@ -78,8 +81,8 @@ class Changes {
     std::uint64_t size = 0;
     RangeSet dirty;
     RangeSet tainted;
-    Variance variance = 0;               ///< Of the tainted ranges.
-    std::optional<ElementType> element;  ///< Once a launch has written to it.
+    Variance variance = 0;  ///< Of the tainted ranges.
+    ElementMap elements;
     Sequence used_before = 0;
     bool is_written = false;
     bool is_image = false;

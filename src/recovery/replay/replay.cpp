@@ -12,6 +12,8 @@ using Purpose = Replica::Purpose;
 using State = JournalEntry::State;
 
 constexpr std::size_t window = 256;
+/// Of one piece. Each part takes a trip to the worker.
+constexpr std::size_t most_parts_checked = 256;
 /// Data that may vary in these ways says nothing of a kernel's meaning.
 constexpr Variance unforeseeable = variance::order | variance::groups;
 /// Work that a checkpoint has made needless is replayed, as evidence, for so long at most.
@@ -182,10 +184,28 @@ Result<void> Replay::pass_checkpoint(const Checkpoint& checkpoint) {
       SUREFOOT_TRY(zeros);
       value = zeros_ = *std::move(zeros);
     }
-    checks_.push_back(
-        {saved.buffer, {{saved.range.begin}, {saved.range.size()}, value}, of_a_checkpoint});
+    add_check({saved.buffer, {{saved.range.begin}, {saved.range.size()}, value}, of_a_checkpoint});
   }
   return {};
+}
+
+/// Data that was kept whole is compared type by type.
+void Replay::add_check(const Check& check) {
+  const KeptPiece& seen = check.seen;
+  const ByteRange range = range_of(seen.in_buffer, seen.extent);
+  const std::vector<ByteRange> parts = changes_.split_by_type(check.buffer, range);
+  if (!seen.value || !seen.extent.is_one_row() || parts.size() == 1 ||
+      parts.size() > most_parts_checked) {
+    return checks_.push_back(check);
+  }
+  for (const ByteRange part : parts) {
+    const HostMemory value(seen.value, seen.value.get() + (part.begin - range.begin));
+    checks_.push_back({check.buffer,
+                       {{part.begin}, {part.size()}, value},
+                       check.origin,
+                       check.was_kept_whole,
+                       check.is_in_doubt});
+  }
 }
 
 void Replay::replay(const JournalEntry& entry) {
@@ -198,8 +218,8 @@ void Replay::replay(const JournalEntry& entry) {
     for (const KeptPiece& piece : pieces) restores_.emplace_back(piece.restoring(write->buffer));
   } else if (const auto* read = entry.as<Read>()) {
     for (const KeptPiece& piece : pieces) {
-      checks_.push_back({read->buffer, piece, of_a_read, entry.detail == Detail::value,
-                         journal_.is_in_doubt(next_)});
+      add_check({read->buffer, piece, of_a_read, entry.detail == Detail::value,
+                 journal_.is_in_doubt(next_)});
     }
   } else if (entry.kernel != nullptr && entry.record && !entry.record->printed.empty() &&
              !last_check_) {

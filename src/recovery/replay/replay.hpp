@@ -67,6 +67,7 @@ class Replay {
   Result<bool> replay_next();
   Result<bool> rerun_next();
   Result<void> pass_checkpoint(const Checkpoint& checkpoint);
+  void add_check(const Check& check);
   void replay(const JournalEntry& entry);
   void restore(const Allocate& allocate);
   void submit(const Command& command, Submission how, Replica::Tag tag = {});

@@ -50,6 +50,7 @@ Completion Model::run(const Command& command, unsigned whim) {
           },
           [&](const Analyse& c) { completion.facts = facts_of(*c.source); },
           [](const Query& /*unanswered*/) {},
+          [](const Reserve&) {},
           [&](const ReleaseProgram& c) { programs_.erase(c.program); },
           [&](const Allocate& c) { buffers_[c.buffer] = Bytes(c.size, std::byte(whim)); },
           [&](const Free& c) { buffers_.erase(c.buffer); },
