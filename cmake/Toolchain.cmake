@@ -52,7 +52,7 @@ add_link_options(-Wl,--gc-sections -Wl,--as-needed -Wl,--build-id)
 # Code that shares containers with LLVM's own libraries cannot be instrumented unless they are.
 set(SUREFOOT_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 if(SUREFOOT_SANITIZE)
-  set(instrumented "$<NOT:$<IN_LIST:$<TARGET_PROPERTY:NAME>,surefoot_compiler$<SEMICOLON>surefoot_builtins>>")
+  set(instrumented "$<NOT:$<IN_LIST:$<TARGET_PROPERTY:NAME>,surefoot_compiler$<SEMICOLON>surefoot_builtins$<SEMICOLON>surefoot_spirv_translator>>")
   foreach(flag -fsanitize=${SUREFOOT_SANITIZE} -fno-sanitize-recover=all -O0 -g1)
     add_compile_options("$<${instrumented}:${flag}>")
   endforeach()

@@ -1,4 +1,4 @@
-# OpenCL C to machine code. LLVM's headers are private to this library.
+# OpenCL C and SPIR-V to machine code. LLVM's headers are private to this library.
 
 cmake_path(GET SUREFOOT_LLVM_INCLUDE PARENT_PATH llvm_root)
 
@@ -22,6 +22,11 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp frontend/*.cpp ptx/*.cpp analysis/*.cp
      workgroup/*.cpp vectorise/*.cpp codegen/*.cpp facts/*.cpp instrument/*.cpp images/*.cpp)
 surefoot_layer(compiler SOURCES ${sources} USES surefoot_source surefoot_cpu_info)
 target_link_libraries(surefoot_compiler PRIVATE surefoot_builtins surefoot_llvm)
+if(NOT SUREFOOT_WITHOUT_WORKERS)
+  include(${PROJECT_SOURCE_DIR}/cmake/SpirvTranslator.cmake)
+  surefoot_add_spirv_translator()
+  target_link_libraries(surefoot_compiler PRIVATE surefoot_spirv_translator)
+endif()
 target_include_directories(surefoot_compiler SYSTEM PRIVATE ${SUREFOOT_LLVM_INCLUDE})
 # The time goes to LLVM's own code, and this library builds much sooner without -O2.
 target_compile_options(surefoot_compiler PRIVATE -Og)

@@ -12,7 +12,7 @@
 #include "hal/program.hpp"
 #include "support/error.hpp"
 
-// The OpenCL C compiler. Safe from any thread.
+// The compiler of OpenCL C and SPIR-V. Safe from any thread.
 namespace surefoot::compiler {
 
 /// Machine code, loaded for as long as this object lives.
@@ -28,8 +28,9 @@ struct Kernel {
   KernelInfo info;
   /// Whether it can tell how items are grouped. If not, any tiling of the grid will do.
   bool sees_groups = false;
-  bool flushes_denormals = false;  ///< The program was built with -cl-denorms-are-zero.
-  unsigned warp_width = 0;         ///< As in `StandIn`.
+  bool flushes_denormals = false;    ///< The program was built with -cl-denorms-are-zero.
+  unsigned required_sub_groups = 0;  ///< In each group, if its SPIR-V says so.
+  unsigned warp_width = 0;           ///< As in `StandIn`.
 };
 
 class DiskCache;

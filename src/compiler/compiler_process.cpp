@@ -73,8 +73,8 @@ std::string answer_with_log(std::string_view message) {
 
 std::optional<os::CallOutcome> call_compiler_process(ChildServer::Handler handler,
                                                      const std::string& request,
-                                                     os::CallLimits limits,
-                                                     const Urgency& urgency) {
+                                                     os::CallLimits limits, const Urgency& urgency,
+                                                     Reuse reuse) {
   static FreeProcesses& free_processes = *new FreeProcesses;
   static const std::uint64_t machines_share = os::usable_memory() / 2;
   limits.memory = std::min(limits.memory, machines_share);
@@ -89,7 +89,7 @@ std::optional<os::CallOutcome> call_compiler_process(ChildServer::Handler handle
     }
     os::CallOutcome outcome = process->call(answer_with_log, message, limits, urgency.stop);
     if (outcome.end == os::CallEnd::returned) {
-      free_processes.add(std::move(process), urgency.priority);
+      if (reuse == Reuse::allowed) free_processes.add(std::move(process), urgency.priority);
       std::vector<LogLine> lines;
       unpack(std::exchange(outcome.text, {}), lines, outcome.text);
       for (const auto& [level, text] : lines) log_text(level, text);

@@ -14,11 +14,15 @@ struct Urgency {
   std::stop_token stop;
 };
 
+/// Whether a process may take other calls after one.
+enum class Reuse : bool { allowed, forbidden };
+
 /// Runs `handler` in a process that is free, or else in a new one, and logs what it logged there.
 /// The memory is kept within half of the machine's. Returns nothing if no process can be started.
 [[nodiscard]] std::optional<os::CallOutcome> call_compiler_process(os::ChildServer::Handler handler,
                                                                    const std::string& request,
                                                                    os::CallLimits limits,
-                                                                   const Urgency& urgency = {});
+                                                                   const Urgency& urgency = {},
+                                                                   Reuse reuse = Reuse::allowed);
 
 }  // namespace surefoot::compiler

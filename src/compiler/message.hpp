@@ -29,8 +29,8 @@ auto fields_of(MaybeConst<Sampler> auto& sampler) {
 }
 
 auto fields_of(MaybeConst<SourceUnit> auto& unit) {
-  auto& [text, options, directory] = unit;
-  return std::tie(text, options, directory);
+  auto& [text, options, directory, spirv] = unit;
+  return std::tie(text, options, directory, spirv);
 }
 
 auto fields_of(MaybeConst<StandIn> auto& stand_in) {

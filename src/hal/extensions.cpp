@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "hal/spirv_support.hpp"
+
 namespace surefoot {
 namespace {
 
@@ -15,6 +17,8 @@ constexpr std::string_view of_the_language[] = {
     "cl_khr_depth_images", "cl_khr_expect_assume", "cl_khr_extended_async_copies",
     "cl_khr_extended_bit_ops", "cl_khr_fp16", "cl_khr_fp64", "cl_khr_global_int32_*",
     "cl_khr_int64_*", "cl_khr_local_int32_*", "cl_khr_select_fprounding_mode",
+    "cl_khr_spirv_extended_debug_info", "cl_khr_spirv_linkonce_odr",
+    "cl_khr_spirv_no_integer_wrap_decoration",
     "cl_khr_srgb_image_writes", "cl_khr_subgroup_*", "cl_khr_work_group_uniform_arithmetic",
     "cl_amd_fp64", "cl_amd_media_ops", "cl_amd_media_ops2", "cl_amd_popcnt", "cl_amd_printf",
     "cl_amd_vec3",
@@ -22,6 +26,7 @@ constexpr std::string_view of_the_language[] = {
     "cl_img_bitwise_ops", "cl_img_dot_interleaved", "cl_img_matrix_multiply", "cl_img_swap_ops",
     "cl_intel_bfloat16*", "cl_intel_devicelib_assert", "cl_intel_dot_accumulate",
     "cl_intel_global_float_atomics", "cl_intel_media_block_io", "cl_intel_printf",
+    "cl_intel_spirv_media_block_io", "cl_intel_spirv_subgroups",
     "cl_intel_sigmoid", "cl_intel_split_work_group_barrier", "cl_intel_subgroup_*",
     "cl_intel_subgroups_*", "cl_intel_vec_len_hint",
     "cl_nv_compiler_options", "cl_nv_copy_opts", "cl_nv_pragma_unroll",
@@ -52,11 +57,13 @@ constexpr WithQueries with_queries[] = {
     {"cl_khr_device_uuid", CL_DEVICE_UUID_KHR, CL_DEVICE_NODE_MASK_KHR},
     {"cl_khr_extended_versioning", CL_DEVICE_NUMERIC_VERSION_KHR,
      CL_DEVICE_EXTENSIONS_WITH_VERSION_KHR},
+    {"cl_khr_il_program", CL_DEVICE_IL_VERSION_KHR, CL_DEVICE_IL_VERSION_KHR},
     {"cl_khr_image2d_from_buffer", CL_DEVICE_IMAGE_PITCH_ALIGNMENT,
      CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT},
     {"cl_khr_integer_dot_product", 0x1073, 0x1075},
     {"cl_khr_kernel_clock", 0x1076, 0x1076},
     {"cl_khr_pci_bus_info", CL_DEVICE_PCI_BUS_INFO_KHR, CL_DEVICE_PCI_BUS_INFO_KHR},
+    {"cl_khr_spirv_queries", spirv::instruction_sets_query, spirv::capabilities_query},
     {"cl_khr_subgroup_named_barrier", 0x2035, 0x2035},
     {"cl_ext_cxx_for_opencl", 0x4230, 0x4230},
     {"cl_ext_float_atomics", 0x4231, 0x4233},

@@ -12,12 +12,16 @@
 
 namespace surefoot {
 
-/// One file of OpenCL C.
+/// One file of OpenCL C, or one module of SPIR-V.
 struct SourceUnit {
   /// The context has already pasted in the headers that it could find, with #line directives.
   std::string text;
   std::string options;    ///< As given to clBuildProgram or clCompileProgram.
   std::string directory;  ///< Where relative paths start, for any #include that is left.
+  /// The module's bytes, with its constants specialised. If it has any, `text` does not count.
+  std::string spirv;
+
+  [[nodiscard]] bool is_spirv() const { return !spirv.empty(); }
   bool operator==(const SourceUnit&) const = default;
 };
 

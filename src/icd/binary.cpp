@@ -14,7 +14,9 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "numbers are stored as they are held");
 
 constexpr std::string_view magic = "SUREFOOT";
-constexpr std::uint64_t format_version = 1;
+/// The second version adds a text to each unit, and is written only for a program with SPIR-V.
+constexpr std::uint64_t version_for_source = 1;
+constexpr std::uint64_t version_for_spirv = 2;
 constexpr std::size_t number_size = sizeof(std::uint64_t);
 
 std::uint64_t checksum(std::string_view bytes) {
@@ -71,12 +73,13 @@ Error invalid(std::string_view reason) {
   return make_error(Fault::caller, CL_INVALID_BINARY, "the binary {}", reason);
 }
 
-Result<Binary> decode_body(Reader body) {
+Result<Binary> decode_body(Reader body, std::uint64_t version) {
   const std::uint64_t form = body.number();
   if (form >= std::size(forms)) return invalid("is of an unknown kind");
   ProgramSource source{.goal = forms[form].goal, .link_options = body.text()};
   for (std::uint64_t units = body.number(); units != 0 && !body.overran(); --units) {
     source.units.push_back({.text = body.text(), .options = body.text(), .directory = body.text()});
+    if (version == version_for_spirv) source.units.back().spirv = body.text();
   }
   const bool units_suit_goal =
       source.goal == BuildGoal::link ? !source.units.empty() : source.units.size() == 1;
@@ -91,6 +94,7 @@ Bytes encode_binary(const Binary& binary) {
   const auto form = std::ranges::find_if(forms, [&](const Form& candidate) {
     return candidate.type == binary.type && candidate.goal == binary.source->goal;
   });
+  const bool has_spirv = std::ranges::any_of(binary.source->units, &SourceUnit::is_spirv);
   std::string body;
   append_number(body, form - std::begin(forms));
   append_text(body, binary.source->link_options);
@@ -99,9 +103,10 @@ Bytes encode_binary(const Binary& binary) {
     append_text(body, unit.text);
     append_text(body, unit.options);
     append_text(body, unit.directory);
+    if (has_spirv) append_text(body, unit.spirv);
   }
   std::string whole(magic);
-  append_number(whole, format_version);
+  append_number(whole, has_spirv ? version_for_spirv : version_for_source);
   append_number(whole, checksum(body));
   whole += body;
   const auto bytes = std::as_bytes(std::span(whole));
@@ -111,10 +116,12 @@ Bytes encode_binary(const Binary& binary) {
 Result<Binary> decode_binary(std::span<const std::byte> bytes) {
   Reader reader({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   if (reader.take(magic.size()) != magic) return invalid("is not Surefoot's");
-  if (reader.number() != format_version) return invalid("is of another version of the format");
+  const std::uint64_t version = reader.number();
+  if (version != version_for_source && version != version_for_spirv)
+    return invalid("is of another version of the format");
   const std::uint64_t expected = reader.number();
   if (checksum(reader.rest()) != expected) return invalid("is damaged");
-  return decode_body(reader);
+  return decode_body(reader, version);
 }
 
 }  // namespace surefoot::icd

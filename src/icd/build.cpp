@@ -44,14 +44,10 @@ cl_int status_in(const Stage& stage, cl_int status) {
   return status;
 }
 
-/// OpenCL C has them from version 2.0, unless an option takes them away.
+/// SPIR-V has them, and OpenCL C from version 2.0, unless an option takes them away.
 bool allows_non_uniform_groups(const SourceUnit& unit) {
-  bool is_recent = false;
-  for (const std::string& word : split_options(unit.options)) {
-    if (word == "-cl-uniform-work-group-size") return false;
-    if (word.starts_with("-cl-std=")) is_recent = !word.starts_with("-cl-std=CL1.");
-  }
-  return is_recent;
+  return (unit.is_spirv() || language_version(unit.options) >= 200U) &&
+         std::ranges::count(split_options(unit.options), "-cl-uniform-work-group-size") == 0;
 }
 
 /// Sends `source` to a device, and records the outcome. Returns the call's status.
@@ -109,6 +105,12 @@ Outcome run_stage_on_each(Context& context, const DeviceIndices& targets, const 
 
 Result<ProgramSource> captured(BuildGoal goal, const ProgramObject& program,
                                const std::string& options, const Headers& headers = {}) {
+  if (program.origin == ProgramObject::Origin::spirv) {
+    SUREFOOT_TRY(spirv::check_layout(program.text));
+    return ProgramSource{
+        goal,
+        {{.options = options, .spirv = spirv::specialised(program.text, program.constants())}}};
+  }
   auto unit = capture_unit(program.text, options, headers);
   SUREFOOT_TRY(unit);
   ProgramSource source{.goal = goal};
@@ -175,9 +177,11 @@ void compile_program(cl_program handle, cl_uint device_count, const cl_device_id
   const auto program = checked<ProgramObject>(handle);
   const DeviceIndices targets = program->devices_among(device_count, devices);
   require_callback_for(user_data, callback);
-  const Headers headers = named_headers(header_count, header_programs, header_names);
-  require(program->origin == ProgramObject::Origin::source, CL_INVALID_OPERATION,
-          "the program has no source");
+  const bool is_spirv = program->origin == ProgramObject::Origin::spirv;
+  const Headers headers =
+      is_spirv ? Headers() : named_headers(header_count, header_programs, header_names);
+  require(is_spirv || program->origin == ProgramObject::Origin::source, CL_INVALID_OPERATION,
+          "the program has neither source nor SPIR-V");
   const std::string options = text_or_empty(given_options);
   Outcome outcome;
   program->rebuild(targets, options, [&](BuildStates& states) {

@@ -70,10 +70,8 @@ void add_graphics_sharing(cl_icd_dispatch& table) {
 void add_optional_since_version_3(cl_icd_dispatch& table) {
   SUREFOOT_DECLINE(table, clCreatePipe, CL_INVALID_OPERATION);
   SUREFOOT_DECLINE(table, clGetPipeInfo, CL_INVALID_MEM_OBJECT);
-  SUREFOOT_DECLINE(table, clCreateProgramWithIL, CL_INVALID_OPERATION);
   SUREFOOT_DECLINE(table, clSetDefaultDeviceCommandQueue, CL_INVALID_OPERATION);
   SUREFOOT_DECLINE(table, clSetProgramReleaseCallback, CL_INVALID_OPERATION);
-  SUREFOOT_DECLINE(table, clSetProgramSpecializationConstant, CL_INVALID_OPERATION);
 }
 
 /// Outside Windows the headers give these slots no types, so their arguments cannot be read.

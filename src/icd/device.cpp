@@ -2,12 +2,25 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
+#include "hal/features.hpp"
+#include "hal/spirv_support.hpp"
 #include "icd/answer.hpp"
 #include "icd/dispatch.hpp"
 
 namespace surefoot::icd {
 namespace {
+
+/// They point into `names`. One that lacks its closing zero is left out.
+std::vector<const char*> pointers_to(const Bytes& names) {
+  std::vector<const char*> pointers;
+  for (auto start = names.begin();; ++start) {
+    const auto end = std::find(start, names.end(), std::byte{0});
+    if (end == names.end()) return pointers;
+    pointers.push_back(reinterpret_cast<const char*>(&*std::exchange(start, end)));
+  }
+}
 
 void get_device_info(cl_device_id handle, cl_device_info query, size_t capacity, void* value,
                      size_t* size) {
@@ -17,6 +30,8 @@ void get_device_info(cl_device_id handle, cl_device_info query, size_t capacity,
   const auto& answers = device->offer.device.answers;
   const auto found = answers.find(query);
   if (found == answers.end() || query == image_formats_query) refuse_query(query);
+  if (std::ranges::count(spirv::name_queries, query) != 0)
+    return answer.list(pointers_to(found->second));
   answer.bytes(found->second);
 }
 
@@ -43,7 +58,8 @@ Limits::Limits(const DeviceInfo& device)
       group_sides(device.get<std::array<std::uint64_t, 3>>(CL_DEVICE_MAX_WORK_ITEM_SIZES)),
       largest_index(device.get<cl_uint>(CL_DEVICE_ADDRESS_BITS) == 32
                         ? std::numeric_limits<std::uint32_t>::max()
-                        : std::numeric_limits<std::uint64_t>::max()) {}
+                        : std::numeric_limits<std::uint64_t>::max()),
+      least_local_argument(version_in(device.platform_version) >= 310 ? 0 : 1) {}
 
 bool Device::is_like(const Device& other) const {
   return std::ranges::all_of(std::array{CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DEVICE_EXTENSIONS,

@@ -21,6 +21,7 @@ struct Limits {
   std::uint64_t group_size;
   std::array<std::uint64_t, 3> group_sides;
   std::uint64_t largest_index;  ///< What the device's size_t holds.
+  std::uint64_t least_local_argument;
 };
 
 struct Device : Handled<cl_device_id> {

@@ -1,5 +1,6 @@
 #include "icd/dispatch.hpp"
 
+#include <cstring>
 #include <string_view>
 
 namespace surefoot::icd {
@@ -15,6 +16,7 @@ void* CL_API_CALL extension_function(const char* name) noexcept {
         named("clGetPlatformInfo", &clGetPlatformInfo),
         named("clCreateCommandQueueWithPropertiesKHR",
               dispatch_table.clCreateCommandQueueWithProperties),
+        named("clCreateProgramWithILKHR", dispatch_table.clCreateProgramWithIL),
         named("clGetKernelSubGroupInfoKHR", dispatch_table.clGetKernelSubGroupInfoKHR),
         nvidia_buffer_call(), suggested_local_size_call()}) {
     if (call.name == wanted) return call.address;
@@ -41,9 +43,25 @@ cl_icd_dispatch make_dispatch_table() noexcept {
   return table;
 }
 
+/// OpenCL 3.1's one slot follows those of 3.0, and is in `known` only if the headers are as new.
+struct FullTable {
+  FullTable() noexcept : known(make_dispatch_table()) {
+    constexpr std::size_t slot =
+        offsetof(cl_icd_dispatch, clSetContextDestructorCallback) + sizeof(void*);
+    const void* address = suggested_local_size_call().address;
+    std::memcpy(reinterpret_cast<std::byte*>(this) + slot, static_cast<const void*>(&address),
+                sizeof address);
+  }
+
+  cl_icd_dispatch known;
+  void* spare = nullptr;
+};
+
+const FullTable full_table;
+
 }  // namespace
 
-const cl_icd_dispatch dispatch_table = make_dispatch_table();
+const cl_icd_dispatch& dispatch_table = full_table.known;
 
 }  // namespace surefoot::icd
 

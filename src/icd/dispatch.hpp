@@ -13,7 +13,7 @@
 // `Entry` gives them OpenCL's conventions, and lets no exception out.
 namespace surefoot::icd {
 
-extern const cl_icd_dispatch dispatch_table;
+extern const cl_icd_dispatch& dispatch_table;
 
 template <std::size_t Size>
 struct CallName {

@@ -21,10 +21,12 @@ ValueArgument checked_value(const Parameter& parameter, const Limits& limits, st
   return {Bytes(bytes, bytes + size)};
 }
 
-LocalArgument checked_local(const Parameter& parameter, std::size_t size, const void* value) {
+LocalArgument checked_local(const Parameter& parameter, const Limits& limits, std::size_t size,
+                            const void* value) {
   require(value == nullptr, CL_INVALID_ARG_VALUE, "{} is local, so it takes no value",
           parameter.name);
-  require(size != 0, CL_INVALID_ARG_SIZE, "{} is given no local memory", parameter.name);
+  require(size >= limits.least_local_argument, CL_INVALID_ARG_SIZE, "{} is given no local memory",
+          parameter.name);
   return {size};
 }
 
@@ -163,7 +165,7 @@ void Kernel::set_argument(cl_uint index, std::size_t size, const void* value) {
       binding.argument = checked_value(target, first_->limits(), size, value);
       break;
     case ParameterKind::local:
-      binding.argument = checked_local(target, size, value);
+      binding.argument = checked_local(target, first_->limits(), size, value);
       break;
     case ParameterKind::global:
     case ParameterKind::constant:

@@ -9,6 +9,7 @@
 #include "hal/extensions.hpp"
 #include "hal/features.hpp"
 #include "hal/image.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::icd {
 namespace {
@@ -112,12 +113,15 @@ void keep_or(DeviceInfo& offered, const DeviceInfo& device, cl_device_info query
   offered.set<T>(query, device.answers.contains(query) ? device.get<T>(query) : otherwise);
 }
 
-/// "OpenCL 2.1 Acme" becomes "OpenCL 3.0 Acme": 2.x and 3.1 require what 3.0 leaves optional.
+/// "OpenCL 2.1 Acme" becomes "OpenCL 3.0 Acme": 2.x requires what 3.0 leaves optional.
 std::string offered_version(const std::string& version) {
   constexpr std::string_view prefix = "OpenCL ";
   const std::size_t vendor_part =
       version.starts_with(prefix) ? version.find(' ', prefix.size()) : std::string::npos;
-  return (version_in(version) < 200 ? "OpenCL 1.2" : "OpenCL 3.0") +
+  const unsigned number = version_in(version);
+  return (number < 200   ? "OpenCL 1.2"
+          : number < 310 ? "OpenCL 3.0"
+                         : "OpenCL 3.1") +
          (vendor_part == std::string::npos ? " Surefoot" : version.substr(vendor_part));
 }
 
@@ -148,6 +152,20 @@ void describe_languages(DeviceInfo& offered, const DeviceInfo& device) {
     }
   }
   offered.set_names(CL_DEVICE_OPENCL_C_ALL_VERSIONS, all);
+}
+
+/// Of the intermediate languages, only SPIR-V is carried. A device from before OpenCL 3.0 has only
+/// the text.
+void describe_spirv_versions(DeviceInfo& offered, const DeviceInfo& device) {
+  std::string text;
+  std::vector<NamedVersion> versions;
+  for (const std::string& name : split(device.text(CL_DEVICE_IL_VERSION), ' ')) {
+    if (!name.starts_with("SPIR-V_")) continue;
+    text.append(text.empty() ? "" : " ").append(name);
+    versions.push_back({"SPIR-V", numeric_version(version_in(name))});
+  }
+  offered.set_text(CL_DEVICE_IL_VERSION, text);
+  offered.set_names(CL_DEVICE_ILS_WITH_VERSION, versions);
 }
 
 void describe_extensions(DeviceInfo& offered, const DeviceInfo& device, const Features& features) {
@@ -235,8 +253,6 @@ void describe_absent_features(DeviceInfo& offered) {
   for (const cl_device_info query : zero_bitfields) offered.set<cl_bitfield>(query, 0);
   offered.set_text(CL_DEVICE_BUILT_IN_KERNELS, "");
   offered.set_names(CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, {});
-  offered.set_text(CL_DEVICE_IL_VERSION, "");
-  offered.set_names(CL_DEVICE_ILS_WITH_VERSION, {});
   offered.set<cl_device_id>(CL_DEVICE_PARENT_DEVICE, nullptr);
   offered.set<cl_device_partition_property>(CL_DEVICE_PARTITION_PROPERTIES, 0);
   offered.set<cl_device_partition_property>(CL_DEVICE_PARTITION_TYPE, 0);
@@ -260,6 +276,7 @@ DeviceInfo offered_device(const DeviceInfo& device) {
   keep<size_t>(offered, device, kept_sizes);
   describe_versions(offered, device);
   describe_languages(offered, device);
+  describe_spirv_versions(offered, device);
   describe_language_features(offered, device, features);
   describe_images(offered, device, features);
   describe_shared_memory(offered, device, features);

@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "hal/spirv_support.hpp"
 #include "icd/answer.hpp"
 #include "icd/dispatch.hpp"
 
@@ -27,6 +28,39 @@ cl_program create_from_source(cl_context context_handle, cl_uint count, const ch
                                ProgramObject::Origin::source, std::move(text),
                                BuildStates(context->devices.size()))
       ->handle();
+}
+
+void require_spirv(const Context& context) {
+  const auto takes_it = [](const auto& device) { return spirv::is_taken_by(device->offer.device); };
+  require(std::ranges::any_of(context.devices, takes_it), CL_INVALID_OPERATION,
+          "no device of the context takes SPIR-V");
+}
+
+cl_program create_from_spirv(cl_context context_handle, const void* words, size_t size) {
+  const auto context = checked<Context>(context_handle);
+  require_spirv(*context);
+  const std::string_view module(static_cast<const char*>(words), words != nullptr ? size : 0);
+  require(spirv::is_module(module), CL_INVALID_VALUE, "the {} bytes are not a SPIR-V module",
+          module.size());
+  return create<ProgramObject>(context, context->indices_of(0, nullptr),
+                               ProgramObject::Origin::spirv, std::string(module),
+                               BuildStates(context->devices.size()))
+      ->handle();
+}
+
+void set_specialisation_constant(cl_program handle, cl_uint id, size_t size, const void* value) {
+  const auto program = checked<ProgramObject>(handle);
+  require_spirv(*program->context);
+  require(program->origin == ProgramObject::Origin::spirv, CL_INVALID_PROGRAM,
+          "the program was not made from SPIR-V");
+  const auto constant = program->constant_sizes.find(id);
+  require(constant != program->constant_sizes.end(), CL_INVALID_SPEC_ID,
+          "the module has no constant {}", id);
+  require(value != nullptr && size == constant->second, CL_INVALID_VALUE,
+          "constant {} takes {} bytes", id, constant->second);
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, value, size);
+  program->set_constant(id, bits);
 }
 
 Result<Binary> load_binary(const unsigned char* bytes, size_t size) {
@@ -102,7 +136,7 @@ void get_program_info(cl_program handle, cl_program_info query, size_t capacity,
     case CL_PROGRAM_DEVICES:
       return answer.list(program->context->handles_of(program->devices));
     case CL_PROGRAM_SOURCE:
-      return answer.text(program->text);
+      return answer.text(program->origin == ProgramObject::Origin::source ? program->text : "");
     case CL_PROGRAM_BINARY_SIZES:
       return answer.list(binary_sizes(*program));
     case CL_PROGRAM_BINARIES:
@@ -112,7 +146,8 @@ void get_program_info(cl_program handle, cl_program_info query, size_t capacity,
     case CL_PROGRAM_KERNEL_NAMES:
       return answer.text(kernel_names(*program->states()));
     case CL_PROGRAM_IL:
-      return answer.bytes({});
+      if (program->origin != ProgramObject::Origin::spirv) return answer.bytes({});
+      return answer.bytes(std::as_bytes(std::span(program->text)));
     case CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT:
     case CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT:
       kernels_of(*program->states());
@@ -212,6 +247,16 @@ void ProgramObject::detach_kernel() {
   --kernels_;
 }
 
+void ProgramObject::set_constant(std::uint32_t id, std::uint64_t bits) {
+  const std::scoped_lock lock(mutex_);
+  constants_[id] = bits;
+}
+
+spirv::ConstantValues ProgramObject::constants() const {
+  const std::scoped_lock lock(mutex_);
+  return constants_;
+}
+
 const BuildState& first_built(const BuildStates& states) {
   const auto found = std::ranges::find_if(
       states, [](const BuildState& state) { return state.executable != nullptr; });
@@ -226,6 +271,8 @@ const std::vector<KernelInfo>& kernels_of(const BuildStates& states) {
 void add_program_calls(cl_icd_dispatch& table) {
   SUREFOOT_OFFER(table, clCreateProgramWithSource, create_from_source);
   SUREFOOT_OFFER(table, clCreateProgramWithBinary, create_from_binary);
+  SUREFOOT_OFFER(table, clCreateProgramWithIL, create_from_spirv);
+  SUREFOOT_OFFER(table, clSetProgramSpecializationConstant, set_specialisation_constant);
   SUREFOOT_OFFER(table, clRetainProgram, retain<cl_program>);
   SUREFOOT_OFFER(table, clReleaseProgram, release<cl_program>);
   SUREFOOT_OFFER(table, clGetProgramInfo, get_program_info);

@@ -7,6 +7,7 @@
 
 #include "icd/binary.hpp"
 #include "icd/context.hpp"
+#include "source/spirv.hpp"
 
 namespace surefoot::icd {
 
@@ -25,7 +26,7 @@ using BuildStates = std::vector<BuildState>;
 
 class ProgramObject : public Handled<cl_program> {
  public:
-  enum class Origin { source, binary, link };
+  enum class Origin { source, spirv, binary, link };
 
   ProgramObject(std::shared_ptr<Context> context, DeviceIndices devices, Origin origin,
                 std::string text, BuildStates states)
@@ -33,6 +34,8 @@ class ProgramObject : public Handled<cl_program> {
         devices(std::move(devices)),
         origin(origin),
         text(std::move(text)),
+        constant_sizes(
+            spirv::constant_sizes(origin == Origin::spirv ? this->text : std::string_view())),
         states_(std::make_shared<BuildStates>(std::move(states))) {}
 
   [[nodiscard]] std::shared_ptr<const BuildStates> states() const;
@@ -50,10 +53,15 @@ class ProgramObject : public Handled<cl_program> {
   std::shared_ptr<const BuildStates> attach_kernel();
   void detach_kernel();
 
+  /// These count from the next build or compilation on.
+  void set_constant(std::uint32_t id, std::uint64_t bits);
+  [[nodiscard]] spirv::ConstantValues constants() const;
+
   const std::shared_ptr<Context> context;
   const DeviceIndices devices;
   const Origin origin;
-  const std::string text;  ///< Empty unless it was made from source.
+  const std::string text;  ///< The source or the SPIR-V module that it was made from.
+  const std::map<std::uint32_t, std::size_t> constant_sizes;
 
  private:
   /// Returns the states that were there before, which must not be let go under the lock.
@@ -63,6 +71,7 @@ class ProgramObject : public Handled<cl_program> {
   mutable std::mutex mutex_;
   std::shared_ptr<const BuildStates> states_;
   std::size_t kernels_ = 0;
+  spirv::ConstantValues constants_;
 };
 
 /// The first that has an executable. Refuses with CL_INVALID_PROGRAM_EXECUTABLE if none has.

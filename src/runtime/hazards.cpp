@@ -8,19 +8,13 @@
 
 #include "hal/accesses.hpp"
 #include "hal/program_facts.hpp"
+#include "source/variables.hpp"
 
 namespace surefoot {
 namespace {
 
 /// Past this many ranges of one buffer, a queue's are joined.
 constexpr std::size_t most_ranges = 32;
-
-/// No version before OpenCL C 2.0 has program-scope variables that can change.
-bool may_have_variables(const SourceUnit& unit) {
-  constexpr std::string_view option = "-cl-std=";
-  const std::size_t at = unit.options.rfind(option);
-  return at != std::string::npos && unit.options.compare(at + option.size(), 4, "CL1.") != 0;
-}
 
 class HazardOrdering final : public BackendDecorator {
  public:
@@ -108,8 +102,7 @@ class HazardOrdering final : public BackendDecorator {
           (facts == nullptr || facts->uses_program_variables))
         accesses_.push_back({id_of(launch->program), {0, 1}, AccessMode::update});
     } else if (const auto* build = std::get_if<Build>(&command)) {
-      if (std::ranges::any_of(build->source->units, may_have_variables))
-        with_variables_.insert(build->program);
+      if (may_have_variables(*build->source)) with_variables_.insert(build->program);
     } else if (const auto* release = std::get_if<ReleaseProgram>(&command)) {
       with_variables_.erase(release->program);
       uses_.erase(id_of(release->program));

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "hal/features.hpp"
+#include "support/text.hpp"
+
 namespace surefoot {
 namespace {
 
@@ -60,6 +63,16 @@ std::vector<std::string> split_options(std::string_view options) {
     }
   }
   return words;
+}
+
+std::optional<unsigned> language_version(std::string_view options) {
+  std::optional<unsigned> version;
+  for (const std::string& word : split_options(options)) {
+    if (!word.starts_with("-cl-std=")) continue;
+    const bool is_cpp = lower_case(word).starts_with("-cl-std=clc++");
+    version = !is_cpp ? version_in(word) : word.ends_with("2021") ? 300 : 200;
+  }
+  return version;
 }
 
 ParsedOptions::ParsedOptions(std::string_view options) {

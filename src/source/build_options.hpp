@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,10 @@ namespace surefoot {
 /// removed; a quote that is never closed runs to the end. Nothing is expanded. But a single quote
 /// quotes only at the start of a word, or straight after -D or -I, so -DV='a' defines a character.
 [[nodiscard]] std::vector<std::string> split_options(std::string_view options);
+
+/// The version of OpenCL C that the last -cl-std names, as its macros have it: 120 for CL1.2. C++
+/// for OpenCL counts as the version that it builds on. Nothing without such an option.
+[[nodiscard]] std::optional<unsigned> language_version(std::string_view options);
 
 /// An option string, sorted by what its words do.
 struct ParsedOptions {

@@ -7,6 +7,7 @@
 
 #include "hal/extensions.hpp"
 #include "hal/features.hpp"
+#include "source/build_options.hpp"
 #include "source/macro_names.hpp"
 #include "support/text.hpp"
 
@@ -30,24 +31,21 @@ constexpr std::string_view clang_prefixes[] = {
 
 using MacroValues = std::map<std::string, std::string>;
 
-/// 120 for -cl-std=CL1.2, and for no such option.
-std::string language_version(const std::string& switches) {
-  constexpr std::string_view option = "-cl-std=CL";
-  const std::size_t at = switches.rfind(option);
-  if (at == std::string::npos || switches.size() < at + option.size() + 3) return "120";
-  return {switches[at + option.size()], switches[at + option.size() + 2], '0'};
+std::string version_macro(const std::string& switches) {
+  return std::to_string(language_version(switches).value_or(120));
 }
 
 MacroValues macros_of_the_language(const DeviceInfo& device, const std::string& switches) {
-  const unsigned version = std::min(version_in(device.text(CL_DEVICE_VERSION)), 300U);
+  const unsigned version = std::min(version_in(device.text(CL_DEVICE_VERSION)), 310U);
   MacroValues macros{{"__OPENCL_VERSION__", std::to_string(version)},
-                     {"__OPENCL_C_VERSION__", language_version(switches)},
+                     {"__OPENCL_C_VERSION__", version_macro(switches)},
                      {"CL_VERSION_1_0", "100"},
                      {"CL_VERSION_1_1", "110"},
                      {"CL_VERSION_1_2", "120"},
                      {"CL_VERSION_2_0", "200"},
                      {"CL_VERSION_3_0", "300"},
                      {"__ENDIAN_LITTLE__", "1"}};
+  if (version == 310) macros["CL_VERSION_3_1"] = "310";
   if (switches.find("-cl-fast-relaxed-math") != std::string::npos) {
     macros["__FAST_RELAXED_MATH__"] = "1";
   }
@@ -58,7 +56,7 @@ MacroValues macros_of_the_language(const DeviceInfo& device, const std::string& 
   for (const std::string& name : withheld_macros(device)) macros.erase(name);
   const Features features = Features::of(device);
   if (features.has(Feature::images)) macros["__IMAGE_SUPPORT__"] = "1";
-  if (language_version(switches) >= "300") {
+  if (language_version(switches) >= 300U) {
     for (const std::string& name : features.language_features()) macros[name] = "1";
   }
   return macros;
@@ -67,7 +65,7 @@ MacroValues macros_of_the_language(const DeviceInfo& device, const std::string& 
 MacroValues macros_of_the_vendor(const DeviceInfo& device, const std::string& switches) {
   const GpuVendor vendor = gpu_vendor_of(device);
   if (vendor == GpuVendor::nvidia && device.platform_vendor.starts_with("NVIDIA")) {
-    return {{"__NV_CL_C_VERSION", language_version(switches)}};
+    return {{"__NV_CL_C_VERSION", version_macro(switches)}};
   }
   if (vendor == GpuVendor::amd && device.platform_vendor.starts_with("Advanced Micro Devices")) {
     const std::string width = std::to_string(warp_width_of(device));

@@ -131,6 +131,7 @@ class MacroUseScan {
 }  // namespace
 
 std::map<std::string, MacroUse> external_macros(const SourceUnit& unit) {
+  if (unit.is_spirv()) return {};
   const ParsedOptions options(unit.options);
   MacroUseScan scan;
   scan.read(options.macro_directives());

@@ -17,8 +17,8 @@ namespace {
 std::map<std::string, std::string> definitions_under(const std::string& options,
                                                      const DeviceInfo& device) {
   std::map<std::string, std::string> definitions;
-  if (version_in(device.text(CL_DEVICE_VERSION)) > 300) {
-    definitions.emplace("__OPENCL_VERSION__", "#define __OPENCL_VERSION__ 300\n");
+  if (version_in(device.text(CL_DEVICE_VERSION)) > 310) {
+    definitions.emplace("__OPENCL_VERSION__", "#define __OPENCL_VERSION__ 310\n");
   }
   for (const std::string& name : withheld_macros(device)) definitions.emplace(name, "");
   const Features features = Features::of(device);

@@ -7,6 +7,7 @@
 
 #include "source/build_options.hpp"
 #include "source/macro_definition.hpp"
+#include "source/spirv.hpp"
 
 namespace surefoot {
 namespace {
@@ -117,6 +118,7 @@ class PastedNames {
 };
 
 bool unit_may_print(const SourceUnit& unit) {
+  if (unit.is_spirv()) return spirv::may_print(unit.spirv);
   const std::string text = ParsedOptions(unit.options).macro_directives() +
                            std::string(without_byte_order_mark(unit.text));
   NameSet pieces;

@@ -30,7 +30,7 @@ bool tells_the_time(std::string_view name) {
 
 /// Other programs do without the sizes, so that they stay the same to the caches.
 bool may_use_sub_groups(const SourceUnit& unit) {
-  return unit.text.find("sub_group") != std::string::npos ||
+  return unit.is_spirv() || unit.text.find("sub_group") != std::string::npos ||
          unit.options.find("sub_group") != std::string::npos;
 }
 

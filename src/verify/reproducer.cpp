@@ -25,6 +25,10 @@ constexpr std::string_view reproducer_head =
 #include <stdlib.h>
 #include <string.h>
 
+/* Only a SPIR-V module needs it, and older loaders lack it. */
+extern cl_program clCreateProgramWithIL(cl_context, const void *, size_t, cl_int *)
+    __attribute__((weak));
+
 static cl_device_id device;
 static cl_context context;
 static cl_command_queue queue;
@@ -75,8 +79,10 @@ static cl_program translate(const char *name, size_t size, const char *options, 
   const char *text = load(name, size);
   char *all = load(NULL, strlen(more) + 1 + strlen(options));
   sprintf(all, "%s %s", more, options);
-  cl_program program = clCreateProgramWithSource(context, 1, &text, &size, &status);
-  check("clCreateProgramWithSource");
+  cl_program program = strstr(name, ".spv") && clCreateProgramWithIL
+                           ? clCreateProgramWithIL(context, text, size, &status)
+                           : clCreateProgramWithSource(context, 1, &text, &size, &status);
+  check("making the program");
   status = is_linked ? clCompileProgram(program, 1, &device, all, 0, NULL, NULL, NULL, NULL)
                      : clBuildProgram(program, 1, &device, all, NULL, NULL);
   check("building");
@@ -160,8 +166,8 @@ class ReproducerWriter {
     line("cl_program units[{}];", source.units.size());
     for (std::size_t index = 0; index < source.units.size(); ++index) {
       const SourceUnit& unit = source.units[index];
-      const std::string name = fmt::format("source{}.cl", index);
-      const std::string& text = unit.text;
+      const std::string name = fmt::format("source{}.{}", index, unit.is_spirv() ? "spv" : "cl");
+      const std::string& text = unit.is_spirv() ? unit.spirv : unit.text;
       SUREFOOT_TRY(save(name, text));
       line("units[{}] = translate(\"{}\", {}, {}, more, {:d});", index, name, text.size(),
            c_string((source.stand_in.unoptimised ? "-cl-opt-disable " : "") + unit.options),

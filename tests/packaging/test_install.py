@@ -162,6 +162,7 @@ def test_licences_go_with_the_code(prefix):
         pytest.skip("this system has no copyright files where Debian keeps them")
     assert "LLVM Exceptions" in (folder / "LICENSE.llvm").read_text()
     assert "Boost Software License" in (folder / "LICENSE.sleef").read_text()
+    assert "NCSA" in (folder / "LICENSE.spirv-llvm-translator").read_text()
 
 
 def test_runtime_and_library_suffice_for_a_linked_program(user, scratch):

@@ -1,5 +1,6 @@
 # What the engine offers. Listing it starts no worker, so the host links this part alone.
-surefoot_layer(cpu_info SOURCES info/engine_device.cpp info/engine_images.cpp USES surefoot_hal)
+surefoot_layer(cpu_info SOURCES info/engine_device.cpp info/engine_images.cpp
+               info/engine_spirv.cpp USES surefoot_hal)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(main|inspect)\\.cpp$")

@@ -11,6 +11,7 @@
 #include "compiler/pipeline.hpp"
 #include "platform/files.hpp"
 #include "platform/streams.hpp"
+#include "source/spirv.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 
@@ -105,9 +106,16 @@ Result<void> set_option(Request& request, const std::string& name, const std::st
   return {};
 }
 
-Result<void> dump(Request request) {
+Result<SourceUnit> read_unit(const Request& request) {
   const auto text = os::read_file(request.words[1], largest_file);
   if (!text) return wrong_usage("{}", text.error().message);
+  if (spirv::is_module(*text)) return SourceUnit{.options = request.build_options, .spirv = *text};
+  return SourceUnit{*text, request.build_options, os::working_directory()};
+}
+
+Result<void> dump(Request request) {
+  const auto unit = read_unit(request);
+  SUREFOOT_TRY(unit);
   bool printed = false;
   request.options.dump = [&](std::string_view stage, std::string_view code) {
     if (request.after.empty()) os::write_stdout(fmt::format("\n; ---- after {} ----\n", stage));
@@ -115,10 +123,9 @@ Result<void> dump(Request request) {
     os::write_stdout(code);
     printed = true;
   };
-  const SourceUnit unit{*text, request.build_options, os::working_directory()};
   const compiler::BuildResult built = compiler::Compiler(request.options)
                                           .build(std::make_shared<ProgramSource>(ProgramSource{
-                                              BuildGoal::build, {unit}, {}, request.stand_in}));
+                                              BuildGoal::build, {*unit}, {}, request.stand_in}));
   for (const std::string& line : split(built.report->log, '\n'))
     os::write_stderr(printable(line) + "\n");
   if (!built.program) return Error{Fault::kernel, built.report->status, "the build failed"};
@@ -178,11 +185,10 @@ std::string text_of(const KernelFacts& kernel) {
 }
 
 Result<void> show_facts(const Request& request) {
-  const auto text = os::read_file(request.words[1], largest_file);
-  if (!text) return wrong_usage("{}", text.error().message);
-  const SourceUnit unit{*text, request.build_options, os::working_directory()};
+  const auto unit = read_unit(request);
+  SUREFOOT_TRY(unit);
   const ProgramFacts facts =
-      compiler::facts::analyse({BuildGoal::build, {unit}, {}, request.stand_in}, request.options)
+      compiler::facts::analyse({BuildGoal::build, {*unit}, {}, request.stand_in}, request.options)
           .facts;
   if (!facts.why_not_on_engine.empty()) {
     os::write_stdout("not on the engine: " + printable(facts.why_not_on_engine) + "\n");

@@ -34,7 +34,7 @@ std::vector<std::uint64_t> answer_to(const Query& query, const compiler::Kernel&
     case CL_KERNEL_MAX_NUM_SUB_GROUPS:
       return {most};
     case CL_KERNEL_COMPILE_NUM_SUB_GROUPS:
-      return {0};
+      return {kernel.required_sub_groups};
     case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL:
       return {info.attributes.find("intel_reqd_sub_group_size") != std::string::npos ? size : 0};
     default:

@@ -7,8 +7,11 @@
 #include "backends/opencl/empty_kernels.hpp"
 #include "backends/opencl/macro_probe.hpp"
 #include "backends/opencl/program.hpp"
+#include "hal/features.hpp"
+#include "hal/spirv_support.hpp"
 #include "source/prelude.hpp"
 #include "source/printing.hpp"
+#include "source/spirv.hpp"
 #include "support/text.hpp"
 
 namespace surefoot::driver {
@@ -40,6 +43,7 @@ class Builder {
  private:
   Result<OwnedProgram> translate(std::size_t index) {
     const SourceUnit& unit = source_.units.at(index);
+    if (unit.is_spirv()) return translate_spirv(unit);
     std::error_code gone;
     std::filesystem::current_path(unit.directory, gone);
     if (gone) std::filesystem::current_path("/", gone);  // Not that of an earlier unit.
@@ -51,19 +55,49 @@ class Builder {
     auto program = create<OwnedProgram, &Api::clCreateProgramWithSource>(
         "clCreateProgramWithSource", context_, 1, &text, &length);
     SUREFOOT_TRY(program);
+    return compile(*std::move(program), unit, source);
+  }
+
+  Result<OwnedProgram> translate_spirv(const SourceUnit& unit) {
+    if (!spirv::is_taken_by(device_.info)) return reject("the device takes no SPIR-V");
+    if (const auto sound = spirv::check_layout(unit.spirv); !sound)
+      return reject(sound.error().message);
+    // An older driver's table may end before the slot.
+    const auto make = version_in(device_.info.text(CL_DEVICE_VERSION)) >= 210
+                          ? function_of<&Api::clCreateProgramWithIL>(context_)
+                          : reinterpret_cast<clCreateProgramWithILKHR_fn>(
+                                call<&Api::clGetExtensionFunctionAddressForPlatform>(
+                                    device_.platform, "clCreateProgramWithILKHR"));
+    cl_int status = CL_INVALID_OPERATION;
+    OwnedProgram program(
+        make != nullptr ? make(context_, unit.spirv.data(), unit.spirv.size(), &status) : nullptr);
+    if (status == CL_INVALID_VALUE || status == CL_INVALID_BINARY || status == CL_INVALID_OPERATION)
+      return reject(fmt::format("clCreateProgramWithIL refuses the module with {}", status));
+    if (status != CL_SUCCESS || !program) return call_error("clCreateProgramWithIL", status);
+    return compile(std::move(program), unit, {});
+  }
+
+  OwnedProgram reject(std::string_view reason) {
+    report_.status = rejections_for(source_.goal).of_source;
+    report_.log += fmt::format("error: {}\n", reason);
+    return {};
+  }
+
+  Result<OwnedProgram> compile(OwnedProgram program, const SourceUnit& unit,
+                               std::string_view source) {
     // Ours go first, so that an option of the caller's that lacks its value cannot take them.
     const std::string options = fmt::format(
         "{}{}{}{}", knows_argument_info() ? "-cl-kernel-arg-info " : "",
         source_.stand_in.single_precision_constants ? "-cl-single-precision-constant " : "",
         source_.stand_in.unoptimised ? "-cl-opt-disable " : "", unit.options);
-    cl_program handle = program->get();
+    cl_program handle = program.get();
     if (source_.goal == BuildGoal::build) {
       return judge(
-          "clBuildProgram", *std::move(program),
+          "clBuildProgram", std::move(program),
           call<&Api::clBuildProgram>(handle, 1, &device_.handle, options.c_str(), nullptr, nullptr),
           source);
     }
-    return judge("clCompileProgram", *std::move(program),
+    return judge("clCompileProgram", std::move(program),
                  call<&Api::clCompileProgram>(handle, 1, &device_.handle, options.c_str(), 0,
                                               nullptr, nullptr, nullptr, nullptr),
                  source);

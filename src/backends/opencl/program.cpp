@@ -24,7 +24,10 @@ Result<void> set_argument(cl_kernel kernel, cl_uint index, const Argument& argum
       Overloaded{
           [&](const NullArgument&) { return set_buffer(nullptr); },
           [&](const ValueArgument& value) { return set(value.bytes.size(), value.bytes.data()); },
-          [&](const LocalArgument& local) { return set(local.size, nullptr); },
+          [&](const LocalArgument& local) {
+            // Only OpenCL 3.1 allows none.
+            return set(std::max<std::uint64_t>(local.size, 1), nullptr);
+          },
           [&](const SamplerArgument& wanted) {
             const auto sampler = images.sampler(wanted.sampler);
             return sampler ? set(sizeof(cl_sampler), &*sampler) : sampler.error();

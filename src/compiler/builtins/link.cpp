@@ -25,7 +25,7 @@ bool define(llvm::Function& function, const Signature& signature, Library& libra
 
 bool involves_other_items(std::string_view name) {
   return name == "wait_group_events" || name.starts_with("work_group_") ||
-         name.starts_with("sub_group_");
+         name.starts_with("sub_group_") || name.starts_with("intel_sub_group_");
 }
 
 /// Clang takes every function that it cannot see into for a possible barrier.

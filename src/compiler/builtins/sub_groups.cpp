@@ -1,5 +1,6 @@
 // The functions of cl_khr_subgroups and of the cl_khr_subgroup_* extensions. Each one acts on the
 // items that are active, so those for uniform control flow need no code of their own.
+// SYCL's modules also use the shuffles of cl_intel_subgroups, and its blocks in buffers.
 
 #include "compiler/builtins/definition.hpp"
 #include "compiler/builtins/sub_group_ops.hpp"
@@ -94,6 +95,40 @@ class SubGroupFunction {
     return is_logical ? ir_.CreateAnd(result, 1) : result;  // The identity of `and` is all ones.
   }
 
+  /// Up and down, each item reads from a window of two values for each item.
+  Value* intel_shuffle(std::string_view name) {
+    if (name == "shuffle" || name == "shuffle_xor") return exchange(name);
+    const bool is_up = name == "shuffle_up";
+    if ((!is_up && name != "shuffle_down") || !ir_.takes("nni") ||
+        ir_.argument(1)->getType() != value()->getType() ||
+        !ir_.argument(2)->getType()->isIntegerTy(32))
+      return nullptr;
+    Value* index = is_up ? ir_.CreateSub(ir_.CreateAdd(ask(lane), ask(size)), ir_.argument(2))
+                         : ir_.CreateAdd(ask(lane), ir_.argument(2));
+    Value* first = shuffle_from(index);
+    Value* second = shuffle_from(index, 1);
+    return ir_.CreateSelect(ir_.CreateICmpULT(index, ask(size)), first, second);
+  }
+
+  /// A block has one row of the sub-group's size for each component.
+  bool define_block_access(std::string_view name) {
+    const bool reads = name.starts_with("read");
+    if (!(reads ? ir_.takes("p") : name.starts_with("write") && ir_.takes("pn"))) return false;
+    Type* type = reads ? ir_.result_type() : ir_.argument(1)->getType();
+    if (!type->isIntOrIntVectorTy()) return false;
+    Value* block = llvm::PoisonValue::get(type);
+    for (unsigned row = 0; row < width_of(type); ++row) {
+      Value* index = ir_.CreateNUWAdd(ir_.CreateNUWMul(ask(size), ir_.getInt32(row)), ask(lane));
+      Value* place = ir_.CreateInBoundsGEP(type->getScalarType(), value(), widened(index));
+      if (reads) {
+        block = ir_.with_component(block, row, ir_.CreateLoad(type->getScalarType(), place));
+      } else {
+        ir_.CreateStore(ir_.component(ir_.argument(1), row), place);
+      }
+    }
+    return ir_.finish(reads ? block : nullptr);
+  }
+
  private:
   Value* ask(SubGroupOp op, llvm::ArrayRef<Value*> operands = {}) {
     return create_sub_group_op(ir_, op, operands);
@@ -183,10 +218,11 @@ class SubGroupFunction {
     return ir_.CreateXor(ir_.CreateAnd(moves, ir_.CreateSub(cluster, ir_.getInt32(1))), own);
   }
 
-  Value* by_component(llvm::function_ref<Value*(Value*)> move) {
-    Value* result = llvm::PoisonValue::get(value()->getType());
+  Value* by_component(llvm::function_ref<Value*(Value*)> move, unsigned parameter = 0) {
+    Value* whole = ir_.argument(parameter);
+    Value* result = llvm::PoisonValue::get(whole->getType());
     for (unsigned index = 0; index < width_of(result->getType()); ++index)
-      result = ir_.with_component(result, index, move(ir_.component(value(), index)));
+      result = ir_.with_component(result, index, move(ir_.component(whole, index)));
     return result;
   }
 
@@ -195,15 +231,16 @@ class SubGroupFunction {
   }
 
   /// Vector units permute words best.
-  Value* shuffle_from(Value* index) {
-    return by_component([&](Value* number) {
+  Value* shuffle_from(Value* index, unsigned parameter = 0) {
+    const auto move = [&](Value* number) {
       Type* integer = ir_.getIntNTy(number->getType()->getScalarSizeInBits());
       Value* bits = ir_.CreateBitCast(number, integer);
       Value* moved = ask(shuffle, {ir_.CreateZExtOrTrunc(bits, ir_.getInt32Ty()), index});
       if (integer->isIntegerTy(64))
         moved = joined(moved, ask(shuffle, {low_word(ir_.CreateLShr(bits, 32)), index}));
       return ir_.CreateBitCast(ir_.CreateTrunc(moved, integer), number->getType());
-    });
+    };
+    return by_component(move, parameter);
   }
 
   Definition& ir_;
@@ -227,6 +264,9 @@ bool define_sub_group_function(Definition& definition) {
   Value* result = nullptr;
   if (take_prefix(name, "get_")) {
     result = function.query(name);
+  } else if (take_prefix(name, "intel_sub_group_")) {
+    if (take_prefix(name, "block_")) return function.define_block_access(name);
+    result = function.intel_shuffle(name);
   } else if (take_prefix(name, "sub_group_")) {
     if (name == "barrier") return define_barrier(definition);
     take_prefix(name, "non_uniform_");

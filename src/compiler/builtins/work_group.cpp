@@ -1,4 +1,4 @@
-// The linear ids, and the work-group functions of OpenCL C 2.0.
+// The linear ids, and the work-group functions of OpenCL C 2.0 and of SPIR-V.
 //
 // Between two barriers, a group's items take their turns in the order of their linear ids. So an
 // atomic update of one local word gives each item its exclusive scan, and leaves the reduction
@@ -55,9 +55,36 @@ Value* read_shared_word(Definition& ir, llvm::Type* type) {
   return value;
 }
 
+/// No atomic operation multiplies. Of the items that try an exchange together, those that succeed
+/// come before those that must try again, so the order holds.
+Value* multiply_shared_word(Definition& ir, Value* factor) {
+  llvm::Type* type = factor->getType();
+  llvm::Type* integer = ir.getIntNTy(type->getScalarSizeInBits());
+  llvm::BasicBlock* entry = ir.GetInsertBlock();
+  auto* attempt = llvm::BasicBlock::Create(ir.getContext(), "", &ir.function);
+  auto* done = llvm::BasicBlock::Create(ir.getContext(), "", &ir.function);
+  ir.CreateBr(attempt);
+  ir.SetInsertPoint(attempt);
+  llvm::PHINode* expected = ir.CreatePHI(integer, 2);
+  Value* before = ir.CreateBitCast(expected, type);
+  Value* product = ir.CreateBitCast(combine(ir, Operator::multiply, before, factor), integer);
+  constexpr auto order = llvm::AtomicOrdering::Monotonic;
+  Value* outcome = ir.CreateAtomicCmpXchg(shared_word(ir), expected, product, {}, order, order);
+  expected->addIncoming(ir.CreateBitCast(identity_of(Operator::multiply, type), integer), entry);
+  expected->addIncoming(ir.CreateExtractValue(outcome, 0), attempt);
+  ir.CreateCondBr(ir.CreateExtractValue(outcome, 1), done, attempt);
+  ir.SetInsertPoint(done);
+  return before;
+}
+
 Value* exclusive_scan(Definition& ir, Operator op, Value* term) {
   ir.CreateStore(identity_of(op, term->getType()), shared_word(ir));
   ir.barrier();
+  if (op == Operator::multiply) {
+    Value* before = multiply_shared_word(ir, term);
+    ir.barrier();
+    return before;
+  }
   llvm::AtomicRMWInst* before =
       ir.CreateAtomicRMW(atomic_update_of(op, term->getType()), shared_word(ir), term, {},
                          llvm::AtomicOrdering::Monotonic);
@@ -73,7 +100,6 @@ Value* reduce(Definition& ir, Operator op, Value* term) {
 
 bool define_broadcast(Definition& ir) {
   if (!ir.takes("ni") && !ir.takes("nii") && !ir.takes("niii")) return false;
-  if (ir.argument(0)->getType()->isVectorTy()) return false;
   Value* is_source = ir.getTrue();
   for (unsigned axis = 0; axis < 3; ++axis) {
     Value* wanted = axis + 1 < ir.function.arg_size()
@@ -82,9 +108,14 @@ bool define_broadcast(Definition& ir) {
     is_source =
         ir.CreateAnd(ir.CreateICmpEQ(ir.work_item("get_local_id", axis), wanted), is_source);
   }
-  ir.only_if(is_source, [&] { ir.CreateStore(ir.argument(0), shared_word(ir)); });
-  ir.barrier();
-  return ir.finish(read_shared_word(ir, ir.argument(0)->getType()));
+  Value* result = llvm::PoisonValue::get(ir.argument(0)->getType());
+  for (unsigned index = 0; index < width_of(result->getType()); ++index) {
+    Value* number = ir.component(ir.argument(0), index);
+    ir.only_if(is_source, [&] { ir.CreateStore(number, shared_word(ir)); });
+    ir.barrier();
+    result = ir.with_component(result, index, read_shared_word(ir, number->getType()));
+  }
+  return ir.finish(result);
 }
 
 bool define_vote(Definition& ir, Operator op) {
@@ -99,12 +130,14 @@ bool define_arithmetic(Definition& ir, std::string_view name) {
   if (!ir.takes("n") || !(reduces || is_inclusive || take_prefix(name, "scan_exclusive_")))
     return false;
   Value* term = ir.argument(0);
+  const bool is_logical = take_prefix(name, "logical_");
   const auto op =
       operator_named(name, term->getType(), is_unsigned(ir.signature.parameters[0].element));
-  if (!op || op == Operator::multiply) return false;
-  if (reduces) return ir.finish(reduce(ir, *op, term));
-  Value* before = exclusive_scan(ir, *op, term);
-  return ir.finish(is_inclusive ? combine(ir, *op, before, term) : before);
+  if (!op || (is_logical && !term->getType()->isIntegerTy())) return false;
+  if (is_logical) term = ir.CreateZExt(ir.CreateIsNotNull(term), term->getType());
+  Value* result = reduces ? reduce(ir, *op, term) : exclusive_scan(ir, *op, term);
+  if (is_inclusive) result = combine(ir, *op, result, term);
+  return ir.finish(is_logical ? ir.CreateAnd(result, 1) : result);
 }
 
 }  // namespace

@@ -144,7 +144,8 @@ bool calls_barrier(const Instruction& instruction) {
 bool calls_collective(const Instruction& instruction) {
   const std::string_view name = called_name(instruction);
   return (name.starts_with("work_group_") && !calls_barrier(instruction)) ||
-         name.starts_with("sub_group_") || is_sub_group_op_name(name);
+         name.starts_with("sub_group_") || name.starts_with("intel_sub_group_shuffle") ||
+         is_sub_group_op_name(name);
 }
 
 bool calls_printf(const Instruction& instruction) {

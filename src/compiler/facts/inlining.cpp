@@ -19,7 +19,7 @@ bool stays_a_call(const Function& declaration) {
   const std::string_view name = source_name(declaration);
   return !declaration.isVarArg() && !name.starts_with("vload") && !name.starts_with("vstore") &&
          !name.starts_with("atom") && !name.starts_with("get_") && !name.starts_with("__to_") &&
-         name != "wait_group_events";
+         !name.starts_with("intel_sub_group_block_") && name != "wait_group_events";
 }
 
 }  // namespace

@@ -28,6 +28,9 @@ constexpr std::array passed_on{
     "-cl-std=CL3.0",
 };
 
+/// Clang does not know it. It is OpenCL C 3.0 with extensions that the engine has in any version.
+constexpr std::string_view version_3_1_option = "-cl-std=CL3.1";
+
 /// Clang need not know of these.
 constexpr std::array without_effect{
     "-cl-opt-disable",     "-cl-denorms-are-zero", "-cl-fp32-correctly-rounded-divide-sqrt",
@@ -78,11 +81,8 @@ std::vector<std::string> offered_names(const std::vector<std::string>& words) {
 
 /// Clang itself has macros only for those that change the grammar or the types. Its built-ins look
 /// for the others.
-void add_features(std::vector<std::string>& arguments, const std::vector<std::string>& words) {
-  const auto version = std::find_if(words.rbegin(), words.rend(), [](const std::string& word) {
-    return word.starts_with("-cl-std=");
-  });
-  const bool is_version_3 = version != words.rend() && *version == "-cl-std=CL3.0";
+void add_features(std::vector<std::string>& arguments, const std::vector<std::string>& words,
+                  bool is_version_3) {
   std::string list = "-cl-ext=-all";
   for (const std::string& name : offered_names(words)) {
     list.append(",+") += name;
@@ -98,8 +98,8 @@ std::vector<std::string> fixed_arguments() {
   // spir64 keeps address spaces and passes vectors as they are, which x86's own triple does not.
   return {"-triple", "spir64-unknown-unknown", "-x", "cl", "-cl-std=CL1.2",
           "-finclude-default-header", "-fdeclare-opencl-builtins", "-cl-kernel-arg-info", "-O2",
-          "-ffp-contract=on", "-fgnu89-inline", "-ferror-limit", "50", "-D__OPENCL_VERSION__=300",
-          "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64",
+          "-ffp-contract=on", "-fgnu89-inline", "-ferror-limit", "50", "-D__OPENCL_VERSION__=310",
+          "-DCL_VERSION_3_1=310", "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64",
           // With lifetime markers, every break and continue goes through a switch.
           "-disable-lifetime-markers",
           // Kernels written for GPUs pun types, read unset variables and mix up pointers with
@@ -117,7 +117,10 @@ Error bad_option(std::string_view word) {
 Result<std::vector<std::string>> clang_arguments(std::string_view options) {
   std::vector<std::string> arguments = fixed_arguments();
   const std::vector<std::string> words = split_options(options);
-  add_features(arguments, words);
+  const std::optional<unsigned> version = language_version(options);
+  add_features(arguments, words, version >= 300U);
+  if (version == 310U)
+    arguments.insert(arguments.end(), {"-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=310"});
   for (std::size_t at = 0; at < words.size(); ++at) {
     const std::string& word = words[at];
     const std::string flag = word.substr(0, 2);
@@ -135,6 +138,8 @@ Result<std::vector<std::string>> clang_arguments(std::string_view options) {
     } else if (word == strict::option) {
       arguments.insert(arguments.end(),
                        {"-Werror=int-conversion", "-Werror=implicit-int", "-U__IMAGE_SUPPORT__"});
+    } else if (word == version_3_1_option) {
+      arguments.emplace_back("-cl-std=CL3.0");
     } else if (is_among(word, passed_on)) {
       arguments.push_back(word);
     } else if (word != strict::bare_option && !is_ignored(words, at)) {
@@ -152,7 +157,8 @@ Result<void> check_link_options(std::string_view options) {
   const std::vector<std::string> words = split_options(options);
   for (std::size_t at = 0; at < words.size(); ++at) {
     const std::string& word = words[at];
-    if (!is_among(word, for_linking) && !is_among(word, passed_on) && !is_ignored(words, at)) {
+    if (!is_among(word, for_linking) && !is_among(word, passed_on) && word != version_3_1_option &&
+        !is_ignored(words, at)) {
       return bad_option(word);
     }
   }

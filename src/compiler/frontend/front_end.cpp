@@ -17,6 +17,8 @@
 #include "compiler/ptx/translate.hpp"
 #include "compiler/workgroup/sub_groups.hpp"
 #include "compiler/workgroup/work_item.hpp"
+#include "source/build_options.hpp"
+#include "source/spirv.hpp"
 #include "source/strict_build.hpp"
 
 namespace surefoot::compiler {
@@ -87,7 +89,7 @@ ParsedUnit parse_in_dialect(const SourceUnit& unit, const StandIn& stand_in,
 /// some compilers default to OpenCL C 3.0.
 ParsedUnit parse_as(const SourceUnit& unit, const StandIn& stand_in, llvm::LLVMContext& context) {
   ParsedUnit parsed = parse_in_dialect(unit, stand_in, context);
-  if (parsed.module || is_strict(unit) || unit.options.find("-cl-std=") != std::string::npos ||
+  if (parsed.module || is_strict(unit) || language_version(unit.options) ||
       parsed.log.find("unknown type name 'atomic_") == std::string::npos) {
     return parsed;
   }
@@ -129,11 +131,14 @@ Result<void> translate_into(Translation& result, const ProgramSource& source,
     return failure(fmt::format("the engine cannot stand in for warps of {} items", width));
   for (const SourceUnit& unit : source.units) {
     SUREFOOT_TRY(clang_arguments(unit.options));
-    ParsedUnit parsed = parse_within_limits(parse_as, unit, source.stand_in, *result.context);
+    if (unit.is_spirv()) SUREFOOT_TRY(spirv::check_layout(unit.spirv));
+    ParsedUnit parsed = unit.is_spirv()
+                            ? read_spirv_within_limits(unit, *result.context)
+                            : parse_within_limits(parse_as, unit, source.stand_in, *result.context);
     result.log += parsed.log;
     result.read_files |= parsed.read_files;
     if (!parsed.module) return failure();
-    narrow_component_stores(*parsed.module);
+    if (!unit.is_spirv()) narrow_component_stores(*parsed.module);
     if (result.module) {
       SUREFOOT_TRY(link_into(*result.module, std::move(parsed.module)));
     } else {

@@ -12,6 +12,7 @@
 #include "backends/cpu/info/engine_device.hpp"
 #include "compiler/frontend/clang.hpp"
 #include "compiler/frontend/program_variables.hpp"
+#include "compiler/frontend/spirv.hpp"
 #include "compiler/frontend/unsupported.hpp"
 #include "compiler/images/handles.hpp"
 #include "compiler/ptx/translate.hpp"
@@ -181,6 +182,11 @@ Result<Kernel> describe_kernel(const Function& function, const Target& target) {
   info.preferred_group_multiple = target.vector_bytes / sizeof(float);
   if (const MDNode* sizes = function.getMetadata("reqd_work_group_size")) {
     info.required_group_size = {number_at(*sizes, 0), number_at(*sizes, 1), number_at(*sizes, 2)};
+  }
+  if (const MDNode* count = function.getMetadata(sub_group_count_metadata)) {
+    kernel.required_sub_groups = number_at(*count, 0);
+    if (info.required_group_size[0] == 0)
+      info.required_group_size = {number_at(*count, 0) * info.sub_group_size, 1, 1};
   }
   for (const Argument& argument : function.args()) {
     info.parameters.push_back(describe_parameter(argument));

@@ -8,6 +8,7 @@
 
 #include "compiler/compiler_process.hpp"
 #include "compiler/frontend/kernels.hpp"
+#include "compiler/frontend/spirv.hpp"
 #include "compiler/message.hpp"
 #include "compiler/pipeline.hpp"
 #include "compiler/workgroup/work_item.hpp"
@@ -20,6 +21,8 @@ constexpr std::uint64_t base_parse_memory = std::uint64_t{1} << 30;
 /// For tables, whose syntax trees are much larger than their text.
 constexpr std::uint64_t parse_memory_per_byte = 128;
 constexpr std::chrono::minutes parse_time{10};
+/// A malformed module can keep the translator in a loop.
+constexpr std::chrono::seconds spirv_time_per_mebibyte{20};
 constexpr std::uint64_t most_initialised_bytes = std::uint64_t{256} << 20;
 
 std::string answer_parse(std::string_view request) {
@@ -46,7 +49,8 @@ ParsedUnit parsed_from(std::string_view reply, llvm::LLVMContext& context) {
   if (module) {
     parsed.module = std::move(*module);
   } else {
-    parsed.log += fmt::format("error: Clang made invalid IR: {}\n", toString(module.takeError()));
+    parsed.log +=
+        fmt::format("error: the front end made invalid IR: {}\n", toString(module.takeError()));
   }
   return parsed;
 }
@@ -66,6 +70,18 @@ std::string why_it_failed(const os::CallOutcome& outcome) {
     return fmt::format("the source passes the compiler's limit of {} minutes", parse_time.count());
   if (outcome.end == os::CallEnd::killed) return "the compiler was killed, perhaps for its memory";
   return "the compiler crashed on this source" + (outcome.text.empty() ? "" : ": " + outcome.text);
+}
+
+std::string why_spirv_failed(const os::CallOutcome& outcome) {
+  if (outcome.end == os::CallEnd::killed) return why_it_failed(outcome);
+  const bool is_limit =
+      outcome.end == os::CallEnd::out_of_time || outcome.end == os::CallEnd::out_of_memory;
+  if (is_limit) {
+    return fmt::format("the SPIR-V module is not valid, or passes the translator's limit on {}",
+                       outcome.end == os::CallEnd::out_of_time ? "time" : "memory");
+  }
+  return "the SPIR-V module is not valid, or not supported: " +
+         (outcome.text.empty() ? "the translator crashed on it" : outcome.text);
 }
 
 /// In instructions, if every call were inlined and nothing optimised.
@@ -91,6 +107,18 @@ ParsedUnit parse_within_limits(Parser parse, const SourceUnit& unit, const Stand
   if (!outcome) return parse(unit, stand_in, context);
   if (outcome->end == os::CallEnd::returned) return parsed_from(outcome->text, context);
   return {nullptr, fmt::format("error: {}\n", why_it_failed(*outcome))};
+}
+
+ParsedUnit read_spirv_within_limits(const SourceUnit& unit, llvm::LLVMContext& context) {
+  const std::size_t size = unit.spirv.size();
+  const auto outcome = call_compiler_process(
+      answer_parse, pack(Parser{read_spirv}, unit, StandIn(), context.shouldDiscardValueNames()),
+      {base_parse_memory + parse_memory_per_byte * size,
+       spirv_time_per_mebibyte * (1 + (size >> 20))},
+      {}, Reuse::forbidden);
+  if (!outcome) return {nullptr, "error: no process can be started to translate SPIR-V\n"};
+  if (outcome->end == os::CallEnd::returned) return parsed_from(outcome->text, context);
+  return {nullptr, fmt::format("error: {}\n", why_spirv_failed(*outcome))};
 }
 
 Result<void> check_data_size(const llvm::Module& module) {

@@ -14,6 +14,10 @@ using Parser = ParsedUnit (*)(const SourceUnit&, const StandIn&, llvm::LLVMConte
 [[nodiscard]] ParsedUnit parse_within_limits(Parser parse, const SourceUnit& unit,
                                              const StandIn& stand_in, llvm::LLVMContext& context);
 
+/// The same for `read_spirv`, which never runs in this process.
+[[nodiscard]] ParsedUnit read_spirv_within_limits(const SourceUnit& unit,
+                                                  llvm::LLVMContext& context);
+
 /// A short declaration can stand for more data than an object file should hold.
 Result<void> check_data_size(const llvm::Module& module);
 

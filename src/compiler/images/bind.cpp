@@ -1,6 +1,7 @@
 #include <CL/cl.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/Operator.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "compiler/images/handles.hpp"
@@ -60,10 +61,16 @@ SmallVector<Constant*> choices_of(Value* handle) {
       sources.insert(select->getFalseValue());
     } else if (auto* phi = dyn_cast<PHINode>(source)) {
       sources.insert(phi->value_op_begin(), phi->value_op_end());
+    } else if (isa<PtrToIntOperator>(source) ||
+               (handle->getType()->isIntegerTy() &&
+                llvm::Operator::getOpcode(source) == Instruction::IntToPtr)) {
+      sources.insert(cast<User>(source)->getOperand(0));  // SPIR-V's samplers pass as pointers.
     } else if (!isa<Constant>(source)) {
       return {};
     } else if (!isa<UndefValue>(source)) {
-      choices.push_back(cast<Constant>(source));
+      const auto* bits = dyn_cast<ConstantInt>(source);
+      choices.push_back(bits != nullptr ? ConstantInt::get(handle->getType(), bits->getZExtValue())
+                                        : cast<Constant>(source));
     }
   }
   return choices;

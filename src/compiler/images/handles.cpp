@@ -59,32 +59,16 @@ class HandleTypes final : public ValueMapTypeRemapper {
   }
 };
 
-void mark(Argument& parameter, Type* original) {
-  AttrBuilder marks(parameter.getContext());
-  if (is_sampler_type(original)) marks.addAttribute(sampler_attribute);
-  if (is_image_type(original)) {
-    const ImageParameter image = describe(*cast<TargetExtType>(original));
-    marks.addAttribute(type_attribute, std::to_string(static_cast<int>(*image.type)));
-    marks.addAttribute(access_attribute, std::to_string(static_cast<int>(image.access)));
-  }
-  parameter.addAttrs(marks);
-}
-
-/// Moves a function to one of another type, in the same place, since kernels keep their order.
 void retype(Function& function, FunctionType* type) {
-  Function* lowered = Function::Create(type, function.getLinkage(), function.getAddressSpace());
-  function.getParent()->getFunctionList().insert(function.getIterator(), lowered);
-  lowered->copyAttributesFrom(&function);
-  lowered->copyMetadata(&function, 0);
-  lowered->takeName(&function);
-  lowered->splice(lowered->end(), &function);
-  for (auto [before, after] : zip_equal(function.args(), lowered->args())) {
-    mark(after, before.getType());
+  Function& lowered = moved_to_type(function, type);
+  for (auto [before, after] : zip_equal(function.args(), lowered.args())) {
+    if (is_sampler_type(before.getType())) mark_sampler(after);
+    if (is_image_type(before.getType()))
+      mark_image(after, describe(*cast<TargetExtType>(before.getType())));
     before.mutateType(after.getType());
     before.replaceAllUsesWith(&after);
     after.takeName(&before);
   }
-  function.replaceAllUsesWith(lowered);
   function.eraseFromParent();
 }
 
@@ -119,6 +103,28 @@ void lower_handle_types(Module& module) {
     call->replaceAllUsesWith(call->getArgOperand(0));
     call->eraseFromParent();
   }
+}
+
+Function& moved_to_type(Function& function, FunctionType* type) {
+  Function* moved = Function::Create(type, function.getLinkage(), function.getAddressSpace());
+  function.getParent()->getFunctionList().insert(function.getIterator(), moved);
+  moved->copyAttributesFrom(&function);
+  moved->copyMetadata(&function, 0);
+  moved->takeName(&function);
+  moved->splice(moved->end(), &function);
+  function.replaceAllUsesWith(moved);
+  return *moved;
+}
+
+void mark_image(Argument& parameter, const ImageParameter& image) {
+  AttrBuilder marks(parameter.getContext());
+  marks.addAttribute(type_attribute, std::to_string(static_cast<int>(*image.type)));
+  marks.addAttribute(access_attribute, std::to_string(static_cast<int>(image.access)));
+  parameter.addAttrs(marks);
+}
+
+void mark_sampler(Argument& parameter) {
+  parameter.addAttr(Attribute::get(parameter.getContext(), sampler_attribute));
 }
 
 std::optional<ImageParameter> as_image(const Argument& parameter) {

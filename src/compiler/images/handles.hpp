@@ -16,6 +16,13 @@ inline constexpr const char* sampler_initialiser_name = "__translate_sampler_ini
 /// for a buffer. A sampler becomes an i32 of `CLK_` bits.
 void lower_handle_types(llvm::Module& module);
 
+/// Gives a function's body, name, uses and place among the kernels to a new one of another type.
+/// The caller replaces the old one's parameters, and erases it.
+llvm::Function& moved_to_type(llvm::Function& function, llvm::FunctionType* type);
+
+void mark_image(llvm::Argument& parameter, const ImageParameter& image);
+void mark_sampler(llvm::Argument& parameter);
+
 /// These tell a parameter that was one from any other pointer or integer.
 [[nodiscard]] std::optional<ImageParameter> as_image(const llvm::Argument& parameter);
 [[nodiscard]] bool is_sampler(const llvm::Argument& parameter);

@@ -67,7 +67,7 @@ KernelVerdicts::KernelVerdicts(const Device& device, const Settings& settings)
 std::string KernelVerdicts::subject_for(const ProgramSource& source) const {
   std::string parts = source.link_options + (source.stand_in.unoptimised ? "\n0" : "\n1");
   for (const SourceUnit& unit : source.units) {
-    parts += short_hash(unit.text) + short_hash(unit.options);
+    parts += short_hash(unit.is_spirv() ? unit.spirv : unit.text) + short_hash(unit.options);
   }
   return subject_for(parts) + ".program";
 }

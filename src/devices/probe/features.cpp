@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "hal/spirv_support.hpp"
+#include "source/spirv.hpp"
 #include "source/tokenizer.hpp"
 #include "source/unseen_macros.hpp"
 #include "support/text.hpp"
@@ -39,20 +41,36 @@ bool has_failed(const std::vector<TestResult>& tests, std::string_view name) {
   return test != tests.end() && test->verdict.status != Status::ok;
 }
 
-/// Keeps macros from the source of each build, and puts directives before it.
+std::vector<std::uint32_t> failed_capabilities(const std::vector<TestResult>& tests) {
+  std::vector<std::uint32_t> failed;
+  if (has_failed(tests, doubles_test)) failed.push_back(spirv::float64_capability);
+  if (has_failed(tests, int64_atomics_test)) failed.push_back(spirv::int64_atomics_capability);
+  return failed;
+}
+
+/// Keeps macros from the source of each build, and puts directives before it. A SPIR-V module
+/// that declares one of the `capabilities` becomes source that fails.
 class Prefaced final : public BackendDecorator {
  public:
   Prefaced(std::unique_ptr<Backend> backend, std::vector<std::string> undefined,
-           std::string directives)
+           std::string directives, std::vector<std::uint32_t> capabilities)
       : BackendDecorator(std::move(backend)),
         undefined_(std::move(undefined)),
-        directives_(std::move(directives)) {}
+        directives_(std::move(directives)),
+        capabilities_(std::move(capabilities)) {}
 
   void submit(const Command& command, const Submission& how) override {
     const auto* build = std::get_if<Build>(&command);
     if (build == nullptr) return inner_->submit(command, how);
     auto source = std::make_shared<ProgramSource>(*build->source);
-    for (SourceUnit& unit : source->units) unit.text = prefaced(unit);
+    for (SourceUnit& unit : source->units) {
+      unit.text = prefaced(unit);
+      const auto is_declared = [&](std::uint32_t capability) {
+        return spirv::declares_capability(unit.spirv, capability);
+      };
+      if (std::ranges::any_of(capabilities_, is_declared))
+        unit = {"#error the SPIR-V module uses what failed the self-test of this device\n"};
+    }
     inner_->submit(Build{build->program, std::move(source), build->instrument}, how);
   }
 
@@ -65,6 +83,7 @@ class Prefaced final : public BackendDecorator {
 
   std::vector<std::string> undefined_;
   std::string directives_;
+  std::vector<std::uint32_t> capabilities_;
 };
 
 }  // namespace
@@ -89,6 +108,8 @@ std::vector<std::string> failed_features(const std::vector<TestResult>& tests) {
 
 void hide_failed_features(Device& device) {
   DeviceInfo& info = device.info;
+  for (const std::uint32_t capability : failed_capabilities(device.tests))
+    spirv::remove_capability(info, capability);
   for (const FeatureRow& row : feature_table) {
     if (!has_failed(device.tests, row.self_test)) continue;
     if (row.query != 0) info.set<cl_bool>(row.query, CL_FALSE);
@@ -111,7 +132,8 @@ std::unique_ptr<Backend> without_failed_features(std::unique_ptr<Backend> backen
   std::string directives;
   if (has_failed(device.tests, doubles_test)) directives += forbid_doubles();
   if (has_failed(device.tests, int64_atomics_test)) directives += forbid_int64_atomics();
-  return std::make_unique<Prefaced>(std::move(backend), std::move(absent), std::move(directives));
+  return std::make_unique<Prefaced>(std::move(backend), std::move(absent), std::move(directives),
+                                    failed_capabilities(device.tests));
 }
 
 }  // namespace surefoot::registry

@@ -64,7 +64,7 @@ void Journal::append(const Command& command, const Submission& how) {
                  [&](const Build& build) {
                    entry.program = programs_.add(build);
                    for (const SourceUnit& unit : build.source->units) {
-                     entry.held_bytes += unit.text.size();
+                     entry.held_bytes += unit.text.size() + unit.spirv.size();
                    }
                  },
                  [&](const ReleaseProgram& release) { programs_.release(release.program); },

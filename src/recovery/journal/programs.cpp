@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "source/printing.hpp"
+#include "source/variables.hpp"
 
 namespace surefoot {
 
@@ -21,11 +22,7 @@ bool ProgramRecord::may_have_variables() const {
       known != nullptr && !known->kernels.empty()) {
     return known->has_program_variables;
   }
-  // OpenCL C 1.x has none.
-  return std::ranges::any_of(build.source->units, [](const SourceUnit& unit) {
-    return unit.options.find("-cl-std=") != std::string::npos &&
-           unit.options.find("-cl-std=CL1") == std::string::npos;
-  });
+  return surefoot::may_have_variables(*build.source);
 }
 
 std::shared_ptr<ProgramRecord> Programs::add(const Build& build) {

@@ -58,7 +58,7 @@ TEST(FrontEnd, DescribesKernels) {
 
 TEST(FrontEnd, MacrosMatchTheDevice) {
   const BuildReport report = build(R"(
-    #if __OPENCL_VERSION__ != 300 || __OPENCL_C_VERSION__ != 120 || !__ENDIAN_LITTLE__
+    #if __OPENCL_VERSION__ != 310 || __OPENCL_C_VERSION__ != 120 || !__ENDIAN_LITTLE__
     #error version
     #elif !cl_khr_fp64 || !cl_khr_int64_extended_atomics || !__FAST_RELAXED_MATH__ || TEXT != 3
     #error missing

@@ -72,7 +72,9 @@ TEST_F(Kernels, BadArgumentsAreRefused) {
   EXPECT_EQ(set<cl_long>(k, 0, 12345), CL_INVALID_MEM_OBJECT);
   EXPECT_EQ(set(k, 0, other.buffer({1})), CL_INVALID_MEM_OBJECT);
   EXPECT_EQ(set<cl_int>(k, 2, 0), CL_INVALID_ARG_VALUE);
-  EXPECT_EQ(clSetKernelArg(k, 2, 0, nullptr), CL_INVALID_ARG_SIZE);
+  const bool is_3_1 =
+      text_info(clGetPlatformInfo, platform, CL_PLATFORM_VERSION).starts_with("OpenCL 3.1");
+  EXPECT_EQ(clSetKernelArg(k, 2, 0, nullptr), is_3_1 ? CL_SUCCESS : CL_INVALID_ARG_SIZE);
 
   cl_kernel sampling = kernel("kernel void k(sampler_t sampler) {}");
   EXPECT_EQ(set<cl_int>(sampling, 0, 0), CL_INVALID_ARG_SIZE);

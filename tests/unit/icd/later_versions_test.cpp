@@ -85,6 +85,26 @@ TEST_F(LaterVersions, TheSuggestedLocalSizeIsTheOneThatALaunchGets) {
   }
 }
 
+TEST_F(LaterVersions, TheSlotOfOpenCL31FollowsThoseOf30) {
+  const auto* last = reinterpret_cast<void* const*>(&dispatch().clSetContextDestructorCallback);
+  EXPECT_NE(last[1], nullptr);
+  EXPECT_EQ(last[1], clGetExtensionFunctionAddressForPlatform(
+                         platform, "clGetKernelSuggestedLocalWorkSizeKHR"));
+}
+
+TEST_F(LaterVersions, TheEngineBuildsOpenCLC31AndTakesAnEmptyLocalArgument) {
+  cl_program program = built(R"(kernel void k(global int* a, local int* none) {
+    a[0] = __OPENCL_C_VERSION__, a[1] = CL_VERSION_3_1, a[2] = work_group_reduce_add(7);
+  })",
+                             "-cl-std=CL3.1");
+  cl_kernel k = own(made(clCreateKernel, program, "k"), clReleaseKernel);
+  cl_mem found = buffer({0, 0, 0});
+  EXPECT_OK(clSetKernelArg(k, 0, sizeof(cl_mem), static_cast<const void*>(&found)));
+  EXPECT_OK(clSetKernelArg(k, 1, 0, nullptr));
+  EXPECT_OK(clEnqueueTask(queue, k, 0, nullptr, nullptr));
+  EXPECT_EQ(read(found), (Ints{310, 310, 7}));
+}
+
 TEST_F(LaterVersions, TheEngineHasUuids) {
   using Uuid = std::array<cl_uchar, CL_UUID_SIZE_KHR>;
   const auto of_device = info<Uuid>(clGetDeviceInfo, device, CL_DEVICE_UUID_KHR);

@@ -24,6 +24,7 @@ TEST(OfferedDevice, KeepsWhatCanCrossAProcess) {
   gpu.set_text(CL_DEVICE_VERSION, "OpenCL 3.1 Acme");
   gpu.set_text(CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 3.1 ");
   gpu.set_text(CL_DRIVER_VERSION, "580.1");
+  gpu.set_text(CL_DEVICE_IL_VERSION, "SPIR-V_1.0 ACME_2.0 SPIR-V_1.4 ");
   gpu.set_text(CL_DEVICE_EXTENSIONS,
                "cl_khr_fp16 cl_khr_gl_sharing cl_khr_integer_dot_product cl_acme_unheard_of  "
                "cl_khr_subgroup_ballot cl_nv_device_attribute_query ");
@@ -40,8 +41,8 @@ TEST(OfferedDevice, KeepsWhatCanCrossAProcess) {
 
   const DeviceInfo offered = offered_device(gpu);
   EXPECT_EQ(offered.name(), "Acme 9000");
-  EXPECT_EQ(offered.platform_version, "OpenCL 3.0 Acme 12.8");
-  EXPECT_EQ(offered.text(CL_DEVICE_VERSION), "OpenCL 3.0 Acme");
+  EXPECT_EQ(offered.platform_version, "OpenCL 3.1 Acme 12.8");
+  EXPECT_EQ(offered.text(CL_DEVICE_VERSION), "OpenCL 3.1 Acme");
   EXPECT_EQ(offered.text(CL_DEVICE_OPENCL_C_VERSION), "OpenCL C 3.1 ");
   EXPECT_TRUE(offered.text(CL_DRIVER_VERSION).starts_with("580.1 (Surefoot "));
   EXPECT_EQ(offered.text(CL_DEVICE_EXTENSIONS),
@@ -50,6 +51,8 @@ TEST(OfferedDevice, KeepsWhatCanCrossAProcess) {
   EXPECT_EQ(names_in(offered, CL_DEVICE_EXTENSIONS_WITH_VERSION),
             (Names{"cl_khr_fp16 10", "cl_khr_integer_dot_product 20", "cl_khr_subgroup_ballot 10",
                    "cl_nv_device_attribute_query 10"}));
+  EXPECT_EQ(offered.text(CL_DEVICE_IL_VERSION), "SPIR-V_1.0 SPIR-V_1.4");
+  EXPECT_EQ(names_in(offered, CL_DEVICE_ILS_WITH_VERSION), (Names{"SPIR-V 10", "SPIR-V 14"}));
   // Doubles go with their extension, which a failed self-test takes away.
   EXPECT_EQ(names_in(offered, CL_DEVICE_OPENCL_C_FEATURES), Names{"__opencl_c_subgroups 30"});
   EXPECT_EQ(offered.get<cl_device_type>(CL_DEVICE_TYPE), CL_DEVICE_TYPE_GPU);

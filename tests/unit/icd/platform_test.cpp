@@ -16,7 +16,7 @@ TEST_F(Platforms, TheEngineIsOnePlatformWithOneDevice) {
   EXPECT_EQ(text_info(clGetPlatformInfo, platform, CL_PLATFORM_NAME), "Surefoot CPU");
   EXPECT_EQ(text_info(clGetPlatformInfo, platform, CL_PLATFORM_ICD_SUFFIX_KHR), "Surefoot");
   EXPECT_TRUE(
-      text_info(clGetPlatformInfo, platform, CL_PLATFORM_VERSION).starts_with("OpenCL 3.0 "));
+      text_info(clGetPlatformInfo, platform, CL_PLATFORM_VERSION).starts_with("OpenCL 3.1 "));
   EXPECT_EQ(info<cl_platform_id>(clGetDeviceInfo, device, CL_DEVICE_PLATFORM), platform);
   EXPECT_EQ(info<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE), CL_DEVICE_TYPE_CPU);
 
@@ -96,7 +96,6 @@ TEST_F(Platforms, WhatIsNotOfferedIsRefusedAsTheSpecificationSays) {
   EXPECT_EQ(clCreateSubDevices(device, halves, 0, nullptr, &count), CL_INVALID_VALUE);
   EXPECT_EQ(refusal(clCreateProgramWithBuiltInKernels, context, 1, &device, "k"), CL_INVALID_VALUE);
   EXPECT_EQ(refusal(clCreateFromGLBuffer, context, 0, 1), CL_INVALID_CONTEXT);
-  EXPECT_EQ(refusal(clCreateProgramWithIL, context, "il", 2), CL_INVALID_OPERATION);
   EXPECT_EQ(clEnqueueNativeKernel(
                 queue, [](void*) {}, nullptr, 0, 0, nullptr, nullptr, 0, nullptr, nullptr),
             CL_INVALID_OPERATION);

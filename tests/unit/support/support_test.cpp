@@ -34,6 +34,14 @@ TEST(BuildOptions, SplitAsAShellWould) {
             (Words{"-I", "my dir", "-Ia \"b\"", "-DX=\"y\"", "c d", "", "e\\f"}));
 }
 
+TEST(BuildOptions, TheLastVersionOfTheLanguageCounts) {
+  EXPECT_EQ(language_version("-cl-std=CL2.0 -w -cl-std=CL1.1"), 110U);
+  EXPECT_EQ(language_version("-cl-std=CL1.2 \"-cl-std=cl3.1\""), 310U);
+  EXPECT_EQ(language_version("-cl-std=CLC++1.0"), 200U);
+  EXPECT_EQ(language_version("-cl-std=clc++2021"), 300U);
+  EXPECT_EQ(language_version("-DFLAGS=-cl-std=CL2.0"), std::nullopt);
+}
+
 TEST(BuildOptions, SingleQuotesInADefinitionsValueAreKept) {
   for (const std::string value : {"'a'", "' '", "'\"'", "'\\n'", "'\\''", "'\\x41'", "'a'+'b'"}) {
     EXPECT_EQ(split_options("-DV=" + value + " -D W=" + value),

@@ -8,6 +8,7 @@
 #include <array>
 
 #include "backends/cpu/info/engine_images.hpp"
+#include "backends/cpu/info/engine_spirv.hpp"
 #include "hal/features.hpp"
 #include "platform/host.hpp"
 #include "platform/machine.hpp"
@@ -19,20 +20,21 @@ namespace {
 void describe_identity(DeviceInfo& device, const os::Processor& processor, bool as_gpu) {
   device.platform_name = "Surefoot CPU";
   device.platform_vendor = "Surefoot";
-  device.platform_version = "OpenCL 3.0 Surefoot " SUREFOOT_VERSION;
+  device.platform_version = "OpenCL 3.1 Surefoot " SUREFOOT_VERSION;
   device.set<cl_device_type>(CL_DEVICE_TYPE, as_gpu ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU);
   device.set_text(CL_DEVICE_NAME, "Surefoot CPU (" + processor.name + ")");
   device.set_text(CL_DEVICE_VENDOR, "Surefoot");
   device.set<cl_uint>(CL_DEVICE_VENDOR_ID, 0);
   device.set_text(CL_DRIVER_VERSION, SUREFOOT_VERSION);
   device.set_text(CL_DEVICE_PROFILE, "FULL_PROFILE");
-  device.set_text(CL_DEVICE_VERSION, "OpenCL 3.0 Surefoot");
+  device.set_text(CL_DEVICE_VERSION, "OpenCL 3.1 Surefoot");
   device.set_text(CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.2 Surefoot");
   device.set_text(CL_DEVICE_BUILT_IN_KERNELS, "");
   device.set_names(CL_DEVICE_OPENCL_C_ALL_VERSIONS, {{"OpenCL C", CL_MAKE_VERSION(1, 0, 0)},
                                                      {"OpenCL C", CL_MAKE_VERSION(1, 1, 0)},
                                                      {"OpenCL C", CL_MAKE_VERSION(1, 2, 0)},
-                                                     {"OpenCL C", CL_MAKE_VERSION(3, 0, 0)}});
+                                                     {"OpenCL C", CL_MAKE_VERSION(3, 0, 0)},
+                                                     {"OpenCL C", CL_MAKE_VERSION(3, 1, 0)}});
   device.set_names(CL_DEVICE_EXTENSIONS_WITH_VERSION,
                    {{"cl_khr_integer_dot_product", CL_MAKE_VERSION(2, 0, 0)}});
   Features::of_engine().describe(device);
@@ -163,6 +165,7 @@ DeviceInfo engine_device(const Settings& settings) {
   describe_extensions(device);
   describe_execution(device, processor, settings.threads);
   describe_images(device);
+  describe_spirv(device);
   return device;
 }
 

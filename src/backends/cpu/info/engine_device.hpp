@@ -21,7 +21,7 @@ inline constexpr std::uint64_t engine_variable_memory = std::uint64_t{1} << 30;
 inline constexpr std::array<std::size_t, 5> engine_sub_group_sizes{4, 8, 16, 32, 64};
 inline constexpr unsigned engine_sub_group_size = 16;
 
-/// Answers the device queries of OpenCL 3.0, but for those that the ICD answers alike for every
+/// Answers the device queries of OpenCL 3.1, but for those that the ICD answers alike for every
 /// device, or works out from the list of features.
 [[nodiscard]] DeviceInfo engine_device(const Settings& settings);
 
