@@ -1,8 +1,8 @@
 # Finds what the runtime is built from, and names in one message all that is missing.
 
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  message(FATAL_ERROR "Surefoot supports Linux on x86-64, not ${CMAKE_SYSTEM_NAME} on "
-                      "${CMAKE_SYSTEM_PROCESSOR}")
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_|aarch)64$")
+  message(FATAL_ERROR "Surefoot supports Linux on x86-64 and 64-bit Arm, not ${CMAKE_SYSTEM_NAME} "
+                      "on ${CMAKE_SYSTEM_PROCESSOR}")
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12)
   message(FATAL_ERROR "Surefoot needs GCC 12 or later, not ${CMAKE_CXX_COMPILER_VERSION}")

@@ -45,6 +45,14 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sec
 add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 # GCC 12 reports overlaps that do not exist inside std::string's operator+.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  set(surefoot_processor arm64)
+  # The host's arithmetic is that of x86-64, and of OpenCL's `char`. GCC would also note each
+  # function whose convention it mended in version 10.
+  add_compile_options(-fsigned-char -ffp-contract=off -Wno-psabi)
+else()
+  set(surefoot_processor x86)
+endif()
 add_compile_definitions(CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_0_APIS
                         CL_USE_DEPRECATED_OPENCL_1_1_APIS CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 add_link_options(-Wl,--gc-sections -Wl,--as-needed -Wl,--build-id)

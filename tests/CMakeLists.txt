@@ -36,6 +36,12 @@ function(surefoot_test_snippets name page)
   target_sources(${name}_test PRIVATE ${output})
 endfunction()
 
+surefoot_llvm_archives(code_generators x86codegen aarch64codegen)
+add_library(surefoot_all_targets OBJECT fixtures/all_targets.cpp)
+target_include_directories(surefoot_all_targets SYSTEM PRIVATE ${SUREFOOT_LLVM_INCLUDE})
+target_link_libraries(surefoot_all_targets INTERFACE ${code_generators} ${SUREFOOT_ZLIB}
+                      ${SUREFOOT_ZSTD})
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt */*/*/CMakeLists.txt
      ${PROJECT_SOURCE_DIR}/science/*/tests/CMakeLists.txt)
 foreach(suite ${suites})

@@ -4,6 +4,7 @@
 
 #include "cli/machine_causes.hpp"
 #include "devices/discovery/discovery.hpp"
+#include "platform/target.hpp"
 #include "support/settings_table.hpp"
 
 namespace surefoot::cli {
@@ -25,7 +26,9 @@ std::string remedy_for_unloadable(const registry::Driver& driver) {
     return "Only a vendor's driver may be registered: a loader that is given another can hang.";
   }
   if (says(driver, "wrong architecture")) {
-    return "Install the driver's x86-64 build. This one can serve only programs of its own kind.";
+    return fmt::format(
+        "Install the driver's {} build. This one can serve only programs of its own kind.",
+        os::architecture());
   }
   if (says(driver, "Permission denied")) return "Make the library readable for this user.";
   if (says(driver, "version `") || says(driver, "undefined symbol")) {

@@ -2,12 +2,17 @@
 
 cmake_path(GET SUREFOOT_LLVM_INCLUDE PARENT_PATH llvm_root)
 
-execute_process(
-  COMMAND ${llvm_root}/bin/llvm-config --link-static --libfiles nativecodegen orcjit passes linker
-          option frontendopenmp frontendhlsl frontenddriver coverage lto
-  OUTPUT_VARIABLE llvm_archives OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-separate_arguments(llvm_archives)
-list(FILTER llvm_archives EXCLUDE REGEX Polly)
+# Sets <result> to the static libraries of LLVM's components.
+function(surefoot_llvm_archives result)
+  execute_process(COMMAND ${SUREFOOT_LLVM_ROOT}/bin/llvm-config --link-static --libfiles ${ARGN}
+    OUTPUT_VARIABLE archives OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  separate_arguments(archives)
+  list(FILTER archives EXCLUDE REGEX Polly)
+  set(${result} ${archives} PARENT_SCOPE)
+endfunction()
+
+surefoot_llvm_archives(llvm_archives nativecodegen orcjit passes linker option frontendopenmp
+                       frontendhlsl frontenddriver coverage lto)
 set(clang_archives CodeGen Frontend Driver Parse Serialization Sema APINotes Analysis ASTMatchers
                    Edit AST Lex Basic Support)
 list(TRANSFORM clang_archives REPLACE "(.+)" "${llvm_root}/lib/libclang\\1.a")

@@ -18,7 +18,7 @@ Result<std::shared_ptr<const LoadedKernel>> KernelCache::get(const std::string& 
                                                              const LoadedObject& variables,
                                                              const Urgency& urgency) {
   const std::string key =
-      digest(pack(digest(bitcode), std::string(options_.target.cpu), options_.lanes, facts));
+      digest(pack(digest(bitcode), std::string(options_.target.name), options_.lanes, facts));
   std::unique_lock lock(mutex_);
   for (const auto& code : recent_) {
     if (code->key == key) return code;

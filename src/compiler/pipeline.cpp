@@ -60,6 +60,8 @@ constexpr std::array passes{
     Pass{"local-atomics", relax_local_atomics},  // Only now do items not run side by side.
     Pass{"form-entry", form_entry},
     Pass{"optimise", optimise},
+    Pass{"order-volatile", order_volatile_accesses},  // It would hold the optimiser back.
+    Pass{"dot-products", form_dot_products, When::vectorising},
     Pass{"promote-halves", promote_halves},
     Pass{"promote-masks", promote_masks, When::vectorising},
 };

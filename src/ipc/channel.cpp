@@ -47,8 +47,8 @@ Channel::Channel(HostMemory shared, Side side) : shared_(std::move(shared)) {
   auto* counters = reinterpret_cast<Counters*>(shared_.get());
   own_ = counters + own;
   peer_ = counters + (1 - own);
-  outgoing_ring_ = shared_.get() + os::page_size + own * ring_size;
-  incoming_ring_ = shared_.get() + os::page_size + (1 - own) * ring_size;
+  outgoing_ring_ = shared_.get() + header_size + own * ring_size;
+  incoming_ring_ = shared_.get() + header_size + (1 - own) * ring_size;
 }
 
 std::span<std::byte> Channel::staging() const {

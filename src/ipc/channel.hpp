@@ -22,7 +22,9 @@ class Channel {
 
   static constexpr std::size_t ring_size = std::size_t{1} << 20;
   static constexpr std::size_t staging_size = std::size_t{32} << 20;
-  static constexpr std::size_t shared_size = os::page_size + 2 * ring_size + staging_size;
+  /// A whole number of pages of any size, since drivers pin the staging area.
+  static constexpr std::size_t header_size = std::size_t{64} << 10;
+  static constexpr std::size_t shared_size = header_size + 2 * ring_size + staging_size;
   static constexpr std::size_t largest_message = std::size_t{256} << 20;
 
   /// `shared` is `shared_size` bytes, zeroed before either end first used them.

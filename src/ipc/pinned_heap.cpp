@@ -17,13 +17,13 @@ Result<HostMemory> PinnedHeap::allocate(std::uint64_t size) {
   // Pinned pages cannot be swapped out.
   static const std::uint64_t capacity = os::usable_memory() / 2;
   auto block =
-      heap_->allocate_block(os::page_size + size, capacity, SharedHeap::Contents::undefined);
+      heap_->allocate_block(os::page_size() + size, capacity, SharedHeap::Contents::undefined);
   SUREFOOT_TRY(block);
   std::fill_n(block->get(), canary_size, canary_byte);
   const auto address = reinterpret_cast<std::uintptr_t>(block->get());
   const std::scoped_lock lock(mutex_);
-  blocks_[address] = {*block, address + os::page_size + size};
-  return HostMemory(*block, block->get() + os::page_size);
+  blocks_[address] = {*block, address + os::page_size() + size};
+  return HostMemory(*block, block->get() + os::page_size());
 }
 
 bool PinnedHeap::contains(const std::byte* address) {

@@ -115,7 +115,8 @@ Result<SharedHeap::Block> SharedHeap::reuse_or_map(std::uint64_t size, Contents 
 }
 
 Result<SharedHeap::Block> SharedHeap::map_block(std::uint64_t size, std::uint64_t address) {
-  const std::uint64_t alignment = size >= os::large_page_size ? os::large_page_size : os::page_size;
+  const std::uint64_t alignment =
+      size >= os::large_page_size ? os::large_page_size : os::page_size();
   const std::uint64_t offset = free_offsets_.allocate(size, alignment).value();
   const auto mapping = [&]() -> Result<HostMemory> {
     if (offset + size > file_size_) SUREFOOT_TRY(file_.grow(offset + size));
@@ -163,7 +164,7 @@ void SharedHeap::release_in_slab(RangeAllocator::Range range) {
   const std::scoped_lock lock(slab_mutex_);
   const RangeAllocator::Range hole = free_in_slabs_.free(range);
   // The pages that this buffer was the last to use go back to the system.
-  const auto page_start = [](std::uint64_t at) { return at / os::page_size * os::page_size; };
+  const auto page_start = [](std::uint64_t at) { return at / os::page_size() * os::page_size(); };
   const std::uint64_t first = std::max(os::whole_pages(hole.start), page_start(range.start));
   const std::uint64_t end = std::min(page_start(hole.end()), os::whole_pages(range.end()));
   if (first < end) {

@@ -31,4 +31,14 @@ struct PciGpu {
 /// The display controllers on the PCI bus, and AMD's GPUs that call themselves accelerators.
 [[nodiscard]] std::vector<PciGpu> pci_gpus();
 
+/// A part of a system on a chip. No bus can be asked for these: the firmware's device tree lists
+/// them.
+struct PlatformDevice {
+  std::string name;                     ///< "fb000000.gpu"
+  std::vector<std::string> compatible;  ///< "arm,mali-valhall-csf", the most exact first.
+  std::string kernel_driver;            ///< Empty if none is bound to it.
+};
+
+[[nodiscard]] std::vector<PlatformDevice> platform_devices();
+
 }  // namespace surefoot::os

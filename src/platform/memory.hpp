@@ -22,10 +22,11 @@ Result<HostMemory> allocate_host_memory(std::size_t size);
 
 namespace os {
 
-inline constexpr std::size_t page_size = 4096;
+/// 4, 16 or 64 KiB, as the kernel was built.
+[[nodiscard]] std::size_t page_size();
 
-constexpr std::size_t whole_pages(std::size_t size) {
-  return (size + page_size - 1) / page_size * page_size;
+inline std::size_t whole_pages(std::size_t size) {
+  return (size + page_size() - 1) & -page_size();
 }
 
 /// Whether a mapping is followed by addresses that fault. Such a mapping also follows a page of

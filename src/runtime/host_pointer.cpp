@@ -61,7 +61,7 @@ HostPointer::~HostPointer() {
 os::WriteWatch::Pages HostPointer::pages_within(ByteRange range) const {
   const auto address = reinterpret_cast<std::uintptr_t>(host_.data());
   const std::uint64_t begin = os::whole_pages(address + range.begin) - address;
-  return host_.subspan(begin, (range.end - begin) / os::page_size * os::page_size);
+  return host_.subspan(begin, (range.end - begin) / os::page_size() * os::page_size());
 }
 
 void HostPointer::add_suspects(ByteRange range) {

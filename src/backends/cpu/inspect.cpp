@@ -41,6 +41,7 @@ struct Request {
   std::string build_options;
   compiler::LaunchFacts facts{{0, 1, 1}, compiler::max_lanes, true, true};
   compiler::Options options;
+  std::span<const os::Target> targets;
   StandIn stand_in;
   ImageFormat format{CL_RGBA, CL_FLOAT};
 };
@@ -97,9 +98,9 @@ Result<void> set_option(Request& request, const std::string& name, const std::st
     SUREFOOT_TRY(width);
     request.stand_in = {.warp_width = *width, .inline_ptx = *width == 32};
   } else if (name == "--level") {
-    const auto level = number(value, os::targets().size());
+    const auto level = number(value, request.targets.size());
     SUREFOOT_TRY(level);
-    request.options.target = os::targets()[*level - 1];
+    request.options.target = request.targets[*level - 1];
   } else {
     return wrong_usage("unknown option '{}'", name);
   }
@@ -198,8 +199,8 @@ Result<void> show_facts(const Request& request) {
   return {};
 }
 
-Result<void> run(const std::vector<std::string>& arguments) {
-  Request request;
+Result<void> run(const std::vector<std::string>& arguments, std::span<const os::Target> targets) {
+  Request request{.targets = targets};
   for (std::size_t at = 0; at < arguments.size(); ++at) {
     if (arguments[at].starts_with("--") && at + 1 < arguments.size()) {
       SUREFOOT_TRY(set_option(request, arguments[at], arguments[at + 1]));
@@ -211,8 +212,8 @@ Result<void> run(const std::vector<std::string>& arguments) {
   if (request.words.size() == 3 && request.words[0] == "dump") return dump(request);
   if (request.words.size() == 3 && request.words[0] == "pass") return run_one_pass(request);
   std::string levels;
-  for (std::size_t at = 0; at < os::targets().size(); ++at)
-    levels += fmt::format(" {} ({})", at + 1, os::targets()[at].name);
+  for (std::size_t at = 0; at < request.targets.size(); ++at)
+    levels += fmt::format(" {} ({})", at + 1, request.targets[at].name);
   if (request.words.size() == 2 && request.words[0] == "facts") return show_facts(request);
   std::string help = fmt::format(usage, levels);
   for (const std::string_view pass : compiler::pass_names()) help.append("\n  ") += pass;
@@ -222,9 +223,9 @@ Result<void> run(const std::vector<std::string>& arguments) {
 
 }  // namespace
 
-int inspect(const std::vector<std::string>& arguments) {
+int inspect(const std::vector<std::string>& arguments, std::span<const os::Target> targets) {
   set_log_level(LogLevel::debug);
-  const auto result = run(arguments);
+  const auto result = run(arguments, targets);
   if (result) return 0;
   os::write_stderr("surefoot-cpu: " + printable(result.error().message) + "\n");
   return result.error().fault == Fault::caller ? 2 : 1;

@@ -432,6 +432,7 @@ void Launcher::run_chunk(unsigned thread, std::uint64_t first, std::uint64_t las
 void Launcher::run_units(compiler::EntryPoint entry, unsigned thread, std::uint64_t first,
                          std::uint64_t last) {
   printed_.receive_from_this_thread();
+  os::see_new_code();
   const os::DenormalMode mode(flush_denormals_);
   first += first_unit_;
   last += first_unit_;

@@ -52,6 +52,8 @@ bool define_extract(Definition& ir, bool is_signed) {
 
 /// One of the four bytes of a vector or of a packed word, as an integer of 32 bits.
 Value* byte_of(Definition& ir, Value* bytes, unsigned index, bool is_signed) {
+  // The pass that forms the target's own instruction looks for the bytes of words.
+  if (ir.library.target().byte_dot_products) bytes = ir.CreateBitCast(bytes, ir.getInt32Ty());
   if (bytes->getType()->isVectorTy())
     return ir.CreateIntCast(ir.component(bytes, index), ir.getInt32Ty(), is_signed);
   Value* on_top = ir.CreateShl(bytes, 24 - 8 * index);

@@ -135,10 +135,12 @@ bool define_work_item_fence(Definition& ir) {
   const auto is = [&](unsigned index, unsigned value) {
     return ir.CreateICmpEQ(ir.argument(index), ir.getInt32(value));
   };
-  ir.CreateFence(AtomicOrdering::AcquireRelease);
-  Value* is_wide = ir.CreateOr(is(2, memory_scope_device), is(2, memory_scope_all_devices));
-  ir.only_if(ir.CreateAnd(is(1, memory_order_seq_cst), is_wide),
-             [&] { ir.CreateFence(strongest); });
+  ir.fence_group();
+  ir.only_if(ir.CreateOr(is(2, memory_scope_device), is(2, memory_scope_all_devices)), [&] {
+    ir.only_if(
+        is(1, memory_order_seq_cst), [&] { ir.CreateFence(strongest); },
+        [&] { ir.CreateFence(AtomicOrdering::AcquireRelease); });
+  });
   return ir.finish(nullptr);
 }
 

@@ -25,6 +25,8 @@ class Library {
   /// The program's own copy of the library's function, or null if there is no such function.
   llvm::Function* import(std::string_view mangled);
 
+  [[nodiscard]] const os::Target& target() const { return target_; }
+
   /// Why the library could not be read, if it could not.
   [[nodiscard]] const std::string& failure() const { return failure_; }
 
@@ -62,6 +64,8 @@ struct Definition : llvm::IRBuilder<> {
   /// Calls a work-item function such as "get_local_id".
   llvm::Value* work_item(std::string_view name, unsigned axis);
   void barrier();
+  /// Orders accesses within the group. One thread runs all of that, so it binds only the compiler.
+  void fence_group();
 
   /// Ends the body, with null for void. False if that is not what the declaration returns.
   bool finish(llvm::Value* result);

@@ -34,6 +34,10 @@ Value* next_after(Definition& ir, Value* from, Value* towards) {
 
 /// A float would round the sum to a tie that is none. A double holds all the bits that matter.
 bool define_fma(Definition& ir) {
+  if (ir.library.target().half_arithmetic) {
+    return ir.finish(ir.CreateIntrinsic(ir.result_type(), llvm::Intrinsic::fma,
+                                        {ir.argument(0), ir.argument(1), ir.argument(2)}));
+  }
   llvm::Function* to_half = ir.library.import(scalar_overload({"to_half_rte", {{Element::f64}}}));
   if (to_half == nullptr) return false;
   Value* result = llvm::PoisonValue::get(ir.result_type());

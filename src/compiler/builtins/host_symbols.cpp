@@ -1,12 +1,13 @@
 #include "compiler/builtins/host_symbols.hpp"
 
-#include <bit>
+#include <algorithm>
 #include <cstring>
 #include <vector>
 
 #include "compiler/builtins/builtins.hpp"
 #include "compiler/builtins/group_memory.hpp"
 #include "compiler/builtins/printf.hpp"
+#include "platform/host_functions.hpp"
 
 // Only addresses are taken here, so every function is declared alike, under a name that clashes
 // with no header. SLEEF's own header hides the variants that this file is not compiled for.
@@ -30,7 +31,7 @@
   SUREFOOT_REAL(X, asin) SUREFOOT_REAL(X, acos) SUREFOOT_REAL(X, atan) SUREFOOT_REAL(X, sinh)   \
   SUREFOOT_REAL(X, cosh) SUREFOOT_REAL(X, tanh) SUREFOOT_REAL(X, lround)                        \
   SUREFOOT_REAL(X, lrint)                                                                       \
-  X(__powisf2) X(__powidf2) X(__extendhfsf2) X(__truncsfhf2) X(__truncdfhf2)                    \
+  X(__powisf2) X(__powidf2) SUREFOOT_HALF_CONVERSIONS(X)                                        \
   X(__divti3) X(__udivti3) X(__modti3) X(__umodti3)                                           \
   SUREFOOT_CONVERSIONS(X, hf, ti) SUREFOOT_CONVERSIONS(X, sf, ti)                               \
   SUREFOOT_CONVERSIONS(X, df, ti) SUREFOOT_CONVERSIONS(X, tf, ti)                               \
@@ -49,22 +50,26 @@
   X(sin, u10) X(cos, u10) X(tan, u10) X(log, u10) X(log2, u10) X(cbrt, u10) X(erf, u10)     \
   X(erfc, u15) X(tgamma, u10) X(lgamma, u10)
 
-/// The members of a family give the same bits: `finz` with FMA, `cinz` without. The scalar one
-/// comes first, then those of 128, 256 and 512 bits.
-#define SUREFOOT_FAMILIES(X, name, accuracy)                                                   \
-  SUREFOOT_FAMILY(X, Sleef_finz_##name, accuracy, purecfma, avx2128, avx2, avx512f)            \
-  SUREFOOT_FAMILY(X, Sleef_cinz_##name, accuracy, purec, sse2, avx, avx512fnofma)
-#define SUREFOOT_FAMILY(X, stem, accuracy, scalar, x, y, z)                                    \
-  X(4, stem##f1_##accuracy##scalar, stem##f4_##accuracy##x, stem##f8_##accuracy##y,            \
-    stem##f16_##accuracy##z)                                                                   \
-  X(2, stem##d1_##accuracy##scalar, stem##d2_##accuracy##x, stem##d4_##accuracy##y,            \
-    stem##d8_##accuracy##z)
+/// The members of a family give the same bits: `finz` with FMA, `cinz` without.
+#define SUREFOOT_FAMILIES(X, name, accuracy)                                                    \
+  X(SUREFOOT_FUSED_VARIANTS, Sleef_finz_##name, accuracy, purecfma)                             \
+  X(SUREFOOT_UNFUSED_VARIANTS, Sleef_cinz_##name, accuracy, purec)
 
-#define SUREFOOT_DECLARE_FAMILY(lanes, scalar, x, y, z) \
-  SUREFOOT_DECLARE(scalar) SUREFOOT_DECLARE(x) SUREFOOT_DECLARE(y) SUREFOOT_DECLARE(z)
+#define SUREFOOT_DECLARE_MEMBER(floats, doubles, set, stem, accuracy)                           \
+  SUREFOOT_DECLARE(stem##f##floats##_##accuracy##set)                                           \
+  SUREFOOT_DECLARE(stem##d##doubles##_##accuracy##set)
+#define SUREFOOT_DECLARE_FAMILY(VARIANTS, stem, accuracy, scalar)                               \
+  SUREFOOT_DECLARE_MEMBER(1, 1, scalar, stem, accuracy)                                         \
+  VARIANTS(SUREFOOT_DECLARE_MEMBER, stem, accuracy)
 #define SUREFOOT_DECLARE_FAMILIES(...) SUREFOOT_FAMILIES(SUREFOOT_DECLARE_FAMILY, __VA_ARGS__)
-#define SUREFOOT_LIST_FAMILY(lanes, scalar, x, y, z) \
-  {SUREFOOT_SYMBOL(scalar), {SUREFOOT_SYMBOL(x), SUREFOOT_SYMBOL(y), SUREFOOT_SYMBOL(z)}, lanes},
+
+#define SUREFOOT_FLOATS(lanes, doubles, set, stem, accuracy)                                    \
+  {SUREFOOT_SYMBOL(stem##f##lanes##_##accuracy##set), lanes},
+#define SUREFOOT_DOUBLES(floats, lanes, set, stem, accuracy)                                    \
+  {SUREFOOT_SYMBOL(stem##d##lanes##_##accuracy##set), lanes},
+#define SUREFOOT_LIST_FAMILY(VARIANTS, stem, accuracy, scalar)                                  \
+  {SUREFOOT_SYMBOL(stem##f1_##accuracy##scalar), {VARIANTS(SUREFOOT_FLOATS, stem, accuracy)}},  \
+  {SUREFOOT_SYMBOL(stem##d1_##accuracy##scalar), {VARIANTS(SUREFOOT_DOUBLES, stem, accuracy)}},
 #define SUREFOOT_LIST_FAMILIES(...) SUREFOOT_FAMILIES(SUREFOOT_LIST_FAMILY, __VA_ARGS__)
 #define SUREFOOT_LIST(name) SUREFOOT_SYMBOL(name),
 
@@ -77,9 +82,13 @@ namespace surefoot::builtins {
 namespace {
 
 struct Family {
+  struct Member {
+    HostSymbol symbol;
+    unsigned lanes;
+  };
+
   HostSymbol scalar;
-  HostSymbol vectors[3];  ///< Of 16, 32 and 64 bytes.
-  unsigned narrowest_lanes;
+  std::vector<Member> vectors;  ///< Of 16 bytes, and then each twice as wide.
 };
 
 std::span<const Family> families() {
@@ -120,7 +129,7 @@ std::vector<HostSymbol> list_host_symbols() {
       SUREFOOT_RUNTIME(SUREFOOT_LIST)};
   for (const Family& family : families()) {
     symbols.push_back(family.scalar);
-    symbols.insert(symbols.end(), std::begin(family.vectors), std::end(family.vectors));
+    for (const Family::Member& member : family.vectors) symbols.push_back(member.symbol);
   }
   return symbols;
 }
@@ -137,9 +146,9 @@ std::optional<VectorVariant> vector_variant(std::string_view scalar, unsigned la
   for (const Family& family : families()) {
     if (family.scalar.name != scalar) continue;
     if (!target.fma && scalar.ends_with("fma")) break;
-    for (int index = std::countr_zero(target.vector_bytes / 16); index >= 0; --index) {
-      const unsigned offered = family.narrowest_lanes << index;
-      if (offered <= lanes) return VectorVariant{family.vectors[index].name, offered};
+    const unsigned most = std::min(lanes, family.vectors[0].lanes * target.vector_bytes / 16);
+    for (auto member = family.vectors.rbegin(); member != family.vectors.rend(); ++member) {
+      if (member->lanes <= most) return VectorVariant{member->symbol.name, member->lanes};
     }
   }
   return std::nullopt;

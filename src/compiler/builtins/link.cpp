@@ -147,6 +147,10 @@ void Definition::barrier() {
   call(callee, {getInt32(local_fence | global_fence)});
 }
 
+void Definition::fence_group() {
+  CreateFence(llvm::AtomicOrdering::AcquireRelease, llvm::SyncScope::SingleThread);
+}
+
 bool Definition::finish(llvm::Value* result) {
   if (result_type() != (result != nullptr ? result->getType() : getVoidTy())) return false;
   Insert(llvm::ReturnInst::Create(getContext(), result));

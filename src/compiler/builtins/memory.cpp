@@ -149,7 +149,7 @@ bool define_atomic(Definition& definition) {
     if (operand.getArgNo() > 0 && operand.getType() != type) return false;
   }
 
-  // Programs build locks from these, and on x86 the strongest order costs no more than the weakest.
+  // Programs build locks from these, so they have the strongest order. On x86 it costs nothing.
   constexpr AtomicOrdering order = AtomicOrdering::SequentiallyConsistent;
   if (name == "cmpxchg" && ir.takes("pnn")) {
     Value* outcome =
@@ -175,13 +175,11 @@ bool define_fence(Definition& definition) {
       !ir.takes("i")) {
     return false;
   }
-  // On x86 this one binds only the compiler. Only a load that overtakes a store needs more, and
-  // only in global memory, since one thread runs a whole group.
-  ir.CreateFence(AtomicOrdering::AcquireRelease);
-  if (name == "mem_fence") {
-    ir.only_if(ir.CreateIsNotNull(ir.CreateAnd(ir.argument(0), global_fence)),
-               [&] { ir.CreateFence(AtomicOrdering::SequentiallyConsistent); });
-  }
+  ir.fence_group();
+  ir.only_if(ir.CreateIsNotNull(ir.CreateAnd(ir.argument(0), global_fence)), [&] {
+    ir.CreateFence(name == "mem_fence" ? AtomicOrdering::SequentiallyConsistent
+                                       : AtomicOrdering::AcquireRelease);
+  });
   return ir.finish(nullptr);
 }
 

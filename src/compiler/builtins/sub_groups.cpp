@@ -250,7 +250,7 @@ class SubGroupFunction {
 /// optimiser from giving the arms of a branch a fence each.
 bool define_barrier(Definition& ir) {
   if (!ir.takes("i") && !ir.takes("ii")) return false;
-  ir.CreateFence(llvm::AtomicOrdering::AcquireRelease);
+  ir.fence_group();
   create_sub_group_op(ir, SubGroupOp::ballot, {ir.getTrue()});
   return ir.finish(nullptr);
 }

@@ -22,7 +22,7 @@ using namespace llvm;
 /// Lives as long as the process, since making one takes longer than compiling a small kernel.
 TargetMachine& machine_for(const Target& target) {
   static auto& machines = *new std::map<std::string_view, TargetMachine*>;
-  TargetMachine*& machine = machines[target.cpu];
+  TargetMachine*& machine = machines[target.name];
   if (machine == nullptr) {
     InitializeNativeTarget();
     InitializeNativeTargetAsmPrinter();

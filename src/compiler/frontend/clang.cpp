@@ -21,7 +21,7 @@ asm(".pushsection .rodata\n"
     "\"\n"
     ".byte 0\n"
     ".popsection");
-extern "C" const char surefoot_base_header[];
+extern "C" [[gnu::visibility("hidden")]] const char surefoot_base_header[];
 
 namespace surefoot::compiler {
 namespace {

@@ -75,6 +75,17 @@ class Access {
     return points_to_local(pointer_) && reach <= local_padding;
   }
 
+  /// Whether `bytes` from `first` can be read at once, given that an active lane reads among them.
+  /// Where no load takes a mask, it is worth asking whether they share that lane's page.
+  Value* may_read_whole(Value* first, std::uint64_t bytes) {
+    if (wave_.target().smallest_masked_element != 0 || bytes > smallest_page / 8)
+      return wave_.mask_is_full();
+    Value* place = builder_.CreatePtrToInt(first, builder_.getInt64Ty());
+    return builder_.CreateICmpULE(
+        builder_.CreateAnd(builder_.CreateFreeze(place), smallest_page - 1),
+        builder_.getInt64(smallest_page - bytes));
+  }
+
   [[nodiscard]] unsigned record_length() const { return wave_.strides.of(pointer_)->step / size_; }
 
   Value* element_at(Value* first, std::int64_t index) {
@@ -106,7 +117,7 @@ class Access {
     };
     if (has_masked_instructions()) return masked()[0];
     return wave_.choose(
-        wave_.mask_is_full(),
+        may_read_whole(address, wave_.lanes * size_),
         [&] { return Parts{builder_.CreateAlignedLoad(type, address, alignment_)}; }, masked)[0];
   }
 
@@ -148,7 +159,7 @@ class Access {
       return parts;
     };
     if (wave_.all_active() || is_own_memory()) return whole();
-    return wave_.choose(wave_.mask_is_full(), whole,
+    return wave_.choose(may_read_whole(first, wave_.lanes * size_ * record_length()), whole,
                         [&] { return scalarise(wave_, instruction_); });
   }
 

@@ -18,6 +18,8 @@ constexpr double iterations = 8;
 constexpr double call_cost = 60;
 constexpr double atomic_cost = 25;
 constexpr double misprediction_cost = 8;
+/// Of a number between a vector's lane and an integer register.
+constexpr double lane_move_cost = 1;
 /// Longer kernels have enough independent work for one register per value, and compile sooner so.
 constexpr unsigned longest_unrolled = 2500;
 /// Longer kernels would spill four registers for each value.
@@ -36,11 +38,25 @@ double bytes_of(const Instruction& instruction, Type* type) {
                          : 0;
 }
 
+/// Products of narrower numbers have instructions of their own.
+bool is_long_product(const Instruction& instruction) {
+  return instruction.getOpcode() == Instruction::Mul &&
+         instruction.getType()->getScalarSizeInBits() == 64 &&
+         !all_of(instruction.operand_values(), [](const Value* factor) {
+           const auto* constant = dyn_cast<ConstantInt>(factor);
+           return constant != nullptr ? constant->getValue().isIntN(32)
+                                      : isa<ZExtInst, SExtInst>(factor);
+         });
+}
+
 }  // namespace
 
 CostModel::CostModel(const CanonicalCfg& cfg, const Uniformity& uniformity, const Strides& strides,
                      const Target& target)
-    : uniformity_(uniformity), strides_(strides), register_bytes_(target.vector_bytes) {
+    : uniformity_(uniformity),
+      strides_(strides),
+      target_(target),
+      register_bytes_(target.vector_bytes) {
   for (BasicBlock* block : cfg.order()) {
     if (is_cold(*block)) continue;
     const Loop* loop = cfg.loop_of(block);
@@ -100,6 +116,8 @@ void CostModel::add(Instruction& instruction, double weight) {
     const bool contend =
         isa<AtomicCmpXchgInst>(instruction) && !uniformity_.varies(instruction.getOperand(0));
     per_lane_ += contend ? 4 * cost : cost + weight;
+  } else if (!target_.long_products && is_long_product(instruction)) {
+    per_lane_ += cost * bytes / 8 * (1 + 3 * lane_move_cost);
   } else {
     per_lane_ += cost * std::max(bytes, 4.0) / register_bytes_;
     const bool is_wide = type->getScalarSizeInBits() == 64 && !isa<ZExtInst, SExtInst>(instruction);
@@ -135,7 +153,11 @@ void CostModel::add_access(Instruction& access, double weight) {
     case AccessPattern::per_lane:
       per_lane_ += weight * ((isa<LoadInst>(access) ? 1.5 : 2.5) + elements / 2);
       // No gather or scatter moves bytes or shorts: each goes in or out of its vector alone.
-      if (type->getScalarSizeInBits() < 32) per_lane_ += weight * 1.5;
+      if (type->getScalarSizeInBits() < 32) {
+        per_lane_ += weight * 1.5;
+      } else if (!target_.gather) {
+        per_lane_ += weight * lane_move_cost;
+      }
       break;
   }
 }

@@ -25,6 +25,7 @@ class CostModel {
 
   const Uniformity& uniformity_;
   const Strides& strides_;
+  const Target& target_;
   double register_bytes_;
   double scalar_ = 0;
   double per_wave_ = 0;

@@ -45,6 +45,9 @@ Result<void> linearise(llvm::Module& module, Compilation& compilation);
 /// Replaces each value that differs between lanes by a vector.
 Result<void> widen(llvm::Module& module, Compilation& compilation);
 
+/// Makes one instruction of the four products of two words' bytes in a sum, if the target has one.
+Result<void> form_dot_products(llvm::Module& module, Compilation& compilation);
+
 /// Does the arithmetic of vectors of halves on floats, where the code generator might go lane by
 /// lane. It runs after LLVM's optimiser, which would undo it.
 Result<void> promote_halves(llvm::Module& module, Compilation& compilation);

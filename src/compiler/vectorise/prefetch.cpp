@@ -16,7 +16,6 @@ namespace {
 
 /// In indices.
 constexpr unsigned prefetch_distance = 48;
-constexpr std::uint64_t smallest_page = 4096;
 
 /// The load of neighbouring indices that `place` depends on, if nothing else in it varies.
 LoadInst* indices_of(const Wave& wave, GetElementPtrInst& place) {

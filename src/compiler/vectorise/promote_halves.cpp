@@ -56,7 +56,8 @@ void retype(Instruction& original, Type* element, Instruction::CastOps in,
 
 }  // namespace
 
-Result<void> promote_halves(Module& module, Compilation& /*compilation*/) {
+Result<void> promote_halves(Module& module, Compilation& compilation) {
+  if (compilation.options.target.half_arithmetic) return {};
   LLVMContext& context = module.getContext();
   for (Instruction* instruction : all_of_kind<Instruction>(kernel_function(module))) {
     if (!is_vector_of_halves(instruction) &&

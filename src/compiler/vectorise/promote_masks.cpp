@@ -23,7 +23,8 @@ class MaskPromoter {
       : function_(function),
         mask_type_(
             FixedVectorType::get(Type::getInt1Ty(function.getContext()), compilation.shape.lanes)),
-        register_bits_(8 * compilation.options.target.vector_bytes) {}
+        register_bits_(8 * compilation.options.target.vector_bytes),
+        has_sign_bits_(compilation.options.target.sign_bits) {}
 
   void run() {
     std::vector<Instruction*> masks = all_of_kind<Instruction>(function_);
@@ -33,7 +34,8 @@ class MaskPromoter {
     for (Instruction* mask : masks) {
       for (Use& use : mask->uses()) {
         const auto* user = cast<Instruction>(use.getUser());
-        const bool is_direct = !is_logic(mask) && user->getParent() == mask->getParent();
+        const bool is_direct = !is_logic(mask) && user->getParent() == mask->getParent() &&
+                               (has_sign_bits_ || !isa<BitCastInst>(user));
         if (!is_logic(user) && !is_direct) uses.push_back(&use);
       }
     }
@@ -110,6 +112,20 @@ class MaskPromoter {
       for (User* test : to_vector(user->users())) rewrite_test(*cast<Instruction>(test), value);
     }
     use.set(IRBuilder<>(user).CreateIsNeg(value));
+    if (!has_sign_bits_ && isa<SelectInst>(user)) blend_bitwise(*user, value);
+  }
+
+  /// A blend that looks at every bit would otherwise have the sign copied to all of them first.
+  void blend_bitwise(Instruction& select, Value* mask) const {
+    if (select.getType()->getScalarSizeInBits() != wide_type_->getScalarSizeInBits()) return;
+    IRBuilder<> builder(&select);
+    const auto part = [&](Value* lanes, unsigned operand) {
+      return builder.CreateAnd(lanes,
+                               builder.CreateBitCast(select.getOperand(operand), wide_type_));
+    };
+    Value* yes = part(mask, 1);
+    select.replaceAllUsesWith(builder.CreateBitCast(
+        builder.CreateOr(yes, part(builder.CreateNot(mask), 2)), select.getType()));
   }
 
   /// A test for any or all lanes folds the registers into one before it takes the sign bits.
@@ -125,14 +141,19 @@ class MaskPromoter {
       Value* high = builder.CreateShuffleVector(value, createSequentialMask(count, count, 0));
       value = for_all ? builder.CreateAnd(low, high) : builder.CreateOr(low, high);
     }
-    Type* bits = builder.getIntNTy(count);
-    test.setOperand(0, builder.CreateBitCast(builder.CreateIsNeg(value), bits));
+    // A lane has all its bits or none, so half of each will do for its sign, and fits an integer.
+    const unsigned kept = has_sign_bits_ ? 1 : wide_type_->getScalarSizeInBits() / 2;
+    value = has_sign_bits_ ? builder.CreateIsNeg(value)
+                           : builder.CreateTrunc(value, value->getType()->getWithNewBitWidth(kept));
+    Type* bits = builder.getIntNTy(count * kept);
+    test.setOperand(0, builder.CreateBitCast(value, bits));
     test.setOperand(1, for_all ? Constant::getAllOnesValue(bits) : Constant::getNullValue(bits));
   }
 
   Function& function_;
   FixedVectorType* mask_type_;
   unsigned register_bits_;
+  bool has_sign_bits_;
   Type* wide_type_ = nullptr;
   DenseMap<const Value*, Value*> wide_;
   SmallVector<PHINode*> phis_;

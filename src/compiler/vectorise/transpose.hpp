@@ -3,7 +3,7 @@
 #include "compiler/vectorise/wave.hpp"
 
 // Between records in memory and a vector for each field. Records move in pieces of 16 bytes, and
-// are transposed within each 16 bytes of a register, which x86 does in one instruction a step.
+// are transposed within each 16 bytes of a register, which takes one instruction a step.
 // LLVM finds nothing as short for one large shuffle.
 namespace surefoot::compiler {
 

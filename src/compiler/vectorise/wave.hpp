@@ -7,6 +7,8 @@
 
 namespace surefoot::compiler {
 
+inline constexpr std::uint64_t smallest_page = 4096;
+
 /// A value for all lanes: a vector for each number in it. So a float4 is four vectors of floats.
 using Parts = llvm::SmallVector<llvm::Value*, 4>;
 

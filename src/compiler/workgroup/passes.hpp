@@ -100,4 +100,8 @@ Result<void> form_entry(llvm::Module& module, Compilation& compilation);
 
 Result<void> optimise(llvm::Module& module, Compilation& compilation);
 
+/// Where memory is weakly ordered, makes `volatile` loads of global memory acquire, and stores
+/// release.
+Result<void> order_volatile_accesses(llvm::Module& module, Compilation& compilation);
+
 }  // namespace surefoot::compiler

@@ -154,7 +154,7 @@ Result<void> retarget(Module& module, Compilation& compilation) {
       if (!argument.hasByValAttr()) argument.removeAttr(Attribute::Alignment);
     }
     for_each(instructions(function), retarget_instruction);
-    fuse_half_products(function);
+    if (!compilation.options.target.half_arithmetic) fuse_half_products(function);
     if (!is_exact) continue;
     drop_volatile_from_private_reals<LoadInst>(function);
     drop_volatile_from_private_reals<StoreInst>(function);

@@ -8,6 +8,7 @@
 #include "devices/probe/parallel_for.hpp"
 #include "platform/elf_file.hpp"
 #include "platform/scratch_directory.hpp"
+#include "platform/target.hpp"
 
 namespace surefoot::registry {
 namespace {
@@ -120,8 +121,8 @@ class Prober {
       verdict.expiry = error.fault == Fault::internal ? Expiry::none : Expiry::boot;
       // The dynamic linker says of most such files that they do not exist.
       if (const std::string other = os::foreign_architecture(driver_.real_path); !other.empty()) {
-        verdict.detail = fmt::format("{} is built for the wrong architecture: {}, not x86-64",
-                                     driver_.real_path, other);
+        verdict.detail = fmt::format("{} is built for the wrong architecture: {}, not {}",
+                                     driver_.real_path, other, os::architecture());
       }
     }
     return with_worker_state(worker, std::move(verdict));

@@ -12,6 +12,7 @@
 #include <memory>
 
 #include "platform/descriptor.hpp"
+#include "platform/target.hpp"
 
 namespace surefoot::os {
 namespace {
@@ -26,6 +27,26 @@ T value_in_file(std::FILE* file, std::uint64_t offset) {
     std::ignore = std::fread(&value, 1, sizeof value, file);
   }
   return value;
+}
+
+std::string architecture_of(const Elf32_Ehdr& header) {
+  const bool is_swapped = header.e_ident[EI_DATA] == ELFDATA2MSB;
+  const bool is_wide = header.e_ident[EI_CLASS] == ELFCLASS64;
+  switch (const unsigned machine =
+              is_swapped ? __builtin_bswap16(header.e_machine) : header.e_machine) {
+    case EM_X86_64:
+    case EM_386:
+      return is_wide ? "x86-64" : "32-bit x86";
+    case EM_AARCH64:
+    case EM_ARM:
+      return is_wide ? "64-bit Arm" : "32-bit Arm";
+    case EM_PPC64:
+      return "POWER";
+    case EM_RISCV:
+      return "RISC-V";
+    default:
+      return "ELF machine " + std::to_string(machine);
+  }
 }
 
 }  // namespace
@@ -78,24 +99,8 @@ std::string foreign_architecture(const std::string& path) {
       std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
     return {};
   }
-  const bool is_swapped = header.e_ident[EI_DATA] == ELFDATA2MSB;
-  switch (const unsigned machine =
-              is_swapped ? __builtin_bswap16(header.e_machine) : header.e_machine) {
-    case EM_X86_64:
-      return header.e_ident[EI_CLASS] == ELFCLASS64 ? "" : "32-bit x86";
-    case EM_386:
-      return "32-bit x86";
-    case EM_ARM:
-      return "32-bit Arm";
-    case EM_AARCH64:
-      return "64-bit Arm";
-    case EM_PPC64:
-      return "POWER";
-    case EM_RISCV:
-      return "RISC-V";
-    default:
-      return "ELF machine " + std::to_string(machine);
-  }
+  const std::string name = architecture_of(header);
+  return name == architecture() ? "" : name;
 }
 
 }  // namespace surefoot::os

@@ -10,6 +10,7 @@
 
 #include "platform/directory.hpp"
 #include "platform/host.hpp"
+#include "support/text.hpp"
 
 namespace surefoot::os {
 namespace {
@@ -20,7 +21,7 @@ std::string last_part(const std::string& path) {
 
 /// /dev is not listed, since it may have thousands of entries.
 std::vector<std::string> candidate_nodes() {
-  std::vector<std::string> paths{"/dev/kfd", "/dev/dxg"};
+  std::vector<std::string> paths{"/dev/kfd", "/dev/dxg", "/dev/mali0", "/dev/kgsl-3d0"};
   for (const std::string& entry : entries_of(system_path("/dev/dri"))) {
     if (last_part(entry).starts_with("renderD")) paths.push_back("/dev/dri/" + last_part(entry));
   }
@@ -36,6 +37,11 @@ std::vector<std::string> candidate_nodes() {
 
 unsigned hexadecimal_in(const std::string& path) {
   return std::strtoul(system_text(path).c_str(), nullptr, 16);
+}
+
+std::string kernel_driver_of(const std::string& device) {
+  std::error_code unbound;
+  return last_part(std::filesystem::read_symlink(device + "/driver", unbound));
 }
 
 }  // namespace
@@ -80,11 +86,21 @@ std::vector<PciGpu> pci_gpus() {
     if (kind != display_class && kind != accelerator_class) continue;
     const unsigned vendor = hexadecimal_in(bus + address + "/vendor");
     if (kind == accelerator_class && vendor != amd) continue;
-    std::error_code unbound;
-    gpus.push_back({address, vendor, hexadecimal_in(bus + address + "/device"),
-                    last_part(std::filesystem::read_symlink(entry + "/driver", unbound))});
+    gpus.push_back(
+        {address, vendor, hexadecimal_in(bus + address + "/device"), kernel_driver_of(entry)});
   }
   return gpus;
+}
+
+std::vector<PlatformDevice> platform_devices() {
+  const std::string bus = "/sys/bus/platform/devices/";
+  std::vector<PlatformDevice> devices;
+  for (const std::string& entry : entries_of(system_path(bus))) {
+    const std::string name = last_part(entry);
+    devices.push_back({name, split(system_text(bus + name + "/of_node/compatible"), '\0'),
+                       kernel_driver_of(entry)});
+  }
+  return devices;
 }
 
 }  // namespace surefoot::os

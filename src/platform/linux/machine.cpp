@@ -7,10 +7,12 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <vector>
 
 #include "platform/files.hpp"
 #include "platform/launcher.hpp"
+#include "platform/target.hpp"
 #include "support/text.hpp"
 
 namespace surefoot::os {
@@ -85,6 +87,57 @@ std::uint64_t within_quota(std::uint64_t cores) {
   return cores;
 }
 
+struct ArmCore {
+  unsigned long implementer;
+  unsigned long part;  ///< 0 for any.
+  const char* name;
+};
+
+constexpr std::array<ArmCore, 18> arm_cores{{
+    {0x41, 0xd03, "Arm Cortex-A53"},
+    {0x41, 0xd05, "Arm Cortex-A55"},
+    {0x41, 0xd07, "Arm Cortex-A57"},
+    {0x41, 0xd08, "Arm Cortex-A72"},
+    {0x41, 0xd09, "Arm Cortex-A73"},
+    {0x41, 0xd0b, "Arm Cortex-A76"},
+    {0x41, 0xd0c, "Arm Neoverse N1"},
+    {0x41, 0xd40, "Arm Neoverse V1"},
+    {0x41, 0xd41, "Arm Cortex-A78"},
+    {0x41, 0xd42, "Arm Cortex-A78AE"},
+    {0x41, 0xd49, "Arm Neoverse N2"},
+    {0x41, 0xd4f, "Arm Neoverse V2"},
+    {0x46, 0x001, "Fujitsu A64FX"},
+    {0x48, 0, "HiSilicon Kunpeng"},
+    {0x4e, 0, "NVIDIA Tegra"},
+    {0x51, 0, "Qualcomm Snapdragon"},
+    {0x61, 0, "Apple silicon"},
+    {0xc0, 0, "AmpereOne"},
+}};
+
+/// Arm's cores have numbers, and no name of their own.
+std::string processor_name(const std::string& cpuinfo) {
+  const auto number = [&](std::string_view field) {
+    return std::strtoul(cpuinfo_field(cpuinfo, field).c_str(), nullptr, 16);
+  };
+  const unsigned long implementer = number("CPU implementer");
+  const unsigned long part = number("CPU part");
+  for (const ArmCore& core : arm_cores) {
+    if (core.implementer == implementer && (core.part == 0 || core.part == part)) return core.name;
+  }
+  const std::string name = cpuinfo_field(cpuinfo, "model name");
+  return name.empty() ? std::string(architecture()) : name;
+}
+
+/// The C library knows it only where an instruction tells.
+std::uint64_t last_cache_size() {
+  const long known = std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
+  if (known > 0) return known;
+  const auto kibibytes = [](const std::string& index) {
+    return leading_number(text_of("/sys/devices/system/cpu/cpu0/cache/index" + index + "/size"));
+  };
+  return std::max(kibibytes("2"), kibibytes("3")) << 10;
+}
+
 }  // namespace
 
 unsigned allowed_cores() {
@@ -128,15 +181,13 @@ std::uint64_t available_memory() {
 Processor processor() {
   const std::string cpuinfo = text_of("/proc/cpuinfo");
   Processor found;
-  found.name = cpuinfo_field(cpuinfo, "model name");
-  if (found.name.empty()) found.name = "x86-64";
+  found.name = processor_name(cpuinfo);
   // The highest frequency comes first because the current one varies from run to run.
   found.clock_mhz =
       leading_number(text_of("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq")) / 1000;
   if (found.clock_mhz == 0) found.clock_mhz = leading_number(cpuinfo_field(cpuinfo, "cpu MHz"));
   found.cache_line = std::max(sysconf(_SC_LEVEL1_DCACHE_LINESIZE), 64L);
-  found.cache_size =
-      std::max({sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), 256L << 10});
+  found.cache_size = std::max<std::uint64_t>(last_cache_size(), 256 << 10);
   return found;
 }
 

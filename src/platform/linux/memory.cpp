@@ -52,14 +52,15 @@ Result<HostMemory> map_pages(std::size_t size, Guard guard, const Place& place) 
     return owning(address, usable);
   }
   const bool is_ample = address_space_limit() == unlimited;
-  const std::size_t alignment = is_ample && usable >= large_page_size ? large_page_size : page_size;
+  const std::size_t alignment =
+      is_ample && usable >= large_page_size ? large_page_size : page_size();
   const std::size_t total = alignment + usable + (is_ample ? guard_size : guard_size_under_limit);
   void* address = mmap(nullptr, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (address == MAP_FAILED) return failure();
   const HostMemory whole = owning(address, total);
   std::byte* start =
       whole.get() + alignment - reinterpret_cast<std::uintptr_t>(address) % alignment;
-  if (mprotect(start - page_size, page_size, PROT_READ) != 0 ||
+  if (mprotect(start - page_size(), page_size(), PROT_READ) != 0 ||
       place(start, usable) == MAP_FAILED) {
     return failure();
   }
@@ -67,6 +68,10 @@ Result<HostMemory> map_pages(std::size_t size, Guard guard, const Place& place) 
 }
 
 }  // namespace
+
+std::size_t page_size() {
+  return getpagesize();
+}
 
 Result<HostMemory> map_private(std::size_t size, Guard guard) {
   return map_pages(size, guard, [](void* address, std::size_t length) {

@@ -128,7 +128,7 @@ HostMemory private_after_fork(HostMemory mapping, std::size_t size, const Shared
 }
 
 std::shared_ptr<void> snapshot_on_fork(void* address, std::size_t size) {
-  const std::size_t into_page = reinterpret_cast<std::uintptr_t>(address) % page_size;
+  const std::size_t into_page = reinterpret_cast<std::uintptr_t>(address) % page_size();
   std::byte* start = static_cast<std::byte*>(address) - into_page;
   SharedMappings& mappings = SharedMappings::all();
   std::unique_lock no_fork(mappings.mutex);

@@ -22,12 +22,12 @@ std::shared_ptr<const SharedSegment> SharedSegment::attach(int id) {
   shmid_ds status{};
   void* whole = shmctl(id, IPC_STAT, &status) == 0 ? shmat(id, nullptr, 0) : MAP_FAILED;
   if (whole == MAP_FAILED) return nullptr;
-  munmap(static_cast<std::byte*>(whole) + page_size, status.shm_segsz - page_size);
+  munmap(static_cast<std::byte*>(whole) + page_size(), status.shm_segsz - page_size());
   return std::make_shared<SharedSegment>(id, status.shm_segsz, whole);
 }
 
 SharedSegment::~SharedSegment() {
-  munmap(first_page_, page_size);
+  munmap(first_page_, page_size());
 }
 
 // shmat maps only a whole segment. An old size of 0 makes mremap clone a shared mapping.
@@ -35,7 +35,7 @@ void* SharedSegment::map(void* address, std::size_t size, std::uint64_t offset) 
   const int flags = MREMAP_MAYMOVE | (address != nullptr ? MREMAP_FIXED : 0);
   void* start = mremap(first_page_, 0, size, flags, address);
   if (start == MAP_FAILED || offset == 0 ||
-      remap_file_pages(start, size, 0, offset / page_size, MAP_NONBLOCK) == 0) {
+      remap_file_pages(start, size, 0, offset / page_size(), MAP_NONBLOCK) == 0) {
     return start;
   }
   if (address == nullptr) munmap(start, size);

@@ -15,6 +15,9 @@ inline void spin_pause() {
   __builtin_ia32_pause();
 }
 
+/// Lets this thread run code that another has written. Here instruction caches are coherent.
+inline void see_new_code() {}
+
 /// While it lives, this thread takes denormal floats for zero, if `flush` is set.
 class DenormalMode {
  public:

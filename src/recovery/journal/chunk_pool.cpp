@@ -129,7 +129,7 @@ bool ChunkPool::add_spare() {
   preparing_ = memory != nullptr;
   if (!memory) return false;
   lock.unlock();
-  for (std::uint64_t offset = 0; offset < chunk_size_; offset += os::page_size) {
+  for (std::uint64_t offset = 0; offset < chunk_size_; offset += os::page_size()) {
     memory.get()[offset] = std::byte{1};
   }
   lock.lock();

@@ -8,8 +8,8 @@
 namespace surefoot::testing {
 namespace {
 
-const os::Target& avx2 = os::targets()[2];
-const os::Target& avx512 = os::targets()[3];
+const os::Target& avx2 = os::x86_targets()[2];
+const os::Target& avx512 = os::x86_targets()[3];
 const compiler::LaunchFacts facts{{64, 0, 1}, 64, true, true};
 
 compiler::Options options_for(unsigned lanes, const os::Target& target = avx2) {

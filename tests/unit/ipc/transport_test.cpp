@@ -57,7 +57,7 @@ TEST(Channel, NoticesDamageToAnyByteOfAMessage) {
   for (std::size_t at = 0; at < header_and_message; ++at) {
     Channels ends;
     ends.worker.send(bytes_of(std::uint64_t{42}));
-    ends.shared.get()[os::page_size + Channel::ring_size + at] ^= std::byte{0x10};
+    ends.shared.get()[Channel::header_size + Channel::ring_size + at] ^= std::byte{0x10};
     EXPECT_FALSE(ends.host.receive()) << "byte " << at;
   }
 }
@@ -65,7 +65,7 @@ TEST(Channel, NoticesDamageToAnyByteOfAMessage) {
 TEST(Channel, SurvivesRandomCounters) {
   std::mt19937 random(2);
   Channels ends;
-  std::ranges::copy(random_bytes(random, os::page_size), ends.shared.get());
+  std::ranges::copy(random_bytes(random, Channel::header_size), ends.shared.get());
   ends.host.send(random_bytes(random, 100));
   EXPECT_FALSE(ends.host.receive());
 }

@@ -6,7 +6,7 @@
 #include <random>
 #include <vector>
 
-#include "platform/x86/cpu.hpp"
+#include "platform/cpu.hpp"
 
 namespace surefoot {
 namespace {

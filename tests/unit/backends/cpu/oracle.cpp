@@ -120,7 +120,7 @@ Oracle::Oracle(const std::string& text) {
   directory.write("k.c", c_dialect + text);
   const std::string command = fmt::format(
       "cd '{}' && cc -std=gnu11 -w -pipe -shared -fPIC -fwrapv -fno-strict-aliasing "
-      "-ffp-contract=off -Wl,-Bsymbolic k.c -o k.so -lm",
+      "-fsigned-char -ffp-contract=off -Wl,-Bsymbolic k.c -o k.so -lm",
       directory.path());
   if (std::system(command.c_str()) != 0) throw std::runtime_error("failed: " + command);
   void* library = dlopen((directory.path() + "/k.so").c_str(), RTLD_NOW);

@@ -34,7 +34,8 @@ std::vector<std::vector<std::size_t>> groups_of(const Grid& grid) {
 std::vector<Mode> every_mode() {
   std::vector<Mode> modes{{1}, {0}, {16}, {4, os::targets().front()}};
   for (const os::Target& target : os::host_targets()) {
-    if (target.fma && target.cpu != os::host_target().cpu) modes.push_back({8, target});
+    if (target.fma && target.vector_bytes != os::host_target().vector_bytes)
+      modes.push_back({8, target});
   }
   return modes;
 }

@@ -65,8 +65,9 @@ void retarget(llvm::Module& module, const llvm::orc::LLJIT& jit) {
 std::unique_ptr<llvm::orc::LLJIT> make_jit() {
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
-  llvm::orc::JITTargetMachineBuilder machine(llvm::Triple("x86_64-linux-gnu"));
-  machine.setCPU("x86-64").setCodeGenOptLevel(llvm::CodeGenOptLevel::Less);
+  const os::Target& oldest = os::targets().front();
+  llvm::orc::JITTargetMachineBuilder machine{llvm::Triple(oldest.triple)};
+  machine.setCPU(std::string(oldest.cpu)).setCodeGenOptLevel(llvm::CodeGenOptLevel::Less);
   auto jit = checked(llvm::orc::LLJITBuilder()
                          .setJITTargetMachineBuilder(machine)
                          .setLinkProcessSymbolsByDefault(false)
@@ -121,8 +122,8 @@ std::vector<std::string> undefined_functions(const std::string& source,
   return names;
 }
 
-std::string launch_on_oldest_x86(const std::string& source, const std::vector<Memory>& buffers,
-                                 std::size_t items) {
+std::string launch_on_baseline(const std::string& source, const std::vector<Memory>& buffers,
+                               std::size_t items) {
   const auto jit = make_jit();
   auto context = std::make_unique<llvm::LLVMContext>();
   auto module = compile_and_link(source, "", *context);

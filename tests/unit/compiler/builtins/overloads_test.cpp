@@ -112,21 +112,28 @@ TEST(Overloads, AProgramsOwnDeclarationsStayUndefined) {
 }
 
 TEST(Overloads, VectorVariantsFitTheLanesAndTheInstructionSet) {
-  const os::Target& sse2 = os::targets()[0];
-  const os::Target& avx2 = os::targets()[2];
-  const os::Target& avx512 = os::targets()[3];
   const auto variant = [](const char* scalar, unsigned lanes, const os::Target& target) {
     const auto found = builtins::vector_variant(scalar, lanes, target);
     return found ? fmt::format("{} x{}", found->name, found->lanes) : "none";
   };
   const char* fused = "Sleef_finz_erff1_u10purecfma";
+#ifdef __aarch64__
+  const os::Target& neon = os::targets()[0];
+  EXPECT_EQ(variant(fused, 16, neon), "Sleef_finz_erff4_u10advsimd x4");
+  EXPECT_EQ(variant(fused, 2, neon), "none");
+  EXPECT_EQ(variant("Sleef_finz_sind1_u10purecfma", 8, neon), "Sleef_finz_sind2_u10advsimd x2");
+#else
+  const os::Target& sse2 = os::targets()[0];
+  const os::Target& avx2 = os::targets()[2];
+  const os::Target& avx512 = os::targets()[3];
   EXPECT_EQ(variant(fused, 32, avx512), "Sleef_finz_erff16_u10avx512f x16");
   EXPECT_EQ(variant(fused, 8, avx512), "Sleef_finz_erff8_u10avx2 x8");
   EXPECT_EQ(variant(fused, 16, avx2), "Sleef_finz_erff8_u10avx2 x8");
   EXPECT_EQ(variant(fused, 2, avx2), "none");
   EXPECT_EQ(variant(fused, 4, sse2), "none");
   EXPECT_EQ(variant("Sleef_cinz_sind1_u10purec", 8, sse2), "Sleef_cinz_sind2_u10sse2 x2");
-  EXPECT_EQ(variant("surefoot.fmod", 8, avx2), "none");
+#endif
+  EXPECT_EQ(variant("surefoot.fmod", 8, os::targets().back()), "none");
 }
 
 }  // namespace

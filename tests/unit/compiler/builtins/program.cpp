@@ -54,13 +54,13 @@ std::string launch_on(Target target, const std::string& source, const std::vecto
 }  // namespace
 
 const char* name_of(Target target) {
-  if (target == Target::oldest_x86) return "the oldest x86";
+  if (target == Target::baseline) return "the baseline";
   return target == Target::scalar_engine ? "the engine with one lane" : "the engine";
 }
 
 std::string launch(Target target, const std::string& source, const std::vector<Memory>& buffers,
                    std::size_t items, std::size_t group) {
-  if (target == Target::oldest_x86) return launch_on_oldest_x86(source, buffers, items);
+  if (target == Target::baseline) return launch_on_baseline(source, buffers, items);
   Grid grid{.global = {items, 1, 1}};
   if (group != 0) grid.local = {group, 1, 1};
   return launch_on(target, source, buffers, grid);

@@ -13,10 +13,10 @@ enum class Target {
   engine,         ///< A worker, with the lanes that it chooses.
   scalar_engine,  ///< A worker with one lane.
   fast_math,      ///< As `engine`, with the option -cl-fast-relaxed-math.
-  oldest_x86,     ///< The library as for a processor without FMA. Its kernels have no groups.
+  baseline,       ///< The library as for the oldest processor. Its kernels have no groups.
 };
 
-inline constexpr Target all_targets[] = {Target::engine, Target::scalar_engine, Target::oldest_x86};
+inline constexpr Target all_targets[] = {Target::engine, Target::scalar_engine, Target::baseline};
 inline constexpr Target engines[] = {Target::engine, Target::scalar_engine};
 
 [[nodiscard]] const char* name_of(Target target);
@@ -34,8 +34,8 @@ std::string launch(Target target, const std::string& source, const std::vector<M
 
 // What `launch` and the test of the overloads need from LLVM.
 
-std::string launch_on_oldest_x86(const std::string& source, const std::vector<Memory>& buffers,
-                                 std::size_t items);
+std::string launch_on_baseline(const std::string& source, const std::vector<Memory>& buffers,
+                               std::size_t items);
 
 /// What Clang prints when given `source` as OpenCL C for spir64, with these options.
 std::string run_clang(const std::string& source, const std::string& options);

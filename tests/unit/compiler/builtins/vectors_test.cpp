@@ -188,7 +188,7 @@ TEST(Geometry, LengthsSurviveTheEndsOfTheRange) {
     for (const std::size_t width : {1, 2, 3, 4}) {
       const Column edges =
           sample({type, type}, 600)[1];  // Runs of one edge value, then random ones.
-      for (const Target target : {Target::engine, Target::oldest_x86}) {
+      for (const Target target : {Target::engine, Target::baseline}) {
         const auto results =
             evaluate(target, {edges}, {{type, "(T)length(x)"}, {type, "normalize(x)"}}, width);
         for (std::size_t row = 0; row < edges.values.size() && !HasFailure(); ++row) {
