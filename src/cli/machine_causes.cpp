@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 
+#include "cli/soc_gpus.hpp"
 #include "platform/files.hpp"
 #include "platform/gpu_hardware.hpp"
 
@@ -132,6 +133,7 @@ std::vector<Cause> machine_causes(const registry::Inventory& inventory) {
       same_fix->detail += " The same goes for " + gpu.address + ".";
     }
   }
+  std::ranges::move(unserved_soc_gpus(inventory), std::back_inserter(causes));
   return causes;
 }
 

@@ -7,8 +7,7 @@
 
 namespace surefoot::cli {
 
-/// The GPUs' device files that this user may not open, and the GPUs on the PCI bus that no driver
-/// serves.
+/// The GPUs' device files that this user may not open, and the GPUs that no driver serves.
 [[nodiscard]] std::vector<Cause> machine_causes(const registry::Inventory& inventory);
 
 /// The device files that this user may not open, of those that the driver may need.

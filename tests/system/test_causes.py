@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 import pytest
+from machine import IS_ARM
 from test_doctor import advised, examine
 
 
@@ -39,9 +40,10 @@ def test_a_missing_dependency_is_named(machine):
     assert advised(driver, "apt-file") == "apt-file search libhelper.so.3"
 
 
-@pytest.mark.parametrize(
-    ("offset", "value", "name"), [(4, b"\x01", "32-bit x86"), (18, b"\xb7", "64-bit Arm")]
-)
+FOREIGN = (b"\x3e", "x86-64") if IS_ARM else (b"\xb7", "64-bit Arm")
+
+
+@pytest.mark.parametrize(("offset", "value", "name"), [(4, b"\x01", "32-bit"), (18, *FOREIGN)])
 def test_the_wrong_architecture_is_named(machine, offset, value, name):
     header = bytearray((machine.build / "lib/libsurefoot-test-driver.so").read_bytes()[:4096])
     header[offset : offset + 1] = value
@@ -49,7 +51,7 @@ def test_the_wrong_architecture_is_named(machine, offset, value, name):
     machine.register("card", machine.root / "libforeign.so")
     driver = examine(machine)[1]["card"]
     assert (driver["status"], name in driver["detail"]) == ("unloadable", True)
-    assert "x86-64 build" in driver["advice"]
+    assert f"{'64-bit Arm' if IS_ARM else 'x86-64'} build" in driver["advice"]
 
 
 @pytest.mark.parametrize("path", ["/dev/dri/renderD129", "/dev/kfd", "/dev/nvidia1"])
@@ -86,6 +88,44 @@ def test_a_gpu_on_the_bus_that_nothing_serves(machine):
 
     machine.add_driver("card", f"vendor-id {0x10DE}")
     assert problems(machine) == [amd]
+
+
+def add_platform_device(machine, name, compatible, kernel_driver=None):
+    file = machine.write_system_file(f"/sys/bus/platform/devices/{name}/of_node/compatible")
+    file.write_text("".join(f"{word}\0" for word in compatible.split()))
+    if kernel_driver:
+        file.parent.with_name("driver").symlink_to(f"../../drivers/{kernel_driver}")
+
+
+@pytest.mark.parametrize(
+    ("compatible", "kernel_driver", "advice"),
+    [
+        ("rockchip,rk3588-mali arm,mali-valhall-csf", None, "modprobe panthor"),
+        ("rockchip,rk3399-mali arm,mali-t860", None, "modprobe panfrost"),
+        ("amlogic,meson-g12a-mali arm,mali-bifrost", "panfrost", "RUSTICL_ENABLE=panfrost"),
+        ("arm,mali-bifrost", "mali", "libmali"),
+        ("qcom,adreno-690.0 qcom,adreno", "adreno", "RUSTICL_ENABLE=freedreno"),
+        ("apple,agx-t8103 apple,agx-g13g", "asahi", "RUSTICL_ENABLE=asahi"),
+        ("brcm,2712-v3d", "v3d", "RUSTICL_ENABLE=v3d"),
+        ("nvidia,ga10b", "gk20a", "PoCL"),
+    ],
+)
+def test_the_gpu_of_a_chip_that_nothing_serves(machine, compatible, kernel_driver, advice):
+    add_platform_device(machine, "1.display", "arm,mali-dp650")
+    add_platform_device(machine, "2.iommu", "qcom,adreno-smmu")
+    add_platform_device(machine, "3.gpu", "arm,mali-450", "lima")  # It has no compute kernels.
+    add_platform_device(machine, "fb000000.gpu", compatible, kernel_driver)
+    (problem,) = problems(machine, RUSTICL_ENABLE=None)
+    assert f"fb000000.gpu ({compatible.split()[0]})" in problem["detail"]
+    assert advice in problem["advice"]
+
+
+def test_the_gpu_of_a_chip_is_served_only_by_its_own_driver(machine):
+    add_platform_device(machine, "fb000000.gpu", "arm,mali-bifrost", "panfrost")
+    machine.add_driver("card")
+    assert "newer" in problems(machine, RUSTICL_ENABLE="panfrost")[0]["advice"]
+    machine.add_driver("Mali-G52")
+    assert problems(machine) == []
 
 
 @pytest.mark.parametrize("value", ["", "-1"])

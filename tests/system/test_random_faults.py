@@ -10,9 +10,12 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from machine import SYSTEM_LIBRARIES
 
-LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
-DRIVERS = {"pocl": LIBRARIES / "libpocl.so.2", "rusticl": LIBRARIES / "libRusticlOpenCL.so.1"}
+DRIVERS = {
+    "pocl": SYSTEM_LIBRARIES / "libpocl.so.2",
+    "rusticl": SYSTEM_LIBRARIES / "libRusticlOpenCL.so.1",
+}
 if "SUREFOOT_TEST_DRIVER" in os.environ:
     DRIVERS["other"] = Path(os.environ["SUREFOOT_TEST_DRIVER"])
 

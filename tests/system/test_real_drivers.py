@@ -5,14 +5,15 @@ import sys
 from pathlib import Path
 
 import pytest
+from machine import SYSTEM_LIBRARIES
 from test_clients import CLIENTS
 from test_doctor import examine
 
 LIBRARIES = {
-    "pocl": "/usr/lib/x86_64-linux-gnu/libpocl.so.2",
-    "clover": "/usr/lib/x86_64-linux-gnu/libMesaOpenCL.so.1",
-    "rusticl": "/usr/lib/x86_64-linux-gnu/libRusticlOpenCL.so.1",
-    "intel": "/usr/lib/x86_64-linux-gnu/intel-opencl/libigdrcl.so",
+    "pocl": f"{SYSTEM_LIBRARIES}/libpocl.so.2",
+    "clover": f"{SYSTEM_LIBRARIES}/libMesaOpenCL.so.1",
+    "rusticl": f"{SYSTEM_LIBRARIES}/libRusticlOpenCL.so.1",
+    "intel": f"{SYSTEM_LIBRARIES}/intel-opencl/libigdrcl.so",
     "oclgrind": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
 }
 

@@ -8,6 +8,7 @@ import subprocess
 import time
 
 import pytest
+from machine import DYNAMIC_LINKER
 
 HOUR = 3600
 
@@ -88,7 +89,7 @@ def test_a_driver_is_tried_again_once_its_dependency_is_there(machine):
     path = {"LD_LIBRARY_PATH": library.parent}
     assert "libq.so.6" in machine.cli("devices", **path).stderr
     assert "(remembered;" in machine.cli("devices", **path).stderr
-    (library.parent / "libq.so.6").symlink_to("/lib64/ld-linux-x86-64.so.2")
+    (library.parent / "libq.so.6").symlink_to(DYNAMIC_LINKER)
     assert machine.driver_devices(**path) == ["card"]
 
 

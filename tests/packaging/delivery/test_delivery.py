@@ -69,7 +69,9 @@ def check_science(new_user, prefix):
 
 def test_archive_after_being_moved(new_user, user, dist):
     user.run("tar", "-xf", only(dist, "*.tar.xz"))
-    prefix = (user.home / f"surefoot-{VERSION}-linux-x86_64").rename(user.home / "moved here")
+    prefix = (user.home / f"surefoot-{VERSION}-linux-{os.uname().machine}").rename(
+        user.home / "moved here"
+    )
     support.check_self_contained(prefix)
     support.check_cmake_project(new_user(), prefix)
     support.check_pkg_config_project(new_user(), prefix)
@@ -176,14 +178,14 @@ def check_python_environment(user, venv):
 
 
 def test_wheels_in_a_clean_environment(user, dist):
-    wheel = only(dist, f"surefoot-{VERSION}-py3-none-manylinux_*_x86_64.whl")
+    wheel = only(dist, f"surefoot-{VERSION}-py3-none-manylinux_*_{os.uname().machine}.whl")
     names = zipfile.ZipFile(wheel).namelist()
     assert "surefoot/py.typed" in names
     for licence in ("LICENSE", "LICENSE.llvm", "LICENSE.sleef"):
         assert f"surefoot-{VERSION}.dist-info/licenses/{licence}" in names
     assert {name.split("/")[0] for name in names} == {"surefoot", f"surefoot-{VERSION}.dist-info"}
 
-    more = only(dist, f"surefoot_science-{VERSION}-cp3*-manylinux_*_x86_64.whl")
+    more = only(dist, f"surefoot_science-{VERSION}-cp3*-manylinux_*_{os.uname().machine}.whl")
     its_names = zipfile.ZipFile(more).namelist()
     assert "surefoot/_science/_native/tensor.pyi" in its_names
     for licence in ("LICENSE", "LICENSE.hdf5", "LICENSE.tiff", "LICENSE.nanobind"):
