@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[1]
 GTEST = re.compile(r"^(?:TYPED_)?TEST(?:_[FP])?\(\s*(\w+),\s*(\w+)\s*\)", re.MULTILINE)
 PYTEST = re.compile(r"^def (test_\w+)", re.MULTILINE)
 # These have commands of their own, which first install or make what they test.
-APART = (ROOT / "tests/clients", ROOT / "tests/packaging/delivery")
+APART = (ROOT / "tests/arm", ROOT / "tests/clients", ROOT / "tests/packaging/delivery")
 
 
 def text_of(file: Path) -> str:

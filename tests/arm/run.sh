@@ -1,0 +1,106 @@
+#!/usr/bin/env bash
+# The steps of `./dev arm`, which runs this under emulate.sh.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+readonly python=$PWD/build-arm/sysroot/usr/bin/python3
+export SUREFOOT_BUILD_DIR=$PWD/build-arm
+
+say() { printf '\n== %s\n' "$*" >&2; }
+
+# build [TARGET...]
+build() {
+  say "Building for Arm"
+  if [[ ! -e build-arm/binders/done ]]; then
+    "$python" -m venv build-arm/binders
+    build-arm/binders/bin/pip install -q --disable-pip-version-check --no-compile "$NANOBIND"
+    touch build-arm/binders/done
+  fi
+  cmake --preset arm --log-level=WARNING >/dev/null
+  cmake --build build-arm --parallel "$(nproc)" --target "${@:-all}" >&2
+}
+
+# One process runs a whole suite, since QEMU translates LLVM anew in each.
+run_suite() {
+  local left_out
+  left_out=$(sed -n "s/^$1\.\([^ ]*\).*/\1/p" tests/arm/needs_a_kernel.txt | paste -sd:)
+  if XDG_CACHE_HOME=$PWD/build-arm/tests/cache "build-arm/tests/$1_test" --gtest_brief=1 \
+    --gtest_filter="-$left_out" >"build-arm/tests/$1.log" 2>&1; then
+    echo "$1: $(grep -a 'tests\? from .* ran' "build-arm/tests/$1.log" | cut -d' ' -f2-)"
+  else
+    echo "$1 failed:" && cat "build-arm/tests/$1.log" && false
+  fi
+}
+
+# run_suites [SUITE...]
+run_suites() {
+  local suites=("$@")
+  (($# > 0)) || mapfile -t suites < <(cut -d';' -f1 build-arm/tests/suites.txt)
+  build "${suites[@]/%/_test}"
+  say "Testing the libraries"
+  export -f run_suite
+  # shellcheck disable=SC2016
+  printf '%s\n' "${suites[@]}" | xargs -P "$(nproc)" -n1 bash -c 'run_suite "$0"'
+}
+
+run_faults() {
+  build surefoot_product surefoot-test-driver planned_faults
+  say "Testing failover, and random faults in 200 sequences"
+  "$python" -m pytest -q tests/system/test_failover.py
+  SUREFOOT_TEST_SEEDS=${SUREFOOT_TEST_SEEDS:-0,100} \
+    "$python" -m pytest -q tests/system/test_random_faults.py -k planned_faults
+}
+
+run_system() {
+  local suites programs=(surefoot{,-cpu,-driver,-example-saxpy,-example-simulation}) script suite
+  mapfile -t suites < <(grep -o '^[a-z]*' tests/arm/needs_a_kernel.txt | sort -u)
+  build surefoot_product surefoot-test-driver "${programs[@]}" "${suites[@]/%/_test}"
+  script="test \$(awk '/KernelPageSize/ { print \$2; exit }' /proc/self/smaps) = 16"
+  script+=$'\n'"sh $PWD/examples/demo.sh $PWD/build-arm"
+  for suite in "${suites[@]}"; do
+    script+=$'\n'"build-arm/tests/${suite}_test --gtest_brief=1 --gtest_filter='$(
+      sed -n "s/^$suite\.\([^ ]*\).*/\1/p" tests/arm/needs_a_kernel.txt | paste -sd:
+    )'"
+  done
+  say "Booting Linux with pages of 16 KiB, for the demo and the tests that need a kernel"
+  suites=("${suites[@]/%/_test}")
+  tests/arm/boot.sh "$script" examples/demo.sh "${programs[@]/#/build-arm/bin/}" \
+    build-arm/lib/libsurefoot{,-icd,-test-driver}.so* "${suites[@]/#/build-arm/tests/}"
+}
+
+run_package() {
+  build surefoot_installed surefoot-example-saxpy
+  CXX=aarch64-linux-gnu-g++ CMAKE_TOOLCHAIN_FILE=$PWD/cmake/Arm.cmake DEB_HOST_ARCH=arm64 \
+    DPKG_ADMINDIR=$PWD/build-arm/sysroot/var/lib/dpkg .ci/package.sh build-arm "$python"
+  say "Using the wheels in Arm's Python, with no driver"
+  "$python" -m pytest -q tests/arm/test_wheels.py
+}
+
+run_cycles() {
+  build sampled_launch
+  say "Estimating cycles"
+  /usr/bin/python3 tests/arm/cycles.py "$@"
+}
+
+step=${1:-all}
+shift || true
+case $step in
+  build) build "$@" ;;
+  suites | faults | system | package | cycles) "run_$step" "$@" ;;
+  all) for step in suites faults system package cycles; do "run_$step"; done ;;
+  *)
+    cat <<'END'
+Usage: ./dev arm [STEP]
+
+Without a step, it takes them all.
+
+  build [TARGET...]    Cross-build in build-arm
+  suites [SUITE...]    The C++ tests, under QEMU
+  faults               The failover tests, and 200 sequences of random faults
+  system               The demo and some tests, on a kernel with pages of 16 KiB
+  package              Make the packages, and use the wheels in Arm's Python
+  cycles [KERNEL...]   Estimate the cycles of the benchmark's kernels, as NEON and as scalar code
+END
+    [[ $step == help ]]
+    ;;
+esac
