@@ -14,6 +14,15 @@
 namespace surefoot::os {
 namespace {
 
+// ldconfig's flags for a library of this architecture, and Debian's folder for it.
+#ifdef __aarch64__
+constexpr std::uint32_t own_kind_of_library = 0xa03;
+constexpr const char* multiarch_folder = "/usr/lib/aarch64-linux-gnu";
+#else
+constexpr std::uint32_t own_kind_of_library = 0x303;
+constexpr const char* multiarch_folder = "/usr/lib/x86_64-linux-gnu";
+#endif
+
 std::string real_path(const std::string& path) {
   std::error_code missing;
   return std::filesystem::canonical(path, missing);
@@ -27,7 +36,6 @@ std::string from_linker_cache(const std::string& name) {
   };
   constexpr std::string_view magic = "glibc-ld.so.cache1.1";
   constexpr std::size_t header_size = 48;
-  constexpr std::uint32_t x86_64_library = 0x303;
 
   const auto file = read_file("/etc/ld.so.cache", std::size_t{16} << 20);
   if (!file || file->size() < header_size || !file->starts_with(magic)) return {};
@@ -38,7 +46,7 @@ std::string from_linker_cache(const std::string& name) {
   for (std::size_t index = 0; index < count; ++index) {
     CachedLibrary entry{};
     std::memcpy(&entry, text_at(header_size + index * sizeof entry), sizeof entry);
-    if (entry.flags == x86_64_library && name == text_at(entry.name_offset)) {
+    if (entry.flags == own_kind_of_library && name == text_at(entry.name_offset)) {
       return text_at(entry.path_offset);
     }
   }
@@ -64,7 +72,7 @@ std::string find_library(const std::string& name) {
   if (name.find('/') != std::string::npos) return real_path(name);
   std::string path = first_in(split(environment("LD_LIBRARY_PATH").value_or(""), ':'), name);
   if (path.empty()) path = real_path(from_linker_cache(name));
-  if (path.empty()) path = first_in({"/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"}, name);
+  if (path.empty()) path = first_in({multiarch_folder, "/usr/lib64", "/usr/lib"}, name);
   return path;
 }
 
