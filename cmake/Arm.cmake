@@ -10,6 +10,5 @@ set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE arm64)
 set(ENV{PKG_CONFIG_LIBDIR} /usr/lib/aarch64-linux-gnu/pkgconfig:/usr/share/pkgconfig)
 
 # LLVM's folder has the same name for both. Clang only makes portable bitcode, so the machine's serves.
-cmake_path(SET surefoot_sysroot NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../build-arm/sysroot)
-set(SUREFOOT_LLVM_ROOT ${surefoot_sysroot}/usr/lib/llvm-19 CACHE PATH "Arm's LLVM")
+set(SUREFOOT_LLVM_ROOT ${CMAKE_BINARY_DIR}/sysroot/usr/lib/llvm-19 CACHE PATH "Arm's LLVM")
 set(SUREFOOT_CLANG /usr/lib/llvm-19/bin/clang)

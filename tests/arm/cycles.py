@@ -16,6 +16,9 @@ PROGRAM = Path(__file__).parents[2] / "build-arm/tests/sampled_launch"
 ARM = ["-triple=aarch64", "-mcpu=neoverse-n1"]
 # A longer trace is estimated from this many windows, spread evenly.
 WINDOWS, WINDOW = 16, 2500
+# Most lanes of this kernel wait for the longest walk, which four lanes to a register cannot
+# make up for. The engine finds that out only by timing scalar code as the kernel runs.
+KNOWN_TO_BE_SLOWER = {"walk"}
 VECTOR_REGISTER = re.compile(r"\b(v\d+\.|q\d+\b)")
 
 
@@ -84,6 +87,7 @@ def cycles(instructions, core):
     # The trace follows each call, so the call itself is only a branch.
     command = ["llvm-mca-19", "-mtriple=aarch64", f"-mcpu={core}", "-iterations=1"]
     command += ["-call-latency=1", "-instruction-info=0", "-resource-pressure=0"]
+    command += ["-skip-unsupported-instructions=lack-sched"]  # The models have no atomics.
     report = subprocess.run(command, input=text, capture_output=True, text=True, check=True).stdout
     total = sum(map(int, re.findall(r"Total Cycles: +(\d+)", report)))
     return total * len(instructions) / sum(map(len, windows))
@@ -107,9 +111,9 @@ def main():
         gains = [plain / cycles(vector, core) for plain, core in zip(before, cores, strict=True)]
         figures = [f"{share:.0%}", f"{before[0]:,.0f}", *(f"{gain:.2f}" for gain in gains)]
         print(f"| {' | '.join([kernel, chosen.summary, *figures])} |", flush=True)
-        if min(gains) < 1 or "lanes" not in chosen.summary:
+        if (min(gains) < 1) != (kernel in KNOWN_TO_BE_SLOWER) or "lanes" not in chosen.summary:
             failed.append(kernel)
-    return f"Scalar, or slower than that: {' '.join(failed)}" if failed else 0
+    return f"Scalar, or on the unexpected side of that: {' '.join(failed)}" if failed else 0
 
 
 if __name__ == "__main__":

@@ -12,10 +12,13 @@ fi
 shift
 
 mount -t overlay overlay -o "lowerdir=/usr:$folder/tools/usr:$folder/sysroot/usr" /usr
+[[ ! -d /etc/OpenCL ]] || mount --bind "$folder/sysroot/etc/OpenCL" /etc/OpenCL
 mount -t binfmt_misc binfmt_misc /proc/sys/fs/binfmt_misc
 cat /usr/lib/binfmt.d/qemu-aarch64.conf >/proc/sys/fs/binfmt_misc/register
 
 mkdir -p "$folder/path"
 [[ -L $folder/path/cc ]] || ln -s /usr/bin/aarch64-linux-gnu-gcc "$folder/path/cc"
-export PATH=$folder/path:$PATH QEMU_CPU=${QEMU_CPU:-neoverse-n1}
+# The namespace has one user, so apt's downloader has no other to become.
+echo 'APT::Sandbox::User "root";' >"$folder/apt.conf"
+export APT_CONFIG=$folder/apt.conf PATH=$folder/path:$PATH QEMU_CPU=${QEMU_CPU:-neoverse-n1}
 exec "$@"

@@ -22,10 +22,7 @@ build() {
 
 # One process runs a whole suite, since QEMU translates LLVM anew in each.
 run_suite() {
-  local left_out
-  left_out=$(sed -n "s/^$1\.\([^ ]*\).*/\1/p" tests/arm/needs_a_kernel.txt | paste -sd:)
-  if XDG_CACHE_HOME=$PWD/build-arm/tests/cache "build-arm/tests/$1_test" --gtest_brief=1 \
-    --gtest_filter="-$left_out" >"build-arm/tests/$1.log" 2>&1; then
+  if XDG_CACHE_HOME=$PWD/build-arm/tests/cache "build-arm/tests/$1_test" >"build-arm/tests/$1.log" 2>&1; then
     echo "$1: $(grep -a 'tests\? from .* ran' "build-arm/tests/$1.log" | cut -d' ' -f2-)"
   else
     echo "$1 failed:" && cat "build-arm/tests/$1.log" && false
@@ -52,26 +49,28 @@ run_faults() {
 }
 
 run_system() {
-  local suites programs=(surefoot{,-cpu,-driver,-example-saxpy,-example-simulation}) script suite
-  mapfile -t suites < <(grep -o '^[a-z]*' tests/arm/needs_a_kernel.txt | sort -u)
-  build surefoot_product surefoot-test-driver "${programs[@]}" "${suites[@]/%/_test}"
-  script="test \$(awk '/KernelPageSize/ { print \$2; exit }' /proc/self/smaps) = 16"
-  script+=$'\n'"sh $PWD/examples/demo.sh $PWD/build-arm"
-  for suite in "${suites[@]}"; do
-    script+=$'\n'"build-arm/tests/${suite}_test --gtest_brief=1 --gtest_filter='$(
-      sed -n "s/^$suite\.\([^ ]*\).*/\1/p" tests/arm/needs_a_kernel.txt | paste -sd:
-    )'"
-  done
-  say "Booting Linux with pages of 16 KiB, for the demo and the tests that need a kernel"
-  suites=("${suites[@]/%/_test}")
-  tests/arm/boot.sh "$script" examples/demo.sh "${programs[@]/#/build-arm/bin/}" \
-    build-arm/lib/libsurefoot{,-icd,-test-driver}.so* "${suites[@]/#/build-arm/tests/}"
+  local programs=(surefoot{,-cpu,-driver,-example-saxpy,-example-simulation})
+  build surefoot_product surefoot-test-driver "${programs[@]}" {support,ipc}_test
+  say "Booting Linux with pages of 16 KiB, for the demo and the tests of shared memory"
+  tests/arm/boot.sh "grep -m1 'KernelPageSize: *16 kB' /proc/self/smaps
+    sh examples/demo.sh '$PWD/build-arm'
+    build-arm/tests/support_test --gtest_brief=1
+    build-arm/tests/ipc_test --gtest_brief=1" \
+    examples/demo.sh "${programs[@]/#/build-arm/bin/}" build-arm/tests/{support,ipc}_test \
+    build-arm/lib/libsurefoot{,-icd,-test-driver}.so*
 }
 
 run_package() {
   build surefoot_installed surefoot-example-saxpy
-  CXX=aarch64-linux-gnu-g++ CMAKE_TOOLCHAIN_FILE=$PWD/cmake/Arm.cmake DEB_HOST_ARCH=arm64 \
-    DPKG_ADMINDIR=$PWD/build-arm/sysroot/var/lib/dpkg .ci/package.sh build-arm "$python"
+  # ccache serves the wheels' builds only if LLVM has the same relative path there.
+  local folder
+  for folder in build-arm{,-science}-wheel; do
+    mkdir -p "$folder" && ln -sfn ../build-arm/sysroot "$folder/sysroot"
+  done
+  CXX=aarch64-linux-gnu-g++ CMAKE_TOOLCHAIN_FILE=$PWD/cmake/Arm.cmake \
+    CMAKE_ARGS=-DPython_EXECUTABLE=$PWD/build-arm/binders/bin/python \
+    _PYTHON_HOST_PLATFORM=linux-aarch64 DEB_HOST_ARCH=arm64 \
+    DPKG_ADMINDIR=$PWD/build-arm/sysroot/var/lib/dpkg .ci/package.sh build-arm
   say "Using the wheels in Arm's Python, with no driver"
   "$python" -m pytest -q tests/arm/test_wheels.py
 }
@@ -97,7 +96,7 @@ Without a step, it takes them all.
   build [TARGET...]    Cross-build in build-arm
   suites [SUITE...]    The C++ tests, under QEMU
   faults               The failover tests, and 200 sequences of random faults
-  system               The demo and some tests, on a kernel with pages of 16 KiB
+  system               The demo and the tests of shared memory, on a kernel with pages of 16 KiB
   package              Make the packages, and use the wheels in Arm's Python
   cycles [KERNEL...]   Estimate the cycles of the benchmark's kernels, as NEON and as scalar code
 END

@@ -74,9 +74,9 @@ cl_kernel Device::build(const std::string& source, const std::string& kernel,
 }
 
 cl_mem Device::allocate(size_t bytes, cl_mem_flags /*flags*/, const void* contents) const {
-  const HostMemory memory = must(sampling_engine->shareable_memory(bytes));
-  if (contents != nullptr) std::memcpy(memory.get(), contents, bytes);
   const BufferId buffer{buffer_of_handle.size() + 1};
+  const HostMemory memory = must(sampling_engine->shareable_memory(Allocate{buffer, bytes}));
+  if (contents != nullptr) std::memcpy(memory.get(), contents, bytes);
   must(run(*sampling_engine, Allocate{buffer, bytes, memory}));
   auto* handle = reinterpret_cast<cl_mem>(memory.get());
   buffer_of_handle[handle] = {buffer, 0, bytes};
@@ -87,6 +87,7 @@ cl_mem Device::allocate(size_t bytes, cl_mem_flags /*flags*/, const void* conten
 void Kernel::set_range(Range range) {
   range_ = std::move(range);
   if (range_.local.empty()) range_.local = {usual_group};
+  range_.local.resize(range_.global.size(), 1);
   Grid& grid = sampled.grid;
   grid.dimensions = range_.global.size();
   grid.local = {1, 1, 1};

@@ -64,5 +64,9 @@ done
 for library in "$folder"/usr/lib/*/{blas,lapack}/lib*.so.3; do
   [[ ! -e $library ]] || ln -sr "$library" "${library%/*/*}"
 done
+# Under emulate.sh, the machine's own files hide the usual place of these.
+for library in "$folder"/usr/lib/llvm-*/lib/libclang-cpp.so.??; do
+  [[ ! -e $library ]] || ln -sf "$library" "$folder"/usr/lib/*-linux-gnu
+done
 apt "${sources[@]}" clean
 echo "$*" >"$folder/packages"

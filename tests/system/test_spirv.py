@@ -7,7 +7,16 @@ from test_clients import CLIENTS, output_of
 from test_failover import ENGINE, RESTARTED, only_line
 
 PROGRAMS = (sys.executable, CLIENTS / "spirv_programs.py")
-CASES = ["basics", "images", "instructions", "extended_arithmetic", "versions", "constants", "linking", "sub_group_count"]
+CASES = [
+    "basics",
+    "images",
+    "instructions",
+    "extended_arithmetic",
+    "versions",
+    "constants",
+    "linking",
+    "sub_group_count",
+]
 
 
 def run_cases(machine, *cases, flags=(), **env):

@@ -189,6 +189,30 @@ TEST_P(Extensions, DotProductsOfBytesSaturateOnlyWhenTheyAccumulate) {
   }
 }
 
+TEST_P(Extensions, SumsOfProductsOfBytesKeepTheirOtherTerms) {
+  std::mt19937 random(2);
+  std::vector<std::uint32_t> in(101);
+  std::ranges::generate(in, random);
+  std::vector<std::uint32_t> out(100);
+  Rig(R"(
+    #define PRODUCT(x, y, j) (x >> 8 * j & 255) * (y >> 8 * j & 255)
+    kernel void k(global const uint* in, global uint* out) {
+      uint i = get_global_id(0), x = in[i], y = in[i + 1], z = in[0];
+      out[i] = PRODUCT(x, y, 0) + i + PRODUCT(y, x, 2) + PRODUCT(x, y, 3) + PRODUCT(x, y, 1) +
+               PRODUCT(y, z, 0) + PRODUCT(y, z, 1) + PRODUCT(y, z, 3) +
+               dot_4x8packed_uu_uint(z, x);
+    })",
+      GetParam())
+      .launch(line(100), {in, out});
+  for (std::uint32_t i = 0; i < 100; ++i) {
+    const auto byte = [&](std::uint32_t word, unsigned j) { return in[word] >> 8 * j & 255; };
+    std::uint32_t expected = i - byte(i + 1, 2) * byte(0, 2);
+    for (unsigned j = 0; j < 4; ++j)
+      expected += byte(i, j) * byte(i + 1, j) + (byte(i, j) + byte(i + 1, j)) * byte(0, j);
+    ASSERT_EQ(out[i], expected) << i;
+  }
+}
+
 TEST_P(Extensions, AtomicsTakeFloatsOfEverySize) {
   Rig rig(with_halves + R"(
     kernel void k(global atomic_float* singles, global atomic_double* doubles,
