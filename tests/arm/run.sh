@@ -4,9 +4,14 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 readonly python=$PWD/build-arm/sysroot/usr/bin/python3
-export SUREFOOT_BUILD_DIR=$PWD/build-arm
+# QEMU's user mode can deadlock in the forked child of a program with threads. These run on a kernel.
+export FORKING_TESTS='Processes.*'
 
 say() { printf '\n== %s\n' "$*" >&2; }
+
+run_pytest() {
+  SUREFOOT_BUILD_DIR=$PWD/build-arm SUREFOOT_TEST_TIMEOUT=7200 "$python" -m pytest -q "$@"
+}
 
 # build [TARGET...]
 build() {
@@ -22,7 +27,8 @@ build() {
 
 # One process runs a whole suite, since QEMU translates LLVM anew in each.
 run_suite() {
-  if XDG_CACHE_HOME=$PWD/build-arm/tests/cache "build-arm/tests/$1_test" >"build-arm/tests/$1.log" 2>&1; then
+  if XDG_CACHE_HOME=$PWD/build-arm/tests/cache "build-arm/tests/$1_test" \
+    --gtest_filter="-$FORKING_TESTS" >"build-arm/tests/$1.log" 2>&1; then
     echo "$1: $(grep -a 'tests\? from .* ran' "build-arm/tests/$1.log" | cut -d' ' -f2-)"
   else
     echo "$1 failed:" && cat "build-arm/tests/$1.log" && false
@@ -43,36 +49,38 @@ run_suites() {
 run_faults() {
   build surefoot_product surefoot-test-driver planned_faults
   say "Testing failover, and random faults in 200 sequences"
-  "$python" -m pytest -q tests/system/test_failover.py
+  run_pytest tests/system/test_failover.py
   SUREFOOT_TEST_SEEDS=${SUREFOOT_TEST_SEEDS:-0,100} \
-    "$python" -m pytest -q tests/system/test_random_faults.py -k planned_faults
+    run_pytest tests/system/test_random_faults.py -k planned_faults
 }
 
 run_system() {
   local programs=(surefoot{,-cpu,-driver,-example-saxpy,-example-simulation})
-  build surefoot_product surefoot-test-driver "${programs[@]}" {support,ipc}_test
-  say "Booting Linux with pages of 16 KiB, for the demo and the tests of shared memory"
+  build surefoot_product surefoot-test-driver "${programs[@]}" {support,ipc,icd}_test
+  say "Booting Linux with pages of 16 KiB, for the demo and the tests of shared memory and fork"
   tests/arm/boot.sh "grep -m1 'KernelPageSize: *16 kB' /proc/self/smaps
     sh examples/demo.sh '$PWD/build-arm'
     build-arm/tests/support_test --gtest_brief=1
-    build-arm/tests/ipc_test --gtest_brief=1" \
-    examples/demo.sh "${programs[@]/#/build-arm/bin/}" build-arm/tests/{support,ipc}_test \
+    build-arm/tests/ipc_test --gtest_brief=1
+    build-arm/tests/icd_test --gtest_brief=1 --gtest_filter='$FORKING_TESTS'" \
+    examples/demo.sh "${programs[@]/#/build-arm/bin/}" build-arm/tests/{support,ipc,icd}_test \
     build-arm/lib/libsurefoot{,-icd,-test-driver}.so*
 }
 
 run_package() {
   build surefoot_installed surefoot-example-saxpy
   # ccache serves the wheels' builds only if LLVM has the same relative path there.
-  local folder
+  local folder suffix
+  suffix=$("$python" -c 'import sysconfig; print(sysconfig.get_config_var("EXT_SUFFIX"))')
   for folder in build-arm{,-science}-wheel; do
     mkdir -p "$folder" && ln -sfn ../build-arm/sysroot "$folder/sysroot"
   done
   CXX=aarch64-linux-gnu-g++ CMAKE_TOOLCHAIN_FILE=$PWD/cmake/Arm.cmake \
     CMAKE_ARGS=-DPython_EXECUTABLE=$PWD/build-arm/binders/bin/python \
-    _PYTHON_HOST_PLATFORM=linux-aarch64 DEB_HOST_ARCH=arm64 \
+    _PYTHON_HOST_PLATFORM=linux-aarch64 SETUPTOOLS_EXT_SUFFIX=$suffix DEB_HOST_ARCH=arm64 \
     DPKG_ADMINDIR=$PWD/build-arm/sysroot/var/lib/dpkg .ci/package.sh build-arm
   say "Using the wheels in Arm's Python, with no driver"
-  "$python" -m pytest -q tests/arm/test_wheels.py
+  run_pytest tests/arm/test_wheels.py
 }
 
 run_cycles() {
@@ -96,7 +104,7 @@ Without a step, it takes them all.
   build [TARGET...]    Cross-build in build-arm
   suites [SUITE...]    The C++ tests, under QEMU
   faults               The failover tests, and 200 sequences of random faults
-  system               The demo and the tests of shared memory, on a kernel with pages of 16 KiB
+  system               The demo and the tests of shared memory and fork, on a kernel with pages of 16 KiB
   package              Make the packages, and use the wheels in Arm's Python
   cycles [KERNEL...]   Estimate the cycles of the benchmark's kernels, as NEON and as scalar code
 END

@@ -62,7 +62,6 @@ Registration::Registration(Job job) {
 
 Device::Device() = default;
 
-// NOLINTBEGIN(readability-convert-member-functions-to-static)
 cl_kernel Device::build(const std::string& source, const std::string& kernel,
                         const char* options) const {
   const ProgramSource program{.units = {{source, options, ""}}};
@@ -82,7 +81,6 @@ cl_mem Device::allocate(size_t bytes, cl_mem_flags /*flags*/, const void* conten
   buffer_of_handle[handle] = {buffer, 0, bytes};
   return handle;
 }
-// NOLINTEND(readability-convert-member-functions-to-static)
 
 void Kernel::set_range(Range range) {
   range_ = std::move(range);
