@@ -33,9 +33,11 @@ void add_launch(const Launch& launch, const KernelFacts* facts, std::vector<Acce
                      writes ? AccessMode::update : AccessMode::read,
                      index});
   }
-  if (!launch.reachable || (is_known && !facts->follows_pointers)) return;
-  const bool writes = !is_known || facts->elsewhere.may_write;
-  for (const BufferArgument& memory : *launch.reachable) {
+  if (!launch.reachable) return;
+  const bool is_narrowed = is_known && !launch.reachable->is_declared;
+  if (is_narrowed && !facts->follows_pointers) return;
+  const bool writes = !is_narrowed || facts->elsewhere.may_write;
+  for (const BufferArgument& memory : launch.reachable->buffers) {
     found.push_back({memory.buffer,
                      {memory.offset, memory.offset + memory.size},
                      writes ? AccessMode::update : AccessMode::read,

@@ -178,14 +178,21 @@ struct Grid {
   bool operator==(const Grid&) const = default;
 };
 
+/// The shared virtual memory that a kernel can reach through pointers other than its arguments.
+struct Reach {
+  std::vector<BufferArgument> buffers;
+  /// Whether the program says that the kernel does. It may then get there by an offset from an
+  /// argument, which its facts do not show.
+  bool is_declared = false;
+};
+
 struct Launch {
   ProgramId program{};
   std::string kernel;  ///< By name, because devices number a program's kernels differently.
   std::vector<Argument> arguments;
   Grid grid;
-  /// Null, or the buffers of shared virtual memory, which a kernel can reach through pointers that
-  /// it finds. Launches share one list for as long as it stays the same.
-  std::shared_ptr<const std::vector<BufferArgument>> reachable;
+  /// Null if there is none. Launches share one for as long as it stays the same.
+  std::shared_ptr<const Reach> reachable;
 };
 
 /// Asks what a device would make of a launch, and changes nothing. The answer is that of the device

@@ -57,7 +57,8 @@ struct KernelFacts {
   /// Whether it uses a pointer that it reads from memory or makes from a number. That may lead
   /// anywhere in shared virtual memory, and what it finds there may bear on all that it writes.
   bool follows_pointers = true;
-  ParameterFacts elsewhere;     ///< Of the memory that such pointers lead to.
+  /// Of the memory that such pointers lead to. Its variance covers that of every parameter too.
+  ParameterFacts elsewhere;
   bool stores_pointers = true;  ///< Whether it may leave an address in global memory.
 };
 

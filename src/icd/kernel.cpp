@@ -63,6 +63,7 @@ Kernel::Kernel(std::shared_ptr<ProgramObject> program, std::string_view name)
 Kernel::Kernel(const Kernel* original) : Kernel(original->program, original->info().name) {
   const std::scoped_lock lock(original->mutex_);
   bindings_ = original->bindings_;
+  is_reach_declared_ = original->is_reach_declared_.load();
 }
 
 Kernel::~Kernel() {
@@ -233,7 +234,7 @@ std::uint64_t Kernel::prepare_launch(const Grid& grid, Request& request) const {
     request.keep(std::move(memory));
   }
   if (auto slabs = program->context->svm.slabs()) {
-    launch.reachable = slabs->whole;
+    launch.reachable = is_reach_declared_ ? slabs->declared : slabs->undeclared;
     operation.uses.push_back(std::move(slabs));
   }
   operation.command = std::move(launch);

@@ -37,6 +37,8 @@ class Kernel : public Handled<cl_kernel> {
   void set_argument(cl_uint index, std::size_t size, const void* value);
   /// `address` is null, or must be in shared virtual memory when the kernel is launched.
   void set_pointer(cl_uint index, const void* address);
+  /// Whether the program has named allocations that the kernel reaches beside its arguments.
+  void declare_reach(bool is_declared) { is_reach_declared_ = is_declared; }
 
   /// Makes `request` a launch with the arguments as they are now, and returns the local memory
   /// that it needs. Refuses if one is missing.
@@ -63,6 +65,7 @@ class Kernel : public Handled<cl_kernel> {
 
   std::vector<std::optional<DeviceKernel>> on_devices_;
   const DeviceKernel* first_ = nullptr;
+  std::atomic<bool> is_reach_declared_{false};
   mutable std::mutex mutex_;
   std::vector<std::optional<Binding>> bindings_;
 };

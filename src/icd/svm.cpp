@@ -151,15 +151,17 @@ void set_svm_argument(cl_kernel handle, cl_uint index, const void* address) {
   kernel->set_pointer(index, address);
 }
 
-/// Every launch may reach all of the context's shared virtual memory, so this only checks.
+/// Every launch may reach all of the context's shared virtual memory, whichever parts are named.
 void set_execution_info(cl_kernel handle, cl_kernel_exec_info name, size_t size,
                         const void* value) {
-  require_svm(*checked<Kernel>(handle)->program->context);
+  const auto kernel = checked<Kernel>(handle);
+  require_svm(*kernel->program->context);
   switch (name) {
     case CL_KERNEL_EXEC_INFO_SVM_PTRS:
     case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL:
-      return require(size % sizeof(void*) == 0 && (value != nullptr || size == 0), CL_INVALID_VALUE,
-                     "{} bytes at {} are no list of pointers", size, value);
+      require(size % sizeof(void*) == 0 && (value != nullptr || size == 0), CL_INVALID_VALUE,
+              "{} bytes at {} are no list of pointers", size, value);
+      return kernel->declare_reach(size != 0);
     case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
     case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:
     case CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL:

@@ -70,7 +70,7 @@ void free_usm_when_unused(cl_context handle, void* address) {
   if (address == nullptr) return;
   const SvmPointer pointer = context->svm.checked(address);
   context->svm.free(address);
-  unwrap(context->core.await_users(*pointer.range().buffer, pointer.range().offset));
+  context->core.await_users(pointer.allocation.get());
 }
 
 void get_allocation_info(cl_context handle, const void* address, cl_mem_info_intel query,

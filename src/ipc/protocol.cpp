@@ -39,6 +39,7 @@ template <> constexpr int field_count<PredefinedMacro> = 4;
 template <> constexpr int field_count<ProgramFacts> = 4;
 template <> constexpr int field_count<ProgramSource> = 4;
 template <> constexpr int field_count<Query> = 3;
+template <> constexpr int field_count<Reach> = 2;
 template <> constexpr int field_count<Read> = 5;
 template <> constexpr int field_count<ReleaseProgram> = 1;
 template <> constexpr int field_count<Reserve> = 2;

@@ -111,15 +111,20 @@ Result<AddressedBuffer> Context::create_addressed_buffer(std::uint64_t size) {
     const Result<void> made =
         pages ? run_now(*scheduler_, QueueId::context, {.command = command, .refusable = true})
               : pages.error();
-    if (made) return AddressedBuffer{*std::move(pages), std::move(buffer), !command.storage};
+    if (made)
+      return AddressedBuffer{*std::move(pages), std::move(buffer), !command.storage,
+                             !offer.answer.empty()};
     if (tries == most_tries) return made.error();
     declined.push_back(std::move(buffer));
   }
 }
 
-Result<void> Context::await_users(const Buffer& buffer, std::uint64_t offset) {
-  return run_now(*scheduler_, QueueId::context,
-                 {.command = Fill{buffer.id(), offset, 1, Bytes(1)}});
+void Context::await_users(const void* object) {
+  scheduler_->await_users(object);
+}
+
+std::uint64_t Context::losses() const {
+  return scheduler_->losses();
 }
 
 /// Small contents are copied, so that the program does not wait for the device.

@@ -52,7 +52,8 @@ class Executable {
 struct AddressedBuffer {
   HostMemory pages;  ///< The host's memory at the addresses that kernels see.
   std::shared_ptr<Buffer> buffer;
-  bool pages_are_a_copy = true;  ///< Otherwise the device computes in them.
+  bool pages_are_a_copy = true;    ///< Otherwise the device computes in them.
+  bool is_drivers_choice = false;  ///< Then a fresh worker is unlikely to have its addresses.
 };
 
 /// A set of buffers, programs and queues on one backend, whose commands must take effect as if in
@@ -79,8 +80,9 @@ class Context {
   /// Waits for the device, and finds addresses that are free on both sides.
   Result<AddressedBuffer> create_addressed_buffer(std::uint64_t size);
 
-  /// Waits for the commands in the stream that use a byte of a buffer, and clears it.
-  Result<void> await_users(const Buffer& buffer, std::uint64_t offset);
+  // As `Scheduler`'s.
+  void await_users(const void* object);
+  [[nodiscard]] std::uint64_t losses() const;
 
   /// Gives a buffer its first contents, which are copied before this returns. That takes effect
   /// before any later command, and no user event holds it up. `in_host` is for an image.

@@ -76,7 +76,10 @@ void Scheduler::when_lost(std::function<void(const std::string& message)> callba
 Result<HostMemory> Scheduler::shareable_memory(const Allocate& allocate) {
   SUREFOOT_TRY(check_usable());
   Lock lock(mutex_);
-  drive_until(lock, [&] { return allocated_ahead_ <= most_allocated_ahead; });
+  // In shared virtual memory, a running kernel may be waiting for the host.
+  const Deadline limit = allocate.address != 0 ? Clock::now() + 1s : no_deadline;
+  drive_until(lock,
+              [&] { return allocated_ahead_ <= most_allocated_ahead || Clock::now() > limit; });
   if (auto& tasks = streams_[last_program_queue_].tasks; !tasks.empty()) {
     tasks.back().allocated_behind += allocate.size;
     allocated_ahead_ += allocate.size;
@@ -88,6 +91,30 @@ Result<HostMemory> Scheduler::shareable_memory(const Allocate& allocate) {
   drive_until(lock, [&] { return stream_size_ == 0; });
   lock.unlock();
   return backend_->shareable_memory(allocate);
+}
+
+void Scheduler::await_users(const void* object) {
+  if (owner_.inherited()) return;
+  const auto keeps = [&](const Task& task) {
+    return std::ranges::any_of(task.operation.uses,
+                               [&](const auto& used) { return used.get() == object; });
+  };
+  const auto may_use = [&](const Task& task) {
+    const auto& command = task.operation.command;
+    const auto* launch = command ? std::get_if<Launch>(&*command) : nullptr;
+    return (launch != nullptr && launch->reachable) || keeps(task);
+  };
+  std::vector<std::shared_ptr<Event>> users;  // They go after the lock.
+  Lock lock(mutex_);
+  for (const QueueId queue : busy_) {
+    const auto& tasks = streams_[queue].tasks;
+    const auto last = std::find_if(tasks.rbegin(), tasks.rend(), may_use);
+    if (last != tasks.rend()) users.push_back(last->event);
+  }
+  for (const HeldTask& held : held_) {
+    if (keeps(held.task)) users.push_back(held.task.event);
+  }
+  for (const auto& user : users) drive_until(lock, [&] { return user->status_ <= CL_COMPLETE; });
 }
 
 QueueId Scheduler::claim_queue() {
@@ -412,6 +439,7 @@ void Scheduler::complete_oldest(Lock& lock, Stream& stream) {
     task.event->error_ = std::make_unique<Error>(*completion.error);
   }
   if (completion.error && !task.is_awaited && !unheard_error_) unheard_error_ = completion.error;
+  if (completion.error && completion.error->fault == Fault::internal) ++losses_;
   allocated_ahead_ -= task.allocated_behind;
   end(task, status);
   stream.tasks.pop_front();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -68,6 +69,13 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
 
   /// Precedes every allocation, and waits if the program is far ahead of the device.
   Result<HostMemory> shareable_memory(const Allocate& allocate);
+
+  /// Waits for the tasks that keep `object`, and for the launches in the stream that may reach it
+  /// through a pointer.
+  void await_users(const void* object);
+
+  /// How many commands have failed alone for the loss of the engine's worker.
+  [[nodiscard]] std::uint64_t losses() const { return losses_; }
 
   /// The queue that has the fewest users.
   QueueId claim_queue();
@@ -151,6 +159,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   /// Of a command that failed alone. The next wait returns it, whatever that is for, since the
   /// program may take the end of a later command to mean that this one has its result.
   std::optional<Error> unheard_error_;
+  std::atomic<std::uint64_t> losses_{0};
   std::optional<Error> failure_;
   std::function<void(const std::string&)> on_loss_;
 };

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <deque>
 #include <map>
@@ -37,7 +36,9 @@ class SvmHeap : public std::enable_shared_from_this<SvmHeap> {
  public:
   /// All slabs at some moment.
   struct Slabs {
-    decltype(Launch::reachable) whole;  ///< A journal may keep this for long, and the slabs go.
+    // A journal may keep these two for long, and the slabs go.
+    std::shared_ptr<const Reach> undeclared;
+    std::shared_ptr<const Reach> declared;
     std::vector<AddressedBuffer> kept;
   };
 
@@ -57,14 +58,23 @@ class SvmHeap : public std::enable_shared_from_this<SvmHeap> {
   [[nodiscard]] std::shared_ptr<const Slabs> slabs() const;
 
  private:
+  /// The free addresses of slabs for one kind of memory and one class of size. A small range so
+  /// never keeps the slab of a far larger one.
+  struct Pool {
+    RangeAllocator free;
+    std::uint64_t bytes = 0;
+    bool is_closed = false;  ///< Its slabs go as soon as they are empty.
+  };
+
   struct Slab {
     AddressedBuffer memory;
-    RangeAllocator* pool;
+    std::shared_ptr<Pool> pool;
     RangeAllocator::Range usable;
   };
 
-  [[nodiscard]] std::uint64_t size_of_next_slab(std::uint64_t least) const;
-  Result<void> add_slab(std::uint64_t least, Coherence coherence);
+  std::shared_ptr<Pool> pool_for(std::uint64_t length, Coherence coherence);
+  Result<void> add_slab(const std::shared_ptr<Pool>& pool, std::uint64_t least,
+                        Coherence coherence);
   void release(RangeAllocator::Range range);
   void drop_empty_slabs(std::uint64_t most_bytes);
   void list_slabs();
@@ -73,8 +83,9 @@ class SvmHeap : public std::enable_shared_from_this<SvmHeap> {
   CoherentBackend* coherence_;
   mutable std::mutex mutex_;
   std::map<std::uint64_t, Slab> slabs_;  // By address.
-  std::array<RangeAllocator, 2> pools_;  // Their free addresses, by `Coherence`.
-  std::deque<std::uint64_t> empty_;      // Oldest first. They are kept for temporaries.
+  std::map<std::pair<Coherence, int>, std::shared_ptr<Pool>> pools_;
+  std::uint64_t losses_seen_ = 0;
+  std::deque<std::uint64_t> empty_;  // Oldest first. They are kept for temporaries.
   std::shared_ptr<const Slabs> list_;
   std::atomic<bool> has_slabs_{false};
 };

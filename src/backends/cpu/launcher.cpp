@@ -58,7 +58,7 @@ bool is_small(const Launch& launch) {
     return memory_of(argument).value_or(BufferArgument{}).size < limit;
   };
   return std::ranges::all_of(launch.arguments, fits) &&
-         (!launch.reachable || std::ranges::all_of(*launch.reachable, fits));
+         (!launch.reachable || std::ranges::all_of(launch.reachable->buffers, fits));
 }
 
 std::uint64_t large_among(ArgumentMemory memory) {

@@ -37,7 +37,7 @@ class VendorProgram {
     std::array<std::uint64_t, 3> required_group_size{};
     std::vector<std::optional<Argument>> arguments;  ///< What the driver holds, where it is known.
     std::uint64_t trims = 0;                         ///< Of the buffers, when those were set.
-    decltype(Launch::reachable) reachable;           ///< As the driver was last told.
+    std::shared_ptr<const Reach> reachable;          ///< As the driver was last told.
   };
 
   OwnedProgram handle_;

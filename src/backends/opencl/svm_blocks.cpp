@@ -69,12 +69,12 @@ Result<OwnedBuffer> SvmBlocks::allocate(const Allocate& allocate) {
   return buffer;
 }
 
-Result<void> SvmBlocks::declare(cl_kernel kernel,
-                                const std::vector<BufferArgument>* reachable) const {
+Result<void> SvmBlocks::declare(cl_kernel kernel, const Reach* reachable) const {
   if (takes_any_address_) return {};
   std::vector<const void*> starts;
   if (reachable != nullptr) {
-    for (const BufferArgument& one : *reachable) starts.push_back(blocks_.at(one.buffer).get());
+    for (const BufferArgument& one : reachable->buffers)
+      starts.push_back(blocks_.at(one.buffer).get());
   }
   const void* none = nullptr;
   const cl_int status = call<&Api::clSetKernelExecInfo>(

@@ -24,7 +24,7 @@ class SvmBlocks {
   void free(BufferId id) { blocks_.erase(id); }
 
   /// Tells the driver which of its allocations a kernel may reach. `reachable` may be null.
-  Result<void> declare(cl_kernel kernel, const std::vector<BufferArgument>* reachable) const;
+  Result<void> declare(cl_kernel kernel, const Reach* reachable) const;
 
  private:
   Result<std::byte*> from_driver(BufferId id, std::uint64_t size);

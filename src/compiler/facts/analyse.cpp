@@ -224,8 +224,15 @@ class ProgramAnalysis {
     }
     facts.may_print = taints.printed.has_value();
     facts.printed = variance_of(taints.printed.value_or(Taint{}));
-    facts.follows_pointers = facts.stores_pointers = facts.elsewhere.may_write = false;
-    facts.elsewhere.variance = 0;
+    // Arithmetic on an argument's address may well lead to another allocation.
+    facts.follows_pointers =
+        any_of(instructions(kernel), [](const Instruction& one) { return isa<IntToPtrInst>(one); });
+    facts.stores_pointers = false;
+    facts.elsewhere = {.may_write = false, .variance = 0};
+    for (const ParameterFacts& parameter : facts.parameters) {
+      facts.elsewhere.may_write |= parameter.may_write && facts.follows_pointers;
+      facts.elsewhere.variance |= parameter.may_write ? parameter.variance : 0;
+    }
     for (unsigned object = 0; object < points_to.count(); ++object) {
       const Value& variable = points_to.object(object);
       const std::optional<Taint>& written = taints.written[object];

@@ -61,11 +61,12 @@ Judge::Judge(const LaunchCapture& capture, const Terms& terms, Session& engine,
       source_(keeping_denormals(*as_written_for(terms.device, terms.macros, *capture.source))) {}
 
 Result<LaunchVerdict> Judge::run() {
-  if (capture_.had_reachable) {
+  if (capture_.reachable) {
     // The engine's copies lie at other addresses.
     const auto facts = engine_.facts_of(source_, capture_.launch.kernel);
     SUREFOOT_TRY(facts);
-    if (!*facts || (*facts)->follows_pointers || (*facts)->stores_pointers) {
+    if (capture_.reachable->is_declared || !*facts || (*facts)->follows_pointers ||
+        (*facts)->stores_pointers) {
       return LaunchVerdict{LaunchVerdict::not_judged,
                            "it keeps or follows pointers into shared virtual memory"};
     }

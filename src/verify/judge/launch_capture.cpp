@@ -12,7 +12,7 @@ namespace surefoot::verify {
 LaunchCapture::LaunchCapture(std::shared_ptr<const ProgramSource> built_from, Launch captured,
                              const KernelFacts* facts)
     : source(std::move(built_from)), launch(std::move(captured)) {
-  had_reachable = std::exchange(launch.reachable, nullptr) != nullptr;
+  reachable = std::exchange(launch.reachable, nullptr);
   std::vector<Access> all;
   accesses(launch, facts, all);
   std::ranges::sort(all, {},

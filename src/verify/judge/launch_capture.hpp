@@ -58,8 +58,8 @@ class LaunchCapture {
   [[nodiscard]] Allocate allocation_for(std::size_t range, BufferId buffer) const;
 
   std::shared_ptr<const ProgramSource> source;
-  Launch launch;               ///< Without what it could reach through pointers,
-  bool had_reachable = false;  ///< if there was any.
+  Launch launch;
+  std::shared_ptr<const Reach> reachable;  ///< Taken from `launch`, since none of it is captured.
   std::vector<CapturedRange> ranges;
 
  private:

@@ -170,6 +170,8 @@ TEST(Facts, TellWhatAKernelDoesWithPointersInMemory) {
   EXPECT_EQ(habits("n[0].next = n + 1;"), "stores");
   EXPECT_EQ(habits("y[0] = n->next->x;"), "follows ");
   EXPECT_EQ(habits("y[0] = *n->c;"), "follows ");
+  EXPECT_EQ(habits("*(global int*)((ulong)y + *(global uint*)n) = 1;").substr(0, 15),
+            "follows writes ");
   EXPECT_EQ(habits("n->next->x = 1;"), "follows writes ");
   EXPECT_EQ(habits("n->next->x *= y[0];"), "follows writes varies ");
 }

@@ -1,3 +1,4 @@
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -6,6 +7,7 @@
 #include <atomic>
 #include <numeric>
 #include <random>
+#include <thread>
 
 #include "client.hpp"
 
@@ -71,6 +73,24 @@ TEST_F(Svm, APointerThatAKernelFindsMayLeadIntoItsArgument) {
   EXPECT_EQ(contents(memory + 2, 2), (Ints{11, 11}));
 }
 
+TEST_F(Svm, AnOffsetLeadsToAnAllocationThatIsNamed) {
+  if ((capabilities() & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) == 0) GTEST_SKIP();
+  cl_int* base = shared(Ints(1), CL_MEM_SVM_FINE_GRAIN_BUFFER);
+  cl_int* other = shared(Ints(1), CL_MEM_SVM_FINE_GRAIN_BUFFER);
+  cl_kernel relative = kernel("kernel void k(global int* a, long distance) { ++a[distance]; }");
+  const cl_long distance = other - base;
+  ASSERT_OK(clSetKernelArg(relative, 1, sizeof distance, &distance));
+  ASSERT_OK(clSetKernelExecInfo(relative, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof other,
+                                static_cast<void*>(&other)));
+  // On a driver, the later launches have the kernel's facts.
+  for (int round = 1; round <= 50; ++round) {
+    ASSERT_OK(run(relative, base, 1));
+    ASSERT_OK(clFinish(queue));
+    ASSERT_EQ(*other, round);
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+}
+
 TEST_F(Svm, AMapShowsTheDevicesDataAtTheSameAddress) {
   cl_int* memory = shared(counting(8));
   cl_kernel doubler = kernel(doubling);
@@ -105,6 +125,7 @@ TEST_F(Svm, TheHostAndARunningKernelMeetThroughAtomics) {
                 })"),
                 memory, 1));
   EXPECT_TRUE(eventually([&] { return flag == 1; }));
+  for (int count = 0; count < 2; ++count) EXPECT_NE(clSVMAlloc(context, 0, 40 << 20, 0), nullptr);
   flag = 2;
   ASSERT_OK(clFinish(queue));
   EXPECT_EQ(flag, 3);
@@ -166,6 +187,16 @@ TEST_F(Svm, AllocationsAreAlignedAndNeverOverlap) {
     live.emplace_back(memory, model);
   }
   for (const auto& [memory, model] : live) ASSERT_EQ(contents(memory, model.size()), model);
+}
+
+TEST_F(Svm, ASmallAllocationDoesNotKeepALargeOnesMemory) {
+  constexpr size_t large = (size_t{300} << 20) + 1000;
+  auto* first = static_cast<char*>(clSVMAlloc(context, 0, large, 0));
+  ASSERT_NE(first, nullptr);
+  EXPECT_NE(clSVMAlloc(context, 0, 64, 0), nullptr);
+  clSVMFree(context, first);
+  char* page = first - reinterpret_cast<std::uintptr_t>(first) % sysconf(_SC_PAGESIZE);
+  EXPECT_TRUE(eventually([&] { return msync(page, 1, MS_ASYNC) != 0; })) << "it is still mapped";
 }
 
 TEST_F(Svm, MemoryThatIsFreedTooSoonServesItsCommands) {
@@ -270,6 +301,20 @@ TEST_F(Usm, AKernelUsesAllThreeTypes) {
   ASSERT_OK(clFinish(queue));
   EXPECT_EQ(Ints(both, both + 4), (Ints{10, 20, 30, 40}));
   EXPECT_EQ(USM_CALL(clMemFreeINTEL)(context, apart), CL_INVALID_VALUE);
+}
+
+TEST_F(Usm, ABlockingFreeWaitsForACommandThatAnEventHolds) {
+  auto* memory = static_cast<cl_int*>(made(USM_CALL(clHostMemAllocINTEL), context, nullptr, 4, 0));
+  *memory = 0x11223344;
+  cl_int seen = 0;
+  cl_event gate = user_event();
+  ASSERT_OK(USM_CALL(clEnqueueMemcpyINTEL)(queue, CL_FALSE, &seen, memory, 4, 1, &gate, nullptr));
+  const std::jthread opener([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    clSetUserEventStatus(gate, CL_COMPLETE);
+  });
+  ASSERT_OK(USM_CALL(clMemBlockingFreeINTEL)(context, memory));
+  EXPECT_EQ(seen, 0x11223344);
 }
 
 TEST_F(Usm, AnyPointerCanBeAskedAbout) {
