@@ -180,9 +180,9 @@ def test_an_engine_that_is_killed_while_idle_loses_nothing(machine):
     assert result.stderr.count("with nothing lost") == 5
 
 
-@pytest.mark.parametrize("name", ["engine_killed_in_a_launch", "engine_killed_with_variables"])
-def test_a_killed_engine_loses_only_what_it_held(machine, name):
-    line = only_line(script(machine, name))
+@pytest.mark.parametrize("when", ["in_a_launch", "in_shared_memory", "with_variables"])
+def test_a_killed_engine_loses_only_what_it_held(machine, when):
+    line = only_line(script(machine, f"engine_killed_{when}"))
     assert "was killed by SIGKILL. It has been restarted. What a running launch was writing" in line
 
 

@@ -245,6 +245,25 @@ def engine_killed_in_a_launch():
     assert session.read(y) == [4]
 
 
+def engine_killed_in_shared_memory():
+    """What was lost does not cling to the addresses."""
+    session = Session()
+    spin = session.kernel("kernel void spin(volatile global int* y) { *y = 1; while (*y); }")
+    step = session.kernel(STEP)
+    y = cl.fsvm_empty(session.context, 1, np.int32)
+    y[0] = 0
+    spin(session.queue, (1,), None, cl.SVM(y))
+    while y[0] == 0:
+        time.sleep(0.001)
+    kill_engine()
+    assert fails(session.queue.finish)
+    y.base.release()
+    fresh = cl.fsvm_empty(session.context, 1, np.int32)
+    fresh[0] = 3
+    step(session.queue, (1,), None, cl.SVM(fresh)).wait()
+    assert fresh[0] == 4
+
+
 def engine_killed_with_variables():
     session = Session()
     source = "global int total; kernel void add(global int* y) { *y = ++total; }"
