@@ -25,9 +25,11 @@ constexpr std::uint64_t buffer_alignment = 128;
 std::atomic<std::uint64_t> live_blocks{0};
 
 /// A block takes one of the program's mappings. In the worker it takes three, and address space
-/// for its guard pages.
+/// for its guard pages. It also takes whole pages, which may be large.
 bool blocks_are_scarce(std::uint64_t address_space) {
-  static const std::uint64_t most = std::min<std::uint64_t>(os::mapping_count_limit() / 8, 16384);
+  constexpr std::uint64_t most_in_padding = std::uint64_t{128} << 20;
+  static const std::uint64_t most =
+      std::min<std::uint64_t>(os::mapping_count_limit() / 8, most_in_padding / addresses_taken(1));
   constexpr std::uint64_t address_space_for_each = std::uint64_t{4} << 20;
   return live_blocks >= std::min(most, address_space / address_space_for_each);
 }

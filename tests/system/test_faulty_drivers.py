@@ -172,7 +172,7 @@ def test_no_process_opens_a_driver_that_is_ruled_out(machine, flags):
     library = machine.add_driver("vendor", "type cpu")
     machine.add_pocl()
     trace = machine.root / "trace"
-    strace = ["strace", "-f", "--seccomp-bpf", "-e", "trace=open,openat,execve", "-o", trace]
+    strace = ["strace", "-f", "--seccomp-bpf", "-e", "trace=/^open,execve", "-o", trace]
     command = [machine.surefoot, "run", *flags, "--", machine.saxpy]
     result = machine.execute(*strace, *command, OCL_ICD_FILENAMES=library)
     assert machine.saxpy_device(result) == "engine"

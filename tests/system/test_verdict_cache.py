@@ -303,7 +303,7 @@ def test_a_damaged_full_or_read_only_cache_costs_only_time(machine):
     for record in records:
         record.rmdir()
     # Every write to the cache fails, as it does on a full disk.
-    check("strace", "-f", "-o", "/dev/null", "-e", "inject=symlink,rename:error=ENOSPC")
+    check("strace", "-f", "-o", "/dev/null", "-e", "inject=/^(symlink|rename):error=ENOSPC")
     assert list(records[0].parent.iterdir()) == []
     records[0].parent.chmod(0o500)
     check()

@@ -186,6 +186,9 @@ Processor processor() {
   found.clock_mhz =
       leading_number(text_of("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq")) / 1000;
   if (found.clock_mhz == 0) found.clock_mhz = leading_number(cpuinfo_field(cpuinfo, "cpu MHz"));
+  // Arm's virtual machines tell neither. Programs multiply by it, to rank devices.
+  constexpr unsigned nominal_mhz = 2000;
+  if (found.clock_mhz == 0) found.clock_mhz = nominal_mhz;
   found.cache_line = std::max(sysconf(_SC_LEVEL1_DCACHE_LINESIZE), 64L);
   found.cache_size = std::max<std::uint64_t>(last_cache_size(), 256 << 10);
   return found;
