@@ -58,7 +58,7 @@ Shadows::Shadows(Replica& replica, ChunkPool& pool, const JournalLimits& limits)
       drain_(replica, pool) {}
 
 std::uint64_t Shadows::size_of_marks(const Shadow& shadow) const {
-  return shadow.size / limits_.page_size * sizeof mark_;
+  return shadow.size / limits_.page_size * sizeof shadow.mark;
 }
 
 void Shadows::submit(BufferId buffer, const Command& command, const Submission& how) {
@@ -98,7 +98,6 @@ bool Shadows::capture(BufferId buffer, const std::vector<ByteRange>& dirty, cons
     shadow.is_current = false;
     return false;
   }
-  if (in_flight_ == 0) mark_ = mark_ % 0x7fffffff + 1;
   shadow.stage = Shadow::Stage::copying;
   shadow.dirty = dirty;
   if (shadow.captures_without_comparing != 0) {
@@ -116,14 +115,15 @@ void Shadows::compare(BufferId buffer, Shadow& shadow, const Submission& how) {
   auto marks = allocate_host_memory(size);
   if (!marks) return;
   shadow.marks = *std::move(marks);
+  shadow.mark = shadow.mark % 0x7fffffff + 1;
   Launch launch{
       comparing_program,
       comparing_facts().name,
       {BufferArgument{buffer, 0, shadow.size}, BufferArgument{shadow_of(buffer), 0, shadow.size},
        BufferArgument{marks_of(buffer), 0, size},
        ValueArgument{bytes_of(static_cast<std::uint32_t>(limits_.page_size / 16))},
-       ValueArgument{bytes_of(mark_)}}};
-  launch.grid.global[0] = size / sizeof mark_ * group_size_;
+       ValueArgument{bytes_of(shadow.mark)}}};
+  launch.grid.global[0] = size / sizeof shadow.mark * group_size_;
   launch.grid.local = {group_size_, 1, 1};
   Submission quiet = how;
   quiet.may_print = false;
@@ -159,8 +159,9 @@ void Shadows::end_stage(BufferId buffer, Shadow& shadow) {
     // Drivers find the memory for a buffer only at its first use.
     shadow.stage = Shadow::Stage::touching;
     const Submission how{.queue = QueueId::checkpoint, .refusable = true};
-    submit(buffer, Fill{shadow_of(buffer), 0, sizeof mark_, Bytes(sizeof mark_)}, how);
-    submit(buffer, Fill{marks_of(buffer), 0, size_of_marks(shadow), Bytes(sizeof mark_)}, how);
+    submit(buffer, Fill{shadow_of(buffer), 0, sizeof shadow.mark, Bytes(sizeof shadow.mark)}, how);
+    submit(buffer, Fill{marks_of(buffer), 0, size_of_marks(shadow), Bytes(sizeof shadow.mark)},
+           how);
   } else {
     shadow.stage = Shadow::Stage::ready;
     ready_bytes_ += shadow.size;
@@ -172,7 +173,9 @@ void Shadows::drain_changed(BufferId buffer, Shadow& shadow) {
   for (const ByteRange range : shadow.dirty) changed.add(range);
   if (const HostMemory marks = std::exchange(shadow.marks, nullptr)) {
     for (std::uint64_t page = 0; page < shadow.size / limits_.page_size; ++page) {
-      if (std::memcmp(marks.get() + page * sizeof mark_, &mark_, sizeof mark_) != 0) continue;
+      if (std::memcmp(marks.get() + page * sizeof shadow.mark, &shadow.mark, sizeof shadow.mark) !=
+          0)
+        continue;
       changed.remove({page * limits_.page_size, (page + 1) * limits_.page_size});
     }
     // Comparing takes as long as copying, and a buffer that changes all over tends to go on so.

@@ -53,6 +53,7 @@ class Shadows {
     bool is_current = false;  ///< It holds what the last full checkpoint says that the buffer did.
     bool is_orphan = false;
     unsigned captures_without_comparing = 0;
+    std::uint32_t mark = 0;  ///< Of its last comparison, which is never the 0 of a changed page.
     std::vector<ByteRange> dirty;  ///< These two are of the capture that is under way.
     HostMemory marks;              ///< Null if it does not compare.
   };
@@ -76,7 +77,6 @@ class Shadows {
   bool is_refused_ = false;
   bool is_kernel_asked_for_ = false;
   std::uint64_t group_size_ = 0;  // Of the comparing kernel, once it is built.
-  std::uint32_t mark_ = 0;
 };
 
 }  // namespace surefoot
