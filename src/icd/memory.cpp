@@ -36,7 +36,7 @@ cl_mem create_buffer(cl_context context_handle, cl_mem_flags flags, size_t size,
           CL_INVALID_HOST_PTR, "a host pointer and a flag that uses it must come together");
   void* kept = (flags & CL_MEM_USE_HOST_PTR) != 0 ? contents : nullptr;
   // A buffer that starts between the places where one can is left to be a copy.
-  if (const SvmPointer svm = context->svm.find(kept);
+  if (const SvmPointer svm = kept != nullptr ? context->svm.find(kept) : SvmPointer();
       svm && svm.interior % SvmHeap::least_alignment == 0) {
     return create<Memory>(std::move(context), svm, flags, size)->handle();
   }

@@ -48,11 +48,6 @@ void* allocate_svm(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_ui
       is_fine || context->is_on_the_host ? Coherence::between_commands : Coherence::by_mapping);
 }
 
-void free_svm(cl_context handle, void* address) {
-  const auto context = checked<Context>(handle);
-  if (address != nullptr) context->svm.free(address);
-}
-
 /// Frees memory when the operation that keeps it ends.
 struct PendingFree {
   PendingFree() = default;

@@ -19,6 +19,11 @@ void prepare_host_copy(Request& request, void* target, const void* source, std::
 
 }  // namespace
 
+void free_svm(cl_context handle, void* address) {
+  const auto context = checked<Context>(handle);
+  if (address != nullptr) context->svm.free(address);
+}
+
 void prepare_svm_copy(Request& request, void* target, const void* source, std::size_t size) {
   if (size == 0) return;
   require(target != nullptr && source != nullptr, CL_INVALID_VALUE, "a pointer is null");

@@ -3,8 +3,10 @@
 #include "icd/request.hpp"
 
 // What shared virtual memory and Intel's unified shared memory have in common. Each checks its
-// arguments, and gives the request its command.
+// arguments, and those that prepare a request give it its command.
 namespace surefoot::icd {
+
+void free_svm(cl_context handle, void* address);
 
 /// Either side may be the host's own memory.
 void prepare_svm_copy(Request& request, void* target, const void* source, std::size_t size);

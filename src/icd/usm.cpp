@@ -60,11 +60,6 @@ void* allocate_shared(cl_context context, cl_device_id device,
                       alignment);
 }
 
-void free_usm(cl_context handle, void* address) {
-  const auto context = checked<Context>(handle);
-  if (address != nullptr) context->svm.free(address);
-}
-
 void free_usm_when_unused(cl_context handle, void* address) {
   const auto context = checked<Context>(handle);
   if (address == nullptr) return;
@@ -141,7 +136,7 @@ void* usm_call(std::string_view name) {
            SUREFOOT_EXTENSION(clHostMemAllocINTEL, allocate_on_host),
            SUREFOOT_EXTENSION(clDeviceMemAllocINTEL, allocate_on_device),
            SUREFOOT_EXTENSION(clSharedMemAllocINTEL, allocate_shared),
-           SUREFOOT_EXTENSION(clMemFreeINTEL, free_usm),
+           SUREFOOT_EXTENSION(clMemFreeINTEL, free_svm),
            SUREFOOT_EXTENSION(clMemBlockingFreeINTEL, free_usm_when_unused),
            SUREFOOT_EXTENSION(clGetMemAllocInfoINTEL, get_allocation_info),
            SUREFOOT_EXTENSION(clSetKernelArgMemPointerINTEL, set_usm_argument),

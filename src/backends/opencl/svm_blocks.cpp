@@ -30,7 +30,7 @@ Result<std::byte*> SvmBlocks::from_driver(BufferId id, std::uint64_t size) {
   // An older driver's table of functions ends before clSVMAlloc.
   if (!has_svm_) return no_shared_memory("the device has no shared virtual memory");
   // Drivers refuse an alignment as large as a page.
-  const std::uint64_t room = addresses_taken(size) + os::whole_pages(1);
+  const std::uint64_t room = addresses_taken(size) + os::page_size();
   void* given = call<&Api::clSVMAlloc>(context_, CL_MEM_READ_WRITE, room, 0);
   if (given == nullptr) return no_shared_memory("clSVMAlloc gave no memory");
   auto* start =

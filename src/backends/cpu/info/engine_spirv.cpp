@@ -84,13 +84,10 @@ Bytes with_closing_zeros(std::span<const std::string_view> names) {
 
 void describe_spirv(DeviceInfo& device) {
   std::string text;
-  std::vector<NamedVersion> versions;
   for (unsigned minor = 0; minor <= newest_minor_version; ++minor) {
     text.append(text.empty() ? "" : " ").append("SPIR-V_1.").append(std::to_string(minor));
-    versions.push_back({"SPIR-V", CL_MAKE_VERSION(1, minor, 0)});
   }
   device.set_text(CL_DEVICE_IL_VERSION, text);
-  device.set_names(CL_DEVICE_ILS_WITH_VERSION, versions);
   device.answers[spirv::instruction_sets_query] = with_closing_zeros(spirv_instruction_sets);
   device.answers[spirv::extensions_query] = with_closing_zeros(spirv_extensions);
   device.answers[spirv::capabilities_query] = bytes_of(spirv_capabilities);
