@@ -45,7 +45,8 @@ bool add_healthy(Inventory& inventory, Device device) {
 }
 
 void add_devices_of(Inventory& inventory, Driver& driver, const ProbeRecord& record,
-                    const DeviceFilter& wanted, const VerdictCache& cache) {
+                    const DeviceFilter& wanted, const VerdictCache& cache,
+                    const Settings& settings) {
   if (!record.listing) return;
   const DeviceListing& listing = *record.listing;
   driver.verdict = listing.verdict;
@@ -66,7 +67,9 @@ void add_devices_of(Inventory& inventory, Driver& driver, const ProbeRecord& rec
     device.cache_trouble =
         listing.cache_trouble.empty() ? test_run->cache_trouble : listing.cache_trouble;
     device.incidents = cache.incidents_of(device.key);
-    device.ranks_last = should_rank_last(device.incidents, cache.start());
+    // A reproducer needs the program to meet the faulty device again.
+    device.ranks_last =
+        settings.reproducer.empty() && should_rank_last(device.incidents, cache.start());
     if (driver.verdict.status == Status::ok) driver.verdict = verdict_on(device);
     if (fatal_failure(device.tests) != nullptr) {
       inventory.failed.push_back(std::move(device));
@@ -134,7 +137,7 @@ Inventory take_inventory(const Settings& settings, Scope scope, const InventoryO
   const std::vector<ProbeRecord> records = cache.records_of(inventory.drivers, wanted);
   for (std::size_t index = 0; index < records.size(); ++index) {
     Driver& driver = inventory.drivers[index];
-    add_devices_of(inventory, driver, records[index], wanted, cache);
+    add_devices_of(inventory, driver, records[index], wanted, cache, settings);
     if (!is_faulty(driver.verdict.status)) log_text(LogLevel::info, verdict_line(driver));
   }
   return inventory;

@@ -12,8 +12,12 @@ namespace {
 constexpr std::uint64_t largest_checked = std::uint64_t{256} << 20;
 /// What is checked of a transfer when all of it would cost too much.
 constexpr std::uint64_t transfer_window = std::uint64_t{2} << 20;
-/// A download is repeated in pieces of at most this size, which is no driver's own.
-constexpr std::uint64_t largest_repeat = std::uint64_t{208} << 10;
+
+/// A download is repeated in pieces of this size, which is neither its own nor a driver's.
+std::uint64_t piece_of_repeat(std::uint64_t bytes) {
+  constexpr std::uint64_t largest = std::uint64_t{208} << 10;
+  return bytes < 128 ? (bytes + 1) / 2 : std::min(bytes / 128 * 80, largest);
+}
 
 /// A box of bytes, in the buffer that a transfer reads or writes last.
 struct Box {
@@ -31,6 +35,14 @@ Box box_of(const Command& transfer) {
                         [](const auto&) { return Box{}; },
                     },
                     transfer);
+}
+
+/// The rows that hold a box, gaps and all. Empty if it has one row, or they are far larger.
+ByteRange rows_around(const Layout& layout, const Extent& extent) {
+  if (extent.is_one_row()) return {};
+  ByteRange rows = range_of(layout, extent);
+  if (extent.rows > 1) rows.begin -= rows.begin % layout.row_pitch;
+  return rows.size() <= 4 * extent.bytes() + transfer_window ? rows : ByteRange();
 }
 
 std::string kind_of(const Command& transfer) {
@@ -68,25 +80,26 @@ class TransferChecks::ReadBack final : public Check, public std::enable_shared_f
   }
 
   void start(CheckedStream& stream, const Submission& how) {
-    const auto fetch = [&](BufferId buffer, const Layout& whole, const HostMemory& into,
-                           std::uint64_t limit) {
-      for (std::uint64_t done = 0; done < part_.extent.bytes(); ++commands_left_) {
-        const Piece piece = next_piece(part_.extent, done, limit);
+    const auto fetch = [&](const Box& box, const HostMemory& into, std::uint64_t limit) {
+      for (std::uint64_t done = 0; done < box.extent.bytes(); ++commands_left_) {
+        const Piece piece = next_piece(box.extent, done, limit);
         stream.submit_for(shared_from_this(),
-                          Read{buffer, piece.within(part_.within(whole)), piece.extent, into,
-                               piece.within(packed(part_.extent))},
+                          Read{box.buffer, piece.within(box.layout), piece.extent, into,
+                               piece.within(packed(box.extent))},
                           how);
         done += piece.extent.bytes();
       }
     };
-    const Box box = box_of(transfer_);
+    const Box whole = box_of(transfer_);
+    const Box box{whole.buffer, part_.within(whole.layout), part_.extent};
     if (std::holds_alternative<Read>(transfer_)) {
-      const std::uint64_t about_half = std::max<std::uint64_t>(64, part_.extent.bytes() / 128 * 80);
-      return fetch(box.buffer, box.layout, expected_, std::min(about_half, largest_repeat));
+      const Box other = unlike(box);
+      return fetch(other, rows_ ? rows_ : expected_, piece_of_repeat(other.extent.bytes()));
     }
     if (const auto* copy = std::get_if<Copy>(&transfer_))
-      fetch(copy->source, copy->in_source, expected_, largest_checked);
-    fetch(box.buffer, box.layout, found_, largest_checked);
+      fetch({copy->source, part_.within(copy->in_source), part_.extent}, expected_,
+            largest_checked);
+    fetch(box, found_, largest_checked);
   }
 
   void take(const Completion& /*completion*/) override {
@@ -118,7 +131,20 @@ class TransferChecks::ReadBack final : public Check, public std::enable_shared_f
              part_.within(transfer.in_host), part_.extent);
   }
 
+  /// What to read for a download's box, so that a fault with pitches or origins is not repeated.
+  Box unlike(const Box& box) {
+    const ByteRange rows = rows_around(box.layout, box.extent);
+    if (rows.size() == 0) return box;
+    auto memory = allocate_host_memory(rows.size());
+    if (!memory) return box;
+    rows_ = *std::move(memory);
+    in_rows_ = box.layout;
+    in_rows_.offset -= rows.begin;
+    return {box.buffer, {rows.begin}, {rows.size()}};
+  }
+
   std::optional<Finding> compare() {
+    if (rows_) copy_box(expected_.get(), packed(part_.extent), rows_.get(), in_rows_, part_.extent);
     const std::span expected(expected_.get(), part_.extent.bytes());
     if (const auto* read = std::get_if<Read>(&transfer_)) pack(found_, *read);
     if (const auto* fill = std::get_if<Fill>(&transfer_)) {
@@ -152,6 +178,8 @@ class TransferChecks::ReadBack final : public Check, public std::enable_shared_f
   Piece part_;
   HostMemory expected_;
   HostMemory found_;
+  HostMemory rows_;  // If a download is repeated with the gaps between its rows.
+  Layout in_rows_;
   std::size_t commands_left_ = 0;
 };
 

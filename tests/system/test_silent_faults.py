@@ -21,9 +21,9 @@ def only_line(result):
     return line
 
 
-def add_miscompiling_driver(machine, *conditions):
-    (machine.root / "written").write_text(SOURCE)
-    (machine.root / "taken").write_text(SOURCE.replace("-", "+"))
+def add_miscompiling_driver(machine, *conditions, written=SOURCE, taken=None):
+    (machine.root / "written").write_text(written)
+    (machine.root / "taken").write_text(taken or written.replace("-", "+"))
     files = f"{machine.root}/written {machine.root}/taken"
     machine.add_driver("card", " ".join(["miscompiles", files, *conditions]))
 
@@ -111,6 +111,13 @@ def test_a_sample_of_groups_includes_the_last(machine):
     assert ON_THE_ENGINE in only_line(run_job(machine, "heavy"))
 
 
+def test_what_a_device_writes_is_checked_where_the_engine_writes_nothing(machine):
+    add_miscompiling_driver(machine, written="x % 2 == 0", taken="x % 2 != 0")
+    line = only_line(run_job(machine, "search"))
+    assert "where the CPU engine has 0" in line
+    assert ON_THE_ENGINE in line
+
+
 def test_a_device_that_goes_bad_is_caught_although_its_kernels_are_known(machine):
     machine.add_driver("card", "skip launch 100 onwards")
     first = run_job(machine, "steps", 20)
@@ -191,6 +198,14 @@ def test_transfers_are_checked_in_every_direction(machine, fault, step):
     assert ON_THE_ENGINE in line
 
 
+@pytest.mark.parametrize(("what", "size"), [("pitches", 1024), ("words", 4)])
+def test_a_download_is_checked_by_reads_of_another_kind(machine, what, size):
+    machine.add_driver("card", f"misreads {what}")
+    line = only_line(run_job(machine, "parts"))
+    assert f"reading {size} bytes: its result is wrong" in line
+    assert ON_THE_ENGINE in line
+
+
 def test_a_program_that_reuses_its_memory_does_not_get_the_device_blamed(machine):
     machine.add_driver("card", "slow write onwards seconds=0.002")
     result = run_job(machine, "reused_host_memory", flags=["--verify"])
@@ -217,6 +232,14 @@ def test_a_reproducer_is_written_only_when_asked_for_and_needs_only_opencl(machi
     assert wrong.returncode == 1, wrong.stderr
     assert "wrong: byte 0 has 0x1, not 0xffffffff" in wrong.stdout
     assert machine.execute("sh", "-c", script, folder, "-cl-opt-disable").stdout.endswith("right\n")
+
+
+def test_a_reproducer_is_written_however_often_the_device_has_failed(machine):
+    add_miscompiling_driver(machine)
+    for turn in range(5):
+        command = ["--reproducer", f"report{turn}", "--", sys.executable, JOBS, "steps"]
+        machine.cli("doctor", *command, PYOPENCL_NO_CACHE=1)
+        assert (machine.root / f"report{turn}/job/reproduce.c").exists()
 
 
 @pytest.mark.parametrize("words", [["--reproducer", "here"], ["--", "true"]])

@@ -66,7 +66,7 @@ def test_a_healthy_device_that_rounds_differently_is_never_left(machine):
     # PoCL takes a second or more to compile each case.
     names = ["maths", "doubles", "long-sum", "rounded-branch", "large-angle", "near-pole"]
     names += ["chosen-local-size", "vendor-macro", "version-value", "lock-step", "photons"]
-    names += ["random-walk", "fast-sum", "equal-stores"]
+    names += ["random-walk", "fast-sum", "equal-stores", "sign-of-nan"]
     cases = run_cases(machine, *names, flags=["--device", "portable", "--no-fallback"])
     assert [name for name, excuse, lines in cases if lines and not excuse] == []
     differing = {name for name, _, lines in cases if any("was not judged" in x for x in lines)}

@@ -31,7 +31,7 @@ constexpr std::string_view jumping_functions[] = {
     "remquo", "rint",    "round",     "sign",   "step",     "trunc"};
 
 constexpr std::string_view cancelling_functions[] = {
-    "cross", "distance", "dot", "fdim", "fma", "llvm.fmuladd", "mad", "mix", "smoothstep"};
+    "cross", "distance", "dot", "fdim", "fma", "fmuladd", "mad", "mix", "smoothstep"};
 
 constexpr std::string_view approximate_prefixes[] = {"native_", "half_", "fast_", "lgamma"};
 
@@ -70,8 +70,12 @@ Arithmetic arithmetic_of_collective(std::string_view name) {
 Arithmetic arithmetic_of_call(const Instruction& call) {
   if (const auto builtin = images::called_builtin(call))
     return arithmetic_of_pixel(cast<CallInst>(call), *builtin);
-  const std::string_view name = called_name(call);
+  StringRef called = called_name(call);
+  called.consume_front("llvm.");
+  const std::string_view name = called;
   if (calls_collective(call)) return arithmetic_of_collective(name);
+  // OpenCL sets it no accuracy, and NVIDIA's is that of a float.
+  const bool is_rough_step = name == "smoothstep" && call.getType()->getScalarType()->isDoubleTy();
   const bool is_bitwise = is_contained(bitwise_functions, name) ||
                           (name.starts_with("convert_") && !is_real(call.getOperand(0)));
   const bool is_exact = is_bitwise || is_contained(exact_functions, name);
@@ -81,7 +85,8 @@ Arithmetic arithmetic_of_call(const Instruction& call) {
           .cancels = is_contained(cancelling_functions, name) ||
                      (name.find("_group_") != name.npos && name.ends_with("_add")),
           .jumps = is_contained(jumping_functions, name),
-          .approximates = any_of(approximate_prefixes,
+          .approximates = is_rough_step ||
+                          any_of(approximate_prefixes,
                                  [&](std::string_view start) { return name.starts_with(start); })};
 }
 

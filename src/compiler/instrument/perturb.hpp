@@ -47,8 +47,9 @@ void define_instructions(const InstrumentedKernel& instrumented);
 /// The same for built-ins, such as `clamp` to an empty range.
 void define_calls(const InstrumentedKernel& instrumented);
 
-/// The same for what is loosely specified: the sign of some zeros, and infinities and NaNs under
-/// fast maths. It then takes those options' freedoms away from the optimiser, so it comes last.
+/// The same for what is loosely specified: the sign of NaNs and some zeros, and infinities and NaNs
+/// under fast maths. It then takes those options' freedoms away from the optimiser, so it comes
+/// last.
 void define_loose_results(const InstrumentedKernel& instrumented);
 
 /// Adds the noise to every operation that rounds.

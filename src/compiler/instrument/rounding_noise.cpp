@@ -23,8 +23,8 @@ constexpr double approximation_factor = 128;
 /// Under fast maths, Intel's runtime gives doubles only some 26 bits.
 constexpr double factor_for_fast_doubles = 1 << 26;
 /// Those whose error near a zero is absolute, if they are approximate.
-constexpr std::string_view absolutely_inexact[] = {"sin", "cos",    "tan",
-                                                   "log", "lgamma", "read_image"};
+constexpr std::string_view absolutely_inexact[] = {"sin",    "cos",        "tan",       "log",
+                                                   "lgamma", "read_image", "smoothstep"};
 
 bool is_of_doubles(const Value& value) {
   return value.getType()->getScalarType()->isDoubleTy();
@@ -157,7 +157,8 @@ void perturb_rounding(const InstrumentedKernel& instrumented, bool flushes_denor
       if (is_sampling) operand = injector.blur_coordinates(before, operand);
       if (flushes_denormals) operand = injector.flush(before, operand);
     }
-    if (!arithmetic.rounds || arithmetic.cancels || !instruction->getType()->isFPOrFPVectorTy())
+    const bool has_own_error = approximates || !arithmetic.cancels;
+    if (!arithmetic.rounds || !has_own_error || !instruction->getType()->isFPOrFPVectorTy())
       continue;
     change_result(*instruction, [&](IRBuilder<>& after) {
       return approximates ? injector.approximate(after, *instruction)

@@ -162,6 +162,43 @@ void define_padding(const InstrumentedKernel& instrumented, ShuffleVectorInst& s
   replace_with_filler(instrumented, shuffle, ConstantVector::get(is_padding));
 }
 
+/// The operand whose sign an instruction shows even in a NaN. Null if there is none.
+Use* shown_sign(Instruction& instruction) {
+  const StringRef name = called_name(instruction);
+  if (name.ends_with("copysign")) return &instruction.getOperandUse(1);
+  const bool shows = name == "signbit" ||
+                     (isa<BitCastInst>(instruction) && instruction.getType()->isIntOrIntVectorTy());
+  return shows ? &instruction.getOperandUse(0) : nullptr;
+}
+
+/// A NaN that the kernel computes may have either sign.
+void define_sign_of_nan(const InstrumentedKernel& instrumented, Instruction& instruction) {
+  Use* number = shown_sign(instruction);
+  if (number == nullptr || !(*number)->getType()->isFPOrFPVectorTy() ||
+      isa<LoadInst, Argument, Constant>(*number)) {
+    return;
+  }
+  IRBuilder<> builder(&instruction);
+  Value* flipped = builder.CreateSelect(builder.CreateFCmpUNO(*number, *number),
+                                        builder.CreateFNeg(*number), *number);
+  *number = builder.CreateSelect(builder.CreateIsNotNull(instrumented.filler), flipped, *number);
+}
+
+/// Takes back what fast maths has promised in the attributes of functions and calls.
+void allow_special_values(Module& module) {
+  const auto allow = [](auto& callee_or_call) {
+    callee_or_call.removeRetAttr(Attribute::NoFPClass);
+    for (unsigned index = 0; index < callee_or_call.arg_size(); ++index)
+      callee_or_call.removeParamAttr(index, Attribute::NoFPClass);
+  };
+  for (Function& function : module) {
+    for (const char* promise : {"no-nans-fp-math", "no-infs-fp-math", "no-signed-zeros-fp-math"})
+      function.removeFnAttr(promise);
+    allow(function);
+    for (CallInst* call : all_of_kind<CallInst>(function)) allow(*call);
+  }
+}
+
 }  // namespace
 
 InstrumentedKernel add_perturbation_parameters(Function& kernel) {
@@ -225,7 +262,9 @@ void define_calls(const InstrumentedKernel& instrumented) {
 }
 
 void define_loose_results(const InstrumentedKernel& instrumented) {
+  allow_special_values(*instrumented.function.getParent());
   for (Instruction* instruction : all_of_kind<Instruction>(instrumented.function)) {
+    define_sign_of_nan(instrumented, *instruction);
     if (!isa<FPMathOperator>(instruction)) continue;
     const FastMathFlags flags = instruction->getFastMathFlags();
     instruction->copyFastMathFlags(FastMathFlags());

@@ -44,6 +44,8 @@ double distance_between(Number one, Number other) {
     if (one == other || (std::isnan(one) && std::isnan(other))) return 0;
     const double distance = std::abs(static_cast<double>(one) - other);
     return std::isnan(distance) ? unbounded : distance;
+  } else if constexpr (sizeof(Number) < 4) {
+    return std::abs(one - other);
   } else {
     // Sums in fixed point wrap around, whatever sign they are declared with.
     using Unsigned = std::make_unsigned_t<Number>;
@@ -151,7 +153,7 @@ void OutputComparison::scan(Contents contents, const Visit& visit) const {
         deviation.forgiven +=
             smallest + ulps_forgiven * std::numeric_limits<Number>::epsilon() * deviation.scale;
         deviation.unit = written > 0 ? written : 1;
-      } else if constexpr (sizeof(Number) > 1) {
+      } else if constexpr (std::is_unsigned_v<Number> && sizeof(Number) > 1) {
         if (are_usual_nans(number, expected) || (is_untyped_ && are_one_float(number, expected)))
           continue;
       }
@@ -166,6 +168,10 @@ void OutputComparison::for_each_deviation(Contents contents, const Visit& visit)
     return element_.size == sizeof(float) ? scan<float>(contents, visit)
                                           : scan<double>(contents, visit);
   }
+  if (element_.kind == ElementType::signed_integer && element_.size < 4) {
+    return element_.size == 1 ? scan<std::int8_t>(contents, visit)
+                              : scan<std::int16_t>(contents, visit);
+  }
   if (element_.size == 1) return scan<std::uint8_t>(contents, visit);
   if (element_.size == 2) return scan<std::uint16_t>(contents, visit);
   return element_.size == 4 ? scan<std::uint32_t>(contents, visit)
@@ -174,8 +180,10 @@ void OutputComparison::for_each_deviation(Contents contents, const Visit& visit)
 
 double OutputComparison::allowed(const Deviation& deviation) const {
   if (spreads_.empty()) return deviation.forgiven;
-  return deviation.forgiven +
-         safety_factor * spreads_[deviation.at / neighbourhood_] * deviation.unit;
+  const float spread = spreads_[deviation.at / neighbourhood_];
+  // The least noise takes an integer one step, if it was made from a float beside that step.
+  const bool is_one_step = spread == 1 && element_.kind != ElementType::real && !is_untyped_;
+  return deviation.forgiven + (is_one_step ? 2 : safety_factor * spread * deviation.unit);
 }
 
 bool OutputComparison::is_outlier(const Deviation& deviation) const {

@@ -14,8 +14,6 @@ constexpr float noise_in_ulps = 8;
 constexpr const char* of_a_race = "it depends on a data race";
 
 constexpr std::uint32_t rounding_seeds = 4;
-/// For the whole grid, before a sample's word is taken against a device.
-constexpr Seconds time_for_proof{3};
 
 bool has_loose_format(const Argument& argument) {
   const auto* image = std::get_if<ImageArgument>(&argument);

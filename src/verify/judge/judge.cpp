@@ -72,14 +72,19 @@ Result<LaunchVerdict> Judge::run() {
     }
   }
   SUREFOOT_TRY(run_reference());
+  const auto is_accounted_for = reference_->account_for_device(time_for_proof);
+  SUREFOOT_TRY(is_accounted_for);
+  if (!*is_accounted_for) {
+    first_explained_ = "the device changed far more than the groups that the engine had time for";
+  }
   find_mismatches([&](std::size_t index) {
     return ArgumentTaint{element_named(kernel_.parameters.at(index).element_type)};
   });
   if (!mismatches_.empty()) SUREFOOT_TRY(consult_facts());
-  if (mismatches_.empty()) return LaunchVerdict{};
-
-  SUREFOOT_TRY(analyse());
-  SUREFOOT_TRY(seek_explanations());
+  if (!mismatches_.empty()) {
+    SUREFOOT_TRY(analyse());
+    SUREFOOT_TRY(seek_explanations());
+  }
   if (!mismatches_.empty()) return LaunchVerdict{LaunchVerdict::wrong, describe(fault())};
   return first_explained_ ? LaunchVerdict{LaunchVerdict::not_judged, *first_explained_}
                           : LaunchVerdict{};

@@ -67,6 +67,9 @@ class Judge {
   /// empty if it agrees after all.
   using Explanation = std::optional<std::string>;
 
+  /// The engine's time for more groups, where a sample leaves the device in doubt.
+  static constexpr Seconds time_for_proof{3};
+
   Result<void> run_reference();
   void find_mismatches(const std::function<ArgumentTaint(std::size_t)>& facts_of);
   Result<void> consult_facts();

@@ -34,6 +34,17 @@ std::uint64_t groups_in(const Grid& grid) {
   return groups;
 }
 
+/// How many small blocks of a range differ from what they held before, among a bounded number.
+double changed_blocks(const CapturedRange& range, const std::byte* after) {
+  constexpr std::uint64_t block = 32;
+  constexpr std::uint64_t most_blocks = 1 << 17;
+  const std::uint64_t step = block * (range.size / block / most_blocks | 1);
+  std::uint64_t count = 0;
+  for (std::uint64_t at = 0; at + block <= range.size; at += step)
+    count += std::memcmp(range.before.get() + at, after + at, block) != 0 ? 1 : 0;
+  return static_cast<double>(count);
+}
+
 }  // namespace
 
 ReferenceRun::ReferenceRun(const LaunchCapture& capture, Session& engine, ProgramId program,
@@ -118,6 +129,29 @@ Result<void> ReferenceRun::sample(Seconds time) {
 Result<bool> ReferenceRun::complete_within(Seconds time) {
   if (is_whole() || time_for_all() - spent_ > time) return false;
   while (!is_whole()) SUREFOOT_TRY(run_next());
+  return true;
+}
+
+bool ReferenceRun::accounts_for_device() const {
+  // A fair sample may well miss fewer changes than this.
+  constexpr double fewest_due = 8;
+  for (std::size_t index = 0; !is_whole() && index < capture_.ranges.size(); ++index) {
+    const CapturedRange& range = capture_.ranges[index];
+    if (!range.may_change || range.may_be_unset) continue;
+    const double due = sampler_.share() * changed_blocks(range, range.after.get());
+    if (due >= fewest_due &&
+        4 * changed_blocks(range, buffers_[plain][index].storage.get() + margin) < due) {
+      return false;
+    }
+  }
+  return true;
+}
+
+Result<bool> ReferenceRun::account_for_device(Seconds time) {
+  while (!accounts_for_device()) {
+    if (spent_ >= time) return false;
+    SUREFOOT_TRY(sample(std::min(time, 2 * spent_ + Seconds(1e-3))));
+  }
   return true;
 }
 

@@ -24,6 +24,9 @@ class ReferenceRun {
   Result<void> sample(Seconds time);
   /// Runs the rest, if that seems to take under `time`. Returns whether any ran.
   Result<bool> complete_within(Seconds time);
+  /// What a sample leaves as it was cannot be compared. So while the device has changed far more
+  /// than the sample's share explains, this runs more groups. False if `time` is spent first.
+  Result<bool> account_for_device(Seconds time);
   [[nodiscard]] bool is_whole() const { return sampler_.is_whole(); }
 
   /// With the kernel's name and arguments.
@@ -47,6 +50,7 @@ class ReferenceRun {
  private:
   Result<Launch> stage(Run run, ProgramId program, std::byte filler);
   Result<void> run_next();
+  [[nodiscard]] bool accounts_for_device() const;
   [[nodiscard]] Seconds time_for_all() const { return spent_ / sampler_.share(); }
 
   const LaunchCapture& capture_;

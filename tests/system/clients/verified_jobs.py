@@ -146,6 +146,19 @@ def heavy(session):
     assert session.download(out, np.uint32).all()
 
 
+def search(session):
+    """The engine runs only a sample at first, in which no item finds anything."""
+    job = session.kernel("""
+        kernel void job(global uint* hits) {
+          uint x = get_global_id(0);
+          for (int k = 0; k < 4000; ++k) x = (x * 1664525 + (x >> 7)) | 1;
+          if (x % 2 == 0) hits[get_global_id(0)] = x;
+        }""")
+    hits = session.upload(np.zeros(1 << 18, np.uint32))
+    job(session.queue, (1 << 18,), (64,), hits)
+    assert not session.download(hits, np.uint32).any()
+
+
 def old_then_new(session, then=""):
     """Reads what a known kernel gave, and then launches a new one."""
     old = session.kernel("kernel void old_job(global double* a) { a[get_global_id(0)] += 0.1; }")
@@ -184,6 +197,19 @@ def transfers(session):
     cl.enqueue_copy(session.queue, b, a)
     data[:2048] = 7
     assert np.array_equal(session.download(b, np.int32), data)
+
+
+def parts(session):
+    """Reads a rectangle and a word."""
+    data = np.arange(64 * 64, dtype=np.int32).reshape(64, 64)
+    buffer = session.upload(data)
+    box, word = np.zeros((16, 16), np.int32), np.zeros(1, np.int32)
+    origins = {"buffer_origin": (32, 3), "host_origin": (0, 0)}
+    pitches = {"buffer_pitches": (256,), "host_pitches": (64,)}
+    cl.enqueue_copy(session.queue, box, buffer, region=(64, 16), **origins, **pitches)
+    cl.enqueue_copy(session.queue, word, buffer, src_offset=40)
+    assert np.array_equal(box, data[3:19, 8:24])
+    assert word == 10
 
 
 def reused_host_memory(session):

@@ -63,6 +63,30 @@ TEST(ComparingBits, DevicesOwnNaNsAreEqual) {
   }
 }
 
+TEST(ComparingPixels, TheEndsOfTheRangeAreFarApart) {
+  const std::vector<std::uint8_t> before{7, 7};
+  const std::vector<std::uint8_t> pixels{0, 127};
+  const auto outliers = [&](ElementType::Kind kind, std::size_t at, std::uint8_t value) {
+    const OutputComparison comparison(contents_of(before), contents_of(pixels), {kind, 1},
+                                      {.of_integers = 1}, false);
+    return outliers_with(comparison, pixels, at, value);
+  };
+  EXPECT_EQ(outliers(ElementType::unsigned_integer, 0, 255), 1);
+  EXPECT_EQ(outliers(ElementType::unsigned_integer, 1, 128), 0);
+  EXPECT_EQ(outliers(ElementType::signed_integer, 0, 255), 0);
+  EXPECT_EQ(outliers(ElementType::signed_integer, 1, 128), 1);
+}
+
+TEST(ComparingIntegers, NoiseOfOneStepExcusesTwo) {
+  const std::vector<std::int32_t> before{0};
+  const std::vector<std::int32_t> expected{17};
+  OutputComparison comparison(contents_of(before), contents_of(expected),
+                              {ElementType::signed_integer, 4}, {}, false);
+  comparison.learn_rounding(contents_of(std::vector<std::int32_t>{16}));
+  EXPECT_EQ(outliers_with(comparison, expected, 0, 19), 0);
+  EXPECT_EQ(outliers_with(comparison, expected, 0, 20), 1);
+}
+
 TEST_F(Comparing, RoundingWidensTheLimitsWhereItWasSeen) {
   OutputComparison comparison = compare(floats);
   std::vector<float> noisy = expected_;
