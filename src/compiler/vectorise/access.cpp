@@ -39,7 +39,10 @@ class Access {
     if (pattern_ == AccessPattern::per_lane) return std::nullopt;
     if (pattern_ == AccessPattern::scattered) {
       prefetch_ahead(wave_, cast<LoadInst>(instruction_));
-      return gather();
+      if (!is_evenly_spaced()) return gather();
+      return if_stride_holds(
+          [&](Value* first) { return load_each(addresses_from(first)); }, [&] { return gather(); },
+          is_own_memory() ? Needs::stride : Needs::all_lanes);
     }
     return if_stride_holds([&](Value* first) { return load_from(first); },
                            [&] { return gather(); });
@@ -47,17 +50,33 @@ class Access {
 
   std::optional<Parts> store() {
     if (pattern_ == AccessPattern::per_lane) return std::nullopt;
-    if (pattern_ == AccessPattern::scattered) return scatter();
+    if (pattern_ == AccessPattern::scattered && !is_evenly_spaced()) return scatter();
     const Parts values = wave_.parts(instruction_.getOperand(0));
+    if (pattern_ == AccessPattern::scattered) {
+      return if_stride_holds([&](Value* first) { return store_spaced(first, values[0]); },
+                             [&] { return scatter(); }, Needs::all_lanes);
+    }
     return if_stride_holds([&](Value* first) { return store_to(first, values); },
                            [&] { return scatter(); });
   }
 
  private:
-  Parts if_stride_holds(function_ref<Parts(Value*)> usual, function_ref<Parts()> otherwise) {
+  enum class Needs : std::uint8_t { stride, all_lanes };
+
+  Parts if_stride_holds(function_ref<Parts(Value*)> usual, function_ref<Parts()> otherwise,
+                        Needs needs = Needs::stride) {
     const AffineValue known = wave_.affine(pointer_);
     Value* holds = isa<Constant>(known.holds) ? known.holds : builder_.CreateFreeze(known.holds);
+    if (needs == Needs::all_lanes && !wave_.all_active())
+      holds = builder_.CreateAnd(wave_.mask_is_full(), holds);
     return wave_.choose(holds, [&] { return usual(known.first); }, otherwise);
+  }
+
+  /// Whether each lane has one number, at a constant distance from the last lane's. Accesses with
+  /// those displacements then beat a gather or a scatter.
+  [[nodiscard]] bool is_evenly_spaced() const {
+    const auto stride = wave_.strides.of(pointer_);
+    return count_ == 1 && stride && isInt<24>(stride->step);
   }
 
   [[nodiscard]] bool has_masked_instructions() const {
@@ -165,13 +184,16 @@ class Access {
 
   Parts gather() {
     Addresses addresses = addresses_of(wave_, pointer_);
-    const bool constant_offsets = isa<Constant>(addresses.offsets) && wave_.all_active();
-    if (count_ == 1 && size_ >= 4 && wave_.target().gather && !constant_offsets) {
+    if (count_ == 1 && size_ >= 4 && wave_.target().gather) {
       return {builder_.CreateMaskedGather(wave_.vector_of(element_),
                                           addresses.at(builder_, addresses.offsets), alignment_,
                                           wave_.mask())};
     }
     if (!wave_.all_active()) addresses.offsets = with_active_offsets_only(addresses.offsets);
+    return load_each(addresses);
+  }
+
+  Parts load_each(const Addresses& addresses) {
     if (moves_in_pieces()) return load_in_pieces(wave_, records(), each_of(addresses));
     Type* type = FixedVectorType::get(element_, count_);
     Value* joined = PoisonValue::get(wave_.vector_of(element_));
@@ -268,6 +290,12 @@ class Access {
       addresses = {addresses.type, nullptr, builder_.CreateSelect(wave_.mask(), real, wasted)};
     }
     store_in_pieces(wave_, records(), each_of(addresses), values);
+    return {};
+  }
+
+  Parts store_spaced(Value* first, Value* values) {
+    for (const auto [lane, address] : enumerate(each_of(addresses_from(first))))
+      builder_.CreateAlignedStore(builder_.CreateExtractElement(values, lane), address, alignment_);
     return {};
   }
 
