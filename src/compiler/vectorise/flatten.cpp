@@ -1,13 +1,16 @@
 // In `for (each photon) while (alive) step();` a wave starts its next photons only when the last
 // of its lanes is done. As one loop, which first starts a photon if there is none and then takes a
-// step, it keeps all lanes at work.
+// step, it keeps all lanes at work. A kernel with one photon for each item first gets such an outer
+// loop, over the items of a row.
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/Module.h>
 
 #include "compiler/analysis/strides.hpp"
+#include "compiler/codegen/target.hpp"
 #include "compiler/vectorise/access.hpp"
 #include "compiler/vectorise/passes.hpp"
+#include "compiler/vectorise/refill.hpp"
 #include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
@@ -20,6 +23,8 @@ namespace {
 /// In instructions. The rest of the outer loop may then run in every step, so it must be smaller.
 constexpr unsigned shortest_step = 100;
 constexpr unsigned step_over_rest = 4;
+/// Lanes that wait for the longest of several random walks are idle for most of the time.
+constexpr unsigned step_over_item = 1;
 
 unsigned instructions_in(const Loop& loop) {
   unsigned size = 0;
@@ -27,21 +32,25 @@ unsigned instructions_in(const Loop& loop) {
   return size;
 }
 
-/// Whether an access in `inner` is cheap only because the lanes are in the same iteration.
-bool relies_on_keeping_step(const Loop& inner, const Strides& strides) {
-  const Loop& outer = *inner.getParentLoop();
+/// Whether an access in `inner` is cheap only because the lanes are in the same iteration of it,
+/// and of the loop around it. Where there is none, a loop over items is meant.
+bool relies_on_keeping_step(const Loop& inner, const Uniformity& uniformity,
+                            const Strides& strides) {
+  const Loop* outer = inner.getParentLoop();
+  const auto is_in_outer = [&](const Instruction* value) {
+    return outer != nullptr ? outer->contains(value) : uniformity.varies(value);
+  };
   SmallSetVector<Instruction*, 32> in_step;
-  for (BasicBlock* block : outer.blocks()) {
-    for (Instruction& value : *block) {
-      const bool is_carried =
-          !inner.contains(block) || (isa<PHINode>(value) && block == inner.getHeader());
-      if (is_carried && strides.of(&value)) in_step.insert(&value);
-    }
+  for (Instruction& value : instructions(inner.getHeader()->getParent())) {
+    const bool is_carried = inner.contains(&value)
+                                ? isa<PHINode>(value) && value.getParent() == inner.getHeader()
+                                : is_in_outer(&value);
+    if (is_carried && strides.of(&value)) in_step.insert(&value);
   }
   for (std::size_t at = 0; at < in_step.size(); ++at) {
     for (User* user : in_step[at]->users()) {
       auto* next = cast<Instruction>(user);
-      if (!outer.contains(next)) continue;
+      if (!inner.contains(next) && !is_in_outer(next)) continue;
       if (getLoadStorePointerOperand(next) == in_step[at] && inner.contains(next) &&
           pattern_of(*next, strides) != AccessPattern::scattered)
         return true;
@@ -63,7 +72,15 @@ bool gains_from_flattening(const Loop& inner, const Uniformity& uniformity,
     return false;
   const unsigned step = instructions_in(inner);
   return step >= shortest_step && step >= step_over_rest * (instructions_in(*outer) - step) &&
-         lanes_may_run_apart(*outer, uniformity) && !relies_on_keeping_step(inner, strides);
+         lanes_may_run_apart(*outer, uniformity) &&
+         !relies_on_keeping_step(inner, uniformity, strides);
+}
+
+bool gains_from_refilling(const Loop& loop, const Uniformity& uniformity, const Strides& strides) {
+  const unsigned step = instructions_in(loop);
+  return uniformity.diverges(&loop) && ends_at_random(loop, uniformity) &&
+         step >= step_over_item * (loop.getHeader()->getParent()->getInstructionCount() - step) &&
+         !relies_on_keeping_step(loop, uniformity, strides);
 }
 
 void flatten(const Loop& inner) {
@@ -92,6 +109,17 @@ void flatten(const Loop& inner) {
   promote(function, variables);
 }
 
+Result<void> refill(Module& module, Compilation& compilation, BasicBlock& header) {
+  Function& function = kernel_function(module);
+  loop_over_row(function, compilation);
+  // What all items share would otherwise come to differ between the lanes.
+  SUREFOOT_TRY(run_llvm_passes(module, compilation.options.target, "function(loop-mssa(licm))"));
+  const CanonicalCfg cfg(function);
+  flatten(*cfg.loop_of(&header));
+  compilation.notes.emplace_back("each lane takes its next item at once");
+  return {};
+}
+
 }  // namespace
 
 Result<void> flatten_loops(Module& module, Compilation& compilation) {
@@ -105,9 +133,16 @@ Result<void> flatten_loops(Module& module, Compilation& compilation) {
         gains_from_flattening(*loop, uniformity, strides))
       largest = loop;
   }
-  if (largest == nullptr) return {};
-  flatten(*largest);
-  compilation.notes.emplace_back("two loops as one");
+  if (largest != nullptr) {
+    flatten(*largest);
+    compilation.notes.emplace_back("two loops as one");
+    return {};
+  }
+  for (const Loop* loop : cfg.loops()) {
+    if (gains_from_refilling(*loop, uniformity, strides) &&
+        may_loop_over_row(module, compilation, uniformity))
+      return refill(module, compilation, *loop->getHeader());
+  }
   return {};
 }
 

@@ -175,9 +175,11 @@ class GroupBuilder {
       });
     }
     builder_.CreateStore(builder_.getInt64(0), wave_);
+    Value* row =
+        compilation_.wave_takes_row ? ConstantInt::get(sizes_[0]->getType(), 1) : sizes_[0];
     emit_loop(builder_, sizes_[2], 1, [&](Value* z) {
       emit_loop(builder_, sizes_[1], 1, [&](Value* y) {
-        emit_loop(builder_, sizes_[0], compilation_.shape.lanes,
+        emit_loop(builder_, row, compilation_.shape.lanes,
                   [&](Value* x) { emit_wave(region, {x, y, z}); });
       });
     });

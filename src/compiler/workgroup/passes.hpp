@@ -39,6 +39,7 @@ struct Compilation {
   std::vector<std::string> notes;  ///< For the log.
   LockStep lock_step;
   SubGroups sub_groups;
+  bool wave_takes_row = false;  ///< A row's first wave loops over all its items.
 
   /// Whether the last wave of a row may have lanes without an item.
   [[nodiscard]] bool has_partial_waves() const { return facts.row_multiple % shape.lanes != 0; }

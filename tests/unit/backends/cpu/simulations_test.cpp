@@ -253,5 +253,54 @@ TEST_P(Simulations, VolatileStillKeepsRelaxedMathsFromCancellingARoundingError) 
   EXPECT_EQ(x, std::vector<float>(16, 1));
 }
 
+std::uint32_t end_of_walk(std::uint32_t state, std::uint32_t odds, std::uint32_t sum) {
+  for (std::uint32_t steps = 0;; ++steps) {
+    state ^= state << 13;
+    state ^= state >> 17;
+    state ^= state << 5;
+    if (state % 4 == 1) continue;
+    sum = sum * 31 + (state >> 7) * (odds + 3) + (state & 0xff) * steps;
+    sum = (sum << 9 | sum >> 23) + (sum >> 11) * (state | 5) - (sum & state);
+    if (state >> 8 < odds) return sum + steps;
+    if (sum % 256 == 0) return 7;
+  }
+}
+
+TEST_P(Simulations, ALaneThatEndsItsRandomWalkTakesTheNextItem) {
+  const std::string source = R"(
+    kernel void k(global const uint* seeds, global uint* out, uint odds) {
+      uint i = get_global_id(1) * get_global_size(0) + get_global_id(0) - get_global_offset(0);
+      if (i % 11 == 4) return;
+      uint state = seeds[i] | 1, sum = out[i] + START, steps = 0;
+      for (;; ++steps) {
+        state ^= state << 13;
+        state ^= state >> 17;
+        state ^= state << 5;
+        if (state % 4 == 1) continue;
+        sum = sum * 31 + (state >> 7) * (odds + 3) + (state & 0xff) * steps;
+        sum = (sum << 9 | sum >> 23) + (sum >> 11) * (state | 5) - (sum & state);
+        if (state >> 8 < odds) break;
+        if (sum % 256 == 0) { out[i] = 7; return; }
+      }
+      out[i] = sum + steps;
+    })";
+  constexpr std::uint32_t odds = 1 << 20;
+  for (const bool sees_groups : {false, true}) {
+    Rig rig(source, GetParam(), sees_groups ? "-DSTART=get_local_id(0)" : "-DSTART=0");
+    const Grid plane{2, {5, 0, 0}, {900, 3, 1}, {{300, 1, 1}}};
+    for (const Grid& grid : {line(2048, 256), line(3 * 331, 331), plane}) {
+      const std::size_t items = grid.global[0] * grid.global[1];
+      Unsigneds seeds = random_below(items, ~0U);
+      Unsigneds out(items, 3);
+      rig.launch(grid, {seeds, out, odds});
+      expect_note("takes its next item");
+      for (std::uint32_t i = 0; i < items; ++i) {
+        const std::uint32_t start = 3 + (sees_groups ? i % (*grid.local)[0] : 0);
+        ASSERT_EQ(out[i], i % 11 == 4 ? 3 : end_of_walk(seeds[i] | 1, odds, start)) << i;
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace surefoot::testing
