@@ -4,8 +4,10 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 readonly python=$PWD/build-arm/sysroot/usr/bin/python3
-# QEMU's user mode can deadlock in the forked child of a program with threads. These run on a kernel.
+# These run on a kernel. QEMU's user mode can deadlock in the forked child of a program with threads,
+# and ignores limits on memory.
 export FORKING_TESTS='Processes.*'
+export MEMORY_TESTS='CompilerLimits.Macros*:CompilerLimits.Data:CompilerLimits.Memory*'
 
 say() { printf '\n== %s\n' "$*" >&2; }
 
@@ -28,7 +30,7 @@ build() {
 # One process runs a whole suite, since QEMU translates LLVM anew in each.
 run_suite() {
   if XDG_CACHE_HOME=$PWD/build-arm/tests/cache "build-arm/tests/$1_test" \
-    --gtest_filter="-$FORKING_TESTS" >"build-arm/tests/$1.log" 2>&1; then
+    --gtest_filter="-$FORKING_TESTS:$MEMORY_TESTS" >"build-arm/tests/$1.log" 2>&1; then
     echo "$1: $(grep -a 'tests\? from .* ran' "build-arm/tests/$1.log" | cut -d' ' -f2-)"
   else
     echo "$1 failed:" && cat "build-arm/tests/$1.log" && false
@@ -56,14 +58,15 @@ run_faults() {
 
 run_system() {
   local programs=(surefoot{,-cpu,-driver,-example-saxpy,-example-simulation})
-  build surefoot_product surefoot-test-driver "${programs[@]}" {support,ipc,icd}_test
-  say "Booting Linux with pages of 16 KiB, for the demo and the tests of shared memory and fork"
+  build surefoot_product surefoot-test-driver "${programs[@]}" {support,ipc,icd,compiler}_test
+  say "Booting Linux with pages of 16 KiB, for the demo and the tests of memory and fork"
   tests/arm/boot.sh "grep -m1 'KernelPageSize: *16 kB' /proc/self/smaps
     sh examples/demo.sh '$PWD/build-arm'
     build-arm/tests/support_test --gtest_brief=1
     build-arm/tests/ipc_test --gtest_brief=1
-    build-arm/tests/icd_test --gtest_brief=1 --gtest_filter='$FORKING_TESTS'" \
-    examples/demo.sh "${programs[@]/#/build-arm/bin/}" build-arm/tests/{support,ipc,icd}_test \
+    build-arm/tests/icd_test --gtest_brief=1 --gtest_filter='$FORKING_TESTS'
+    build-arm/tests/compiler_test --gtest_brief=1 --gtest_filter='$MEMORY_TESTS'" \
+    examples/demo.sh "${programs[@]/#/build-arm/bin/}" build-arm/tests/{support,ipc,icd,compiler}_test \
     build-arm/lib/libsurefoot{,-icd,-test-driver}.so*
 }
 
@@ -104,7 +107,7 @@ Without a step, it takes them all.
   build [TARGET...]    Cross-build in build-arm
   suites [SUITE...]    The C++ tests, under QEMU
   faults               The failover tests, and 200 sequences of random faults
-  system               The demo and the tests of shared memory and fork, on a kernel with pages of 16 KiB
+  system               The demo and the tests of memory and fork, on a kernel with pages of 16 KiB
   package              Make the packages, and use the wheels in Arm's Python
   cycles [KERNEL...]   Estimate the cycles of the benchmark's kernels, as NEON and as scalar code
 END
