@@ -1,11 +1,11 @@
 #include "compiler/analysis/strides.hpp"
 
-#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 
+#include "compiler/analysis/pointer_paths.hpp"
 #include "compiler/vectorise/wave_ops.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
@@ -29,35 +29,24 @@ bool is_tracked(const Type* type) {
                                  type->getIntegerBitWidth() <= 64);
 }
 
-bool is_negated(const Value* index, unsigned depth = 0) {
-  const APInt* constant = nullptr;
-  if (match(index, m_APInt(constant))) return constant->slt(-largest_step);
-  const auto* operation = dyn_cast<BinaryOperator>(index);
-  if (operation == nullptr || !index->getType()->isIntegerTy(64)) return false;
-  return depth == 4 || operation->getOpcode() == Instruction::Sub ||
-         match(index, m_Not(m_Value())) || match(index, m_Mul(m_Value(), m_Negative())) ||
-         any_of(operation->operand_values(),
-                [&](const Value* operand) { return is_negated(operand, depth + 1); });
+/// The window of an index that extends 32 bits, with any shift after that.
+std::optional<Window> window_of_index(Value* index) {
+  if (!index->getType()->isIntegerTy(64)) return std::nullopt;
+  Value* extended = index;
+  const APInt* shift = nullptr;
+  if (!match(index, m_Shl(m_Value(extended), m_APInt(shift)))) extended = index;
+  std::optional<Window> window = as_window(extended);
+  if (!window || window->bits != 32) return std::nullopt;
+  if (extended != index) window->shift += shift->getLimitedValue(64);
+  window->is_signed |= match(extended, m_NNegZExt(m_Value()));
+  return window->shift <= 8 ? window : std::nullopt;
 }
 
-/// Whether the kernel subtracts from this pointer, as in `chunk - first`. An index of 2^31 or more
-/// could then lead into the buffer again.
-bool may_be_far_before_buffer(const Value* pointer) {
-  SmallSetVector<const Value*, 8> sources;
-  sources.insert(pointer);
-  for (std::size_t at = 0; at < sources.size(); ++at) {
-    if (isa<Argument, AllocaInst, Constant>(sources[at])) continue;
-    if (!isa<GetElementPtrInst, PHINode, SelectInst, AddrSpaceCastInst>(sources[at])) return true;
-    const auto* source = cast<Instruction>(sources[at]);
-    for (const Value* operand : source->operand_values()) {
-      if (operand->getType()->isPointerTy()) {
-        sources.insert(operand);
-      } else if (isa<GetElementPtrInst>(source) && is_negated(operand)) {
-        return true;
-      }
-    }
-  }
-  return false;
+bool has_unsigned_window(const GetElementPtrInst& address) {
+  return any_of(address.indices(), [](Value* index) {
+    const auto window = window_of_index(index);
+    return window && !window->is_signed;
+  });
 }
 
 std::optional<Stride> normalised(std::optional<Stride> stride, const Type* type) {
@@ -91,6 +80,14 @@ std::optional<Window> as_window(Value* value) {
 Strides::Strides(const CanonicalCfg& cfg, const Uniformity& uniformity, unsigned lanes, bool small)
     : uniformity_(uniformity), lanes_(lanes), small_(small) {
   known_[ImplicitArgs(*cfg.order().front()->getParent()).field(Field::local_id, 0)] = Stride{1};
+  for (const BasicBlock* block : cfg.order()) {
+    for (const Instruction& instruction : *block) {
+      const auto* address = dyn_cast<GetElementPtrInst>(&instruction);
+      if (small && address != nullptr && uniformity.varies(address) &&
+          has_unsigned_window(*address) && only_moves_forward(*address))
+        forward_.insert(address);
+    }
+  }
   // A phi starts with the stride of its first input, and loses it if a later one disagrees.
   for (bool changed = true; changed;) {
     changed = false;
@@ -115,17 +112,11 @@ std::optional<Stride> Strides::of(const Value* value) const {
 
 std::optional<Window> Strides::harmless_window(const GetElementPtrInst& address,
                                                Value* index) const {
-  if (!small_ || !address.isInBounds() || !index->getType()->isIntegerTy(64)) return std::nullopt;
-  Value* extended = index;
-  const APInt* shift = nullptr;
-  if (!match(index, m_Shl(m_Value(extended), m_APInt(shift)))) extended = index;
-  std::optional<Window> window = as_window(extended);
-  if (!window || window->bits != 32) return std::nullopt;
-  if (!window->is_signed && may_be_far_before_buffer(address.getPointerOperand()))
-    return std::nullopt;
-  if (extended != index) window->shift += shift->getLimitedValue(64);
+  if (!small_ || !address.isInBounds()) return std::nullopt;
+  std::optional<Window> window = window_of_index(index);
+  if (!window || !(window->is_signed || forward_.contains(&address))) return std::nullopt;
   window->is_signed = true;
-  return window->shift <= 8 ? window : std::nullopt;
+  return window;
 }
 
 std::optional<Stride> Strides::derive(Instruction& instruction) const {

@@ -47,7 +47,8 @@ class Strides {
   [[nodiscard]] std::optional<Stride> of(const llvm::Value* value) const;
 
   /// If `index` of `address` extends 32 bits, and no valid address in a small buffer lets those
-  /// wrap: that window, to be read as signed.
+  /// wrap: that window, to be read as signed. An unsigned index of 2^31 or more is valid if
+  /// another offset takes it back, so there must be proof that none does.
   [[nodiscard]] std::optional<Window> harmless_window(const llvm::GetElementPtrInst& address,
                                                       llvm::Value* index) const;
 
@@ -65,6 +66,8 @@ class Strides {
   const Uniformity& uniformity_;
   unsigned lanes_;
   bool small_;
+  /// The addresses with an unsigned index for which `only_moves_forward` holds.
+  llvm::SmallPtrSet<const llvm::Value*, 16> forward_;
   /// A varying value that is absent has not been reached yet.
   llvm::DenseMap<const llvm::Value*, std::optional<Stride>> known_;
 };

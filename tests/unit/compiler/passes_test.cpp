@@ -101,6 +101,17 @@ TEST(Passes, StridesTellCertainFromLikely) {
   EXPECT_EQ(address("i * n", "step"), 0);
 }
 
+TEST(Passes, AnUnsignedIndexIsCheckedOnlyIfAnOffsetMayTakeItBack) {
+  const auto is_checked = [](const std::string& body) {
+    return count(after("strides", "uint u = (uint)i + n;" + body), "getelementptr", "!likely") != 0;
+  };
+  EXPECT_FALSE(is_checked("b[0] = (a + (uint)b[1])[u];"));
+  EXPECT_FALSE(is_checked("b[0] = (a - 100)[u];"));
+  EXPECT_FALSE(is_checked("a += u; for (int j = 0; j < b[0]; ++j, a += n) *a = j;"));
+  EXPECT_TRUE(is_checked("b[0] = (a + b[1])[u];"));
+  EXPECT_TRUE(is_checked("b[0] = (a + u)[b[1]];"));
+}
+
 TEST(Passes, LinearisingKeepsUniformBranchesAndSkipsIdleBlocks) {
   const std::string code = after("linearise", "if (n > 3) b[0] = 1; if (a[i] > 0) a[i] = 0;");
   EXPECT_EQ(count(code, "br i1"), 2);

@@ -104,5 +104,29 @@ TEST_P(Memory, APointerMayLeaveItsBufferAndComeBack) {
   }
 }
 
+TEST_P(Memory, AnyOffsetMayTakeBackAnUnsignedIndex) {
+  Rig rig(R"(
+    kernel void k(global int* out, global const int* chunk, long back, int half_back, uint first, int rounds) {
+      uint id = get_global_id(0), i = first + id;
+      out[id] = (chunk + back)[i];
+      out[id + 32] = *(chunk + (i + 1) + back - 1);
+      out[id + 64] = (chunk + half_back + half_back)[i];
+      global const int* far = chunk + (i + 2);
+      for (int round = 0; round < rounds; ++round) far -= 1000;
+      out[id + 96] = far[-2];
+      // For the first item this lies far past the buffer, and not just before it.
+      out[id + 128] = chunk + (id - 1) < chunk + rounds % 2 + 32 ? id : 2 * id + 7;
+    })",
+          GetParam());
+  for (const std::int64_t first : {1000L, 2'147'484'000L, 3'000'000'000L}) {
+    std::vector<int> out(160);
+    std::vector<int> chunk = counting(32);
+    rig.launch(line(32), {out, chunk, -first, static_cast<int>(-first / 2),
+                          static_cast<std::uint32_t>(first), static_cast<int>(first / 1000)});
+    for (int at = 0; at < 160; ++at)
+      ASSERT_EQ(out[at], at == 128 ? 7 : at % 32) << at << " with " << first;
+  }
+}
+
 }  // namespace
 }  // namespace surefoot::testing
