@@ -1,6 +1,7 @@
 #include "compiler/analysis/canonical_cfg.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -51,6 +52,19 @@ void CanonicalCfg::append(const Loop* loop, ArrayRef<BasicBlock*> blocks) {
     } else if (loops_.isLoopHeader(block) && inner->getParentLoop() == loop) {
       append(inner, blocks);
     }
+  }
+}
+
+void join_back_edges(Function& function) {
+  const DominatorTree dominators(function);
+  const LoopInfo loops(dominators);
+  for (const Loop* loop : loops.getLoopsInPreorder()) {
+    SmallSetVector<BasicBlock*, 4> latches;
+    for (BasicBlock* block : predecessors(loop->getHeader())) {
+      if (loop->contains(block)) latches.insert(block);
+    }
+    if (latches.size() > 1)
+      SplitBlockPredecessors(loop->getHeader(), latches.getArrayRef(), ".latch");
   }
 }
 

@@ -38,4 +38,9 @@ class CanonicalCfg {
   bool reducible_ = true;
 };
 
+/// Gives each loop one back edge, so that `continue` leads to the end of the same iteration.
+/// Otherwise `CanonicalCfg` and LLVM's passes may make nested loops of it, in which an item that
+/// continues starts its next iteration without the others.
+void join_back_edges(llvm::Function& function);
+
 }  // namespace surefoot::compiler

@@ -68,8 +68,10 @@ void split_shared_copies(Function& function) {
 Result<void> prepare_for_analysis(Module& module, const Target& target) {
   SUREFOOT_TRY(run_llvm_passes(module, target, "function(sroa,instsimplify,dce)"));
   Function& function = kernel_function(module);
+  join_back_edges(function);
   if (!CanonicalCfg(function).is_reducible()) {
     SUREFOOT_TRY(run_llvm_passes(module, target, "function(lower-switch,fix-irreducible)"));
+    join_back_edges(function);
   }
   for (BasicBlock& block : make_early_inc_range(function)) MergeBlockIntoPredecessor(&block);
   for (CallInst* call : all_of_kind<CallInst>(function)) {
@@ -243,8 +245,11 @@ class BarrierPlacement {
         return loop->contains(access.instruction) && !access.instruction->use_empty() &&
                is_written(access);
       };
-      if (!sections_.contains(end) && may_busy_wait(*loop, cfg_) &&
-          any_of(accesses_, may_be_awaited))
+      // An item holds no lock between its attempts to take one.
+      const Instruction* section = sections_.lookup(end);
+      const bool holds_lock =
+          section != nullptr && section->getParent() != loop->getLoopPreheader();
+      if (!holds_lock && may_busy_wait(*loop, cfg_) && any_of(accesses_, may_be_awaited))
         barriers_[end] = BarrierKind::yield;
     }
   }

@@ -121,6 +121,7 @@ bool may_wait_for_others(Function& kernel) {
         return (instruction.isAtomic() || instruction.isVolatile()) && !instruction.use_empty();
       }))
     return false;
+  join_back_edges(kernel);
   const CanonicalCfg cfg(kernel);
   return !cfg.is_reducible() || any_of(cfg.loops().getLoopsInPreorder(),
                                        [&](const Loop* loop) { return may_busy_wait(*loop, cfg); });

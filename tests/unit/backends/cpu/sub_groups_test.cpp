@@ -230,6 +230,70 @@ TEST_P(SubGroups, MayWaitForLaterOnes) {
   EXPECT_EQ(order.front(), turn[0] - 1);
 }
 
+TEST_P(SubGroups, MeetAgainAfterContinue) {
+  // The second start may wait for another sub-group, which puts vector code in lock step too.
+  for (const char* start : {"", "while (atomic_add(out + 64, 0) != 0) {}"}) {
+    Rig rig = rig_for(R"(
+      kernel void k(global int* out, int rounds) {
+        int lane = get_sub_group_local_id(), round = 0, result = 0;
+        START
+        while (round < rounds) {
+          ++round;
+          if (lane == 0 && round == 1) continue;
+          for (int j = 0; j < rounds; ++j) result += round * sub_group_non_uniform_reduce_add(1);
+        }
+        out[get_global_id(0)] = result;
+      })",
+                      fmt::format("-D 'START={}'", start));
+    std::vector<int> out(65);
+    rig.launch(line(64, 64), {out, 2});
+    const int size = static_cast<int>(GetParam().size);
+    for (int i = 0; i < 64; ++i)
+      ASSERT_EQ(out[i], (i % size == 0 ? 0 : 2 * (size - 1)) + 4 * size) << i << start;
+  }
+}
+
+TEST_P(SubGroups, TheirItemsMayTakeLocks) {
+  const char* by_store = "atomic_xchg(lock, 0);";
+  for (const auto& [take, release] : std::vector<std::pair<const char*, const char*>>{
+           {"while (atomic_or(lock, bit) & bit) {}", "atomic_and(lock, ~bit);"},
+           {"while (atomic_xchg(lock, i + 1)) {}", by_store},
+           {"while (atomic_cmpxchg(lock, 0, i + 1)) {}", by_store},
+           {"again: if (atomic_max(lock, 1)) goto again;", by_store},
+           {"while (atomic_inc(lock)) {}", by_store},
+           {"while (atomic_inc(lock)) atomic_dec(lock);", "atomic_dec(lock);"},
+           {"for (;;) { while (atomic_or(lock, 0)) {} if (!atomic_xchg(lock, 1)) break; }",
+            by_store},
+           {"int old; do old = *lock & ~bit; while (atomic_cmpxchg(lock, old, old | bit) != old);",
+            "atomic_and(lock, ~bit);"},
+           {"int old; do old = *lock; while (old || atomic_cmpxchg(lock, old, 1) != old);",
+            by_store},
+           {"int own = atomic_inc(lock + 1); while (atomic_add(lock, 0) != own) {}",
+            "atomic_inc(lock);"},
+           {"int own = i % 2 ? atomic_inc(lock + 1) : atomic_add(lock + 1, 1); while (*lock < own) "
+            "{}",
+            "atomic_xchg(lock, own + 1);"},
+           {"int own = atomic_add(lock, 1 << 16) >> 16; while ((*lock & 0xffff) != own) {}",
+            "atomic_inc(lock);"},
+       }) {
+    Rig rig = rig_for(R"(
+      kernel void k(volatile global int* lock, volatile global int* counts, global int* sizes) {
+        int i = get_global_id(0), bit = 1 << i % 2;
+        TAKE
+        counts[i % 2] += 1;
+        RELEASE
+        sizes[i] = sub_group_reduce_add(1);
+      })",
+                      fmt::format("-D 'TAKE={}' -D 'RELEASE={}'", take, release));
+    std::vector<int> lock(2);
+    std::vector<int> counts(2);
+    std::vector<int> sizes(128);
+    rig.launch(line(128, 128), {lock, counts, sizes});
+    EXPECT_EQ(counts, (std::vector{64, 64})) << take;
+    EXPECT_EQ(sizes, std::vector<int>(128, GetParam().size)) << take;
+  }
+}
+
 TEST(SubGroupCode, SumsHaveTheSameBitsInScalarCodeAndOnEveryTarget) {
   std::mt19937 random(1);
   std::vector<float> in(64);

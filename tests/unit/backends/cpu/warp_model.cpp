@@ -214,8 +214,10 @@ class WarpGenerator {
     const Word level = loops_++;
     const WarpStatement body = block(depth + 1, 1 + below(3));
     --loops_;
-    return {fmt::format("for (uint i{0} = 0; i{0} <= {1}; ++i{0}) {{\n{2}}}", level, count.text,
-                        body.text),
+    // In the second form, `continue` leads straight to the loop's head.
+    constexpr std::array forms{"for (uint i{0} = 0; i{0} <= {1}; ++i{0}) {{\n{2}}}",
+                               "{{ uint i{0} = -1; while (++i{0} <= {1}) {{\n{2}}} }}"};
+    return {fmt::format(fmt::runtime(forms[below(2)]), level, count.text, body.text),
             [=](WarpState& warp, LaneMask lanes) {
               const LaneMask continued_outside = std::exchange(warp.continued, 0);
               const auto goes_on = [&](const WarpState& w, Word lane) {

@@ -113,6 +113,13 @@ TEST_P(Warps, CasesAndGotosMeetAgain) {
       [](int i) { return i % 2 == 0 ? 3 : 12; });
 }
 
+TEST_P(Warps, AnItemThatContinuesWaitsForTheOthers) {
+  expect(
+      "int round = 0; while (round < 2) { ++round; if (lane == 0 && round == 1) continue;"
+      "  for (int j = 0; j < 2; ++j) { s[i] = round; result = 10 * result + s[first]; } }",
+      [](int) { return 22; });
+}
+
 TEST_P(Warps, AWarpMayWaitForALaterOne) {
   expect(
       "volatile local int* v = s; if (first + W < 128) while (v[i + W] == 0) {}"
@@ -138,6 +145,18 @@ TEST_P(Warps, LocksAreHandedOn) {
       [](int) { return items; });
   expect("while (atomic_cmpxchg(s, 0, 1)) {} s[1] += 1; atomic_xchg(s, 0);" + end,
          [](int) { return items; });
+}
+
+TEST_P(Warps, LoopsThatTakeNoLockStayInStep) {
+  for (const char* loop : {
+           "int old; do old = s[0]; while (atomic_cmpxchg(s, old, old + 1) != old);",
+           "int jobs = 0; while (atomic_inc(s) < 50) ++jobs; g[i] = jobs;",
+           "while (atomic_add(s, 0) != first) {}",
+           "int mark = atomic_inc(s) / 128 * 128 + 128; while (atomic_add(s, 0) < mark) {}",
+       }) {
+    expect(fmt::format("{} g[i] = i; result = g[i ^ 1]; atomic_inc(s);", loop),
+           [](int i) { return i ^ 1; });
+  }
 }
 
 TEST_P(Warps, WarpsMayMeetAtDifferentBarriers) {
