@@ -12,8 +12,14 @@ CASES = [
     "images",
     "instructions",
     "extended_arithmetic",
+    "composites",
+    "mixed_widths",
+    "pointer_measures",
+    "names",
+    "group_operands",
     "versions",
     "constants",
+    "computed_constants",
     "linking",
     "sub_group_count",
 ]
@@ -32,7 +38,7 @@ def test_modules_compute_what_they_should(machine, driver):
 
 
 def test_scalar_code_has_the_groups_instructions_too(machine):
-    assert output_of(run_cases(machine, "instructions", SUREFOOT_LANES=1)) == ""
+    assert output_of(run_cases(machine, "instructions", "group_operands", SUREFOOT_LANES=1)) == ""
 
 
 def test_a_malformed_module_fails_its_build_and_nothing_else(machine):

@@ -18,6 +18,7 @@ class Demangler {
     if (!take("_Z")) return std::nullopt;
     Signature signature{.name = identifier()};
     if (signature.name.empty()) return std::nullopt;
+    takes_booleans_ = signature.name.starts_with("sub_group_");
     if (rest_ == "v") return signature;
     while (!rest_.empty()) {
       const std::optional<ParameterType> type = parameter();
@@ -91,6 +92,7 @@ class Demangler {
 
   std::optional<Element> element() {
     if (take("Dh")) return Element::half;
+    if (takes_booleans_ && take("b")) return Element::u8;
     for (const char letter : std::string_view("chstijlmfd")) {
       if (take({&letter, 1})) return static_cast<Element>(letter);
     }
@@ -98,6 +100,7 @@ class Demangler {
   }
 
   std::string_view rest_;
+  bool takes_booleans_ = false;      ///< SPIR-V's sub-group instructions can move them.
   std::vector<ParameterType> seen_;  ///< What `S_`, `S0_` and so on stand for.
 };
 

@@ -1,5 +1,6 @@
 // The functions of cl_khr_subgroups and of the cl_khr_subgroup_* extensions. Each one acts on the
 // items that are active, so those for uniform control flow need no code of their own.
+// SPIR-V may also give them vectors and booleans.
 // SYCL's modules also use the shuffles of cl_intel_subgroups, and its blocks in buffers.
 
 #include "compiler/builtins/definition.hpp"
@@ -34,12 +35,12 @@ class SubGroupFunction {
   Value* vote(std::string_view name) {
     if (name == "elect" && ir_.takes(""))
       return as_int(ir_.CreateICmpEQ(ask(lane), first_active()));
-    if (!ir_.takes("n") || value()->getType()->isVectorTy()) return nullptr;
-    if (name == "all_equal") {
-      Value* first = ask(broadcast, {value(), first_active()});
-      const bool is_real = first->getType()->isFloatingPointTy();
-      return as_int(ir_.CreateIsNull(ask(ballot, {is_real ? ir_.CreateFCmpUNE(value(), first)
-                                                          : ir_.CreateICmpNE(value(), first)})));
+    if (name == "all_equal" && ir_.takes("n")) {
+      Value* first = broadcast_from(first_active());
+      Value* differs = first->getType()->isFPOrFPVectorTy() ? ir_.CreateFCmpUNE(value(), first)
+                                                            : ir_.CreateICmpNE(value(), first);
+      if (differs->getType()->isVectorTy()) differs = ir_.CreateOrReduce(differs);
+      return as_int(ir_.CreateIsNull(ask(ballot, {differs})));
     }
     if (!ir_.takes("i")) return nullptr;
     if (name == "all") return as_int(ir_.CreateIsNull(ask(ballot, {ir_.CreateIsNull(value())})));
@@ -50,7 +51,7 @@ class SubGroupFunction {
 
   Value* inspect_ballot(std::string_view name) {
     if (ir_.function.arg_empty() || value()->getType() != uint4()) return nullptr;
-    if (name == "ballot_bit_extract" && has_words(1)) return extract_bit(ir_.argument(1));
+    if (name == "ballot_bit_extract" && has_words(1)) return extract_bit(word(1));
     if (!has_words(0)) return nullptr;
     if (name == "inverse_ballot") return extract_bit(ask(lane));
     if (name == "ballot_inclusive_scan") return count_bits(lane_mask("le_mask"));
@@ -65,9 +66,9 @@ class SubGroupFunction {
 
   Value* exchange(std::string_view name) {
     if (name == "broadcast_first" && has_words(0)) return broadcast_from(first_active());
-    if (name == "clustered_rotate" && has_words(2)) return shuffle_from(rotated(ir_.argument(2)));
+    if (name == "clustered_rotate" && has_words(2)) return shuffle_from(rotated(word(2)));
     if (!has_words(1)) return nullptr;
-    Value* operand = ir_.argument(1);
+    Value* operand = word(1);
     if (name == "broadcast") return broadcast_from(operand);
     if (name == "shuffle") return shuffle_from(operand);
     if (name == "shuffle_xor") return shuffle_from(ir_.CreateXor(ask(lane), operand));
@@ -84,15 +85,17 @@ class SubGroupFunction {
                                                                : std::nullopt;
     if (!kind || !has_words(kind == reduce_cluster ? 1 : 0)) return nullptr;
     const bool is_logical = take_prefix(name, "logical_");
-    const auto op =
-        operator_named(name, value()->getType(), is_unsigned(ir_.signature.parameters[0].element));
-    if (!op || (is_logical && !value()->getType()->isIntegerTy())) return nullptr;
-    llvm::SmallVector<Value*, 3> operands{is_logical ? as_int(ir_.CreateIsNotNull(value()))
-                                                     : value()};
-    if (kind == reduce_cluster) operands.push_back(ir_.argument(1));
-    operands.push_back(ir_.getInt32(static_cast<unsigned>(*op)));
-    Value* result = ask(*kind, operands);
-    return is_logical ? ir_.CreateAnd(result, 1) : result;  // The identity of `and` is all ones.
+    Type* type = value()->getType()->getScalarType();
+    const auto op = operator_named(name, type, is_unsigned(ir_.signature.parameters[0].element));
+    if (!op || type->isIntegerTy(1) || (is_logical && !type->isIntegerTy(32))) return nullptr;
+    return by_component([&](Value* number) {
+      llvm::SmallVector<Value*, 3> operands{is_logical ? as_int(ir_.CreateIsNotNull(number))
+                                                       : number};
+      if (kind == reduce_cluster) operands.push_back(word(1));
+      operands.push_back(ir_.getInt32(static_cast<unsigned>(*op)));
+      Value* result = ask(*kind, operands);
+      return is_logical ? ir_.CreateAnd(result, 1) : result;  // The identity of `and` is all ones.
+    });
   }
 
   /// Up and down, each item reads from a window of two values for each item.
@@ -137,11 +140,14 @@ class SubGroupFunction {
   [[nodiscard]] Value* value() const { return ir_.argument(0); }
   Type* uint4() { return llvm::FixedVectorType::get(ir_.getInt32Ty(), 4); }
 
-  /// Whether the parameters are a number or vector, and then so many integers of 32 bits.
+  /// Whether the parameters are a number or vector, and then so many integers.
   [[nodiscard]] bool has_words(unsigned count) const {
-    return ir_.takes(std::string_view("nii").substr(0, count + 1)) &&
-           all_of(drop_begin(ir_.function.args()),
-                  [](const llvm::Argument& word) { return word.getType()->isIntegerTy(32); });
+    return ir_.takes(std::string_view("nii").substr(0, count + 1));
+  }
+
+  /// In SPIR-V, an index or a count may have any width.
+  Value* word(unsigned parameter) {
+    return ir_.CreateZExtOrTrunc(ir_.argument(parameter), ir_.getInt32Ty());
   }
 
   Value* as_int(Value* truth) { return ir_.CreateZExt(truth, ir_.getInt32Ty()); }
@@ -214,7 +220,7 @@ class SubGroupFunction {
 
   Value* rotated(Value* cluster) {
     Value* own = ask(lane);
-    Value* moves = ir_.CreateXor(ir_.CreateAdd(own, ir_.argument(1)), own);
+    Value* moves = ir_.CreateXor(ir_.CreateAdd(own, word(1)), own);
     return ir_.CreateXor(ir_.CreateAnd(moves, ir_.CreateSub(cluster, ir_.getInt32(1))), own);
   }
 
@@ -227,7 +233,11 @@ class SubGroupFunction {
   }
 
   Value* broadcast_from(Value* index) {
-    return by_component([&](Value* number) { return ask(broadcast, {number, index}); });
+    return by_component([&](Value* number) {
+      const bool is_truth = number->getType()->isIntegerTy(1);
+      return ir_.CreateTrunc(ask(broadcast, {is_truth ? as_int(number) : number, index}),
+                             number->getType());
+    });
   }
 
   /// Vector units permute words best.

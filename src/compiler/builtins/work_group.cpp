@@ -129,15 +129,20 @@ bool define_arithmetic(Definition& ir, std::string_view name) {
   const bool is_inclusive = !reduces && take_prefix(name, "scan_inclusive_");
   if (!ir.takes("n") || !(reduces || is_inclusive || take_prefix(name, "scan_exclusive_")))
     return false;
-  Value* term = ir.argument(0);
+  llvm::Type* whole = ir.argument(0)->getType();
   const bool is_logical = take_prefix(name, "logical_");
   const auto op =
-      operator_named(name, term->getType(), is_unsigned(ir.signature.parameters[0].element));
-  if (!op || (is_logical && !term->getType()->isIntegerTy())) return false;
-  if (is_logical) term = ir.CreateZExt(ir.CreateIsNotNull(term), term->getType());
-  Value* result = reduces ? reduce(ir, *op, term) : exclusive_scan(ir, *op, term);
-  if (is_inclusive) result = combine(ir, *op, result, term);
-  return ir.finish(is_logical ? ir.CreateAnd(result, 1) : result);
+      operator_named(name, whole->getScalarType(), is_unsigned(ir.signature.parameters[0].element));
+  if (!op || (is_logical && !whole->isIntOrIntVectorTy())) return false;
+  Value* results = llvm::PoisonValue::get(whole);
+  for (unsigned index = 0; index < width_of(whole); ++index) {
+    Value* term = ir.component(ir.argument(0), index);
+    if (is_logical) term = ir.CreateZExt(ir.CreateIsNotNull(term), term->getType());
+    Value* result = reduces ? reduce(ir, *op, term) : exclusive_scan(ir, *op, term);
+    if (is_inclusive) result = combine(ir, *op, result, term);
+    results = ir.with_component(results, index, is_logical ? ir.CreateAnd(result, 1) : result);
+  }
+  return ir.finish(results);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <CL/cl.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/frontend/spirv.hpp"
 #include "compiler/workgroup/work_item.hpp"
@@ -110,6 +111,13 @@ Result<void> complete_spirv_kernels(Module& module) {
   }
   note_sub_group_counts(module);
   return {};
+}
+
+void copy_spirv_kernels(Module& module, const std::map<std::string, std::string>& aliases) {
+  for (const auto& [alias, name] : aliases) {
+    ValueToValueMapTy copies;
+    if (Function* kernel = module.getFunction(name)) CloneFunction(kernel, copies)->setName(alias);
+  }
 }
 
 }  // namespace surefoot::compiler

@@ -60,7 +60,7 @@ Result<void> check_builtins(const llvm::Module& module) {
   return verify_translation(*copy);
 }
 
-Result<void> adapt_translation(llvm::Module& module) {
+Result<void> adapt_translation(llvm::Module& module, const RewrittenSpirv& source) {
   if (!llvm::StringRef(module.getTargetTriple()).starts_with("spir64")) {
     return make_error(Fault::kernel, CL_BUILD_PROGRAM_FAILURE,
                       "the SPIR-V module's addressing model is not Physical64");
@@ -69,6 +69,7 @@ Result<void> adapt_translation(llvm::Module& module) {
   fold_spirv_samplers(module);
   SUREFOOT_TRY(verify_translation(module));
   SUREFOOT_TRY(complete_spirv_kernels(module));
+  copy_spirv_kernels(module, source.aliases);
   adopt_spirv_handles(module);
   expand_spirv_instructions(module);
   SUREFOOT_TRY(normalise_spirv(module));
@@ -79,8 +80,9 @@ Result<void> adapt_translation(llvm::Module& module) {
 
 ParsedUnit read_spirv(const SourceUnit& unit, const StandIn& /*stand_in*/,
                       llvm::LLVMContext& context) {
-  auto module = run_translator(unit.spirv, context);
-  const Result<void> outcome = module ? adapt_translation(**module) : module.error();
+  const RewrittenSpirv source = rewrite_spirv(unit.spirv, context);
+  auto module = run_translator(source.words, context);
+  const Result<void> outcome = module ? adapt_translation(**module, source) : module.error();
   if (!outcome) return {nullptr, fmt::format("error: {}\n", outcome.error().message)};
   return {*std::move(module)};
 }

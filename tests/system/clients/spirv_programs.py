@@ -39,14 +39,14 @@ def compiled(source, flags="-O2", target="spir64"):
     return piped("llvm-spirv-15 --spirv-ext=+all - -o -", piped(clang, text.encode()))
 
 
-def assembled(declarations, body, version="1.4"):
+def assembled(declarations, body, version="1.4", capabilities=""):
     """A module whose kernel k takes `%out`, a pointer to words, which `%at0`... then point to."""
     modes, _, constants = declarations.rpartition("---")
     numbers = "".join(f"%n{n} = OpConstant %uint {n}\n" for n in range(8))
     places = "".join(f"%at{n} = OpPtrAccessChain %words %out %n{n}\n" for n in range(8))
     text = f"""
         OpCapability Addresses OpCapability Kernel OpCapability Int8 OpCapability Int64
-        OpCapability Float64 OpCapability SubgroupDispatch
+        OpCapability Float64 OpCapability SubgroupDispatch {capabilities}
         %std = OpExtInstImport "OpenCL.std"
         OpMemoryModel Physical64 OpenCL
         OpEntryPoint Kernel %k "k"
@@ -185,6 +185,82 @@ def extended_arithmetic():
     assert words_from(built(assembled(constants, body)), 8) == expected
 
 
+def composites():
+    types = """%two = OpTypeVector %uint 2 %four = OpTypeVector %uint 4
+        %twos = OpTypeArray %two %n2 %record = OpTypeStruct %uchar %twos
+        %empty = OpConstantNull %record"""
+    body = """
+        %zero = OpLoad %uint %at7 %five = OpIAdd %uint %zero %n5
+        %pair = OpCompositeConstruct %two %five %n6
+        %all = OpCompositeConstruct %four %n1 %pair %n2
+        %a = OpCompositeExtract %uint %all 2 %b = OpCompositeExtract %uint %all 3
+        %once = OpCompositeInsert %record %pair %empty 1 1
+        %twice = OpCompositeInsert %record %n7 %once 1 1 0
+        %c = OpCompositeExtract %uint %twice 1 1 0 %d = OpCompositeExtract %uint %twice 1 1 1
+        %e = OpCompositeExtract %uint %once 1 1 0 %f = OpCompositeExtract %uint %twice 1 0 0"""
+    stores = "".join(f" OpStore %at{at} %{name}" for at, name in enumerate("abcdef"))
+    assert words_from(built(assembled(types, body + stores)), 6) == [6, 2, 7, 6, 5, 0]
+
+
+def mixed_widths():
+    types = """%ulong = OpTypeInt 64 0 %long3 = OpConstant %ulong 3 %byte2 = OpConstant %uchar 2
+        %bits = OpConstant %ulong 0xF0000000F0000001"""
+    body = """
+        %zero = OpLoad %uint %at7 %minus = OpISub %uint %zero %n7
+        %a = OpShiftLeftLogical %uint %minus %long3 %b = OpShiftRightLogical %uint %minus %byte2
+        %c = OpShiftRightArithmetic %uint %minus %byte2 %d = OpBitCount %uint %bits"""
+    stores = "".join(f" OpStore %at{at} %{name}" for at, name in enumerate("abcd"))
+    expected = [2**32 - 56, (2**32 - 7) >> 2, 2**32 - 2, 9]
+    assert words_from(built(assembled(types, body + stores)), 4) == expected
+
+
+def pointer_measures():
+    types = """%padded = OpTypeStruct %uchar %double %uint
+        %records = OpTypePointer CrossWorkgroup %padded"""
+    body = """
+        %record = OpBitcast %records %out %size = OpSizeOf %uint %record
+        %back = OpPtrDiff %uint %at2 %at7
+        OpStore %at1 %size OpStore %at0 %back"""
+    assert words_from(built(assembled(types, body)), 2) == [2**32 - 5, 24]
+
+
+def names():
+    declarations = """OpEntryPoint Kernel %k "other" OpName %helper "k"
+        OpName %outer "llvm.fshl.i32" ---
+        %unary = OpTypeFunction %uint %uint
+        %helper = OpFunction %uint None %unary %x = OpFunctionParameter %uint %start = OpLabel
+        %next = OpIAdd %uint %x %n3 OpReturnValue %next OpFunctionEnd
+        %outer = OpFunction %uint None %unary %y = OpFunctionParameter %uint %first = OpLabel
+        %same = OpFunctionCall %uint %helper %y OpReturnValue %same OpFunctionEnd"""
+    body = "%old = OpLoad %uint %at0 %new = OpFunctionCall %uint %outer %old OpStore %at0 %new"
+    program, out = built(assembled(declarations, body)), array.zeros(queue, 8, np.uint32)
+    for kernel in program.k, program.other:
+        kernel(queue, (1,), None, out.data)
+    assert out.get()[0] == 6
+
+
+def group_operands():
+    """Vectors, booleans and wide indices, which OpenCL C's own functions do not take."""
+    capabilities = """OpCapability Groups OpCapability GroupNonUniformShuffle
+        OpCapability GroupNonUniformArithmetic OpCapability GroupNonUniformVote"""
+    types = """%ulong = OpTypeInt 64 0 %long2 = OpConstant %ulong 2 %two = OpTypeVector %uint 2
+        %ticket = OpConstant %uint 1"""
+    body = """
+        %i = OpAtomicIAdd %uint %at7 %n1 %n0 %ticket %pair = OpCompositeConstruct %two %n3 %i
+        %sums = OpGroupIAdd %two %n3 Reduce %pair %a = OpCompositeExtract %uint %sums 1
+        %most = OpGroupNonUniformUMax %two %n3 Reduce %pair %b = OpCompositeExtract %uint %most 1
+        %whole = OpGroupIAdd %two %n2 Reduce %pair %c = OpCompositeExtract %uint %whole 0
+        %d = OpGroupBroadcast %uint %n3 %i %long2
+        %is2 = OpIEqual %bool %i %n2 %moved = OpGroupNonUniformShuffle %bool %n3 %is2 %n2
+        %e = OpSelect %uint %moved %n5 %n6
+        %sent = OpGroupBroadcast %bool %n3 %is2 %n2 %f = OpSelect %uint %sent %n5 %n6
+        %same = OpGroupNonUniformAllEqual %bool %n3 %pair %g = OpSelect %uint %same %n5 %n6"""
+    stores = "".join(f" OpStore %at{at} %{name}" for at, name in enumerate("abcdefg"))
+    out = array.zeros(queue, 8, np.uint32)
+    built(assembled(types, body + stores, capabilities=capabilities)).k(queue, (5,), (5,), out.data)
+    assert out.get().tolist() == [10, 4, 15, 2, 5, 5, 6, 5]
+
+
 def versions():
     assert device.il_version.split() == [f"SPIR-V_1.{minor}" for minor in range(5)]
     for minor in range(5):
@@ -239,6 +315,21 @@ def constants():
     program.build()
     assert set_constant(program, 12, np.uint32(5)) == 0  # Too late for that build.
     assert words_from(program, 5) == words_from(reloaded(program).build(), 5) == expected
+
+
+def computed_constants():
+    declarations = """OpDecorate %word SpecId 1 ---
+        %float = OpTypeFloat 32 %word = OpSpecConstant %uint 2 %scale = OpConstant %double 1.7
+        %less = OpSpecConstantOp %uint ISub %n1 %word
+        %signed = OpSpecConstantOp %float ConvertSToF %less
+        %wide = OpSpecConstantOp %double FConvert %signed
+        %product = OpSpecConstantOp %double FMul %wide %scale
+        %flipped = OpSpecConstantOp %double FNegate %product
+        %a = OpSpecConstantOp %uint ConvertFToU %flipped
+        %b = OpSpecConstantOp %uint ConvertFToS %product"""
+    program = cl.Program(context, assembled(declarations, "OpStore %at0 %a OpStore %at1 %b"))
+    assert set_constant(program, 1, np.uint32(10)) == 0
+    assert words_from(program.build(), 2) == [int(9 * 1.7), 2**32 - int(9 * 1.7)]
 
 
 def linking():
