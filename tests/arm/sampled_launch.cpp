@@ -4,6 +4,7 @@
 // stderr. With no arguments it lists the kernels, and then its own mappings. This file takes the
 // place of the benchmarks' harness and of OpenCL, so that no other code runs between the marks.
 
+#include <algorithm>
 #include <cstring>
 #include <iostream>
 #include <map>
@@ -24,6 +25,7 @@ constexpr std::uint64_t usual_group = 64;
 
 std::unique_ptr<Backend> sampling_engine;
 Launch sampled{ProgramId{1}};
+bool sees_groups = true;
 std::map<cl_mem, BufferArgument> buffer_of_handle;
 
 std::map<std::string, bench::Job>& jobs() {
@@ -69,6 +71,10 @@ cl_kernel Device::build(const std::string& source, const std::string& kernel,
   const Completion built = must(run(*sampling_engine, command));
   check(built.build->status, built.build->log.c_str());
   sampled.kernel = kernel;
+  const Completion analysed = must(run(*sampling_engine, Analyse{command.source}));
+  sees_groups = std::ranges::any_of(analysed.facts->find(kernel)->parameters, [](const auto& one) {
+    return (one.variance & variance::groups) != 0;
+  });
   return nullptr;
 }
 
@@ -85,6 +91,8 @@ cl_mem Device::allocate(size_t bytes, cl_mem_flags /*flags*/, const void* conten
 void Kernel::set_range(Range range) {
   range_ = std::move(range);
   if (range_.local.empty()) range_.local = {usual_group};
+  // The engine runs such a kernel in long rows, whatever its local size.
+  if (!sees_groups && range_.global.size() == 1) range_.local = {sampled_items};
   range_.local.resize(range_.global.size(), 1);
   Grid& grid = sampled.grid;
   grid.dimensions = range_.global.size();
