@@ -11,6 +11,7 @@
 
 #include "backends/cpu/engine.hpp"
 #include "fixtures/results.hpp"
+#include "hal/program_facts.hpp"
 #include "kernels/kernel.hpp"
 #include "platform/files.hpp"
 #include "support/log.hpp"
