@@ -109,6 +109,15 @@ def test_volatile_accesses_keep_their_order(assembly):
     assert not re.search(" (ldar|stlr|dmb) ", assembly("float", copy, BASELINE, lanes=1))
 
 
+@pytest.mark.parametrize("kind", ["half", "float", "double", "int", "long"])
+@pytest.mark.parametrize("operation", ["add", "max"])
+def test_an_exclusive_store_that_fails_is_tried_again(assembly, kind, operation):
+    code = assembly(f"atomic_{kind}", f"atomic_fetch_{operation}(a + c[i], n);", BASELINE, lanes=4)
+    statuses = re.findall(r" stl?xrh? (\w+),", code)
+    assert statuses
+    assert "wzr" not in statuses
+
+
 def test_masks_are_used_as_comparisons_give_them(assembly):
     code = assembly("float", "float x = a[i]; while (x < 9) x = x * x + 1; a[i] = x;")
     assert " fcmgt v" in code and not re.search(" (addv|umaxv|uminv|cmlt) ", code)

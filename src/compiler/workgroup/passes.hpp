@@ -105,4 +105,7 @@ Result<void> optimise(llvm::Module& module, Compilation& compilation);
 /// release.
 Result<void> order_volatile_accesses(llvm::Module& module, Compilation& compilation);
 
+/// Makes loops of exchanges of the atomic operations that the target has no instruction for.
+Result<void> expand_atomics(llvm::Module& module, Compilation& compilation);
+
 }  // namespace surefoot::compiler
