@@ -36,9 +36,25 @@ FailoverBackend::FailoverBackend(Chain chain, std::unique_ptr<Backend> first, Se
 void FailoverBackend::submit(const Command& command, const Submission& how) {
   if (failure_) return;
   const bool was_idle = journal_.first_pending() == journal_.end();
-  recorder_.append(command, how);
+  if (how.refusable && std::holds_alternative<Launch>(command) && is_on_lesser_device()) {
+    // The program has fitted its groups to the device that it sees, so a refusal moves the work on.
+    Submission insistent = how;
+    insistent.refusable = false;
+    recorder_.append(command, insistent);
+  } else {
+    recorder_.append(command, how);
+  }
   feed();
   if (was_idle) clock_.lap();
+}
+
+bool FailoverBackend::is_on_lesser_device() const {
+  if (!replica_ || replica_->candidate() + 1 == chain_.size()) return false;
+  const DeviceInfo& first = chain_.front().device;
+  const DeviceInfo& now = chain_[replica_->candidate()].device;
+  return std::ranges::any_of(
+      std::array{CL_DEVICE_MAX_WORK_GROUP_SIZE, CL_DEVICE_LOCAL_MEM_SIZE},
+      [&](cl_uint limit) { return now.get<cl_ulong>(limit) < first.get<cl_ulong>(limit); });
 }
 
 void FailoverBackend::feed() {

@@ -2,8 +2,6 @@
 
 #include <CL/cl.h>
 
-#include <set>
-
 namespace surefoot {
 
 bool TrialBuild::is_called_for(const BuildReport& report) {
@@ -14,16 +12,10 @@ bool TrialBuild::is_called_for(const BuildReport& report) {
 TrialBuild::TrialBuild(const Chain& chain, Programs& programs, std::size_t refusing,
                        std::shared_ptr<ProgramRecord> program, Seconds patience)
     : chain_(chain), programs_(programs), program_(std::move(program)), patience_(patience) {
-  // One device of each platform speaks for its compiler. The engine, which is last in the chain,
-  // goes first here: it starts soonest.
-  std::set<std::string> platforms{chain[refusing].device.platform_name};
-  for (std::size_t other = 0; other < chain.size(); ++other) {
-    if (other != refusing &&
-        (platforms.insert(chain[other].device.platform_name).second || other + 1 == chain.size())) {
-      untried_.push_back(other);
-    }
-  }
-  try_next_device();
+  // No third driver takes a program that the engine cannot build. The engine, which is last in the
+  // chain, goes first here: it starts soonest.
+  if (!share_a_driver(chain[refusing].device, chain.front().device)) untried_.push_back(0);
+  if (refusing + 1 != chain.size()) untried_.push_back(chain.size() - 1);
 }
 
 void TrialBuild::try_next_device() {
@@ -39,6 +31,14 @@ void TrialBuild::try_next_device() {
 
 std::optional<std::shared_ptr<const BuildReport>> TrialBuild::run(Deadline deadline,
                                                                   Seconds elapsed) {
+  if (!has_begun_) {
+    if (!programs_.await_facts(deadline)) return std::nullopt;
+    has_begun_ = true;
+    // The program can handle a failed build, but not a context that is lost at the launch.
+    std::erase_if(untried_,
+                  [&](std::size_t other) { return programs_.why_not_on(other).has_value(); });
+    try_next_device();
+  }
   if (!backend_) return std::shared_ptr<const BuildReport>();
   // A patience that is short, to catch hangs early, must not turn a good program away.
   constexpr Seconds least_patience{30};

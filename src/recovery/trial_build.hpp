@@ -7,7 +7,8 @@
 
 namespace surefoot {
 
-/// Finds out whether a program that one device refuses builds on another.
+/// Finds out whether a program that one device refuses builds on another that the context can move
+/// to.
 class TrialBuild {
  public:
   /// Whether a build's outcome calls for a trial. Programs test for options by trying them, so an
@@ -31,6 +32,7 @@ class TrialBuild {
   std::vector<std::size_t> untried_;
   std::unique_ptr<Backend> backend_;
   Seconds spent_{};
+  bool has_begun_ = false;
 };
 
 }  // namespace surefoot

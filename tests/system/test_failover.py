@@ -90,6 +90,26 @@ def test_the_work_goes_to_another_gpu_before_the_engine(machine):
     assert_moved(simulate(machine), "spare")
 
 
+def adapt(machine, job):
+    return machine.run(sys.executable, STATEFUL.with_name("adapting_jobs.py"), job)
+
+
+def test_a_group_that_fits_the_first_device_runs_after_a_move_to_a_smaller_one(machine):
+    machine.add_driver("gpu", "units 99", "device-group 1024", "kernel-group 256", "crash launch")
+    machine.add_driver("spare", "device-group 256", "kernel-group 256", "refuses-group 256")
+    result = adapt(machine, "largest_groups")
+    assert result.stdout == "1024\n", result.stderr
+    first, second = result.stderr.splitlines()
+    assert "on spare" in first
+    assert f"on {ENGINE}" in second
+
+
+def test_a_pinned_context_gets_the_error_of_a_build_that_only_the_engine_could_do(machine):
+    machine.add_driver("gpu", "predefines FROM_THE_DRIVER=1", "reject preferred")
+    result = adapt(machine, "second_choice")
+    assert (result.stdout, result.stderr) == ("2\n", "")
+
+
 def test_without_fallback_the_fault_is_an_error(machine):
     machine.add_driver("gpu", "crash launch 137")
     result = simulate(machine, SUREFOOT_FALLBACK=0)
