@@ -29,7 +29,8 @@ build() {
 
 # One process runs a whole suite, since QEMU translates LLVM anew in each.
 run_suite() {
-  if XDG_CACHE_HOME=$PWD/build-arm/tests/cache "build-arm/tests/$1_test" \
+  if XDG_CACHE_HOME=$PWD/build-arm/tests/cache SUREFOOT_PROBE_TIMEOUT=600 \
+    "build-arm/tests/$1_test" \
     --gtest_filter="-$FORKING_TESTS:$MEMORY_TESTS" >"build-arm/tests/$1.log" 2>&1; then
     echo "$1: $(grep -a 'tests\? from .* ran' "build-arm/tests/$1.log" | cut -d' ' -f2-)"
   else
