@@ -5,9 +5,10 @@ cd "$(dirname "$0")/../.."
 
 readonly python=$PWD/build-arm/sysroot/usr/bin/python3
 # These run on a kernel. QEMU's user mode can deadlock in the forked child of a program with threads,
-# and ignores limits on memory.
-export FORKING_TESTS='Processes.*'
-export MEMORY_TESTS='CompilerLimits.Macros*:CompilerLimits.Data:CompilerLimits.Memory*'
+# ignores limits on memory, and has a thread of its own.
+export KERNEL_TESTS='Processes.*:CompilerLimits.Macros*:CompilerLimits.Data:CompilerLimits.Memory*'
+KERNEL_TESTS+=':Contexts.LinkingStartsNothing*'
+export SUREFOOT_PROBE_TIMEOUT=600
 
 say() { printf '\n== %s\n' "$*" >&2; }
 
@@ -27,14 +28,15 @@ build() {
   cmake --build build-arm --parallel "$(nproc)" --target "${@:-all}" >&2
 }
 
-# One process runs a whole suite, since QEMU translates LLVM anew in each.
+# One process runs a whole suite, since QEMU translates LLVM anew in each. But the API lists its
+# devices once in a process, so each of its tests needs its own.
 run_suite() {
-  if XDG_CACHE_HOME=$PWD/build-arm/tests/cache SUREFOOT_PROBE_TIMEOUT=600 \
-    "build-arm/tests/$1_test" \
-    --gtest_filter="-$FORKING_TESTS:$MEMORY_TESTS" >"build-arm/tests/$1.log" 2>&1; then
-    echo "$1: $(grep -a 'tests\? from .* ran' "build-arm/tests/$1.log" | cut -d' ' -f2-)"
+  local log=build-arm/tests/$1.log command=("build-arm/tests/$1_test" "--gtest_filter=-$KERNEL_TESTS")
+  [[ $1 != api ]] || command=(ctest --test-dir build-arm -L '^api$' -E LinkingStarts --output-on-failure)
+  if XDG_CACHE_HOME=$PWD/build-arm/tests/cache "${command[@]}" >"$log" 2>&1; then
+    echo "$1: $(grep -a -e '^\[  PASSED' -e 'tests passed' "$log")"
   else
-    echo "$1 failed:" && cat "build-arm/tests/$1.log" && false
+    echo "$1 failed:" && cat "$log" && false
   fi
 }
 
@@ -59,15 +61,16 @@ run_faults() {
 
 run_system() {
   local programs=(surefoot{,-cpu,-driver,-example-saxpy,-example-simulation})
-  build surefoot_product surefoot-test-driver "${programs[@]}" {support,ipc,icd,compiler}_test
+  build surefoot_product surefoot-test-driver "${programs[@]}" {support,ipc,icd,compiler,api}_test
   say "Booting Linux with pages of 16 KiB, for the demo and the tests of memory and fork"
   tests/arm/boot.sh "grep -m1 'KernelPageSize: *16 kB' /proc/self/smaps
     sh examples/demo.sh '$PWD/build-arm'
     build-arm/tests/support_test --gtest_brief=1
     build-arm/tests/ipc_test --gtest_brief=1
-    build-arm/tests/icd_test --gtest_brief=1 --gtest_filter='$FORKING_TESTS'
-    build-arm/tests/compiler_test --gtest_brief=1 --gtest_filter='$MEMORY_TESTS'" \
-    examples/demo.sh "${programs[@]/#/build-arm/bin/}" build-arm/tests/{support,ipc,icd,compiler}_test \
+    for suite in icd compiler api; do
+      build-arm/tests/\${suite}_test --gtest_brief=1 --gtest_filter='$KERNEL_TESTS'
+    done" \
+    examples/demo.sh "${programs[@]/#/build-arm/bin/}" build-arm/tests/{support,ipc,icd,compiler,api}_test \
     build-arm/lib/libsurefoot{,-icd,-test-driver}.so*
 }
 
