@@ -117,26 +117,17 @@ Result<void> Transfers::with_buffer(Direction direction, Storage image, const La
                      : enqueue({buffer}, {scratch}, Copy{{}, own, {}, place, piece.extent});
         });
   }
-  const auto copy = [&](const Patch& patch) {
-    const std::size_t offset = in_buffer.offset + patch.bytes_before;
-    return direction == Direction::from_image
-               ? send<&Api::clEnqueueCopyImageToBuffer>("clEnqueueCopyImageToBuffer", image.handle,
-                                                        buffer, patch.origin.data(),
-                                                        patch.region.data(), offset)
-               : send<&Api::clEnqueueCopyBufferToImage>("clEnqueueCopyBufferToImage", buffer,
-                                                        image.handle, offset, patch.origin.data(),
-                                                        patch.region.data());
-  };
-  for (Patch patch : patches) {
-    Result<void> copied = copy(patch);
-    // NVIDIA's driver 580 wants the layers of a 1D array on the third axis, in these two calls.
-    if (!copied && copied.error().code == CL_INVALID_VALUE &&
-        image.shape->type == ImageType::image1d_array) {
-      std::swap(patch.origin[1], patch.origin[2]);
-      std::swap(patch.region[1], patch.region[2]);
-      copied = copy(patch);
+  for (const auto& [origin, region, bytes_before] : patches) {
+    const std::size_t offset = in_buffer.offset + bytes_before;
+    if (direction == Direction::from_image) {
+      SUREFOOT_TRY(send<&Api::clEnqueueCopyImageToBuffer>("clEnqueueCopyImageToBuffer",
+                                                          image.handle, buffer, origin.data(),
+                                                          region.data(), offset));
+    } else {
+      SUREFOOT_TRY(send<&Api::clEnqueueCopyBufferToImage>("clEnqueueCopyBufferToImage", buffer,
+                                                          image.handle, offset, origin.data(),
+                                                          region.data()));
     }
-    SUREFOOT_TRY(copied);
   }
   return {};
 }
