@@ -15,7 +15,8 @@ struct JournalLimits {
   std::uint64_t page_size = std::uint64_t{256} << 10;
   /// Reads of up to this size are always kept by value.
   std::uint64_t largest_small_read = std::uint64_t{256} << 10;
-  /// What the journal may hold beyond twice the live buffers.
+  /// What the journal may hold beyond twice the live buffers. It is doubled while emptying the
+  /// journal costs as large a download.
   std::uint64_t most_command_bytes = std::uint64_t{96} << 20;
   /// All that the journal may hold. 0 leaves that to the machine's memory.
   std::uint64_t most_bytes = 0;

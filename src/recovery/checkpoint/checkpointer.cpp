@@ -1,6 +1,7 @@
 #include "recovery/checkpoint/checkpointer.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "support/log.hpp"
 
@@ -24,14 +25,23 @@ void Checkpointer::follow(Replica* replica) {
   if (!journal_.is_whole()) journal_.lapse();
 }
 
+/// Where emptying the journal costs a download, it may grow by as much, so that those are fewer.
+std::uint64_t Checkpointer::most_command_bytes() const {
+  return limits_.most_command_bytes + std::min(limits_.most_command_bytes, last_costly_bytes_);
+}
+
+void Checkpointer::bound_spare_memory() {
+  journal_.pool().keep_at_most(
+      journal_.is_recording() ? 2 * journal_.live_bytes() + most_command_bytes() : 0);
+}
+
 /// The journal may hold the buffers twice. Commands get what the snapshots, and a checkpoint of all
 /// that is dirty, leave of that.
 std::uint64_t Checkpointer::allowance() const {
   const std::uint64_t room = std::min(2 * journal_.live_bytes(), journal_.pool().limit() / 2);
   const std::uint64_t taken = journal_.snapshot_bytes() +
                               std::max(changes_.dirty().bytes, writer_ ? dirty_bytes_at_begin_ : 0);
-  return std::min(limits_.most_command_bytes, journal_.pool().limit() / 2) + room -
-         std::min(room, taken);
+  return std::min(most_command_bytes(), journal_.pool().limit() / 2) + room - std::min(room, taken);
 }
 
 Seconds Checkpointer::cost_of_full() const {
@@ -84,8 +94,7 @@ void Checkpointer::begin(Sequence position, bool is_full, bool uses_shadows) {
 bool Checkpointer::make_way(const JournalEntry& entry, std::span<const Access> accesses,
                             const Submission& how) {
   if (entry.as<Allocate>() != nullptr) {
-    journal_.pool().keep_at_most(
-        journal_.is_recording() ? 2 * journal_.live_bytes() + limits_.most_command_bytes : 0);
+    bound_spare_memory();
     if (shadows_ && !shadows_->yield_to(journal_.live_bytes(), entry.queue)) return false;
   }
   if (!journal_.is_recording()) {
@@ -103,9 +112,7 @@ bool Checkpointer::make_way(const JournalEntry& entry, std::span<const Access> a
   if (const auto* free = entry.as<Free>()) {
     last_reads_.erase(free->buffer);
     if (shadows_) shadows_->note_free(free->buffer);
-    if (journal_.is_recording()) {
-      journal_.pool().keep_at_most(2 * journal_.live_bytes() + limits_.most_command_bytes);
-    }
+    bound_spare_memory();
   }
   return true;
 }
@@ -156,10 +163,13 @@ bool Checkpointer::keep_journal_small(const JournalEntry& entry, std::span<const
   const auto is_tight = [&] { return wanted() > allowance() / 4 * 3; };
   if (is_tight()) commit_last_full();
   // If uploads replace every dirty buffer, the checkpoint downloads nothing. So it begins early, or
-  // at least while the journal still has room for those uploads.
+  // at least while the journal still has room for those uploads. That is tried ever more seldom
+  // where kernels leave other buffers dirty.
   const bool may_come_free =
-      replaces_a_buffer && (are_cheap_ ? wanted() > limits_.most_command_bytes / 2
-                                       : wanted() + changes_.dirty().bytes > allowance() / 4 * 3);
+      replaces_a_buffer &&
+      (costly_in_a_row_ == 0 ? wanted() > limits_.most_command_bytes / 2
+                             : std::has_single_bit(costly_in_a_row_) &&
+                                   wanted() + changes_.dirty().bytes > allowance() / 4 * 3);
   if (!writer_ && journal_.is_recording() && journal_.begin() != journal_.fed() &&
       (is_tight() || (may_come_free && !has_program_variables()))) {
     begin(journal_.fed(), true, true);
@@ -254,7 +264,12 @@ void Checkpointer::advance() {
 
 void Checkpointer::end_if_arrived() {
   if (!writer_ || !writer_->has_arrived() || journal_.first_pending() < writer_->position()) return;
-  if (is_for_memory_) are_cheap_ = writer_->saved_bytes() <= command_bytes_at_begin_ / 8;
+  if (is_for_memory_) {
+    const bool is_cheap = writer_->saved_bytes() <= command_bytes_at_begin_ / 8;
+    costly_in_a_row_ = is_cheap ? 0 : costly_in_a_row_ + 1;
+    last_costly_bytes_ = is_cheap ? 0 : writer_->saved_bytes();
+    bound_spare_memory();
+  }
   auto checkpoint = writer_->finish(costs_);
   writer_.reset();
   if (!journal_.is_recording()) return;
@@ -326,7 +341,7 @@ void Checkpointer::try_to_resume(std::span<const Access> accesses, const Submiss
   resumes_at_ = deadline_in(wait_to_resume_);
   if (!journal_.pool().has_room_for(live)) return;
   journal_.resume();
-  journal_.pool().keep_at_most(2 * live + limits_.most_command_bytes);
+  bound_spare_memory();
   changes_.note_lapse();
   begin(journal_.fed(), true, false);
   writer_->make_way_for(accesses, changes_, how);

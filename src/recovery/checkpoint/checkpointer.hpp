@@ -66,6 +66,8 @@ class Checkpointer {
   void lapse();
 
  private:
+  [[nodiscard]] std::uint64_t most_command_bytes() const;
+  void bound_spare_memory();
   [[nodiscard]] std::uint64_t allowance() const;
   [[nodiscard]] Seconds cost_of_full() const;
   [[nodiscard]] Seconds interval() const;
@@ -108,8 +110,9 @@ class Checkpointer {
   std::uint64_t dirty_bytes_at_begin_ = 0;
   Variance variance_at_begin_ = 0;
   bool is_for_memory_ = false;
-  /// Whether the last checkpoint for memory's sake came almost free, so the next need not wait.
-  bool are_cheap_ = true;
+  /// Checkpoints for memory's sake since one came almost free, and what the last of them saved.
+  std::uint64_t costly_in_a_row_ = 0;
+  std::uint64_t last_costly_bytes_ = 0;
 
   std::uint64_t live_bytes_at_lapse_ = 0;
   Deadline resumes_at_{};

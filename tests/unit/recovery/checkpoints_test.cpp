@@ -90,6 +90,32 @@ TEST_F(Checkpoints, AStreamOfUploadsThatReplaceTheirBuffersNeedsNoDownloads) {
   EXPECT_EQ(first_byte(lanes[1]), 59 * 4 + 5);
 }
 
+TEST_F(Checkpoints, APipelinesInnerBuffersAreNotDownloadedForEveryFrame) {
+  limits = {.chunk_size = 33'000,
+            .largest_small_read = 100,
+            .most_command_bytes = 100'000,
+            .shortest_interval = Seconds(1e3)};
+  settings.checkpoint_budget = 0;
+  start_counting();
+  constexpr std::uint64_t frame_size = 33'000;
+  constexpr std::uint64_t inner_size = 8 * frame_size;
+  constexpr std::uint64_t frames = 90;
+  const auto in = buffer_of_ones(1, frame_size);
+  const auto inner = buffer_of_ones(2, inner_size);
+  const auto out = buffer_of_ones(3, frame_size);
+  Bytes seen;
+  for (std::uint64_t frame = 0; frame < frames; ++frame) {
+    const Bytes data(frame_size, static_cast<std::byte>(frame));
+    run(Write{in.buffer, {}, {frame_size}, borrowed(data.data())});
+    run(launch_of(mix, inner, in));
+    run(launch_of(mix, out, inner));
+    seen = contents(out);
+  }
+  EXPECT_LT(bytes_read - frames * frame_size, frames * inner_size * 2 / 5);
+  is_broken = true;
+  EXPECT_TRUE(contents(out) == seen);
+}
+
 TEST_F(Checkpoints, WhatWasJustReadIsNeitherFetchedNorHeldAgain) {
   // There is room for the buffer twice, and not three times.
   limits = {.chunk_size = 1000,
