@@ -57,3 +57,11 @@ def test_images_that_the_engine_cannot_hold_pin_the_context(machine):
     assert result.returncode != 0
     assert "it cannot move elsewhere, as Surefoot CPU" in result.stderr
     assert "cannot hold its images, of up to 200000 x 2 x 1 pixels" in result.stderr
+
+
+def test_1d_arrays_stay_on_a_driver_that_copies_only_their_first_layer(machine):
+    machine.add_driver("card", "copies-one-layer")
+    command = (machine.build / "tests/icd_test", "--gtest_filter=*RandomTransfers*/1DArray")
+    result = machine.run(*command, flags=["--device", "gpu"], SUREFOOT_TEST_ANY_DEVICE=1)
+    assert "[  PASSED  ] 1 test." in result.stdout
+    assert result.stderr == ""

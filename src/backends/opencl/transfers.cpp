@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "backends/opencl/buffer_transfers.hpp"
-#include "backends/opencl/patches.hpp"
 
 namespace surefoot::driver {
 namespace {
@@ -117,19 +116,41 @@ Result<void> Transfers::with_buffer(Direction direction, Storage image, const La
                      : enqueue({buffer}, {scratch}, Copy{{}, own, {}, place, piece.extent});
         });
   }
-  for (const auto& [origin, region, bytes_before] : patches) {
-    const std::size_t offset = in_buffer.offset + bytes_before;
-    if (direction == Direction::from_image) {
-      SUREFOOT_TRY(send<&Api::clEnqueueCopyImageToBuffer>("clEnqueueCopyImageToBuffer",
-                                                          image.handle, buffer, origin.data(),
-                                                          region.data(), offset));
-    } else {
-      SUREFOOT_TRY(send<&Api::clEnqueueCopyBufferToImage>("clEnqueueCopyBufferToImage", buffer,
-                                                          image.handle, offset, origin.data(),
-                                                          region.data()));
+  for (const Patch& patch : patches) {
+    const std::size_t offset = in_buffer.offset + patch.bytes_before;
+    Result<void> copied = direction == Direction::from_image
+                              ? send<&Api::clEnqueueCopyImageToBuffer>(
+                                    "clEnqueueCopyImageToBuffer", image.handle, buffer,
+                                    patch.origin.data(), patch.region.data(), offset)
+                              : send<&Api::clEnqueueCopyBufferToImage>(
+                                    "clEnqueueCopyBufferToImage", buffer, image.handle, offset,
+                                    patch.origin.data(), patch.region.data());
+    // NVIDIA's driver 580 copies only the first layer of a 1D array.
+    if (!copied && copied.error().code == CL_INVALID_VALUE &&
+        image.shape->type == ImageType::image1d_array) {
+      copied = through_host(direction, image, patch, buffer, offset);
     }
+    SUREFOOT_TRY(copied);
   }
   return {};
+}
+
+Result<void> Transfers::through_host(Direction direction, Storage image, const Patch& patch,
+                                     cl_mem buffer, std::size_t offset) {
+  const auto& [width, height, depth] = patch.region;
+  Bytes pixels(width * height * depth * image.shape->format.pixel_size());
+  if (direction == Direction::from_image) {
+    SUREFOOT_TRY(send<&Api::clEnqueueReadImage>("clEnqueueReadImage", image.handle, CL_TRUE,
+                                                patch.origin.data(), patch.region.data(), 0, 0,
+                                                pixels.data()));
+    return send<&Api::clEnqueueWriteBuffer>("clEnqueueWriteBuffer", buffer, CL_TRUE, offset,
+                                            pixels.size(), pixels.data());
+  }
+  SUREFOOT_TRY(send<&Api::clEnqueueReadBuffer>("clEnqueueReadBuffer", buffer, CL_TRUE, offset,
+                                               pixels.size(), pixels.data()));
+  return send<&Api::clEnqueueWriteImage>("clEnqueueWriteImage", image.handle, CL_TRUE,
+                                         patch.origin.data(), patch.region.data(), 0, 0,
+                                         pixels.data());
 }
 
 Result<void> Transfers::between_images(Storage source, Storage target, const Copy& copy) {

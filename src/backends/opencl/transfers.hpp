@@ -5,6 +5,7 @@
 
 #include "backends/opencl/buffers.hpp"
 #include "backends/opencl/opencl.hpp"
+#include "backends/opencl/patches.hpp"
 #include "hal/command.hpp"
 
 namespace surefoot::driver {
@@ -43,6 +44,9 @@ class Transfers {
                          const Transfer& transfer);
   Result<void> with_buffer(Direction direction, Storage image, const Layout& in_image,
                            const Extent& extent, cl_mem buffer, const Layout& in_buffer);
+  /// It blocks.
+  Result<void> through_host(Direction direction, Storage image, const Patch& patch, cl_mem buffer,
+                            std::size_t offset);
   Result<void> between_images(Storage source, Storage target, const Copy& copy);
   Result<void> through_scratch(Direction direction, Storage image, const Layout& in_image,
                                const Extent& extent, const PieceMover& move);
