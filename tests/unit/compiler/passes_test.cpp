@@ -133,7 +133,12 @@ TEST(Passes, WideningPicksTheCheapestAccess) {
 }
 
 TEST(Passes, MathsCallsTheLibrarysVectorFunctions) {
-  EXPECT_EQ(count(after("widen", "a[i] = tgamma((double)i);"), "call <4 x double> @Sleef"), 2);
+  // Only the host's library is at hand.
+  const os::Target& host = os::host_target();
+  const unsigned width = host.vector_bytes / sizeof(double);
+  EXPECT_EQ(count(after("widen", "a[i] = tgamma((double)i);", host),
+                  fmt::format("call <{} x double> @Sleef", width)),
+            8 / width);
 }
 
 TEST(Passes, PrivateArraysAreSharedOrInterleaved) {
