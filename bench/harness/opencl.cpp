@@ -51,6 +51,12 @@ cl_mem Device::allocate(size_t bytes, cl_mem_flags flags, const void* contents) 
   return buffer;
 }
 
+bool Device::has_sub_groups() const {
+  cl_uint most = 0;  // An older driver does not know the query.
+  clGetDeviceInfo(id, CL_DEVICE_MAX_NUM_SUB_GROUPS, sizeof most, &most, nullptr);
+  return most != 0;
+}
+
 bool Device::has_extension(const std::string& name) const {
   std::vector<char> list(1 << 16);
   check(clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, list.size() - 1, list.data(), nullptr),

@@ -26,6 +26,7 @@ struct Device {
   [[nodiscard]] cl_mem allocate(size_t bytes, cl_mem_flags flags = CL_MEM_READ_WRITE,
                                 const void* contents = nullptr) const;
   [[nodiscard]] bool has_extension(const std::string& name) const;
+  [[nodiscard]] bool has_sub_groups() const;
   void finish() const;
 
   cl_device_id id = nullptr;

@@ -58,6 +58,7 @@ Job kernel_job(const char* name, const char* title, const char* source,
     const Device device;
     if (!needs.extension.empty() && !device.has_extension(needs.extension))
       return decline("it lacks " + needs.extension);
+    if (needs.sub_groups && !device.has_sub_groups()) return decline("it lacks sub-groups");
     Kernel kernel(device, source, name, needs.options);
     prepare(kernel, static_cast<int>(scaled(1, scale)));
     serve({.step = [&] { kernel.launch(), device.finish(); },

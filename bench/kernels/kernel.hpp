@@ -95,6 +95,7 @@ class Kernel {
 struct Needs {
   std::string extension;
   const char* options = "";
+  bool sub_groups = false;
 };
 
 /// Times the kernel `name` of `source`. `prepare` gives it its data; the work grows in proportion

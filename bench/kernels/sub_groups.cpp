@@ -6,7 +6,6 @@ namespace bench {
 namespace {
 
 constexpr const char* subgroup_reduce_source = R"(
-#pragma OPENCL EXTENSION cl_khr_subgroups : enable
 kernel void subgroup_reduce(global float* sums, global const float* x, local float* part) {
   float sum = sub_group_reduce_add(x[get_global_id(0)]);
   if (get_sub_group_local_id() == 0) part[get_sub_group_id()] = sum;
@@ -29,7 +28,6 @@ void subgroup_reduce(Kernel& kernel, int scale) {
 }
 
 constexpr const char* subgroup_scan_source = R"(
-#pragma OPENCL EXTENSION cl_khr_subgroups : enable
 kernel void subgroup_scan(global int* totals, global const int* counts, local int* part) {
   int running = sub_group_scan_inclusive_add(counts[get_global_id(0)]);
   if (get_sub_group_local_id() == get_sub_group_size() - 1) part[get_sub_group_id()] = running;
@@ -48,7 +46,7 @@ void subgroup_scan(Kernel& kernel, int scale) {
                    Local{group * sizeof(int)});
 }
 
-const Needs sub_groups{"cl_khr_subgroups", "-cl-std=CL3.0"};
+const Needs sub_groups{.options = "-cl-std=CL3.0", .sub_groups = true};
 const Registration subgroup_reduce_job =
     kernel_job("subgroup_reduce", "reduction by sub-groups", subgroup_reduce_source,
                subgroup_reduce, sub_groups);
