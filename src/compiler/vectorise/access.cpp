@@ -40,9 +40,9 @@ class Access {
     if (pattern_ == AccessPattern::scattered) {
       prefetch_ahead(wave_, cast<LoadInst>(instruction_));
       if (!is_evenly_spaced()) return gather();
-      return if_stride_holds(
-          [&](Value* first) { return load_each(addresses_from(first)); }, [&] { return gather(); },
-          is_own_memory() ? Needs::stride : Needs::all_lanes);
+      return if_stride_holds([&](Value* first) { return load_each(addresses_from(first)); },
+                             [&] { return gather(); },
+                             is_own_memory() ? Needs::stride : Needs::all_lanes);
     }
     return if_stride_holds([&](Value* first) { return load_from(first); },
                            [&] { return gather(); });
