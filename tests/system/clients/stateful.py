@@ -199,7 +199,8 @@ def kill_engine():
     mark = f"TMPDIR={os.environ['TMPDIR']}\0".encode()
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
-            is_engine = (process / "exe").readlink().name == "surefoot-cpu"
+            # Under an emulator, the engine is only one of the arguments.
+            is_engine = b"/surefoot-cpu\0" in (process / "cmdline").read_bytes()
             if is_engine and mark in (process / "environ").read_bytes():
                 os.kill(int(process.name), signal.SIGKILL)
 
