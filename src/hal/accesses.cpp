@@ -1,7 +1,9 @@
 #include "hal/accesses.hpp"
 
+#include <algorithm>
 #include <limits>
 
+#include "hal/footprint.hpp"
 #include "hal/program_facts.hpp"
 #include "support/overloaded.hpp"
 
@@ -75,6 +77,20 @@ void accesses(const Command& command, const KernelFacts* facts, std::vector<Acce
           [](const auto& /*concerns programs only*/) {},
       },
       command);
+}
+
+ByteRange replaced_by(const Command& command, const KernelFacts* facts, std::span<const Access> all,
+                      const Access& access) {
+  if (std::ranges::count(all, access.buffer, &Access::buffer) != 1) return {};
+  if (access.mode == AccessMode::overwrite || access.mode == AccessMode::lifetime)
+    return access.range;
+  const auto* launch = std::get_if<Launch>(&command);
+  if (launch == nullptr || facts == nullptr ||
+      facts->parameters.size() != launch->arguments.size() ||
+      access.parameter == launch->arguments.size()) {
+    return {};
+  }
+  return footprint(*launch, access.parameter, facts->parameters[access.parameter].sure_stores);
 }
 
 std::optional<Access> host_access(const Command& command) {

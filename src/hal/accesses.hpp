@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "hal/command.hpp"
@@ -53,6 +54,11 @@ struct Access {
 /// Replaces `found` by the command's accesses to buffers. A copy's source comes before its target.
 /// Without `facts`, a launch may write to all of its buffers. Images go by their access qualifiers.
 void accesses(const Command& command, const KernelFacts* facts, std::vector<Access>& found);
+
+/// The part of `access`, one of `all` of a command's, where what the buffer held makes no
+/// difference once the command has run. It may be empty.
+[[nodiscard]] ByteRange replaced_by(const Command& command, const KernelFacts* facts,
+                                    std::span<const Access> all, const Access& access);
 
 /// What a transfer does to the host's memory. The range is of addresses, and `buffer` is zero.
 [[nodiscard]] std::optional<Access> host_access(const Command& command);

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "hal/sure_store.hpp"
+
 // What the engine's compiler can prove about a program, for any launch on any device. Each default
 // is the cautious answer, which also stands for what Clang cannot parse.
 namespace surefoot {
@@ -45,6 +47,7 @@ struct ParameterFacts {
   /// The parameters whose memory may bear on what is written there, or where. Parameter `i` has
   /// the bit `i % 64`.
   std::uint64_t inputs = ~std::uint64_t{0};
+  std::vector<SureStore> sure_stores;  ///< None if the kernel may read this memory.
 };
 
 struct KernelFacts {

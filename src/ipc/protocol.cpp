@@ -34,7 +34,7 @@ template <> constexpr int field_count<Launch> = 5;
 template <> constexpr int field_count<Layout> = 3;
 template <> constexpr int field_count<LocalArgument> = 1;
 template <> constexpr int field_count<Parameter> = 8;
-template <> constexpr int field_count<ParameterFacts> = 4;
+template <> constexpr int field_count<ParameterFacts> = 5;
 template <> constexpr int field_count<PredefinedMacro> = 4;
 template <> constexpr int field_count<ProgramFacts> = 4;
 template <> constexpr int field_count<ProgramSource> = 4;
@@ -48,7 +48,9 @@ template <> constexpr int field_count<SamplerArgument> = 1;
 template <> constexpr int field_count<SourceUnit> = 4;
 template <> constexpr int field_count<StandIn> = 6;
 template <> constexpr int field_count<Submission> = 10;
+template <> constexpr int field_count<SureStore> = 3;
 template <> constexpr int field_count<Taint> = 2;
+template <> constexpr int field_count<Term> = 4;
 template <> constexpr int field_count<Timepoint> = 2;
 template <> constexpr int field_count<ValueArgument> = 1;
 template <> constexpr int field_count<Write> = 5;
@@ -73,6 +75,7 @@ template <> constexpr std::optional<ImageType> last_value<ImageType> = ImageType
 template <> constexpr std::optional<LogLevel> last_value<LogLevel> = LogLevel::debug;
 template <> constexpr std::optional<ParameterKind> last_value<ParameterKind> = ParameterKind::unsupported;
 template <> constexpr std::optional<QueueId> last_value<QueueId> = QueueId{queue_count - 1};
+template <> constexpr std::optional<Term::Op> last_value<Term::Op> = Term::Op::quotient;
 // clang-format on
 
 /// Only the settings that bear on a worker's job are sent to it.

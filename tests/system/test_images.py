@@ -1,5 +1,7 @@
 """Images on drivers. tests/unit/icd has the cases, and runs them on the engine."""
 
+import re
+import statistics
 import sys
 
 import pytest
@@ -49,6 +51,22 @@ def test_a_pipeline_survives_its_driver(machine, channels, destination):
     result = pipeline(machine, channels)
     assert result.stdout == "right\n", result.stderr
     assert f"with nothing lost, on {destination}" in result.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("rows_left_out", [0, 5])
+@pytest.mark.parametrize("launch", [100, 101, 102])
+def test_checkpoints_skip_only_what_kernels_are_about_to_overwrite(machine, rows_left_out, launch):
+    machine.add_driver("gpu", f"crash launch {launch} after")
+    command = (sys.executable, "-W", "ignore", CLIENTS / "frame_stream.py", rows_left_out)
+    result = machine.run(
+        *command, SUREFOOT_LOG="debug", SUREFOOT_VERIFY=0, SUREFOOT_CHECKPOINT_BUDGET=1e-4
+    )
+    assert result.stdout == "right\n", result.stderr
+    assert "The work goes on, with nothing lost" in result.stderr
+    on_driver = result.stderr[: result.stderr.index("has stopped")]
+    checkpoints = re.findall(r"full checkpoint: (\d+) bytes .* ms, (\d+) copied", on_driver)
+    saved = statistics.mode(int(downloaded) + int(copied) for downloaded, copied in checkpoints)
+    assert saved == (1536 * 1536 * 16 + 5 * 1536 * 4 if rows_left_out else 0)
 
 
 def test_images_that_the_engine_cannot_hold_pin_the_context(machine):

@@ -173,13 +173,14 @@ std::string text_of(Variance bits) {
 std::string text_of(const KernelFacts& kernel) {
   std::string text = fmt::format("kernel {}\n", kernel.name);
   for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
-    const auto& [may_write, element, variance, inputs] = kernel.parameters[index];
+    const auto& [may_write, element, variance, inputs, sure_stores] = kernel.parameters[index];
     if (!may_write) continue;
     text += fmt::format("  writes {}: {}, {}, inputs", index, text_of(element), text_of(variance));
     for (std::size_t input = 0; input < kernel.parameters.size(); ++input) {
       if ((inputs >> input % 64 & 1) != 0) text += fmt::format(" {}", input);
     }
-    text += inputs == 0 ? " none\n" : "\n";
+    text += fmt::format("{}{}\n", inputs == 0 ? " none" : "",
+                        sure_stores.empty() ? "" : ", with sure stores");
   }
   if (kernel.may_print) text += fmt::format("  prints: {}\n", text_of(kernel.printed));
   return kernel.uses_program_variables ? text + "  uses program-scope variables\n" : text;

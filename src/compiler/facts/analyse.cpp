@@ -12,8 +12,10 @@
 #include "compiler/facts/atomic_loops.hpp"
 #include "compiler/facts/element_types.hpp"
 #include "compiler/facts/inlining.hpp"
+#include "compiler/facts/sure_stores.hpp"
 #include "compiler/facts/taint.hpp"
 #include "compiler/frontend/front_end.hpp"
+#include "compiler/images/handles.hpp"
 #include "compiler/llvm_lock.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
@@ -221,6 +223,14 @@ class ProgramAnalysis {
                taint.has(Taint::unknown) ? ~MemorySet{0} : taint.memory & buffers};
       // Rounded floats were copied there.
       if (taint.has(last_bits) && found.element.kind != ElementType::real) found.element = {};
+    }
+    for (Argument& parameter : kernel.args()) {
+      const unsigned index = parameter.getArgNo();
+      // A store may leave the padding of a struct, or of a vector of three, as it was.
+      const bool is_dense = elements[index].kind != ElementType::none && elements[index].width != 3;
+      if (is_buffer(parameter) && !taints.is_read[index] &&
+          (is_dense || images::as_image(parameter)))
+        facts.parameters[index].sure_stores = find_sure_stores(parameter);
     }
     facts.may_print = taints.printed.has_value();
     facts.printed = variance_of(taints.printed.value_or(Taint{}));

@@ -9,6 +9,25 @@ namespace {
 constexpr std::uint64_t most_chunks_in_flight = 16;
 constexpr std::size_t most_reads_in_flight = 512;
 
+ByteRange replaced_by(const JournalEntry& entry, std::span<const Access> all,
+                      const Access& access) {
+  if (entry.refusable) return {};  // It may come to nothing.
+  const bool has_facts = entry.kernel != nullptr && entry.program->are_facts_exact;
+  return replaced_by(*entry.command, has_facts ? entry.facts() : nullptr, all, access);
+}
+
+/// Takes `replaced` out of `ranges`, if that leaves so little that a shadow is not worth its copy.
+bool trim(std::vector<ByteRange>& ranges, ByteRange replaced) {
+  if (replaced.size() == 0) return false;
+  RangeSet left;
+  for (const ByteRange range : ranges) left.add(range);
+  const std::uint64_t before = left.bytes();
+  left.remove(replaced);
+  if (left.bytes() > before / 4) return false;
+  ranges = left.ranges();
+  return true;
+}
+
 }  // namespace
 
 CheckpointWriter::CheckpointWriter(Replica& replica, ChunkPool& pool, Checkpoint empty,
@@ -43,32 +62,33 @@ void CheckpointWriter::take_from_reads(const Journal& journal, const Changes& ch
   asked_ = checkpoint_.saved.size();
 }
 
-void CheckpointWriter::make_way_for(std::span<const Access> accesses, const Changes& changes,
-                                    const Submission& how) {
+void CheckpointWriter::make_way_for(const JournalEntry& entry, std::span<const Access> accesses,
+                                    const Changes& changes, const Submission& how) {
   for (const Access& access : accesses) {
     auto buffer = unsaved_.extract(access.buffer);
     if (!buffer) continue;
-    if (access.mode == AccessMode::lifetime ||
-        (access.mode == AccessMode::overwrite &&
-         access.range.size() == changes.size_of(access.buffer))) {
+    const ByteRange replaced = replaced_by(entry, accesses, access);
+    const bool is_dead = replaced.contains({0, changes.size_of(access.buffer)});
+    const bool is_trimmed = is_dead || trim(buffer.mapped(), replaced);
+    if (is_trimmed && shadows_ != nullptr) shadows_->invalidate(access.buffer);
+    if (is_dead) {
       checkpoint_.dead.push_back(access.buffer);
-      if (shadows_ != nullptr) shadows_->invalidate(access.buffer);
     } else {
       how_ = how;
-      save(std::move(buffer));
+      save(std::move(buffer), uses_shadows_ && !is_trimmed);
     }
   }
 }
 
 void CheckpointWriter::save_all(const Submission& how) {
   if (!unsaved_.empty()) how_ = how;
-  while (!unsaved_.empty()) save(unsaved_.extract(unsaved_.begin()));
+  while (!unsaved_.empty()) save(unsaved_.extract(unsaved_.begin()), uses_shadows_);
   ask();
 }
 
-void CheckpointWriter::save(BufferRanges::node_type buffer) {
-  const bool is_copied = shadows_ != nullptr && uses_shadows_ &&
-                         shadows_->capture(buffer.key(), buffer.mapped(), how_);
+void CheckpointWriter::save(BufferRanges::node_type buffer, bool uses_shadow) {
+  const bool is_copied =
+      shadows_ != nullptr && uses_shadow && shadows_->capture(buffer.key(), buffer.mapped(), how_);
   if (shadows_ != nullptr && !is_copied) shadows_->invalidate(buffer.key());
   Volume& volume = is_copied ? copied_ : downloaded_;
   ++volume.buffers;

@@ -11,7 +11,7 @@
 namespace surefoot {
 
 /// A checkpoint on its way from the device. Each buffer is saved before the next command that uses
-/// it, and not at all if that command overwrites or frees it.
+/// it, but for what that command overwrites or frees.
 class CheckpointWriter {
  public:
   struct Costs {
@@ -32,8 +32,8 @@ class CheckpointWriter {
   void take_from_reads(const Journal& journal, const Changes& changes);
 
   /// Both submit what they can with `how`, and leave the rest to `ask`.
-  void make_way_for(std::span<const Access> accesses, const Changes& changes,
-                    const Submission& how);
+  void make_way_for(const JournalEntry& entry, std::span<const Access> accesses,
+                    const Changes& changes, const Submission& how);
   void save_all(const Submission& how);
 
   /// Submits more. Later commands may follow only once this is true.
@@ -55,7 +55,7 @@ class CheckpointWriter {
   std::optional<Checkpoint> finish(Costs& costs);
 
  private:
-  void save(BufferRanges::node_type buffer);
+  void save(BufferRanges::node_type buffer, bool uses_shadow);
 
   Replica& replica_;
   ChunkPool& pool_;

@@ -98,13 +98,13 @@ bool Checkpointer::make_way(const JournalEntry& entry, std::span<const Access> a
     if (shadows_ && !shadows_->yield_to(journal_.live_bytes(), entry.queue)) return false;
   }
   if (!journal_.is_recording()) {
-    try_to_resume(accesses, how);
+    try_to_resume(entry, accesses, how);
   } else {
     if (work_since_full_ >= next_look_) keep_replay_short(how);
     if (!keep_journal_small(entry, accesses, how)) return false;
   }
   if (writer_) {
-    writer_->make_way_for(accesses, changes_, how);
+    writer_->make_way_for(entry, accesses, changes_, how);
     if (!writer_->ask()) return false;
     // A checkpoint that needed nothing from the device ends here, and frees memory for this entry.
     advance();
@@ -162,9 +162,9 @@ bool Checkpointer::keep_journal_small(const JournalEntry& entry, std::span<const
   }
   const auto is_tight = [&] { return wanted() > allowance() / 4 * 3; };
   if (is_tight()) commit_last_full();
-  // If uploads replace every dirty buffer, the checkpoint downloads nothing. So it begins early, or
-  // at least while the journal still has room for those uploads. That is tried ever more seldom
-  // where kernels leave other buffers dirty.
+  // If uploads and launches replace every dirty buffer, the checkpoint downloads nothing. So it
+  // begins early, or at least while the journal still has room for those uploads. That is tried
+  // ever more seldom where other buffers stay dirty.
   const bool may_come_free =
       replaces_a_buffer &&
       (costly_in_a_row_ == 0 ? wanted() > limits_.most_command_bytes / 2
@@ -176,7 +176,7 @@ bool Checkpointer::keep_journal_small(const JournalEntry& entry, std::span<const
     is_for_memory_ = true;
   }
   if (!writer_) return true;
-  writer_->make_way_for(accesses, changes_, how);
+  writer_->make_way_for(entry, accesses, changes_, how);
   if (is_tight() || journal_.command_bytes() > command_bytes_at_begin_ + dirty_bytes_at_begin_) {
     writer_->save_all(how);
   }
@@ -333,7 +333,8 @@ void Checkpointer::lapse() {
 }
 
 /// Takes a checkpoint of everything, once there is much less of it or memory has come free.
-void Checkpointer::try_to_resume(std::span<const Access> accesses, const Submission& how) {
+void Checkpointer::try_to_resume(const JournalEntry& entry, std::span<const Access> accesses,
+                                 const Submission& how) {
   const std::uint64_t live = journal_.live_bytes();
   const bool has_shrunk = live < std::min(live_bytes_at_lapse_, journal_.pool().limit()) / 2;
   if (writer_ || (!has_shrunk && Clock::now() < resumes_at_)) return;
@@ -344,7 +345,7 @@ void Checkpointer::try_to_resume(std::span<const Access> accesses, const Submiss
   bound_spare_memory();
   changes_.note_lapse();
   begin(journal_.fed(), true, false);
-  writer_->make_way_for(accesses, changes_, how);
+  writer_->make_way_for(entry, accesses, changes_, how);
   writer_->save_all(how);
 }
 

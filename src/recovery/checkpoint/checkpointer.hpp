@@ -77,7 +77,8 @@ class Checkpointer {
   void keep_replay_short(const Submission& how);
   bool keep_journal_small(const JournalEntry& entry, std::span<const Access> accesses,
                           const Submission& how);
-  void try_to_resume(std::span<const Access> accesses, const Submission& how);
+  void try_to_resume(const JournalEntry& entry, std::span<const Access> accesses,
+                     const Submission& how);
   void commit(Sequence position);
   void commit_old(std::uint64_t incoming);
   void commit_last_full();

@@ -55,6 +55,10 @@ bool Programs::note_build(std::size_t candidate, const ProgramRecord& program,
 void Programs::request_facts(ProgramRecord& program) {
   if (program.facts || program.build.source->goal == BuildGoal::compile) return;
   program.facts = analyser_.request(build_for(chain_.size() - 1, program).source);
+  const DeviceInfo& first = chain_.front().device;
+  program.are_facts_exact = first.get<cl_uint>(CL_DEVICE_ADDRESS_BITS) ==
+                                chain_.back().device.get<cl_uint>(CL_DEVICE_ADDRESS_BITS) &&
+                            !macros_.unknown_in(first, *program.build.source);
 }
 
 std::vector<std::shared_ptr<ProgramRecord>> Programs::launched() {

@@ -26,6 +26,8 @@ struct ProgramRecord {
   Build build;
   bool may_print = true;
   std::shared_ptr<const PendingFacts> facts;  ///< Null until it has been built.
+  /// Whether those are of the very code that the driver compiled, with no macro guessed.
+  bool are_facts_exact = false;
   bool is_launched = false;
   bool has_run_on_first = false;
   std::unordered_map<std::string, KernelRecord> kernels;  ///< Those that were launched.

@@ -228,7 +228,7 @@ class SmallJournal : public ModelChain {
 
   /// Enough commands to force a checkpoint.
   void work_on(const BufferArgument& buffer, std::byte value) {
-    for (int count = 0; count < 30; ++count) run(Fill{buffer.buffer, 0, buffer.size - 1, {value}});
+    for (int count = 0; count < 30; ++count) run(Fill{buffer.buffer, 0, buffer.size / 2, {value}});
   }
 };
 
