@@ -2,60 +2,18 @@
 
 #include <CL/cl.h>
 
-#include <algorithm>
 #include <cstring>
 #include <vector>
+
+#include "source/spirv_instruction.hpp"
 
 namespace surefoot::spirv {
 namespace {
 
-using Word = std::uint32_t;
-
 constexpr Word magic_number = 0x07230203;
-constexpr std::size_t header_size = 5 * sizeof(Word);
-
-enum class Op : std::uint16_t {
-  ext_inst = 12,
-  capability = 17,
-  type_int = 21,
-  type_float = 22,
-  spec_constant_true = 48,
-  spec_constant_false = 49,
-  spec_constant = 50,
-  function = 54,
-  function_end = 56,
-  variable = 59,
-  decorate = 71,
-  group_decorate = 74,
-};
-
 constexpr Word spec_id_decoration = 1;
 constexpr Word cross_workgroup_storage = 5;
 constexpr Word printf_instruction = 184;  // Of the set OpenCL.std.
-
-struct Instruction {
-  std::string_view bytes;
-
-  /// The first word has the length and the opcode. Past the end it gives zeros.
-  Word operator[](std::size_t index) const {
-    Word word = 0;
-    if (index < words()) std::memcpy(&word, &bytes[index * sizeof word], sizeof word);
-    return word;
-  }
-  [[nodiscard]] std::size_t words() const { return bytes.size() / sizeof(Word); }
-  [[nodiscard]] Op op() const { return static_cast<Op>((*this)[0] & 0xffff); }
-};
-
-/// Returns how many bytes of the module lie before the first instruction whose length is wrong.
-std::size_t for_each_instruction(std::string_view module, const auto& visit) {
-  std::string_view rest = module.substr(std::min(header_size, module.size()));
-  while (true) {
-    const std::size_t size = (Instruction{rest}[0] >> 16) * sizeof(Word);
-    if (size == 0 || size > rest.size()) return module.size() - rest.size();
-    visit(Instruction{rest.substr(0, size)});
-    rest.remove_prefix(size);
-  }
-}
 
 bool has_instruction(std::string_view module, Op op, std::size_t operand, Word value) {
   bool is_found = false;
@@ -87,7 +45,7 @@ std::vector<SpecConstant> spec_constants(std::string_view module) {
     if (op == Op::decorate && each[2] == spec_id_decoration) {
       spec_ids[each[1]] = each[3];
     } else if (op == Op::group_decorate && spec_ids.contains(each[1])) {
-      for (std::size_t at = 2; at < each.words(); ++at) spec_ids[each[at]] = spec_ids[each[1]];
+      for (const Word target : each.words_from(2)) spec_ids[target] = spec_ids[each[1]];
     } else if (op == Op::type_int || op == Op::type_float) {
       type_sizes[each[1]] = each[2] / 8;
     } else if (op == Op::spec_constant_true || op == Op::spec_constant_false) {
