@@ -54,6 +54,9 @@ struct Definition : llvm::IRBuilder<> {
   /// These two take a scalar for a vector of one, and `component` for any number of copies.
   llvm::Value* component(llvm::Value* value, unsigned index);
   llvm::Value* with_component(llvm::Value* whole, unsigned index, llvm::Value* value);
+  /// A value of the type of `whole`, with what `change` makes of each of its components.
+  llvm::Value* by_component(llvm::Value* whole,
+                            llvm::function_ref<llvm::Value*(llvm::Value*)> change);
 
   llvm::CallInst* call(llvm::Function* callee, llvm::ArrayRef<llvm::Value*> arguments);
 

@@ -108,6 +108,14 @@ llvm::Value* Definition::with_component(llvm::Value* whole, unsigned index, llvm
   return whole->getType()->isVectorTy() ? CreateInsertElement(whole, value, index) : value;
 }
 
+llvm::Value* Definition::by_component(llvm::Value* whole,
+                                      llvm::function_ref<llvm::Value*(llvm::Value*)> change) {
+  llvm::Value* result = llvm::PoisonValue::get(whole->getType());
+  for (unsigned index = 0; index < width_of(whole->getType()); ++index)
+    result = with_component(result, index, change(component(whole, index)));
+  return result;
+}
+
 llvm::CallInst* Definition::call(llvm::Function* callee, llvm::ArrayRef<llvm::Value*> arguments) {
   llvm::CallInst* made = CreateCall(callee, arguments);
   made->setCallingConv(callee->getCallingConv());

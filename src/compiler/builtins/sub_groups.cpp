@@ -88,7 +88,7 @@ class SubGroupFunction {
     Type* type = value()->getType()->getScalarType();
     const auto op = operator_named(name, type, is_unsigned(ir_.signature.parameters[0].element));
     if (!op || type->isIntegerTy(1) || (is_logical && !type->isIntegerTy(32))) return nullptr;
-    return by_component([&](Value* number) {
+    return ir_.by_component(value(), [&](Value* number) {
       llvm::SmallVector<Value*, 3> operands{is_logical ? as_int(ir_.CreateIsNotNull(number))
                                                        : number};
       if (kind == reduce_cluster) operands.push_back(word(1));
@@ -224,16 +224,8 @@ class SubGroupFunction {
     return ir_.CreateXor(ir_.CreateAnd(moves, ir_.CreateSub(cluster, ir_.getInt32(1))), own);
   }
 
-  Value* by_component(llvm::function_ref<Value*(Value*)> move, unsigned parameter = 0) {
-    Value* whole = ir_.argument(parameter);
-    Value* result = llvm::PoisonValue::get(whole->getType());
-    for (unsigned index = 0; index < width_of(result->getType()); ++index)
-      result = ir_.with_component(result, index, move(ir_.component(whole, index)));
-    return result;
-  }
-
   Value* broadcast_from(Value* index) {
-    return by_component([&](Value* number) {
+    return ir_.by_component(value(), [&](Value* number) {
       const bool is_truth = number->getType()->isIntegerTy(1);
       return ir_.CreateTrunc(ask(broadcast, {is_truth ? as_int(number) : number, index}),
                              number->getType());
@@ -250,7 +242,7 @@ class SubGroupFunction {
         moved = joined(moved, ask(shuffle, {low_word(ir_.CreateLShr(bits, 32)), index}));
       return ir_.CreateBitCast(ir_.CreateTrunc(moved, integer), number->getType());
     };
-    return by_component(move, parameter);
+    return ir_.by_component(ir_.argument(parameter), move);
   }
 
   Definition& ir_;

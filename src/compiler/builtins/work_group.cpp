@@ -108,14 +108,11 @@ bool define_broadcast(Definition& ir) {
     is_source =
         ir.CreateAnd(ir.CreateICmpEQ(ir.work_item("get_local_id", axis), wanted), is_source);
   }
-  Value* result = llvm::PoisonValue::get(ir.argument(0)->getType());
-  for (unsigned index = 0; index < width_of(result->getType()); ++index) {
-    Value* number = ir.component(ir.argument(0), index);
+  return ir.finish(ir.by_component(ir.argument(0), [&](Value* number) {
     ir.only_if(is_source, [&] { ir.CreateStore(number, shared_word(ir)); });
     ir.barrier();
-    result = ir.with_component(result, index, read_shared_word(ir, number->getType()));
-  }
-  return ir.finish(result);
+    return read_shared_word(ir, number->getType());
+  }));
 }
 
 bool define_vote(Definition& ir, Operator op) {
@@ -134,15 +131,12 @@ bool define_arithmetic(Definition& ir, std::string_view name) {
   const auto op =
       operator_named(name, whole->getScalarType(), is_unsigned(ir.signature.parameters[0].element));
   if (!op || (is_logical && !whole->isIntOrIntVectorTy())) return false;
-  Value* results = llvm::PoisonValue::get(whole);
-  for (unsigned index = 0; index < width_of(whole); ++index) {
-    Value* term = ir.component(ir.argument(0), index);
+  return ir.finish(ir.by_component(ir.argument(0), [&](Value* term) {
     if (is_logical) term = ir.CreateZExt(ir.CreateIsNotNull(term), term->getType());
     Value* result = reduces ? reduce(ir, *op, term) : exclusive_scan(ir, *op, term);
     if (is_inclusive) result = combine(ir, *op, result, term);
-    results = ir.with_component(results, index, is_logical ? ir.CreateAnd(result, 1) : result);
-  }
-  return ir.finish(results);
+    return is_logical ? ir.CreateAnd(result, 1) : result;
+  }));
 }
 
 }  // namespace
