@@ -61,12 +61,22 @@ def test_one_wrong_number_is_caught_where_no_other_is_unstable(machine):
         assert ("at index 0" in line and MOVED in line) != bool(excuse), name
 
 
+def test_shorts_that_only_look_like_two_nans_are_told_apart(machine, tmp_path):
+    (tmp_path / "right").write_text("32767")
+    (tmp_path / "wrong").write_text("-512")
+    machine.add_driver("card", f"miscompiles {tmp_path}/right {tmp_path}/wrong")
+    lines = {name: lines for name, _, lines in run_cases(machine, "loud-shorts", "lock-step")}
+    (line,) = lines["loud-shorts"]
+    assert "has -512" in line
+    assert MOVED in line
+
+
 def test_a_healthy_device_that_rounds_differently_is_never_left(machine):
     machine.add_pocl()
     # PoCL takes a second or more to compile each case.
     names = ["maths", "doubles", "long-sum", "rounded-branch", "large-angle", "near-pole"]
     names += ["chosen-local-size", "vendor-macro", "version-value", "lock-step", "photons"]
-    names += ["random-walk", "fast-sum", "equal-stores", "sign-of-nan"]
+    names += ["random-walk", "fast-sum", "equal-stores", "sign-of-nan", "nans-in-shorts"]
     cases = run_cases(machine, *names, flags=["--device", "portable", "--no-fallback"])
     assert [name for name, excuse, lines in cases if lines and not excuse] == []
     differing = {name for name, _, lines in cases if any("was not judged" in x for x in lines)}

@@ -106,6 +106,7 @@ OutputComparison::OutputComparison(Contents before, Contents expected, ElementTy
       is_untyped_(element.kind == ElementType::none),
       element_(comparable(element, expected.size())),
       only_changes_(only_changes),
+      shorts_may_be_halves_(tolerances.shorts_may_be_halves),
       neighbourhood_(is_untyped_ ? 1 : block) {
   tolerance_ = element_.kind != ElementType::real ? tolerances.of_integers : 0;
   if (element_.kind != ElementType::real) return;
@@ -156,6 +157,8 @@ void OutputComparison::scan(Contents contents, const Visit& visit) const {
       } else if constexpr (std::is_unsigned_v<Number> && sizeof(Number) > 1) {
         if (are_usual_nans(number, expected) || (is_untyped_ && are_one_float(number, expected)))
           continue;
+      } else if constexpr (std::is_same_v<Number, std::int16_t>) {
+        if (shorts_may_be_halves_ && are_usual_nans<std::uint16_t>(number, expected)) continue;
       }
       if (deviation.distance != 0) visit(deviation);
     }

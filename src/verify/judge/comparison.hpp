@@ -8,11 +8,14 @@
 
 namespace surefoot::verify {
 
-/// What the user lets pass, as shares of a buffer's largest finite magnitude.
+/// What passes with no explanation. The numbers are shares of a buffer's largest finite magnitude.
 struct Tolerances {
   double of_floats = 0;
   double of_doubles = 0;
   double of_integers = 0;  ///< This one is absolute.
+  /// Whether signed 16-bit integers may be the bits of halves, as unsigned ones always may. If not,
+  /// those of two NaNs are just two numbers, such as 32767 and -512.
+  bool shorts_may_be_halves = false;
 };
 
 /// A component that is further from the engine's than anything explains.
@@ -82,6 +85,7 @@ class OutputComparison {
   bool is_untyped_;
   ElementType element_;
   bool only_changes_;
+  bool shorts_may_be_halves_;
   std::size_t neighbourhood_;  // So many components share a spread.
   double tolerance_ = 0;
   std::vector<float> spreads_;  // As shares of the scale, for real numbers.

@@ -6,6 +6,7 @@
 
 #include "hal/pixels.hpp"
 #include "source/build_options.hpp"
+#include "source/half_use.hpp"
 #include "support/log.hpp"
 
 namespace surefoot::verify {
@@ -122,6 +123,8 @@ void Judge::find_mismatches(const std::function<ArgumentTaint(std::size_t)>& fac
     if (const auto* image = std::get_if<ImageArgument>(&arguments[index])) {
       facts.element = element_of(image->shape.format);
       tolerances.of_integers = holds_floats(image->shape.format) ? 1 : 0;
+    } else if (facts.element.kind == ElementType::signed_integer && facts.element.size == 2) {
+      tolerances.shorts_may_be_halves = may_make_halves(*capture_.source);
     }
     Mismatch mismatch{index,
                       *memory,

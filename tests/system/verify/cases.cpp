@@ -85,6 +85,8 @@ const Case all[] = {
     {"cast-bytes", none, "char", "((global float*)out)[i] = exp(x[i]);"},
     {"float-bits", none, "uint", "out[i] = as_uint(exp(x[i]));"},
     {"halves", none, "ushort", "vstore_half(exp(x[i]), i, (global half*)out);"},
+    {"nans-in-shorts", none, "short", "vstore_half(n[i] % 8 ? x[i] : NAN, i, (global half*)out);"},
+    {"loud-shorts", none, "short", "out[i] = n[i] % 8 ? n[i] : 32767;"},
     {"half-buffer", none, "half", "vstore_half(x[i] - 3, i, out);"},
     {"whole-floats", none, "uchar", "out[i] = convert_uchar_sat(n[i] % 4 * 1.0f + 9);"},
     {"white", none, "uchar", "out[i] = convert_uchar_sat_rte(254.5f + x[i] / 1000);"},

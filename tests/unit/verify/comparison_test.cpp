@@ -63,6 +63,21 @@ TEST(ComparingBits, DevicesOwnNaNsAreEqual) {
   }
 }
 
+TEST(ComparingBits, ShortsAreNaNsOnlyWhereTheyMayBeHalves) {
+  const std::vector<std::int16_t> before(2);
+  const std::vector<std::int16_t> shorts{-512, 0x3c00};
+  const auto outliers = [&](bool may_be_halves, std::size_t at, std::int16_t value) {
+    const OutputComparison comparison(contents_of(before), contents_of(shorts),
+                                      {ElementType::signed_integer, 2},
+                                      {.shorts_may_be_halves = may_be_halves}, false);
+    return outliers_with(comparison, shorts, at, value);
+  };
+  EXPECT_EQ(outliers(false, 0, 0x7fff), 1);
+  EXPECT_EQ(outliers(true, 0, 0x7fff), 0);
+  EXPECT_EQ(outliers(true, 0, 0x7c00), 1);
+  EXPECT_EQ(outliers(true, 1, 0x7fff), 1);
+}
+
 TEST(ComparingPixels, TheEndsOfTheRangeAreFarApart) {
   const std::vector<std::uint8_t> before{7, 7};
   const std::vector<std::uint8_t> pixels{0, 127};
