@@ -27,7 +27,7 @@ FailoverBackend::FailoverBackend(Chain chain, std::unique_ptr<Backend> first, Se
       programs_(chain_),
       journal_(programs_, std::make_shared<ChunkPool>(limits.chunk_size, limits.most_bytes)),
       inputs_{chain_, journal_, programs_, patience, std::max(patience, limits.longest_transfer)},
-      policy_(chain_.size(), limits),
+      policy_(chain_, limits),
       recorder_(journal_, programs_, pinned_, limits, checkpoint_budget),
       replica_(std::make_unique<Replica>(programs_, 0, std::move(first))) {
   recorder_.follow(replica_.get());
@@ -36,8 +36,8 @@ FailoverBackend::FailoverBackend(Chain chain, std::unique_ptr<Backend> first, Se
 void FailoverBackend::submit(const Command& command, const Submission& how) {
   if (failure_) return;
   const bool was_idle = journal_.first_pending() == journal_.end();
-  if (how.refusable && std::holds_alternative<Launch>(command) && is_on_lesser_device()) {
-    // The program has fitted its groups to the device that it sees, so a refusal moves the work on.
+  if (how.refusable && replica_ && journal_.is_whole() &&
+      policy_.moves_on_refusal(replica_->candidate(), command, journal_.live_bytes())) {
     Submission insistent = how;
     insistent.refusable = false;
     recorder_.append(command, insistent);
@@ -46,15 +46,6 @@ void FailoverBackend::submit(const Command& command, const Submission& how) {
   }
   feed();
   if (was_idle) clock_.lap();
-}
-
-bool FailoverBackend::is_on_lesser_device() const {
-  if (!replica_ || replica_->candidate() + 1 == chain_.size()) return false;
-  const DeviceInfo& first = chain_.front().device;
-  const DeviceInfo& now = chain_[replica_->candidate()].device;
-  return std::ranges::any_of(
-      std::array{CL_DEVICE_MAX_WORK_GROUP_SIZE, CL_DEVICE_LOCAL_MEM_SIZE},
-      [&](cl_uint limit) { return now.get<cl_ulong>(limit) < first.get<cl_ulong>(limit); });
 }
 
 void FailoverBackend::feed() {

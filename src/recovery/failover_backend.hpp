@@ -39,8 +39,6 @@ class FailoverBackend final : public Backend {
   void advance_race(Deadline deadline, Seconds elapsed);
   void advance_trial(Deadline deadline, Seconds elapsed);
   void advance_comeback(Deadline deadline, Seconds elapsed);
-  /// Whether the work has moved to a driver's device whose groups are smaller than the first's.
-  [[nodiscard]] bool is_on_lesser_device() const;
   void feed();
   void accept(Ending&& ending);
   void report(Ending& ending);

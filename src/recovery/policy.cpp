@@ -29,13 +29,21 @@ bool asks_too_much(const Error& cause) {
          refuses_the_grid(cause.code);
 }
 
+/// Whether, by its own figures, a device has room for a new buffer beside the others.
+bool has_room(const DeviceInfo& device, const Allocate& added, std::uint64_t live_bytes) {
+  return added.size <= device.get<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE) &&
+         live_bytes + added.size <= device.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE) &&
+         (!added.image || is_within_limits(device, *added.image));
+}
+
 }  // namespace
 
-RecoveryPolicy::RecoveryPolicy(std::size_t candidates, const JournalLimits& limits)
-    : limits_(limits),
-      engine_(candidates - 1),
-      restarts_(candidates),
-      is_distrusted_(candidates),
+RecoveryPolicy::RecoveryPolicy(const Chain& chain, const JournalLimits& limits)
+    : chain_(chain),
+      limits_(limits),
+      engine_(chain.size() - 1),
+      restarts_(chain.size()),
+      is_distrusted_(chain.size()),
       absence_(limits.first_absence) {}
 
 void RecoveryPolicy::begin(const Incident& incident, Seconds now) {
@@ -116,6 +124,7 @@ void RecoveryPolicy::note_setback(std::size_t candidate, Setback setback) {
 
 void RecoveryPolicy::note_success(std::size_t candidate, Seconds now) {
   plan_.clear();
+  is_pinned_ = !incident_.fits[engine_];
   if (candidate == incident_.failed) {
     if (incident_.is_refusal || incident_.is_curable()) return;
     Restarts& restarts = restarts_[candidate];
@@ -127,6 +136,29 @@ void RecoveryPolicy::note_success(std::size_t candidate, Seconds now) {
   if (incident_.failed == 0) {
     is_away_ = !is_lasting(incident_.cause) && !asks_too_much(incident_.cause);
   }
+}
+
+bool RecoveryPolicy::moves_on_refusal(std::size_t candidate, const Command& command,
+                                      std::uint64_t live_bytes) const {
+  // A move that fails ends the context, which a refusal does not.
+  if (candidate == engine_ || is_pinned_) return false;
+  const DeviceInfo& first = chain_.front().device;
+  const DeviceInfo& now = chain_[candidate].device;
+  const auto has_less = [&](cl_uint limit) {
+    return now.get<cl_ulong>(limit) < first.get<cl_ulong>(limit);
+  };
+  const auto is_owed = [&](const Allocate& added) {
+    // A device runs out of memory some way short of its own figure.
+    return (has_less(CL_DEVICE_GLOBAL_MEM_SIZE) || !has_room(now, added, live_bytes)) &&
+           has_room(first, added, live_bytes) && has_room(chain_.back().device, added, live_bytes);
+  };
+  if (std::holds_alternative<Launch>(command))
+    return has_less(CL_DEVICE_MAX_WORK_GROUP_SIZE) || has_less(CL_DEVICE_LOCAL_MEM_SIZE);
+  // Drivers that allocate lazily refuse a buffer at the Read that probes it.
+  if (std::holds_alternative<Read>(command)) return is_owed({});
+  // A refusal of shared virtual memory may only be of its address, and the caller tries another.
+  const auto* allocate = std::get_if<Allocate>(&command);
+  return allocate != nullptr && allocate->address == 0 && is_owed(*allocate);
 }
 
 void RecoveryPolicy::note_return() {

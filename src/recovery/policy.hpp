@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "hal/backend.hpp"
+#include "recovery/candidate.hpp"
 #include "recovery/limits.hpp"
 #include "support/error.hpp"
 
@@ -49,7 +50,8 @@ class RecoveryPolicy {
     cured,  ///< It turned down a command that is now left out, or has learnt to build otherwise.
   };
 
-  RecoveryPolicy(std::size_t candidates, const JournalLimits& limits);
+  /// The chain must outlive it.
+  RecoveryPolicy(const Chain& chain, const JournalLimits& limits);
 
   /// `now` is on any one clock.
   void begin(const Incident& incident, Seconds now);
@@ -62,6 +64,12 @@ class RecoveryPolicy {
 
   void note_setback(std::size_t candidate, Setback setback);
   void note_success(std::size_t candidate, Seconds now);
+
+  /// Whether, if `candidate` refuses the command, the work moves on instead of the program being
+  /// told. The program has fitted its requests to the first device, which is the one that it sees.
+  /// `live_bytes` are those of the buffers before the command.
+  [[nodiscard]] bool moves_on_refusal(std::size_t candidate, const Command& command,
+                                      std::uint64_t live_bytes) const;
 
   /// Counts time that the device which has the context has been at work.
   void note_work(Seconds work) { work_ += work; }
@@ -79,6 +87,7 @@ class RecoveryPolicy {
 
   void add_back_off();
 
+  const Chain& chain_;
   JournalLimits limits_;
   std::size_t engine_;
   Incident incident_;
@@ -89,6 +98,7 @@ class RecoveryPolicy {
   std::vector<Restarts> restarts_;
   std::vector<bool> is_distrusted_;
 
+  bool is_pinned_ = false;  // As of the last recovery.
   bool is_away_ = false;
   Seconds absence_;
   Seconds work_{};  // Since the last recovery, or try at coming back.

@@ -13,7 +13,7 @@ using enum ModelKernel;
 using Failover = ModelChain;
 
 TEST_F(Failover, ADeviceGetsOneFreshWorkerAndTheMoveOneLine) {
-  too_small = 1;
+  memory_of_second = 1;
   start({at_each<Launch>(Mishap::fails), healthy, healthy});
   build({mix});
   const auto y = buffer_of_ones(1, 8);
@@ -301,6 +301,58 @@ TEST_P(Refusal, ThatComesAfterTheProgramHasGoneOnFailsItsNextWaitAndNoMore) {
 
 INSTANTIATE_TEST_SUITE_P(EarlyAndLate, Refusal,
                          ::testing::Values(Mishap::refuses, Mishap::refuses_late));
+
+class LesserDevice : public ModelChain {
+ protected:
+  /// The work moves to a device that refuses what `is_refused`. Returns a buffer that holds 9.
+  BufferArgument move_to_one_that_refuses(const std::function<bool(const Command&)>& is_refused) {
+    memory_of_second = 1000;
+    start({breakable(),
+           [=](const Command& command) {
+             return is_refused(command) ? Mishap::refuses : Mishap::none;
+           },
+           healthy});
+    build({mix});
+    const auto y = buffer_of_ones(1);
+    is_broken = true;
+    run(launch_of(mix, y, y));
+    EXPECT_EQ(opened[2], 0);
+    return y;
+  }
+
+  bool is_granted(const Command& command) {
+    backend->submit(command, {.refusable = true});
+    return !must(backend->wait(no_deadline)).value().error;
+  }
+};
+
+TEST_F(LesserDevice, ABufferThatTheFirstWouldTakeMovesTheWorkOnAndNoOtherDoes) {
+  const auto y = move_to_one_that_refuses([](const Command& command) {
+    const auto* allocate = std::get_if<Allocate>(&command);
+    return allocate != nullptr && allocate->size > 1000;
+  });
+  EXPECT_FALSE(is_granted(Allocate{BufferId{2}, 1 << 30}));
+  run(Free{BufferId{2}});
+  EXPECT_EQ(opened[2], 0);
+  EXPECT_TRUE(is_granted(Allocate{BufferId{3}, 2000}));
+  EXPECT_EQ(opened[2], 1);
+  EXPECT_EQ(first_byte(y), 9);
+}
+
+TEST_F(LesserDevice, SoDoesOneThatIsRefusedOnlyAtItsFirstUse) {
+  const auto y = move_to_one_that_refuses([](const Command& command) {
+    const auto* read = std::get_if<Read>(&command);
+    return read != nullptr && read->buffer == BufferId{3};
+  });
+  std::byte unused{};
+  for (const BufferId buffer : {BufferId{2}, BufferId{3}}) {
+    EXPECT_EQ(opened[2], 0);
+    EXPECT_TRUE(is_granted(Allocate{buffer, 600}));
+    EXPECT_TRUE(is_granted(Read{buffer, {}, {1}, borrowed(&unused)}));
+  }
+  EXPECT_EQ(opened[2], 1);
+  EXPECT_EQ(first_byte(y), 9);
+}
 
 TEST_F(Failover, AReadDoesNotWaitBehindAnotherQueuesBacklog) {
   start({at_each<Launch>(Mishap::lingers), healthy});

@@ -54,7 +54,8 @@ void ModelChain::start(const std::vector<ModelDevice::Fate>& fates) {
   for (std::size_t index = 0; index < fates.size(); ++index) {
     DeviceInfo device{.platform_name = fmt::format("platform {}", index)};
     device.set_text(CL_DEVICE_NAME, fmt::format("device {}", index));
-    device.set<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE, index == too_small ? 1 : 1 << 30);
+    device.set<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE, index == 1 ? memory_of_second : 1 << 30);
+    device.set<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE, 1 << 30);
     device.set<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY, has_own_memory ? CL_FALSE : CL_TRUE);
     const auto on_use = [this, index](bool is_analysis) {
       is_analysis ? void(++analyses) : void(++opened[index]);

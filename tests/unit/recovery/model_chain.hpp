@@ -69,7 +69,7 @@ class ModelChain : public ::testing::Test {
   Habits habits_of_first;
   Habits habits_of_second;
   bool has_own_memory = false;
-  std::size_t too_small = 99;
+  std::uint64_t memory_of_second = 1 << 30;
   bool is_broken = false;
   std::atomic<bool> engine_starts = true;
   std::atomic<int> failed_starts = 0;

@@ -34,7 +34,8 @@ class Policy : public ::testing::Test {
     return places;
   }
 
-  RecoveryPolicy policy{3, {}};
+  Chain chain = Chain(3);
+  RecoveryPolicy policy{chain, {}};
   Seconds waited{};
 };
 
@@ -42,6 +43,60 @@ TEST_F(Policy, AFreshWorkerComesFirstThenTheChainThenABackOff) {
   policy.begin(crash(), {});
   EXPECT_EQ(rest_of_plan(), (Places{0, 1, 2, 2, 2, 0, 0, 0, 0}));
   EXPECT_NEAR(waited.count(), 0.1 + 0.3 + 0.9 + 2.7, 1e-9);
+}
+
+/// The work has moved to the second of three devices, which are alike until a test says otherwise.
+class PolicyAfterAMove : public Policy {
+ protected:
+  PolicyAfterAMove() {
+    for (Candidate& candidate : chain) {
+      candidate.device.set<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE, 1000);
+      candidate.device.set<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE, 500);
+      candidate.device.set<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE, 64);
+    }
+    policy.begin(crash(), {});
+    policy.note_success(1, {});
+  }
+
+  bool moves(const Command& command, std::uint64_t live_bytes = 0) {
+    return policy.moves_on_refusal(1, command, live_bytes);
+  }
+};
+
+TEST_F(PolicyAfterAMove, ALaunchMovesOnFromADeviceWithLessLocalMemory) {
+  EXPECT_FALSE(moves(Launch{}));
+  chain[1].device.set<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE, 32);
+  chain[2].device.set<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE, 32);
+  EXPECT_TRUE(moves(Launch{}));
+  EXPECT_FALSE(moves(Allocate{.size = 400}));
+  EXPECT_FALSE(policy.moves_on_refusal(0, Launch{}, 0));
+  EXPECT_FALSE(policy.moves_on_refusal(2, Launch{}, 0));
+}
+
+TEST_F(PolicyAfterAMove, ABufferMovesOnIfTheFirstDeviceAndTheEngineHaveRoom) {
+  chain[1].device.set<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE, 600);
+  EXPECT_TRUE(moves(Allocate{.size = 400}, 600));
+  EXPECT_TRUE(moves(Read{}, 1000));
+  EXPECT_FALSE(moves(Allocate{.size = 400}, 601));
+  EXPECT_FALSE(moves(Read{}, 1001));
+  EXPECT_FALSE(moves(Allocate{.size = 400, .address = 4096}));
+  EXPECT_FALSE(moves(Launch{}));
+  chain[2].device.set<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE, 999);
+  EXPECT_FALSE(moves(Allocate{.size = 400}, 600));
+}
+
+TEST_F(PolicyAfterAMove, ALowerLimitOnOneBufferMovesOnlyThoseThatPassIt) {
+  chain[1].device.set<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE, 250);
+  EXPECT_FALSE(moves(Allocate{.size = 250}));
+  EXPECT_TRUE(moves(Allocate{.size = 251}));
+  EXPECT_FALSE(moves(Allocate{.size = 501}));
+}
+
+TEST_F(PolicyAfterAMove, APinnedContextIsToldOfTheRefusal) {
+  chain[1].device.set<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE, 600);
+  policy.begin(crash({true, true, false}), {});
+  policy.note_success(1, {});
+  EXPECT_FALSE(moves(Allocate{.size = 400}));
 }
 
 TEST_F(Policy, AFreshWorkerIsEarnedAgainAfterTenMinutes) {
