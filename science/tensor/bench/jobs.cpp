@@ -43,6 +43,13 @@ int main(int count, char** arguments) {
       {"norm", [&] { keep(a.norm()); }},
       {"dot", [&] { keep(dot(a.flatten(), b.flatten())); }},
       {"a.t() + b", [&] { keep(a.t() + b); }},
+      {"a.t() + b.t()", [&] { keep(a.t() + b.t()); }},
+      {"a.t().contiguous()", [&] { keep(a.t().contiguous()); }},
+      {"(a.t() * b).sum()", [&] { keep((a.t() * b).sum()); }},
+      {"a.t().cumsum(1)", [&] { keep(a.t().cumsum(1)); }},
+      {"a.t().cumsum(0)", [&] { keep(a.t().cumsum(0)); }},
+      {"cumsum()", [&] { keep(a.cumsum()); }},
+      {"cumsum(0)", [&] { keep(a.cumsum(0)); }},
       {"cumsum(1)", [&] { keep(a.cumsum(1)); }},
       {"matmul", [&] { keep(matmul(left, right)); }},
   };

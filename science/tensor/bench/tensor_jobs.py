@@ -138,7 +138,15 @@ JOBS = [
     stream("norm", "norm", 1, lambda a, b, c: np.sqrt(np.square(a).sum())),
     stream("dot", "dot", 2, lambda a, b, c: (a * b).sum()),
     stream("transposed", "a.t() + b", 3, lambda a, b, c: a.T + b),
-    stream("cumsum", "cumsum(1)", 2, lambda a, b, c: a.cumsum(1)),
+    stream("both-transposed", "a.t() + b.t()", 3, lambda a, b, c: a.T + b.T),
+    stream("transposed-copy", "a.t().contiguous()", 2, lambda a, b, c: a.T.copy()),
+    stream("transposed-dot", "(a.t() * b).sum()", 2, lambda a, b, c: (a.T * b).sum()),
+    stream("transposed-cumsum-0", "a.t().cumsum(0)", 2, lambda a, b, c: a.T.cumsum(0)),
+    stream("transposed-cumsum-1", "a.t().cumsum(1)", 2, lambda a, b, c: a.T.cumsum(1)),
+    # Added one by one as floats, so many would lose their leading digits.
+    stream("cumsum", "cumsum()", 2, lambda a, b, c: a.cumsum(dtype=float)),
+    stream("cumsum-0", "cumsum(0)", 2, lambda a, b, c: a.cumsum(0)),
+    stream("cumsum-1", "cumsum(1)", 2, lambda a, b, c: a.cumsum(1)),
     Job(
         "matmul",
         f"a product of {MATMUL_SIDE}² matrices",

@@ -21,39 +21,19 @@ kernel void each(PARAMETERS global X* target) {
 
 #elif GROUP == 0
 
-// One load runs down the columns. For each tile it is first copied, in its own order, to a `stage`
-// that stays in the cache. So memory is only ever read and written in long runs. An item reads back
-// just what it wrote itself.
-#define PITCH (tile_height + BATCH)  // Powers of two would share sets of the cache.
-#define FETCH(i) fetch(ARGUMENTS left + x + lane, top + y + i, depth)
-#define STAGED(i) stage[x * PITCH + (y + i) * LANES]
-#define DOWN(i) evaluate(ARGUMENTS left + x + lane, top + y + i, depth, STAGED(i))
-
-kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void each(
-    PARAMETERS global X* target, global Staged* stages, long columns, long rows, long tile_width,
-    long tile_height, long across, long down, long tiles) {
-  const long lane = get_local_id(0);
-  global Staged* const stage = stages + get_global_id(1) * (PITCH * tile_width) + lane;
-  for (long tile = get_global_id(1); tile < tiles; tile += get_global_size(1)) {
-    const long left = tile % across * tile_width, top = tile / across % down * tile_height;
-    const long depth = tile / (across * down);
-    const long width = min(columns - left, tile_width);
-    const long height = min(rows - top, tile_height);
-    const long whole_width = width / LANES * LANES, whole_height = height / BATCH * BATCH;
-    for (long x = 0; x < whole_width; x += LANES) {
-      for (long y = 0; y < whole_height; y += BATCH) {
-        const Staged a = FETCH(0), b = FETCH(1), c = FETCH(2), d = FETCH(3);
-        STAGED(0) = a, STAGED(1) = b, STAGED(2) = c, STAGED(3) = d;
-      }
-    }
+// This follows tiles.cl.
+kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void each(PARAMETERS TILE_PARAMETERS,
+                                                                    global X* target) {
+  FOR_EACH_TILE {
+    STAGE_TILE
     for (long y = 0; y < whole_height; y += BATCH) {
       for (long x = 0; x < whole_width; x += LANES) {
-        DO_BATCH(DOWN)
+        DO_BATCH(FROM_STAGE)
       }
     }
     for (long y = whole_width < width ? 0 : whole_height; y < height; ++y) {
       for (long x = y < whole_height ? whole_width : 0; x + lane < width; x += LANES)
-        DO(evaluate(ARGUMENTS left + x + lane, top + y, depth, FETCH(0)))
+        DO(FROM_MEMORY(0))
     }
   }
 }

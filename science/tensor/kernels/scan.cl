@@ -13,7 +13,71 @@ static inline Values pair(X x, Y y) {
 #define READ(xs, ys, at) pair(xs[at], FIELDS > 1 ? ys[at] : 0)
 #define WRITE(xs, ys, at, value) (xs[at] = (value).x, FIELDS > 1 ? ys[at] = (value).y : 0)
 
-#if SHARE == 0
+#ifdef LANES
+
+// On the engine, a group takes a strip of columns down a chunk, a few rows at a time. A column's total
+// in the present BLOCK of rows is kept apart from that of the earlier ones, so that it is not lost.
+#define SLOTS (WIDEST_STRIP / LANES)
+#define BATCH 4
+#define AT(i) evaluate(ARGUMENTS left + slot * LANES, row, depth + i)
+
+// The whole waves of the strip go without a mask.
+#define FOR_EACH_SLOT(statements)             \
+  for (long slot = 0; slot < slots; ++slot) { \
+    statements                                \
+  }                                           \
+  if (has_one_more) {                         \
+    const long slot = slots;                  \
+    statements                                \
+  }
+
+// All the rows are loaded before any is stored.
+#define SCAN_ROWS(count)                                                                       \
+  const Values recent = READ(recent_xs, recent_ys, slot);                                      \
+  const Values earlier = join(READ(settled_xs, settled_ys, slot), recent);                     \
+  Values totals[count] = {AT(0)};                                                              \
+  _Pragma("unroll") for (int i = 1; i < count; ++i) totals[i] = join(totals[i - 1], AT(i));    \
+  _Pragma("unroll") for (int i = 0; i < count; ++i) {                                          \
+    if (!TOTALS_ONLY) keep(xs, ys, zs, AT(i).at, join(earlier, totals[i]));                    \
+  }                                                                                            \
+  const Values total = join(recent, totals[count - 1]);                                        \
+  WRITE(recent_xs, recent_ys, slot, total);
+
+kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void scan(PARAMETERS SCAN_PARAMETERS,
+                                                                    long strip) {
+  X settled_xs[SLOTS], recent_xs[SLOTS];
+  Y settled_ys[FIELDS > 1 ? SLOTS : 1], recent_ys[FIELDS > 1 ? SLOTS : 1];
+  const long part = get_global_id(1), row = get_global_id(2);
+  const long left = get_group_id(0) * strip + get_local_id(0);
+  const long width = min(strip, columns - (long)get_group_id(0) * strip), slots = width / LANES;
+  const bool has_one_more = get_local_id(0) < width % LANES;
+  const long own = (row * chunks + part) * columns + left;
+  const Values none = nothing();
+  FOR_EACH_SLOT(
+    Values earlier = none;
+    if (!TOTALS_ONLY && part > 0) earlier = READ(earlier_xs, earlier_ys, own + slot * LANES - columns);
+    WRITE(settled_xs, settled_ys, slot, earlier);
+    WRITE(recent_xs, recent_ys, slot, none);
+  )
+  const long end = min(length, (part + 1) * chunk);
+  for (long depth = part * chunk; depth < end;) {
+    const long block_end = min(end, depth + BLOCK);
+    for (; depth + BATCH <= block_end; depth += BATCH) {
+      FOR_EACH_SLOT(SCAN_ROWS(BATCH))
+    }
+    for (; depth < block_end; ++depth) {
+      FOR_EACH_SLOT(SCAN_ROWS(1))
+    }
+    FOR_EACH_SLOT(
+      const Values total = join(READ(settled_xs, settled_ys, slot), READ(recent_xs, recent_ys, slot));
+      WRITE(settled_xs, settled_ys, slot, total);
+      WRITE(recent_xs, recent_ys, slot, none);
+      if (TOTALS_ONLY) keep(xs, ys, zs, own + slot * LANES, total);
+    )
+  }
+}
+
+#elif SHARE == 0
 
 // An item takes a chunk.
 #define STRETCH 16
@@ -35,8 +99,9 @@ kernel void scan(PARAMETERS SCAN_PARAMETERS) {
   const long own = (row * chunks + part) * columns + column;
   Values earlier = nothing();
   if (!TOTALS_ONLY && part > 0) earlier = READ(earlier_xs, earlier_ys, own - columns);
-  // Each stretch has a total of its own. So small values are not lost in a large sum, and a
-  // processor can work on several stretches at once.
+  // Each stretch and each BLOCK has a total of its own. So small values are not lost in a large sum,
+  // and a processor can work on several stretches at once.
+  Values settled = earlier, recent = nothing();
   const long end = min(length, (part + 1) * chunk);
   long depth = part * chunk;
   for (; UNROLLS && depth + STRETCH <= end; depth += STRETCH) {
@@ -55,7 +120,9 @@ kernel void scan(PARAMETERS SCAN_PARAMETERS) {
 #pragma unroll
     for (int i = 0; i < STRETCH; ++i) STEP(depth + i)
 #endif
-    earlier = join(earlier, total);
+    recent = join(recent, total);
+    earlier = join(settled, recent);
+    if (((depth + STRETCH) & (BLOCK - 1)) == 0) settled = earlier, recent = nothing();
   }
   Values total = nothing();
   for (; depth < end; ++depth) STEP(depth)

@@ -3,7 +3,8 @@
 #include <bit>
 
 #include "each.cl.hpp"
-#include "generator.hpp"
+#include "tiles.cl.hpp"
+#include "tiles.hpp"
 
 namespace surefoot::tensor::core {
 namespace {
@@ -13,55 +14,31 @@ constexpr Index elements_per_item = 4;  // BATCH in the kernel.
 constexpr Index shortest_useful_row = 6;
 /// When a load runs down the columns, a group's tile is this wide, so that it has several rows.
 constexpr Index crossing_tile_width = 16;
-/// On the engine it goes in tiles, once the matrix is this large both ways.
-constexpr Index smallest_tiled_side = 512;
-/// A whole page of floats is read at a time, unless that leaves too few tiles to share out.
-constexpr Index widest_tile = 1024;
-constexpr Index narrowest_tile = 128;
 
-/// If some load is scattered along the first run but dense along another, makes that the second
-/// and returns the load.
-std::optional<Value> bring_crossing_run_forward(const Work& work, Runs& runs) {
-  const auto& steps = work.expression.steps();
-  for (Value value = 0; value < steps.size() && runs.size() > 1; ++value) {
-    if (!steps[value].memory || std::abs(runs[0].strides[value]) <= 1) continue;
+/// If some load is scattered along the first run but dense along another, makes that the second.
+bool bring_crossing_run_forward(const Work& work, Runs& runs) {
+  for (Value value = 0; value < work.expression.steps().size() && runs.size() > 1; ++value) {
     for (auto run = runs.begin() + 1; run != runs.end(); ++run) {
-      if (std::abs(run->strides[value]) != 1) continue;
+      if (!crosses(work, value, runs[0], *run)) continue;
       std::rotate(runs.begin() + 1, run, run + 1);
-      return value;
+      return true;
     }
   }
-  return std::nullopt;
+  return false;
 }
 
-void for_each_in_tiles(const Hold& hold, const Work& work, Runs runs, Value crossing,
+void for_each_in_tiles(const Hold& hold, const Work& work, const Runs& runs,
                        std::string_view effect, Allocation& target) {
-  const DType type = work.expression.type_of(crossing);
-  const Index lanes = hold->device().vector_width > 8 ? 16 : 8;
-  const Index threads = std::max(hold->device().compute_units, 1U);
-  const Runs columns = take_run(runs);
-  const Runs rows = take_run(runs);
-  Index width = widest_tile;
-  while (width > narrowest_tile && 4 * threads * width * width > count_of(work.shape)) width /= 2;
-  const Index height = facts(type).size > 4 ? width / 2 : width;
-  const Index across = divide_up(size_of(columns), width);
-  const Index down = divide_up(size_of(rows), height);
-  const Index tiles = across * down * size_of(runs);
-  const Index workers = std::min(tiles, threads);
-  const Allocation stages(hold, type, workers * width * (height + elements_per_item));
-  Launch launch(hold, work, columns, rows, runs, crossing);
+  TiledLaunch launch(hold, work, runs[0], runs[1], {runs.begin() + 2, runs.end()});
   launch.define("EFFECT", effect);
-  launch.define("LANES", lanes);
-  launch.pass(target.argument(), stages.argument(), size_of(columns), size_of(rows), width, height,
-              across, down, tiles);
-  launch.run("each", {tensor_kernels::each}, Range{lanes, workers}.in_groups_of(lanes, 1));
+  launch.pass(target.argument());
+  launch.run("each", {tensor_kernels::tiles, tensor_kernels::each}, launch.range());
 }
 
 void for_each_in_rows(const Hold& hold, const Work& work, Runs runs, std::string_view effect,
                       Allocation& target) {
-  const std::optional<Value> crossing = bring_crossing_run_forward(work, runs);
-  if (crossing && std::min(runs[0].size, runs[1].size) >= smallest_tiled_side)
-    return for_each_in_tiles(hold, work, std::move(runs), *crossing, effect, target);
+  if (bring_crossing_run_forward(work, runs) && needs_tiles(work, runs[0], runs[1]))
+    return for_each_in_tiles(hold, work, runs, effect, target);
   const auto useful =
       std::ranges::find_if(runs, [](const Run& run) { return run.size >= shortest_useful_row; });
   const Runs columns = take_run(runs, useful == runs.end() ? 0 : useful - runs.begin());
@@ -75,12 +52,13 @@ void for_each_in_rows(const Hold& hold, const Work& work, Runs runs, std::string
 void for_each_in_groups(const Hold& hold, const Work& work, Runs rows, std::string_view effect,
                         Allocation& target) {
   const Index group = hold->group_size();
-  const bool crosses = bring_crossing_run_forward(work, rows).has_value();
+  const bool is_crossed = bring_crossing_run_forward(work, rows);
   const Runs columns = take_run(rows);
   const auto items_in_row = static_cast<Index>(
       std::bit_ceil<std::uint64_t>(divide_up(size_of(columns), elements_per_item)));
   const Index width =
-      rows.empty() ? group : std::min({items_in_row, group, crosses ? crossing_tile_width : group});
+      rows.empty() ? group
+                   : std::min({items_in_row, group, is_crossed ? crossing_tile_width : group});
   const Index across = divide_up(size_of(columns), width * elements_per_item);
   const Index down = divide_up(size_of(rows), group / width);
   Launch launch(hold, work, columns, rows, {});

@@ -2,10 +2,13 @@
 
 #include <bit>
 
+#include "each.hpp"
 #include "folds.cl.hpp"
-#include "generator.hpp"
 #include "reduce.cl.hpp"
+#include "reduce_tiles.cl.hpp"
 #include "scan.cl.hpp"
+#include "tiles.cl.hpp"
+#include "tiles.hpp"
 
 namespace surefoot::tensor::core {
 namespace {
@@ -19,6 +22,16 @@ constexpr Index engine_rows_at_once = 16;
 constexpr Index loads_in_flight = 8;
 /// A shorter run is not worth a launch of its own.
 constexpr Index shortest_separate_run = 32;
+/// The engine's scans add no more than this many totals in a row, at any level.
+constexpr Index totals_in_a_row = 512;
+/// The engine scans a dense line in blocks of so many values, and a column in blocks of these rows.
+constexpr Index line_block = 16 * totals_in_a_row;
+constexpr Index column_block = 256;
+/// Of the columns that a thread of the engine scans together. Shorter runs of memory are slow, and
+/// the totals of more would leave the nearest cache.
+constexpr Index narrowest_strip = 512;
+constexpr Index widest_strip = 2048;
+constexpr Index fewest_columns_for_strips = 64;
 
 void define_rule(Launch& launch, Fold rule, const Work& work) {
   static constexpr std::array names{"SUM",     "PRODUCT",          "SCALED_PRODUCT",   "EXTREME",
@@ -95,6 +108,29 @@ Cut cut_for_groups(const Hold& hold, Index length, Index inner, Index outputs) {
   return {inner == 1, lanes, lanes * values_per_lane};
 }
 
+/// Gives the results their shape: the outputs' `places`, with the parts along the lowest of `axes`.
+std::vector<Array> as_parts(std::vector<Array> results, Layout places, AxisSet axes, Index parts,
+                            bool are_neighbours) {
+  if (parts > 1) {
+    const Index outputs = count_of(places.shape);
+    for (Index& stride : places.strides) stride *= are_neighbours ? parts : 1;
+    places.shape[std::countr_zero(axes)] = parts;
+    places.strides[std::countr_zero(axes)] = are_neighbours ? 1 : outputs;
+  }
+  for (Array& result : results) result.layout = places;
+  return results;
+}
+
+/// If loads disagree on whether `folded` or one of `kept` is dense, takes that one out.
+std::optional<Run> take_tiled_run(const Work& work, const Runs& folded, Runs& kept) {
+  const auto found = std::ranges::find_if(kept, [&](const Run& run) {
+    return folded.size() == 1 && needs_tiles(work, run, folded[0]) &&
+           needs_tiles(work, folded[0], run);
+  });
+  if (found == kept.end()) return std::nullopt;
+  return take_run(kept, found - kept.begin())[0];
+}
+
 /// Folds along `axes` as far as one launch goes. What is left lies along the lowest of them.
 std::vector<Array> fold_once(const Hold& hold, Fold rule, Work work, AxisSet axes) {
   Layout places = c_order(collapsed(work.shape, axes));
@@ -107,6 +143,19 @@ std::vector<Array> fold_once(const Hold& hold, Fold rule, Work work, AxisSet axe
   const Index inner = kept.empty() || (runs[0].axes & axes) != 0 ? 1 : kept[0].size;
 
   const Index group = hold->group_size();
+  if (const auto across = group == 0 ? take_tiled_run(work, folded, kept) : std::nullopt) {
+    const Index parts = divide_up(length, lowest_tile);
+    std::vector<Array> results = allocate_fields(hold, work, {outputs * parts});
+    TiledLaunch launch(hold, work, *across, folded[0], kept);
+    define_rule(launch, rule, work);
+    pass_fields(launch, results, 3);
+    launch.define("CHUNK", lowest_tile);
+    launch.pass(outputs);
+    launch.run("reduce",
+               {tensor_kernels::folds, tensor_kernels::tiles, tensor_kernels::reduce_tiles},
+               launch.range());
+    return as_parts(std::move(results), std::move(places), axes, parts, false);
+  }
   const Cut cut = group == 0 ? cut_for_engine(hold->device(), length, inner)
                              : cut_for_groups(hold, length, inner, outputs);
   const Index chunks = divide_up(length, cut.chunk);
@@ -129,14 +178,7 @@ std::vector<Array> fold_once(const Hold& hold, Fold rule, Work work, AxisSet axe
     range = Range{divide_up(outputs, group / cut.lanes) * chunks * group};
   }
   launch.run("reduce", {tensor_kernels::folds, tensor_kernels::reduce}, range);
-
-  if (parts > 1) {
-    for (Index& stride : places.strides) stride *= cut.along ? parts : 1;
-    places.shape[std::countr_zero(axes)] = parts;
-    places.strides[std::countr_zero(axes)] = cut.along ? 1 : outputs;
-  }
-  for (Array& result : results) result.layout = places;
-  return results;
+  return as_parts(std::move(results), std::move(places), axes, parts, cut.along);
 }
 
 /// If the axes are not one run, the fastest goes first and alone: that needs no divisions.
@@ -147,16 +189,46 @@ AxisSet first_to_fold(Work work, AxisSet axes) {
   return runs.size() > 1 && runs[0].size >= shortest_separate_run ? runs[0].axes : axes;
 }
 
-/// The elements in a row that an item scans when its group shares a chunk, or 0 if it has its own.
-Index scan_share(Index group, const Work& work, Index length, bool is_dense) {
-  if (group == 0 || !is_dense || length < group) return 0;
-  return work.fields.size() == 1 ? 8 : 4;  // Either way a tile fits 32 KiB.
+/// How a scan cuts up its lines.
+struct ScanCut {
+  Index chunk;
+  /// The elements in a row that an item scans when its group shares a chunk, or 0 if it has its
+  /// own.
+  Index share = 0;
+  /// The columns that a group of the engine takes together, or 0 if an item has one.
+  Index strip = 0;
+};
+
+ScanCut cut_scan_for_groups(Index group, const Work& work, Index length, bool is_dense) {
+  if (!is_dense || length < group) return {.chunk = 16};
+  const Index share = work.fields.size() == 1 ? 8 : 4;  // Either way a tile fits 32 KiB.
+  return {.chunk = 8 * group * share, .share = share};
 }
 
-Index scan_chunk(Index group, Index length, bool is_dense, Index share) {
-  if (share != 0) return 8 * group * share;
-  if (group != 0) return 16;
-  return is_dense ? 8192 : length <= 2 * engine_rows_at_once ? length : engine_rows_at_once;
+/// A line of several chunks is read twice, so chunks are long wherever each thread has work anyway.
+ScanCut cut_scan_for_engine(const Device& device, Index length, Index columns, Index rows,
+                            bool is_dense) {
+  const Index threads = std::max(device.compute_units, 1U);
+  if (is_dense) return {.chunk = rows >= 2 * threads ? totals_in_a_row * line_block : line_block};
+  if (length <= 2 * engine_rows_at_once) return {.chunk = length};
+  if (columns < fewest_columns_for_strips) return {.chunk = engine_rows_at_once};
+  // As many for each thread, if they are then wide enough.
+  const Index fewest = divide_up(columns, widest_strip);
+  const Index even = divide_up(divide_up(fewest * rows, threads) * threads, rows);
+  const Index strips = std::max(fewest, std::min(even, columns / narrowest_strip));
+  const Index lanes = engine_lanes(device);
+  return {.chunk = strips * rows >= threads ? totals_in_a_row * column_block : column_block,
+          .strip = divide_up(columns, strips * lanes) * lanes};
+}
+
+/// The same values, stored in C order.
+Work stored(const Hold& hold, const Work& work) {
+  const std::vector<Array> arrays = allocate_fields(hold, work, work.shape);
+  for (std::size_t field = 0; field < arrays.size(); ++field) {
+    store(hold, work.expression, work.fields[field], *memory_of(arrays[field]),
+          arrays[field].layout);
+  }
+  return work_on(arrays);
 }
 
 }  // namespace
@@ -180,9 +252,13 @@ std::vector<Array> scan(const Hold& hold, Fold rule, Work work, std::size_t axis
   const Runs columns = is_dense ? Runs{} : take_run(rows);
   const Index length = work.shape[axis];
   const Index group = hold->group_size();
-  const Index share = scan_share(group, work, length, is_dense);
-  const Index chunk = scan_chunk(group, length, is_dense, share);
-  const Shape items{size_of(rows), divide_up(length, chunk), size_of(columns)};
+  // A strip would take a few numbers from each of too many pages.
+  if (group == 0 && !is_dense && length > 1 && needs_tiles(work, columns[0], depths[0]))
+    return scan(hold, rule, stored(hold, work), axis);
+  const ScanCut cut = group == 0 ? cut_scan_for_engine(hold->device(), length, size_of(columns),
+                                                       size_of(rows), is_dense)
+                                 : cut_scan_for_groups(group, work, length, is_dense);
+  const Shape items{size_of(rows), divide_up(length, cut.chunk), size_of(columns)};
 
   const auto pass_over = [&](bool totals_only, const std::vector<Array>& earlier) {
     std::vector<Array> results = allocate_fields(hold, work, totals_only ? items : work.shape);
@@ -190,14 +266,24 @@ std::vector<Array> scan(const Hold& hold, Fold rule, Work work, std::size_t axis
     define_rule(launch, rule, work);
     pass_fields(launch, results, 3);
     pass_fields(launch, earlier, 2);
-    launch.pass(length, chunk, items[1], items[2], items[0]);
+    launch.pass(length, cut.chunk, items[1], items[2], items[0]);
     launch.define("TOTALS_ONLY", totals_only ? 1 : 0);
-    launch.define("SHARE", share);
+    launch.define("SHARE", cut.share);
     // The other chunks are only a stretch or two long.
     launch.define("UNROLLS", group == 0 && is_dense ? 1 : 0);
-    launch.run("scan", {tensor_kernels::folds, tensor_kernels::scan},
-               group == 0 ? Range{items[2], items[1], items[0]}
-                          : Range{count_of(items) * (share == 0 ? 1 : group)}.padded_to(group));
+    launch.define("BLOCK", cut.strip == 0 ? line_block : column_block);
+    Range range{items[2], items[1], items[0]};
+    if (group != 0) {
+      range = Range{count_of(items) * (cut.share == 0 ? 1 : group)}.padded_to(group);
+    } else if (cut.strip != 0) {
+      const Index lanes = engine_lanes(hold->device());
+      launch.define("LANES", lanes);
+      launch.define("WIDEST_STRIP", widest_strip);
+      launch.pass(cut.strip);
+      range = Range{divide_up(items[2], cut.strip) * lanes, items[1], items[0]}.in_groups_of(lanes,
+                                                                                             1, 1);
+    }
+    launch.run("scan", {tensor_kernels::folds, tensor_kernels::scan}, range);
     return results;
   };
   if (items[1] == 1) return pass_over(false, {});

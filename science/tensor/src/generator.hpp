@@ -17,7 +17,7 @@ namespace surefoot::tensor::core {
 class Launch {
  public:
   explicit Launch(const Hold& hold) : hold_(hold) {}
-  /// Each of the three counters runs through its runs, the first fastest. With a `staged` load,
+  /// Each of the three counters runs through its runs, the first fastest. With a `staged` step,
   /// `Staged fetch(...)` computes that alone, and `evaluate` takes its value as a last argument.
   Launch(const Hold& hold, const Work& work, const Runs& columns, const Runs& rows,
          const Runs& depths, std::optional<Value> staged = {});

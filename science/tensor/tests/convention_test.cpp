@@ -101,6 +101,8 @@ TEST_F(Tensors, LongFloatSumsStayAccurate) {
   const double exact = count * double{0.1F};
   EXPECT_NEAR(tenth.sum().item(), exact, 1e-6 * exact);
   EXPECT_NEAR(tenth.narrow(0, 0, count / 10).cumsum()[-1].item(), exact / 10, 1e-6 * exact);
+  const Floats columns = Floats(context, 0.1F).expand({10'000, 1024}).cumsum(0);
+  EXPECT_NEAR(columns.item({-1, -1}), 1000, 2e-3);
   const Floats far = Floats::arange(context, 100'000) % 2 + 10'000;
   EXPECT_NEAR(far.var().item(), 0.25, 1e-4);
   EXPECT_PRINTS(Floats(context, {1, 3}).var(tensor::all_axes, 2), "inf");
@@ -183,6 +185,57 @@ TEST_F(Tensors, LargeTransposesAndScansAreExact) {
   const Longs next = Longs::arange(context, counting.size());
   EXPECT_TRUE(array_equal(2 * counting.cumsum(), next * (next + 1)));
   EXPECT_EQ((counting % 100'003).argmax().item(), 100'002);
+}
+
+void expect_running_sums(const Tensor<int>& a, Index axis) {
+  const std::vector<int> values = a.to_vector();
+  std::vector<Index> sums(values.begin(), values.end());
+  const Shape shape = a.shape();
+  const Index step = count_in(Shape(shape.begin() + axis + 1, shape.end()));
+  for (Index at = 0; at < a.size(); ++at) {
+    if (at / step % shape[axis] != 0) sums[at] += sums[at - step];
+  }
+  EXPECT_TRUE(a.cumsum(axis).to_vector() == sums) << ::testing::PrintToString(shape);
+}
+
+TEST_F(Tensors, ScansOfEveryCutAreExact) {
+  const auto numbers = [&](const Shape& shape) {
+    return (Ints::arange(context, count_in(shape)) % 1021).reshape(shape).evaluate();
+  };
+  // Several strips with a ragged edge; one strip in chunks; batches; and lines of several blocks.
+  expect_running_sums(numbers({263, 4133}), 0);
+  expect_running_sums(numbers({1031, 70}), 0);
+  expect_running_sums(numbers({5, 35, 64}), 1);
+  expect_running_sums(numbers({67, 17'001}), 1);
+  expect_running_sums(numbers({517, 531}).t(), 0);
+
+  // These products are exact, and pass through numbers that no float holds.
+  const Ints turn = Ints::arange(context, 600).unsqueeze(1);
+  const Floats factors = where(turn < 300, Floats::full(context, {70}, 2), 0.5F).evaluate();
+  EXPECT_TRUE(array_equal(factors.cumprod(0)[-2], Floats::full(context, {70}, 2)));
+}
+
+TEST_F(Tensors, WorkWithTransposedOperandsIsExact) {
+  constexpr Index rows = 531, columns = 1045;
+  const auto numbers = [&](const Shape& shape, int period) {
+    return (Ints::arange(context, count_in(shape)) % period).reshape(shape).evaluate();
+  };
+  const Ints a = numbers({2, columns, rows}, 101).transpose();
+  const Ints b = numbers({columns, rows}, 89).t();
+  const Ints c = numbers({2, rows, columns}, 97);
+  const Ints plain_a = a.contiguous().evaluate(), plain_b = b.contiguous().evaluate();
+  EXPECT_TRUE(array_equal((a * 3 - b + c).evaluate(), plain_a * 3 - plain_b + c));
+  EXPECT_TRUE(array_equal((a * b - a * c).evaluate(), plain_a * plain_b - plain_a * c));
+  EXPECT_TRUE(array_equal((a > b).evaluate(), plain_a > plain_b));
+
+  const Ints product = (plain_a * c).evaluate();
+  EXPECT_EQ((a * c).sum().item(), product.sum().item());
+  EXPECT_EQ((a * c).argmax().item(), product.argmax().item());
+  for (const Index axis : {1, 2}) {
+    EXPECT_TRUE(array_equal((a * c).sum(axis), product.sum(axis)));
+    EXPECT_TRUE(array_equal((a * c).argmax(axis), product.argmax(axis)));
+    EXPECT_TRUE(allclose((a * c).var(axis), product.var(axis)));
+  }
 }
 
 TEST_F(Tensors, RandomOnesFollowTheirSeedAndDistribution) {

@@ -1,0 +1,93 @@
+#include "tiles.hpp"
+
+#include <algorithm>
+
+namespace surefoot::tensor::core {
+namespace {
+
+constexpr Index smallest_tiled_side = 512;
+/// A whole page of floats is read at a time, unless that leaves too few tiles to share out.
+constexpr Index widest_tile = 1024;
+constexpr Index narrowest_tile = 2 * lowest_tile;
+constexpr Index stage_padding = 4;  // As PITCH in the kernel.
+
+std::optional<Value> first_crossing(const Work& work, const Run& columns, const Run& rows) {
+  for (Value value = 0; value < work.expression.steps().size(); ++value) {
+    if (crosses(work, value, columns, rows)) return value;
+  }
+  return std::nullopt;
+}
+
+/// The one step that takes the value, if nothing else does.
+std::optional<Value> only_user(const Work& work, Value value) {
+  if (value == work.at || std::ranges::count(work.fields, value) != 0) return std::nullopt;
+  const auto& steps = work.expression.steps();
+  const auto uses = [&](const Step& step) { return std::ranges::count(step.inputs, value) != 0; };
+  if (std::ranges::count_if(steps, uses) != 1) return std::nullopt;
+  return std::ranges::find_if(steps, uses) - steps.begin();
+}
+
+/// A stage holds one value. That is the first load that crosses or, so that it serves for others
+/// too, a later step that combines them with nothing that runs along the rows.
+Value value_to_stage(const Work& work, const Run& columns, const Run& rows) {
+  const auto& steps = work.expression.steps();
+  std::vector<bool> has_crossing(steps.size());
+  std::vector<bool> runs_along(steps.size());
+  for (Value value = 0; value < steps.size(); ++value) {
+    has_crossing[value] = crosses(work, value, columns, rows);
+    runs_along[value] = steps[value].memory && !has_crossing[value] &&
+                        columns.strides[value] != 0 && rows.strides[value] != 0;
+    for (const Value input : steps[value].inputs) {
+      has_crossing[value] = has_crossing[value] || has_crossing[input];
+      runs_along[value] = runs_along[value] || runs_along[input];
+    }
+  }
+  Value staged = first_crossing(work, columns, rows).value();
+  for (Value reached = staged;;) {
+    const std::optional<Value> user = only_user(work, reached);
+    if (!user || runs_along[*user]) return staged;
+    const auto adds_one = [&](Value input) { return input != reached && has_crossing[input]; };
+    if (std::ranges::any_of(steps[*user].inputs, adds_one)) staged = *user;
+    reached = *user;
+  }
+}
+
+}  // namespace
+
+Index engine_lanes(const Device& device) {
+  return device.vector_width > 8 ? 16 : 8;
+}
+
+bool crosses(const Work& work, Value value, const Run& columns, const Run& rows) {
+  return work.expression.steps()[value].memory && std::abs(columns.strides[value]) > 1 &&
+         std::abs(rows.strides[value]) == 1;
+}
+
+bool needs_tiles(const Work& work, const Run& columns, const Run& rows) {
+  return std::min(columns.size, rows.size) >= smallest_tiled_side &&
+         first_crossing(work, columns, rows);
+}
+
+TiledLaunch::TiledLaunch(const Hold& hold, const Work& work, const Run& columns, const Run& rows,
+                         const Runs& depths)
+    : TiledLaunch(hold, work, columns, rows, depths, value_to_stage(work, columns, rows)) {}
+
+TiledLaunch::TiledLaunch(const Hold& hold, const Work& work, const Run& columns, const Run& rows,
+                         const Runs& depths, Value staged)
+    : Launch(hold, work, {columns}, {rows}, depths, staged), lanes_(engine_lanes(hold->device())) {
+  const DType type = work.expression.type_of(staged);
+  const Index threads = std::max(hold->device().compute_units, 1U);
+  Index width = widest_tile;
+  while (width > narrowest_tile && 4 * threads * width * width > count_of(work.shape)) width /= 2;
+  const Index height = facts(type).size > 4 ? width / 2 : width;
+  const Index across = divide_up(columns.size, width);
+  const Index down = divide_up(rows.size, height);
+  const Index tiles = across * down * size_of(depths);
+  groups_ = std::min(tiles, threads);
+  stages_.emplace(hold, type, groups_ * width * (height + stage_padding));
+  define("LANES", lanes_);
+  define("WIDEST_TILE", widest_tile);
+  pass(stages_->argument(), columns.size, rows.size, width, height, across, down, tiles);
+}
+
+}  // namespace surefoot::tensor::core

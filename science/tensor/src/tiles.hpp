@@ -1,0 +1,39 @@
+// The engine's way through work in which a load runs down the columns, as a transposed one does.
+#pragma once
+
+#include "generator.hpp"
+
+namespace surefoot::tensor::core {
+
+/// Every tile's height is a multiple of this.
+inline constexpr Index lowest_tile = 64;
+
+/// The items in a group that the engine runs as one vector.
+Index engine_lanes(const Device& device);
+
+/// Whether the step is a load that is scattered from column to column, but dense down each.
+bool crosses(const Work& work, Value value, const Run& columns, const Run& rows);
+
+/// Whether some load `crosses` a matrix that is too large for the caches to hide that.
+bool needs_tiles(const Work& work, const Run& columns, const Run& rows);
+
+/// A launch of a kernel that follows kernels/tiles.cl, for work that `needs_tiles`. TILE_PARAMETERS
+/// are passed already.
+class TiledLaunch : public Launch {
+ public:
+  TiledLaunch(const Hold& hold, const Work& work, const Run& columns, const Run& rows,
+              const Runs& depths);
+
+  /// A group for each thread.
+  [[nodiscard]] Range range() const { return Range{lanes_, groups_}.in_groups_of(lanes_, 1); }
+
+ private:
+  TiledLaunch(const Hold& hold, const Work& work, const Run& columns, const Run& rows,
+              const Runs& depths, Value staged);
+
+  Index lanes_;
+  Index groups_ = 0;
+  std::optional<Allocation> stages_;
+};
+
+}  // namespace surefoot::tensor::core
