@@ -72,6 +72,13 @@ inline constexpr std::uint64_t local_padding = 1024;
 /// Ids and buffers up to this size leave room for 32-bit arithmetic in lanes that are not active.
 inline constexpr std::uint64_t small_limit = (std::uint64_t{1} << 31) - (std::uint64_t{1} << 24);
 
+/// The value of a kernel's parameter of type `int` or `uint`.
+struct FixedArgument {
+  std::uint32_t index = 0;
+  std::uint32_t value = 0;
+  bool operator==(const FixedArgument&) const = default;
+};
+
 /// What compiled code may assume about its launches.
 struct LaunchFacts {
   std::array<std::uint32_t, 3> local_size{};  ///< 0 if not known, or not that of a whole group.
@@ -85,6 +92,8 @@ struct LaunchFacts {
   std::uint32_t most_lanes = max_lanes;  ///< Wider waves would be too few for the threads.
   std::uint32_t lanes = 0;               ///< One of `CodeInfo::widths`, or 0 for an estimate.
   bool partial_rows = false;  ///< The local size along x need not divide the global size.
+  std::vector<FixedArgument> fixed;
+  std::uint32_t lane_axis = 0;  ///< If any are fixed: that of the code for all arguments.
   bool operator==(const LaunchFacts&) const = default;
 };
 
@@ -96,7 +105,6 @@ struct CodeInfo {
   /// Whether neighbours along x are far apart in memory, so that those along y may be close.
   std::uint16_t walks_columns = 0;
   std::uint64_t record_size = 0;
-  std::uint64_t tables = 0;  ///< A bit for each argument that is read through an array of indices.
   /// The code has exchanged this axis with x, and so must all that is in its `DispatchState`.
   std::uint32_t lane_axis = 0;
   /// The sum of the widths that may be the fastest, and are sure to give the same results.

@@ -21,7 +21,8 @@ struct LoadedKernel {
   CodeInfo shape;
   std::string summary;  ///< How it was vectorised, or why not.
   std::shared_ptr<void> memory;
-  std::string key;  ///< The same in every process that has this code.
+  std::string key;       ///< The same in every process that has this code.
+  std::size_t size = 0;  ///< Of its object file.
 };
 
 struct Kernel {

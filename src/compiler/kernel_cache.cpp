@@ -39,8 +39,8 @@ Result<std::shared_ptr<const LoadedKernel>> KernelCache::get(const std::string& 
   loaded->key = key;
   auto code = std::make_shared<const LoadedKernel>(*std::move(loaded));
   if (!cached) disk_.store(key, *object);
-  log(facts.lanes == 0 ? LogLevel::info : LogLevel::debug, "kernel {}: {}{}", name, object->summary,
-      cached ? " (from the cache)" : "");
+  log(facts.lanes == 0 && facts.fixed.empty() ? LogLevel::info : LogLevel::debug, "kernel {}: {}{}",
+      name, object->summary, cached ? " (from the cache)" : "");
   if (variables) return code;  // It is linked to one program's.
   lock.lock();
   if (recent_.size() == recent_kernels) recent_.pop_front();

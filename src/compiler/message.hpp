@@ -18,9 +18,9 @@ concept MaybeConst = std::same_as<std::remove_const_t<Given>, Type>;
 
 auto fields_of(MaybeConst<LaunchFacts> auto& facts) {
   auto& [local, rows, small, distinct, formats, samplers, as_written, is_long, most_lanes, lanes,
-         partial_rows] = facts;
+         partial_rows, fixed, lane_axis] = facts;
   return std::tie(local, rows, small, distinct, formats, samplers, as_written, is_long, most_lanes,
-                  lanes, partial_rows);
+                  lanes, partial_rows, fixed, lane_axis);
 }
 
 auto fields_of(MaybeConst<Sampler> auto& sampler) {

@@ -48,7 +48,9 @@ constexpr std::array passes{
     Pass{"private", lay_out_private, When::vectorising},
     Pass{"waterfall", add_waterfall_loops, When::vectorising},
     Pass{"flatten", flatten_loops, When::vectorising},
+    Pass{"unroll-rows", unroll_rows, When::vectorising},
     Pass{"join-fields", join_fields, When::vectorising},  // Private fields are apart by now.
+    Pass{"pack-words", pack_words, When::vectorising},
     Pass{"all-lanes", add_all_lanes_path, When::vectorising},
     Pass{"order-barriers", order_barriers, When::vectorising},
     Pass{"uniformity", show_uniformity, When::dumping},
@@ -210,8 +212,8 @@ Result<ObjectCode> compile_kernel(const std::string& name, const std::string& bi
                                   const LaunchFacts& facts, const Options& options,
                                   const Urgency& urgency) {
   Result<ObjectCode> object = attempt(bitcode, facts, options, urgency);
-  // Where a width is asked for, there is other code already.
-  if (object || object.error().fault != Fault::internal || options.lanes == 1 || facts.lanes != 0)
+  const bool is_a_rival = facts.lanes != 0 || !facts.fixed.empty();  // There is other code already.
+  if (object || object.error().fault != Fault::internal || options.lanes == 1 || is_a_rival)
     return object;
   Options scalar = options;
   scalar.lanes = 1;

@@ -39,7 +39,8 @@ class ChildServer {
   /// no lock that another thread held then, but for the allocator's.
   using Handler = std::string (*)(std::string_view request);
 
-  enum class Priority : bool { normal, idle };
+  /// On a busy core, a child of low priority gets about a quarter of the time.
+  enum class Priority : bool { normal, low };
 
   static constexpr std::chrono::seconds longest_wait{5};
 

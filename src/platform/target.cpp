@@ -39,6 +39,7 @@ constexpr Target neon(std::string_view name, std::string_view cpu, std::string_v
           .triple = "aarch64-unknown-linux-gnu",
           .cpu = cpu,
           .features = features,
+          .interleaved_access = true,
           .sign_bits = false,
           .fma = true,
           .long_products = false,

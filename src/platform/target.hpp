@@ -22,6 +22,8 @@ struct Target {
   bool fast_masked_stores = false;
   bool gather = false;   ///< Of elements of 4 and 8 bytes.
   bool scatter = false;  ///< Likewise.
+  /// Whether loads and stores can deal small records' fields out to several registers.
+  bool interleaved_access = false;
   /// Whether comparisons give a bit for each lane, and not a whole element.
   bool mask_registers = false;
   /// Whether one instruction collects the lanes' sign bits in an integer.

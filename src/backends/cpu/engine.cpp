@@ -10,11 +10,11 @@
 #include "backends/cpu/foresight.hpp"
 #include "backends/cpu/info/engine_device.hpp"
 #include "backends/cpu/launcher.hpp"
+#include "backends/cpu/page_promoter.hpp"
 #include "backends/cpu/queries.hpp"
 #include "backends/cpu/transfers.hpp"
 #include "compiler/compiler.hpp"
 #include "platform/fixed_address.hpp"
-#include "platform/large_pages.hpp"
 
 namespace surefoot::engine {
 namespace {
@@ -110,6 +110,7 @@ class Engine final : public Backend {
   Result<void> execute(const Allocate& allocate, Completion& /*completion*/) {
     auto memory = allocate.storage ? allocate.storage : shareable_memory(allocate);
     SUREFOOT_TRY(memory);
+    promoter_.note_allocation(memory->get());
     const std::scoped_lock lock(mutex_);
     buffers_[allocate.buffer] = *std::move(memory);
     return {};
@@ -121,7 +122,6 @@ class Engine final : public Backend {
   Result<void> execute(const Free& free, Completion& /*completion*/) {
     const std::scoped_lock lock(mutex_);
     buffers_.erase(free.buffer);
-    uses_as_table_.erase(free.buffer);
     return {};
   }
 
@@ -164,9 +164,10 @@ class Engine final : public Backend {
       return Error{Fault::caller, CL_INVALID_KERNEL_NAME, "its program has no such kernel"};
     }
     SUREFOOT_TRY(launcher.prepare(state, launch, memory));
-    note_tables(launch, memory, launcher.large_tables());
     if (completion.start_ns != 0) completion.start_ns = now_ns();  // Compiling is not running.
+    const std::uint64_t start = PagePromoter::could_gain(memory) ? now_ns() : 0;
     completion.printed = launcher.run();
+    if (start != 0) promoter_.note_launch(memory, now_ns() - start);
     return {};
   }
 
@@ -195,19 +196,6 @@ class Engine final : public Backend {
     return program->second;
   }
 
-  /// Large pages spare a table's readers most of their page walks, but cost a copy of it.
-  void note_tables(const Launch& launch, std::span<const std::span<std::byte>> memory,
-                   std::uint64_t tables) {
-    for (; tables != 0; tables &= tables - 1) {
-      const int index = std::countr_zero(tables);
-      const BufferId buffer = memory_of(launch.arguments[index]).value().buffer;
-      std::unique_lock lock(mutex_);
-      if (++uses_as_table_[buffer] != 2) continue;
-      lock.unlock();
-      os::move_into_large_pages(memory[index]);
-    }
-  }
-
   DeviceInfo device_;
   compiler::Compiler compiler_;
   FactsCache facts_;
@@ -215,10 +203,10 @@ class Engine final : public Backend {
   BackgroundJobs tuning_;
   BackgroundJobs compiling_;
   PerQueue<std::optional<Launching>> launching_;
-  std::mutex mutex_;  // For the next three.
+  PagePromoter promoter_;
+  std::mutex mutex_;  // For the next two.
   std::unordered_map<ProgramId, std::shared_ptr<ProgramState>> programs_;
   std::unordered_map<BufferId, HostMemory> buffers_;
-  std::unordered_map<BufferId, std::uint64_t> uses_as_table_;
   CommandQueues queues_;
 };
 

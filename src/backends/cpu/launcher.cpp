@@ -245,8 +245,9 @@ Result<void> Launcher::prepare(KernelState& state, const Launch& launch, Argumen
   const auto variant = variant_for(state, plan.facts);
   SUREFOOT_TRY(variant);
   variant_ = *variant;
-  const compiler::CodeInfo& shape = variant_->tuner.best().shape;
-  const compiler::LoadedKernel* rival = variant_->tuner.rival();
+  tuner_ = &variant_->tuner.for_launch(launch);
+  const compiler::CodeInfo& shape = tuner_->best().shape;
+  const compiler::LoadedKernel* rival = tuner_->rival();
   const auto in_codes_order = [&](const auto& given) {
     Sizes sizes{given[0], given[1], given[2]};
     std::swap(sizes[0], sizes[shape.lane_axis]);
@@ -280,7 +281,7 @@ Result<void> Launcher::prepare(KernelState& state, const Launch& launch, Argumen
     edge_code_ = *std::move(code);
     SUREFOOT_TRY(reserve_scratch(edge_code_->shape));
   }
-  if (rival != nullptr && !reserve_scratch(rival->shape)) variant_->tuner.give_up();
+  if (rival != nullptr && !reserve_scratch(rival->shape)) tuner_->give_up();
   const GroupRange part = grid.part.value_or(GroupRange{0, units});
   first_unit_ = std::min(part.begin, units);
   units_ = std::clamp(part.end, first_unit_, units) - first_unit_;
@@ -399,14 +400,14 @@ std::string Launcher::run() {
   if (done != 0) {
     const double measured = static_cast<double>(elapsed) / static_cast<double>(done);
     variant_->ns_per_item = measured / unit_items;
-    variant_->tuner.note_launch(measured * static_cast<double>(units_), tuning_);
+    tuner_->note_launch(measured * static_cast<double>(units_), tuning_);
   }
   if (scratch_.front().size > most_kept_scratch) scratch_.clear();
   return printed_.take();
 }
 
 void Launcher::run_chunk(unsigned thread, std::uint64_t first, std::uint64_t last) {
-  Tuner& tuner = variant_->tuner;
+  Tuner& tuner = *tuner_;
   if (tuner.rival() != nullptr) {
     const auto& [x, y, z] = work_.local_size;
     const auto unit_items = static_cast<double>(x * y * z);

@@ -46,11 +46,6 @@ class Launcher {
   Result<void> prepare(KernelState& state, const Launch& launch,
                        std::span<const std::span<std::byte>> memory);
 
-  /// A bit for each argument of that launch which is large, and is read all over.
-  [[nodiscard]] std::uint64_t large_tables() const {
-    return units_ != 0 ? work_.large_buffers & variant_->tuner.best().shape.tables : 0;
-  }
-
   /// Runs the launch that was prepared last, and returns what it printed.
   std::string run();
 
@@ -71,6 +66,7 @@ class Launcher {
   ThreadPool& pool_;
   BackgroundJobs& tuning_;
   KernelState::Variant* variant_ = nullptr;
+  Tuner* tuner_ = nullptr;
   std::mutex trial_mutex_;
   bool flush_denormals_ = false;
   builtins::PrintBuffer printed_;

@@ -7,11 +7,27 @@
 namespace surefoot::engine {
 namespace {
 
-/// About what a small kernel takes to compile.
-constexpr double ns_before_each_rival = 20e6;
+/// Arguments that change do so within a few launches, as a rule.
+constexpr std::uint64_t launches_to_seem_steady = 3;
+constexpr unsigned most_specialisations = 3;
+
+/// A kernel runs for longer than its next rival will take to compile.
+double ns_before_rival(const compiler::LoadedKernel& code) {
+  constexpr double least = 20e6;
+  constexpr double for_each_byte = 8e3;
+  return std::max(least, for_each_byte * static_cast<double>(code.size));
+}
 
 std::string search_key(const Code& estimated) {
   return "widths of " + estimated->key;
+}
+
+std::string arguments_key(const Code& estimated) {
+  return "arguments of " + estimated->key;
+}
+
+bool passes_all(const Launch& launch, const FixedArguments& fixed) {
+  return std::ranges::all_of(fixed, std::bind_front(passes, std::cref(launch)));
 }
 
 }  // namespace
@@ -24,7 +40,21 @@ Tuner::Tuner(std::shared_ptr<compiler::CompiledProgram> program, const compiler:
       estimated_(std::move(estimated)),
       best_(estimated_),
       search_{best_->shape.lanes, best_->shape.widths & ~best_->shape.lanes} {
-  if (search_.untried != 0) recall();
+  // The compiler keeps denormals where it works out constants.
+  if (best_->shape.widths != 0 && facts_.fixed.empty() && !kernel.flushes_denormals)
+    tries_left_ = most_specialisations;
+  if (search_.untried != 0) recall_width();
+}
+
+Tuner& Tuner::for_launch(const Launch& launch) {
+  if (launches_++ == 0 && tries_left_ != 0) {
+    steady_ = small_integers(kernel_.info, launch);
+    if (!steady_.empty()) recall_arguments(launch);
+  }
+  if (special_ && passes_all(launch, special_->facts_.fixed)) return *special_;
+  const auto changed = std::erase_if(steady_, [&](auto one) { return !passes(launch, one); });
+  if (changed != 0 && !on_trial_.empty()) drop_rival();
+  return *this;
 }
 
 compiler::LaunchFacts Tuner::facts_with(std::uint32_t lanes) const {
@@ -33,7 +63,18 @@ compiler::LaunchFacts Tuner::facts_with(std::uint32_t lanes) const {
   return facts;
 }
 
-void Tuner::recall() {
+compiler::LaunchFacts Tuner::facts_with(FixedArguments fixed) const {
+  compiler::LaunchFacts facts = facts_;
+  facts.fixed = std::move(fixed);
+  facts.lane_axis = estimated_->shape.lane_axis;
+  return facts;
+}
+
+bool Tuner::may_specialise() const {
+  return tries_left_ != 0 && !steady_.empty() && steady_ != last_tried_;
+}
+
+void Tuner::recall_width() {
   const auto kept = program_->disk_cache().find_bytes(search_key(estimated_));
   if (!kept || kept->size() != sizeof search_) return;
   WidthSearch earlier;
@@ -44,6 +85,18 @@ void Tuner::recall() {
   }
 }
 
+void Tuner::recall_arguments(const Launch& launch) {
+  const auto kept = program_->disk_cache().find_bytes(arguments_key(estimated_));
+  if (!kept) return;
+  bool has_won = false;
+  compiler::unpack(*kept, last_tried_, has_won);
+  if (!has_won) return;
+  const compiler::LaunchFacts facts = facts_with(last_tried_);
+  if (!passes_all(launch, facts.fixed)) return;
+  if (auto code = program_->code(kernel_, facts))
+    special_ = std::make_unique<Tuner>(program_, kernel_, facts, *std::move(code));
+}
+
 void Tuner::note_launch(double ns, BackgroundJobs& jobs) {
   if (is_settled()) return;
   ns_since_order_ += ns;
@@ -51,11 +104,14 @@ void Tuner::note_launch(double ns, BackgroundJobs& jobs) {
     ++trial_.launches;
     const WidthTrial::Verdict verdict = trial_.verdict();
     if (verdict == WidthTrial::Verdict::open) return;
-    log(LogLevel::info, "kernel {}: a width of {} has {:.2f} times the speed of {}",
-        kernel_.info.name, search_.rival(), trial_.gain(), search_.best);
-    settle(verdict == WidthTrial::Verdict::rival_won);
-  } else if (ordered_.valid() &&
-             ordered_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
+    log(LogLevel::info, "kernel {}: a width of {}{} has {:.2f} times the speed of {}",
+        kernel_.info.name, rival_->shape.lanes, on_trial_.empty() ? "" : ", for its arguments,",
+        trial_.gain(), search_.best);
+    return settle(verdict == WidthTrial::Verdict::rival_won);
+  }
+  if (!ordered_.valid()) {
+    if (ns_since_order_ >= ns_before_rival(*best_)) order_rival(jobs);
+  } else if (ordered_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
     try {
       rival_ = ordered_.get();
     } catch (const std::future_error&) {
@@ -63,34 +119,52 @@ void Tuner::note_launch(double ns, BackgroundJobs& jobs) {
     }
     if (!rival_) settle(false);
   }
-  if (!rival_ && !ordered_.valid() && !is_settled() && ns_since_order_ >= ns_before_each_rival)
-    order_rival(jobs);
 }
 
 void Tuner::give_up() {
-  rival_ = nullptr;
-  search_.untried = 0;
+  drop_rival();
+  search_.untried = tries_left_ = 0;
 }
 
 void Tuner::order_rival(BackgroundJobs& jobs) {
+  if (may_specialise() && launches_ >= launches_to_seem_steady) {
+    on_trial_ = last_tried_ = steady_;
+    --tries_left_;
+  } else if (search_.rival() == 0) {
+    return;
+  }
   const auto promise = std::make_shared<std::promise<Code>>();
   ordered_ = promise->get_future();
   ns_since_order_ = 0;
   jobs.post([promise, owner = std::weak_ptr(program_), kernel = &kernel_,
-             facts = facts_with(search_.rival())](const std::stop_token& stop) {
+             facts = on_trial_.empty() ? facts_with(search_.rival())
+                                       : facts_with(on_trial_)](const std::stop_token& stop) {
     const auto program = owner.lock();
     if (!program) return;
-    const auto code = program->code(*kernel, facts, {os::ChildServer::Priority::idle, stop});
+    const auto code = program->code(*kernel, facts, {os::ChildServer::Priority::low, stop});
     promise->set_value(code ? *code : nullptr);
   });
 }
 
 void Tuner::settle(bool rival_won) {
-  search_.settle(rival_won);
-  if (rival_won) best_ = rival_;
+  if (on_trial_.empty()) {
+    search_.settle(rival_won);
+    if (rival_won) best_ = rival_;
+    program_->disk_cache().store_bytes(search_key(estimated_), compiler::pack(search_));
+  } else {
+    if (rival_won)
+      special_ = std::make_unique<Tuner>(program_, kernel_, facts_with(on_trial_), rival_);
+    program_->disk_cache().store_bytes(arguments_key(estimated_),
+                                       compiler::pack(on_trial_, rival_won));
+  }
+  drop_rival();
+}
+
+void Tuner::drop_rival() {
   rival_ = nullptr;
+  ordered_ = {};
+  on_trial_.clear();
   trial_ = {};
-  program_->disk_cache().store_bytes(search_key(estimated_), compiler::pack(search_));
 }
 
 }  // namespace surefoot::engine

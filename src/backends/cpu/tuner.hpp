@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "backends/cpu/background_jobs.hpp"
+#include "backends/cpu/steady_arguments.hpp"
 #include "backends/cpu/width_search.hpp"
 #include "compiler/compiler.hpp"
 
@@ -11,18 +12,24 @@ namespace surefoot::engine {
 
 using Code = std::shared_ptr<const compiler::LoadedKernel>;
 
-/// A kernel's code for launches with the same facts. Once those have taken some time, it has other
-/// widths compiled while processors are idle, and keeps the fastest, for later processes too.
+/// A kernel's code for launches with the same facts. Once those have taken some time, it has rivals
+/// compiled in the background: code for the arguments that never change, and other widths. It keeps
+/// the fastest, for later processes too.
 class Tuner {
  public:
   /// `estimated` is the program's code for those facts.
   Tuner(std::shared_ptr<compiler::CompiledProgram> program, const compiler::Kernel& kernel,
         compiler::LaunchFacts facts, Code estimated);
 
+  /// This one, or one whose code is for this launch's arguments. It lasts until the next call.
+  [[nodiscard]] Tuner& for_launch(const Launch& launch);
+
   [[nodiscard]] const compiler::LaunchFacts& facts() const { return facts_; }
   [[nodiscard]] const compiler::LoadedKernel& best() const { return *best_; }
 
-  [[nodiscard]] bool is_settled() const { return search_.rival() == 0; }
+  [[nodiscard]] bool is_settled() const {
+    return search_.rival() == 0 && on_trial_.empty() && !may_specialise();
+  }
 
   /// Null, or code that should run parts of the next launch, as `trial` says.
   [[nodiscard]] const compiler::LoadedKernel* rival() const { return rival_.get(); }
@@ -36,9 +43,13 @@ class Tuner {
 
  private:
   [[nodiscard]] compiler::LaunchFacts facts_with(std::uint32_t lanes) const;
-  void recall();
+  [[nodiscard]] compiler::LaunchFacts facts_with(FixedArguments fixed) const;
+  [[nodiscard]] bool may_specialise() const;
+  void recall_width();
+  void recall_arguments(const Launch& launch);
   void order_rival(BackgroundJobs& jobs);
   void settle(bool rival_won);
+  void drop_rival();
 
   std::shared_ptr<compiler::CompiledProgram> program_;
   const compiler::Kernel& kernel_;
@@ -50,6 +61,13 @@ class Tuner {
   WidthSearch search_;
   WidthTrial trial_;
   double ns_since_order_ = 0;
+
+  std::uint64_t launches_ = 0;
+  FixedArguments steady_;    // Those of every launch so far.
+  FixedArguments on_trial_;  // Those of the rival, if it is no other width.
+  FixedArguments last_tried_;
+  unsigned tries_left_ = 0;
+  std::unique_ptr<Tuner> special_;
 };
 
 }  // namespace surefoot::engine

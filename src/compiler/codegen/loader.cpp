@@ -63,8 +63,12 @@ Result<LoadedKernel> load(const ObjectCode& object, const LoadedObject& variable
   SUREFOOT_TRY(loaded);
   auto entry = linker().session.lookup({loaded->get()}, entry_name);
   if (!entry) return load_error(toString(entry.takeError()) + ": " + linker().problem);
-  return LoadedKernel{entry->getAddress().toPtr<EntryPoint>(), object.shape, object.summary,
-                      *std::move(loaded)};
+  return LoadedKernel{entry->getAddress().toPtr<EntryPoint>(),
+                      object.shape,
+                      object.summary,
+                      *std::move(loaded),
+                      {},
+                      object.elf.size()};
 }
 
 }  // namespace surefoot::compiler

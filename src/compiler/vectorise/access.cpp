@@ -3,6 +3,8 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 
+#include "compiler/vectorise/interleaved.hpp"
+#include "compiler/vectorise/near_gather.hpp"
 #include "compiler/vectorise/transpose.hpp"
 #include "compiler/vectorise/wave.hpp"
 #include "compiler/vectorise/wave_ops.hpp"
@@ -44,16 +46,28 @@ class Access {
                              [&] { return gather(); },
                              is_own_memory() ? Needs::stride : Needs::all_lanes);
     }
+    if (is_dense_record()) wave_.interleaved[&instruction_] = load_interleaved();
     return if_stride_holds([&](Value* first) { return load_from(first); },
                            [&] { return gather(); });
   }
 
   std::optional<Parts> store() {
     if (pattern_ == AccessPattern::per_lane) return std::nullopt;
-    if (pattern_ == AccessPattern::scattered && !is_evenly_spaced()) return scatter();
+    if (Value* records =
+            is_dense_record() ? compute_interleaved(wave_, instruction_.getOperand(0)) : nullptr) {
+      return if_stride_holds(
+          [&](Value* first) { return store_dense(first, records); },
+          [&] { return store_each(addresses_of(wave_, pointer_), deinterleave(wave_, records)); });
+    }
+    const bool is_spaced = is_evenly_spaced() && (count_ == 1 || moves_in_pieces());
+    if (pattern_ == AccessPattern::scattered && !is_spaced && !is_sparse_record()) return scatter();
     const Parts values = wave_.parts(instruction_.getOperand(0));
+    if (pattern_ == AccessPattern::scattered && is_sparse_record()) {
+      return if_stride_holds([&](Value* first) { return store_sparse(first, values); },
+                             [&] { return scatter(); });
+    }
     if (pattern_ == AccessPattern::scattered) {
-      return if_stride_holds([&](Value* first) { return store_spaced(first, values[0]); },
+      return if_stride_holds([&](Value* first) { return store_spaced(first, values); },
                              [&] { return scatter(); }, Needs::all_lanes);
     }
     return if_stride_holds([&](Value* first) { return store_to(first, values); },
@@ -72,11 +86,53 @@ class Access {
     return wave_.choose(holds, [&] { return usual(known.first); }, otherwise);
   }
 
-  /// Whether each lane has one number, at a constant distance from the last lane's. Accesses with
+  /// Whether each lane is at a constant distance from the last. Accesses with
   /// those displacements then beat a gather or a scatter.
   [[nodiscard]] bool is_evenly_spaced() const {
     const auto stride = wave_.strides.of(pointer_);
-    return count_ == 1 && stride && isInt<24>(stride->step);
+    return stride && isInt<24>(stride->step);
+  }
+
+  [[nodiscard]] bool is_dense_record() const {
+    return pattern_ == AccessPattern::records && record_length() == count_ && size_ >= 4 &&
+           count_ > 1 && wave_.target().has_masked_access(size_) && wave_.lanes >= 4;
+  }
+
+  Value* mask_of_records() {
+    return builder_.CreateShuffleVector(wave_.mask(), createReplicatedMask(count_, wave_.lanes));
+  }
+
+  /// It is dead code unless `compute_interleaved` finds a use for it.
+  Value* load_interleaved() {
+    Type* type = FixedVectorType::get(element_, wave_.lanes * count_);
+    const auto from = [&](Value* first) {
+      const auto plain = [&] { return Parts{builder_.CreateAlignedLoad(type, first, alignment_)}; };
+      if (wave_.all_active() || is_own_memory()) return plain();
+      return wave_.choose(wave_.mask_is_full(), plain, [&] {
+        return Parts{builder_.CreateMaskedLoad(type, first, alignment_, mask_of_records())};
+      });
+    };
+    return if_stride_holds(from, [&] { return Parts{interleave(wave_, gather())}; })[0];
+  }
+
+  Parts store_dense(Value* first, Value* records) {
+    const auto plain = [&] { return store_whole(first, records); };
+    return wave_.choose(wave_.all_active() ? builder_.getTrue() : wave_.mask_is_full(), plain, [&] {
+      builder_.CreateMaskedStore(records, first, alignment_, mask_of_records());
+      return Parts{};
+    });
+  }
+
+  /// Whether a store fills enough of the lanes' records to be made with a mask for the rest.
+  [[nodiscard]] bool is_sparse_record() const {
+    const auto stride = wave_.strides.of(pointer_);
+    return wave_.target().fast_masked_stores && stride && stride->step % size_ == 0 &&
+           stride->step > count_ * size_ && stride->step <= widest_sparse_record * size_;
+  }
+
+  /// It is soon read again, and a masked store is not forwarded to a load.
+  [[nodiscard]] bool is_private() const {
+    return isa<AllocaInst>(getUnderlyingObject(pointer_)) && is_own_memory();
   }
 
   [[nodiscard]] bool has_masked_instructions() const {
@@ -99,10 +155,7 @@ class Access {
   Value* may_read_whole(Value* first, std::uint64_t bytes) {
     if (wave_.target().smallest_masked_element != 0 || bytes > smallest_page / 8)
       return wave_.mask_is_full();
-    Value* place = builder_.CreatePtrToInt(first, builder_.getInt64Ty());
-    return builder_.CreateICmpULE(
-        builder_.CreateAnd(builder_.CreateFreeze(place), smallest_page - 1),
-        builder_.getInt64(smallest_page - bytes));
+    return wave_.is_within_a_page(first, bytes);
   }
 
   [[nodiscard]] unsigned record_length() const { return wave_.strides.of(pointer_)->step / size_; }
@@ -184,12 +237,9 @@ class Access {
 
   Parts gather() {
     Addresses addresses = addresses_of(wave_, pointer_);
-    if (count_ == 1 && size_ >= 4 && wave_.target().gather) {
-      return {builder_.CreateMaskedGather(wave_.vector_of(element_),
-                                          addresses.at(builder_, addresses.offsets), alignment_,
-                                          wave_.mask())};
-    }
-    if (!wave_.all_active()) addresses.offsets = with_active_offsets_only(addresses.offsets);
+    if (count_ == 1 && size_ >= 4 && wave_.target().gather)
+      return {gather_numbers(wave_, cast<LoadInst>(instruction_), addresses)};
+    if (!wave_.all_active()) addresses.offsets = readable_offsets(addresses);
     return load_each(addresses);
   }
 
@@ -203,33 +253,48 @@ class Access {
           builder_.CreateAlignedLoad(count_ == 1 ? element_ : type, address, alignment_));
       if (count_ == 1) joined = builder_.CreateInsertElement(joined, loaded.back(), lane);
     }
-    if (count_ == 1) return {joined};
-    joined = concatenateVectors(builder_, loaded);
-    Parts parts;
-    for (unsigned field = 0; field < count_; ++field) {
-      parts.push_back(
-          builder_.CreateShuffleVector(joined, createStrideMask(field, count_, wave_.lanes)));
-    }
-    return parts;
+    return count_ == 1 ? Parts{joined} : deinterleave(wave_, concatenateVectors(builder_, loaded));
   }
 
-  /// Lets the other lanes read what one of the active lanes reads, which needs no branch.
-  Value* with_active_offsets_only(Value* offsets) {
+  /// Lets the lanes that are not active read something harmless, which needs no branch.
+  Value* readable_offsets(const Addresses& addresses) {
+    Value* offsets = addresses.offsets;
     Type* type = offsets->getType();
+    if (addresses.is_base_readable)
+      return builder_.CreateSelect(wave_.mask(), offsets, Constant::getNullValue(type));
     Value* lowest = ConstantInt::get(type, APInt::getSignedMinValue(type->getScalarSizeInBits()));
     Value* valid =
         builder_.CreateIntMaxReduce(builder_.CreateSelect(wave_.mask(), offsets, lowest), true);
     return builder_.CreateSelect(wave_.mask(), offsets, wave_.splat(valid));
   }
 
-  void store_run(Value* address, Value* values, Value* mask) {
+  /// The processor bypasses its caches only for whole, aligned registers.
+  Parts store_whole(Value* address, Value* values) {
     const auto plain = [&] {
       builder_.CreateAlignedStore(values, address, alignment_);
       return Parts{};
     };
+    const unsigned bytes = wave_.target().vector_bytes;
+    if (!instruction_.hasMetadata(LLVMContext::MD_nontemporal) ||
+        element_count(values->getType()) * size_ % bytes != 0) {
+      return plain();
+    }
+    Value* place = builder_.CreatePtrToInt(address, builder_.getInt64Ty());
+    const auto streamed = [&] {
+      builder_.CreateAlignedStore(values, address, Align(bytes))
+          ->copyMetadata(instruction_, LLVMContext::MD_nontemporal);
+      return Parts{};
+    };
+    return wave_.choose(builder_.CreateIsNull(builder_.CreateAnd(place, bytes - 1)), streamed,
+                        plain);
+  }
+
+  void store_run(Value* address, Value* values, Value* mask) {
+    const auto plain = [&] { return store_whole(address, values); };
     if (wave_.all_active()) {
       plain();
-    } else if (wave_.target().fast_masked_stores && has_masked_instructions()) {
+    } else if (wave_.target().fast_masked_stores && has_masked_instructions() && !is_private() &&
+               !instruction_.hasMetadata(LLVMContext::MD_nontemporal)) {
       builder_.CreateMaskedStore(values, address, alignment_, mask);
     } else if (is_own_memory()) {
       values = builder_.CreateSelect(
@@ -270,13 +335,17 @@ class Access {
       return wave_.choose(wave_.mask_is_full(), whole,
                           [&] { return store_each(addresses_from(first), values); });
     } else {
-      Value* mask =
-          builder_.CreateShuffleVector(wave_.mask(), createReplicatedMask(count_, wave_.lanes));
-      store_run(first,
-                builder_.CreateShuffleVector(concatenateVectors(builder_, values),
-                                             createInterleaveMask(wave_.lanes, count_)),
-                mask);
+      store_run(first, interleave(wave_, values), mask_of_records());
     }
+    return {};
+  }
+
+  Parts store_sparse(Value* first, Parts fields) {
+    Parts masks(count_, wave_.mask());
+    masks.resize(record_length(), Constant::getNullValue(masks[0]->getType()));
+    fields.resize(record_length(), PoisonValue::get(fields[0]->getType()));
+    Value* mask = interleave(wave_, masks);
+    builder_.CreateMaskedStore(interleave(wave_, fields), first, alignment_, mask);
     return {};
   }
 
@@ -293,9 +362,15 @@ class Access {
     return {};
   }
 
-  Parts store_spaced(Value* first, Value* values) {
-    for (const auto [lane, address] : enumerate(each_of(addresses_from(first))))
-      builder_.CreateAlignedStore(builder_.CreateExtractElement(values, lane), address, alignment_);
+  Parts store_spaced(Value* first, const Parts& values) {
+    const Parts addresses = each_of(addresses_from(first));
+    if (count_ != 1) {
+      store_in_pieces(wave_, records(), addresses, values);
+      return {};
+    }
+    for (const auto [lane, address] : enumerate(addresses))
+      builder_.CreateAlignedStore(builder_.CreateExtractElement(values[0], lane), address,
+                                  alignment_);
     return {};
   }
 

@@ -6,6 +6,10 @@
 
 namespace surefoot::compiler {
 
+/// Metadata on an address that is so many bytes from another valid address in the same small
+/// buffer.
+inline constexpr const char* row_metadata = "sf.row";
+
 /// How the addresses of a load or store lie across the lanes, if their stride holds.
 enum class AccessPattern {
   one_address,

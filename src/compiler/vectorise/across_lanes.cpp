@@ -26,7 +26,44 @@ Value* moved(IRBuilder<>& builder, Operator op, Value* values, function_ref<int(
   return builder.CreateShuffleVector(values, builtins::identity_of(op, values->getType()), mask);
 }
 
+/// The code generator makes one instruction of this, if it is given one register.
+Value* permute(IRBuilder<>& builder, Value* values, Value* indices) {
+  Value* result = PoisonValue::get(values->getType());
+  for (int lane = 0; lane < lanes_of(values); ++lane) {
+    Value* chosen =
+        builder.CreateExtractElement(values, builder.CreateExtractElement(indices, lane));
+    result = builder.CreateInsertElement(result, chosen, lane);
+  }
+  return result;
+}
+
 }  // namespace
+
+Value* pick_lanes(IRBuilder<>& builder, Value* values, Value* indices, const Target& target) {
+  const unsigned sources = lanes_of(values);
+  const unsigned lanes = lanes_of(indices);
+  const unsigned bits = std::max(values->getType()->getScalarSizeInBits(), 32U);
+  const unsigned width = std::min(lanes, 8 * target.vector_bytes / bits);
+  const auto piece = [&](Value* vector, unsigned first) {
+    return builder.CreateShuffleVector(vector, createSequentialMask(first, width, 0));
+  };
+  values = builder.CreateFreeze(values);
+  indices = builder.CreateAnd(isa<Constant>(indices) ? indices : builder.CreateFreeze(indices),
+                              sources - 1);
+  SmallVector<Value*> results;
+  for (unsigned to = 0; to < lanes; to += width) {
+    Value* wanted = piece(indices, to);
+    Value* places = builder.CreateAnd(wanted, width - 1);
+    Value* result = permute(builder, piece(values, 0), places);
+    for (unsigned from = width; from < sources; from += width) {
+      Value* is_later = builder.CreateICmpSGE(wanted, ConstantInt::get(wanted->getType(), from));
+      result =
+          builder.CreateSelect(is_later, permute(builder, piece(values, from), places), result);
+    }
+    results.push_back(result);
+  }
+  return results.size() == 1 ? results.front() : concatenateVectors(builder, results);
+}
 
 Value* reduce_lanes(IRBuilder<>& builder, Operator op, Value* terms) {
   for (int half = lanes_of(terms) / 2; half > 0; half /= 2) {

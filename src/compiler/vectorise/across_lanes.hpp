@@ -1,12 +1,17 @@
 #pragma once
 
 #include "compiler/builtins/operators.hpp"
+#include "compiler/options.hpp"
 
-// Reductions and scans over the lanes of one vector, whose length is a power of two. The grouping
-// depends on that length alone, so floats round alike on every target.
+// Permutations, reductions and scans over the lanes of one vector, whose length is a power of two.
+// The grouping depends on that length alone, so floats round alike on every target.
 namespace surefoot::compiler {
 
 using builtins::Operator;
+
+/// For each of `indices`, the value in that lane. They count modulo the number of values.
+llvm::Value* pick_lanes(llvm::IRBuilder<>& builder, llvm::Value* values, llvm::Value* indices,
+                        const Target& target);
 
 llvm::Value* reduce_lanes(llvm::IRBuilder<>& builder, Operator op, llvm::Value* terms);
 

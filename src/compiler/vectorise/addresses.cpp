@@ -2,6 +2,7 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 
+#include "compiler/vectorise/access.hpp"
 #include "compiler/vectorise/wave.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
@@ -96,7 +97,8 @@ std::optional<Addresses> near_addresses(Wave& wave, Value* pointer) {
           builder.CreateMul(builder.CreateSExtOrTrunc(index, narrow), scale), uniform);
     }
   }
-  return Addresses{pointer->getType(), origin, builder.CreateAdd(offsets, wave.splat(uniform))};
+  return Addresses{pointer->getType(), origin, builder.CreateAdd(offsets, wave.splat(uniform)),
+                   true};
 }
 
 }  // namespace
@@ -111,6 +113,12 @@ Addresses addresses_of(Wave& wave, Value* pointer) {
   if (const auto stride = wave.strides.of(pointer); stride && !stride->checked) {
     return {pointer->getType(), wave.affine(pointer).first,
             wave.steps(builder.getInt32Ty(), stride->step)};
+  }
+  // The lanes' offsets then stay the same throughout the loop.
+  if (auto* row = dyn_cast<GetElementPtrInst>(pointer);
+      row != nullptr && row->hasMetadata(row_metadata) && !wave.varies(row->getOperand(1))) {
+    if (const auto near = near_addresses(wave, row->getPointerOperand()))
+      return {near->type, builder.CreatePtrAdd(near->base, row->getOperand(1)), near->offsets};
   }
   if (wave.compilation.facts.small) {
     if (const auto near = near_addresses(wave, pointer)) return *near;

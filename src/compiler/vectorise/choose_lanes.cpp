@@ -18,7 +18,7 @@ namespace {
 constexpr std::uint64_t most_private_bytes = std::uint64_t{64} << 10;
 constexpr unsigned most_instructions = 40'000;
 constexpr unsigned short_kernel = 300;
-/// No estimated gain has been seen to be wrong by this factor.
+/// Without rows to walk, no estimated gain has been seen to be wrong by this factor.
 constexpr double surely_beats_scalar = 4;
 constexpr double least_gain_with_many_streams = 2;
 /// By this factor another axis must seem better than the one that the kernel was written for.
@@ -73,6 +73,11 @@ bool may_regroup(const Module& module, const Compilation& compilation) {
          compilation.sub_groups.size == 0 && !may_see_item_order(module);
 }
 
+unsigned widest_wave(const LaunchFacts& facts) {
+  const unsigned row = facts.local_size[0];
+  return std::min(facts.most_lanes, row != 0 ? std::bit_ceil(row) : max_lanes);
+}
+
 struct Estimate {
   unsigned lanes;
   double gain;
@@ -80,8 +85,7 @@ struct Estimate {
 
 Estimate estimate(const Function& function, const CostModel& costs, const LaunchFacts& facts) {
   const unsigned row = facts.local_size[0];
-  const unsigned widest = std::min(facts.most_lanes, row != 0 ? std::bit_ceil(row) : max_lanes);
-  unsigned lanes = std::min(costs.best_lanes(), widest);
+  unsigned lanes = std::min(costs.best_lanes(), widest_wave(facts));
   // If a group is one wave, its values stay in registers across barriers.
   if (row == 2 * lanes && row <= 32 && has_barriers(function) &&
       function.getInstructionCount() < short_kernel)
@@ -95,12 +99,15 @@ Estimate estimate(const Function& function, const CostModel& costs, const Launch
 }
 
 /// As in `CodeInfo`.
-std::uint32_t rival_widths(const Estimate& best, const CostModel& costs, const LaunchFacts& facts) {
-  const unsigned row = facts.local_size[0];
-  const unsigned widest = std::min(facts.most_lanes, row != 0 ? std::bit_ceil(row) : max_lanes);
-  std::uint32_t widths = best.gain < surely_beats_scalar ? 1 : 0;
+std::uint32_t rival_widths(const Estimate& best, const CostModel& costs,
+                           const Compilation& compilation) {
+  std::uint32_t widths = best.gain < surely_beats_scalar || costs.walks_rows() ? 1 : 0;
   if (best.gain < 1 / surely_beats_scalar) return widths;
-  for (unsigned lanes = costs.register_lanes(); lanes <= widest; lanes *= 2) widths |= lanes;
+  // Fewer lanes follow fewer streams through memory, which may share the cache's sets.
+  const unsigned narrowest = costs.register_lanes() / (costs.walks_rows() ? 2 : 1);
+  for (unsigned lanes = std::max(narrowest, 4U); lanes <= widest_wave(compilation.facts);
+       lanes *= 2)
+    widths |= lanes;
   return widths | best.lanes;
 }
 
@@ -122,19 +129,17 @@ void exchange_with_x(Function& function, LaunchFacts& facts, unsigned axis) {
   facts.row_multiple = std::max(facts.local_size[0], 1U);
 }
 
-}  // namespace
-
-Result<void> choose_axis(Module& module, Compilation& compilation) {
-  LaunchFacts& facts = compilation.facts;
+unsigned best_axis(Module& module, const Compilation& compilation) {
+  const LaunchFacts& facts = compilation.facts;
   const auto may_have_lanes = [&](unsigned axis) {
     return facts.local_size[axis] > 1 || facts.is_long[axis];
   };
   if (compilation.options.lanes == 1 || !(may_have_lanes(1) || may_have_lanes(2)) ||
       !may_regroup(module, compilation))
-    return {};
+    return 0;
   Function& function = kernel_function(module);
   const CanonicalCfg cfg(function);
-  if (obstacle(function, cfg) != nullptr) return {};
+  if (obstacle(function, cfg) != nullptr) return 0;
   const auto gain_with = [&](const LaunchFacts& given) {
     const Target& target = compilation.options.target;
     const Uniformity uniformity(cfg, UniformityScope::wave);
@@ -142,7 +147,7 @@ Result<void> choose_axis(Module& module, Compilation& compilation) {
     return estimate(function, CostModel(cfg, uniformity, strides, target), given).gain;
   };
   double best = clear_advantage * std::max(1.0, gain_with(facts));
-  std::uint32_t& chosen = compilation.shape.lane_axis;
+  unsigned chosen = 0;
   for (const unsigned axis : {1, 2}) {
     if (!may_have_lanes(axis)) continue;
     LaunchFacts exchanged = facts;
@@ -153,9 +158,18 @@ Result<void> choose_axis(Module& module, Compilation& compilation) {
     }
     exchange_with_x(function, exchanged, axis);
   }
-  if (chosen == 0) return {};
-  exchange_with_x(function, facts, chosen);
-  compilation.notes.push_back(fmt::format("along {}", "xyz"[chosen]));
+  return chosen;
+}
+
+}  // namespace
+
+Result<void> choose_axis(Module& module, Compilation& compilation) {
+  LaunchFacts& facts = compilation.facts;
+  const unsigned axis = facts.fixed.empty() ? best_axis(module, compilation) : facts.lane_axis;
+  if (axis == 0) return {};
+  compilation.shape.lane_axis = axis;
+  exchange_with_x(kernel_function(module), facts, axis);
+  compilation.notes.push_back(fmt::format("along {}", "xyz"[axis]));
   return {};
 }
 
@@ -189,7 +203,7 @@ Result<void> choose_lanes(Module& module, Compilation& compilation) {
     return {};
   }
   if (may_regroup(module, compilation) && !has_relaxed_arithmetic(module))
-    compilation.shape.widths = rival_widths(best, costs, compilation.facts);
+    compilation.shape.widths = rival_widths(best, costs, compilation);
   // Scalar code follows one stream through memory where a wave would follow one for each lane.
   const bool has_many_streams =
       compilation.shape.walks_columns != 0 && !has_barriers(function) && !cfg.loops().empty();

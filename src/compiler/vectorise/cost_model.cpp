@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "compiler/analysis/row_walks.hpp"
 #include "compiler/vectorise/access.hpp"
 #include "compiler/vectorise/pixels.hpp"
 #include "compiler/workgroup/work_item.hpp"
@@ -18,6 +19,8 @@ constexpr double iterations = 8;
 constexpr double call_cost = 60;
 constexpr double atomic_cost = 25;
 constexpr double misprediction_cost = 8;
+/// Of moving 16 bytes of an item's row.
+constexpr double cost_of_piece = 3;
 /// Of a number between a vector's lane and an integer register.
 constexpr double lane_move_cost = 1;
 /// Longer kernels have enough independent work for one register per value, and compile sooner so.
@@ -53,7 +56,8 @@ bool is_long_product(const Instruction& instruction) {
 
 CostModel::CostModel(const CanonicalCfg& cfg, const Uniformity& uniformity, const Strides& strides,
                      const Target& target)
-    : uniformity_(uniformity),
+    : cfg_(cfg),
+      uniformity_(uniformity),
       strides_(strides),
       target_(target),
       register_bytes_(target.vector_bytes) {
@@ -132,13 +136,17 @@ void CostModel::add_access(Instruction& access, double weight) {
   scalar_ += weight * std::max(1.0, registers);
   const Value* pointer = getLoadStorePointerOperand(&access);
   AccessPattern pattern = pattern_of(access, strides_);
-  if (const auto* step = dyn_cast<GetElementPtrInst>(pointer);
+  if (const auto* address = dyn_cast<GetElementPtrInst>(pointer);
       pointer->getType()->getPointerAddressSpace() == 0) {
     // Private arrays are interleaved later, so what counts is whether the lanes agree on the index.
     const auto varies = [&](const Value* index) { return uniformity_.varies(index); };
-    pattern = step != nullptr && any_of(step->indices(), varies) ? AccessPattern::scattered
-                                                                 : AccessPattern::contiguous;
+    pattern = address != nullptr && any_of(address->indices(), varies) ? AccessPattern::scattered
+                                                                       : AccessPattern::contiguous;
   }
+  const auto step = pattern >= AccessPattern::records
+                        ? row_step(access, cfg_.loop_of(access.getParent()))
+                        : std::nullopt;
+  walks_rows_ |= step.has_value();
   switch (pattern) {
     case AccessPattern::one_address:
     case AccessPattern::contiguous:
@@ -150,6 +158,11 @@ void CostModel::add_access(Instruction& access, double weight) {
                    (1 + std::log2(elements + 1));
       break;
     case AccessPattern::scattered:
+      if (step) {
+        per_lane_ += weight * std::max(std::abs(*step), 2) * cost_of_piece / 16;
+        break;
+      }
+      [[fallthrough]];
     case AccessPattern::per_lane:
       per_lane_ += weight * ((isa<LoadInst>(access) ? 1.5 : 2.5) + elements / 2);
       // No gather or scatter moves bytes or shorts: each goes in or out of its vector alone.

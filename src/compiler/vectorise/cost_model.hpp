@@ -17,12 +17,15 @@ class CostModel {
   [[nodiscard]] unsigned best_lanes() const;
   /// How many times faster than scalar code full waves would be.
   [[nodiscard]] double gain(unsigned lanes) const;
+  /// Whether each item walks a row of its own, which scalar code may do with vectors instead.
+  [[nodiscard]] bool walks_rows() const { return walks_rows_; }
 
  private:
   void add(llvm::Instruction& instruction, double weight);
   void add_access(llvm::Instruction& access, double weight);
   void add_access(const images::PixelAccess& access, double weight);
 
+  const CanonicalCfg& cfg_;
   const Uniformity& uniformity_;
   const Strides& strides_;
   const Target& target_;
@@ -34,6 +37,7 @@ class CostModel {
   double wide_work_ = 0;
   double branching_work_ = 0;  ///< Under a varying branch inside a divergent loop.
   unsigned size_ = 0;
+  bool walks_rows_ = false;
 };
 
 }  // namespace surefoot::compiler

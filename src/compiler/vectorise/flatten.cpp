@@ -23,8 +23,6 @@ namespace {
 /// In instructions. The rest of the outer loop may then run in every step, so it must be smaller.
 constexpr unsigned shortest_step = 100;
 constexpr unsigned step_over_rest = 4;
-/// Lanes that wait for the longest of several random walks are idle for most of the time.
-constexpr unsigned step_over_item = 1;
 
 unsigned instructions_in(const Loop& loop) {
   unsigned size = 0;
@@ -76,10 +74,11 @@ bool gains_from_flattening(const Loop& inner, const Uniformity& uniformity,
          !relies_on_keeping_step(inner, uniformity, strides);
 }
 
+/// Lanes that wait for the longest of several random walks are idle for most of the time.
 bool gains_from_refilling(const Loop& loop, const Uniformity& uniformity, const Strides& strides) {
   const unsigned step = instructions_in(loop);
   return uniformity.diverges(&loop) && ends_at_random(loop, uniformity) &&
-         step >= step_over_item * (loop.getHeader()->getParent()->getInstructionCount() - step) &&
+         2 * step >= loop.getHeader()->getParent()->getInstructionCount() &&
          !relies_on_keeping_step(loop, uniformity, strides);
 }
 

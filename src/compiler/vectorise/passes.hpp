@@ -29,8 +29,14 @@ Result<void> add_waterfall_loops(llvm::Module& module, Compilation& compilation)
 /// Makes one loop of two, so that a lane which has ended the inner need not wait for the others.
 Result<void> flatten_loops(llvm::Module& module, Compilation& compilation);
 
+/// Unrolls the loops in which each item walks along a row, so that its accesses can be joined.
+Result<void> unroll_rows(llvm::Module& module, Compilation& compilation);
+
 /// Joins accesses to neighbouring fields, which costs less than gathering each field.
 Result<void> join_fields(llvm::Module& module, Compilation& compilation);
+
+/// Moves vectors of bytes and shorts as words.
+Result<void> pack_words(llvm::Module& module, Compilation& compilation);
 
 /// Adds a copy of the code for waves in which all lanes pass the tests on their ids.
 Result<void> add_all_lanes_path(llvm::Module& module, Compilation& compilation);

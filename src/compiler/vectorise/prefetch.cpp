@@ -37,13 +37,6 @@ Value* is_large(IRBuilder<>& builder, const Argument& table) {
   return builder.CreateTrunc(builder.CreateLShr(bits, table.getArgNo()), builder.getInt1Ty());
 }
 
-/// Some lane has just read among these bytes, so if they are in one page they can all be read.
-Value* is_within_a_page(IRBuilder<>& builder, Value* first, std::uint64_t bytes) {
-  Value* offset =
-      builder.CreateAnd(builder.CreatePtrToInt(first, builder.getInt64Ty()), smallest_page - 1);
-  return builder.CreateICmpULE(offset, builder.getInt64(smallest_page - bytes));
-}
-
 void prefetch_from(Wave& wave, GetElementPtrInst& place, LoadInst& indices, Value* first) {
   constexpr unsigned for_reading = 0;
   constexpr unsigned all_levels = 3;
@@ -72,7 +65,6 @@ void prefetch_ahead(Wave& wave, LoadInst& gather) {
   const auto* table = dyn_cast<Argument>(getUnderlyingObject(place));
   LoadInst* indices = indices_of(wave, *place);
   if (table == nullptr || table->getArgNo() >= 64 || indices == nullptr) return;
-  wave.tables |= std::uint64_t{1} << table->getArgNo();
   if (!wave.prefetched.insert({table, indices}).second) return;
 
   IRBuilder<>& builder = wave.builder;
@@ -81,7 +73,7 @@ void prefetch_ahead(Wave& wave, LoadInst& gather) {
       (prefetch_distance + wave.lanes) * indices->getType()->getIntegerBitWidth() / 8;
   Value* large = is_large(builder, *table);
   wave.choose(
-      builder.CreateAnd(is_within_a_page(builder, first, bytes), large),
+      builder.CreateAnd(wave.is_within_a_page(first, bytes), large),
       [&] {
         prefetch_from(wave, *place, *indices, first);
         return Parts{};

@@ -36,40 +36,6 @@ Value* common_value(IRBuilder<>& builder, Value* values, Value* active) {
       builder.CreateBinaryIntrinsic(Intrinsic::cttz, bits_of(builder, active), builder.getFalse()));
 }
 
-/// The code generator makes one instruction of this, if it is given one register.
-Value* permute(IRBuilder<>& builder, Value* values, Value* indices) {
-  Value* result = PoisonValue::get(values->getType());
-  for (unsigned lane = 0; lane < count_lanes(values); ++lane) {
-    Value* chosen =
-        builder.CreateExtractElement(values, builder.CreateExtractElement(indices, lane));
-    result = builder.CreateInsertElement(result, chosen, lane);
-  }
-  return result;
-}
-
-Value* shuffle(IRBuilder<>& builder, Value* values, Value* indices, const Target& target) {
-  const unsigned lanes = count_lanes(values);
-  const unsigned width = std::min(lanes, target.vector_bytes / 4);
-  const auto piece = [&](Value* vector, unsigned first) {
-    return builder.CreateShuffleVector(vector, createSequentialMask(first, width, 0));
-  };
-  values = builder.CreateFreeze(values);
-  indices = within(builder, indices, lanes);
-  SmallVector<Value*> results;
-  for (unsigned to = 0; to < lanes; to += width) {
-    Value* wanted = piece(indices, to);
-    Value* places = builder.CreateAnd(wanted, width - 1);
-    Value* result = permute(builder, piece(values, 0), places);
-    for (unsigned from = width; from < lanes; from += width) {
-      Value* is_later = builder.CreateICmpSGE(wanted, ConstantInt::get(wanted->getType(), from));
-      result =
-          builder.CreateSelect(is_later, permute(builder, piece(values, from), places), result);
-    }
-    results.push_back(result);
-  }
-  return results.size() == 1 ? results.front() : concatenateVectors(builder, results);
-}
-
 Value* reduce_clusters(IRBuilder<>& builder, Operator op, Value* terms, Value* size) {
   const unsigned lanes = count_lanes(terms);
   for (unsigned step = 1; step < lanes; step *= 2) {
@@ -100,7 +66,7 @@ Value* apply_to_lanes(IRBuilder<>& builder, CallInst& operation,
   }
   if (kind == SubGroupOp::broadcast)
     return value_at(builder, values, common_value(builder, second(), active));
-  if (kind == SubGroupOp::shuffle) return shuffle(builder, values, second(), target);
+  if (kind == SubGroupOp::shuffle) return pick_lanes(builder, values, second(), target);
 
   const Operator op = builtins::operator_in(operation);
   Value* terms = builder.CreateSelect(active, values, builtins::identity_of(op, values->getType()));

@@ -147,6 +147,12 @@ Constant* Wave::steps(Type* integer, std::int64_t step) const {
   return ConstantVector::get(values);
 }
 
+Value* Wave::is_within_a_page(Value* first, std::uint64_t bytes) {
+  Value* place = builder.CreateFreeze(builder.CreatePtrToInt(first, builder.getInt64Ty()));
+  return builder.CreateICmpULE(builder.CreateAnd(place, smallest_page - 1),
+                               builder.getInt64(smallest_page - bytes));
+}
+
 Parts Wave::choose(Value* condition, function_ref<Parts()> usual, function_ref<Parts()> otherwise) {
   if (const auto* known = dyn_cast<ConstantInt>(condition))
     return known->isOne() ? usual() : otherwise();

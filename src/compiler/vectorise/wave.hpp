@@ -60,6 +60,9 @@ class Wave {
   /// 0, step, 2 step and so on.
   llvm::Constant* steps(llvm::Type* integer, std::int64_t step) const;
 
+  /// If so, all of these bytes can be read where one can.
+  llvm::Value* is_within_a_page(llvm::Value* first, std::uint64_t bytes);
+
   /// Emits `condition ? usual() : otherwise()`.
   Parts choose(llvm::Value* condition, llvm::function_ref<Parts()> usual,
                llvm::function_ref<Parts()> otherwise);
@@ -72,9 +75,10 @@ class Wave {
   const Strides& strides;
   llvm::IRBuilder<> builder;
   llvm::DenseSet<const llvm::Value*> scalars;  ///< The varying values of the scalar code.
+  /// For loads of whole records: what they load, as it lies in memory.
+  llvm::DenseMap<const llvm::Value*, llvm::Value*> interleaved;
   /// The tables and indices that `prefetch_ahead` has dealt with.
   llvm::DenseSet<std::pair<const llvm::Value*, const llvm::Value*>> prefetched;
-  std::uint64_t tables = 0;  ///< As in `CodeInfo`.
 
  private:
   llvm::Value* test_one_lane(llvm::Value* condition, bool for_all);
@@ -116,6 +120,7 @@ struct Addresses {
   llvm::Type* type = nullptr;
   llvm::Value* base = nullptr;
   llvm::Value* offsets = nullptr;
+  bool is_base_readable = false;  ///< If any lane is active, that is.
 
   /// Takes `offsets`, or one of them.
   llvm::Value* at(llvm::IRBuilder<>& builder, llvm::Value* offset) const;

@@ -47,7 +47,6 @@ class Widener {
     for (const auto& [test, answer] : answers_) test->replaceAllUsesWith(answer);
     for (Instruction* instruction : replaced) instruction->dropAllReferences();
     for (Instruction* instruction : replaced) instruction->eraseFromParent();
-    compilation_.shape.tables = wave_.tables;
     if (per_lane_ != 0)
       compilation_.notes.push_back(fmt::format("{} operations lane by lane", per_lane_));
     return {};

@@ -110,6 +110,12 @@ Result<void> form_entry(Module& module, Compilation& compilation) {
         along_x(Field::base), builder.CreateMul(step, along_x(Field::enqueued_size)));
     call = builder.CreateCall(&group, arguments);
   });
+  // Nothing else would make non-temporal stores reach the other cores in time.
+  const auto streams = [](const Instruction& one) {
+    return one.hasMetadata(LLVMContext::MD_nontemporal);
+  };
+  if (any_of(instructions(group), streams))
+    builder.CreateFence(AtomicOrdering::SequentiallyConsistent);
   builder.CreateRetVoid();
   InlineFunctionInfo info;
   InlineFunction(*call, info, false, nullptr, false);

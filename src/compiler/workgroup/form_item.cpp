@@ -160,6 +160,10 @@ Result<void> form_item(Module& module, Compilation& compilation) {
   function.setName("sf.item");
   lower_calls(function, given, sub_groups.join_rows);
   lower_local_variables(function);
+  for (const auto [index, value] : given.fixed) {
+    Argument* argument = function.getArg(index);
+    argument->replaceAllUsesWith(ConstantInt::get(argument->getType(), value));
+  }
   const bool alone = compilation.facts.distinct_buffers && !has_barriers(function) &&
                      !synchronises_globally(function);
   for (Argument& argument : function.args()) {

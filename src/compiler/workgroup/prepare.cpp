@@ -132,6 +132,20 @@ void guard(BinaryOperator& division) {
   division.setOperand(1, builder.CreateSelect(traps, ConstantInt::get(type, 1), divisor));
 }
 
+/// LLVM rounds a product of constants even where the processor would not, so results would depend
+/// on which numbers it happens to know.
+void decide_contractions(Function& function, const Target& target) {
+  for (IntrinsicInst* call : all_of_kind<IntrinsicInst>(function)) {
+    if (call->getIntrinsicID() != Intrinsic::fmuladd || call->hasAllowReassoc()) continue;
+    IRBuilder<> builder(call);
+    const SmallVector<Value*> terms(call->args());
+    call->replaceAllUsesWith(
+        target.fma ? builder.CreateIntrinsic(call->getType(), Intrinsic::fma, terms, call)
+                   : builder.CreateFAdd(builder.CreateFMul(terms[0], terms[1]), terms[2]));
+    call->eraseFromParent();
+  }
+}
+
 }  // namespace
 
 Result<void> retarget(Module& module, Compilation& compilation) {
@@ -172,6 +186,7 @@ Result<void> guard_division(Module& module, Compilation& /*compilation*/) {
 }
 
 Result<void> simplify(Module& module, Compilation& compilation) {
+  for (Function& function : module) decide_contractions(function, compilation.options.target);
   SUREFOOT_TRY(
       run_llvm_passes(module, compilation.options.target,
                       "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -123,8 +122,7 @@ bool has_request_soon() {
   if (const Descriptor score(::open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC)); score)
     std::ignore = ::write(score.get(), "1000", 4);
   ::prctl(PR_SET_DUMPABLE, 0);
-  if (const sched_param none{}; priority == ChildServer::Priority::idle)
-    ::sched_setscheduler(0, SCHED_IDLE, &none);
+  if (priority == ChildServer::Priority::low) std::ignore = ::nice(5);
   report_crashes();
 
   const auto at_start = mapped_bytes();

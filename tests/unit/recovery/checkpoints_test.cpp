@@ -226,7 +226,7 @@ class SmallJournal : public ModelChain {
     start({breakable(), healthy});
   }
 
-  /// Enough commands to force a checkpoint.
+  /// Enough commands to force a checkpoint. Each fills only half, so that the rest must be saved.
   void work_on(const BufferArgument& buffer, std::byte value) {
     for (int count = 0; count < 30; ++count) run(Fill{buffer.buffer, 0, buffer.size / 2, {value}});
   }
@@ -236,7 +236,7 @@ TEST_F(SmallJournal, ZerosCostNothing) {
   const BufferArgument huge{BufferId{1}, 0, 1'000'000};
   run(Allocate{huge.buffer, huge.size});
   work_on(huge, std::byte{0});
-  work_on({huge.buffer, 0, 11}, std::byte{7});
+  work_on({huge.buffer, 0, 20}, std::byte{7});
   is_broken = true;
   Bytes expected(huge.size);
   std::fill_n(expected.begin(), 10, std::byte{7});

@@ -125,7 +125,7 @@ TEST(Differential, VectorCodeEqualsScalarCodeAndC) {
   }
   if (asked) return;  // What follows holds for the usual seeds.
   EXPECT_GE(vectorised, vectorisable * 9 / 10);
-  for (const char* note : {"waterfall", "two loops as one", "all lanes"})
+  for (const char* note : {"waterfall", "two loops as one", "all lanes", "rows in pieces"})
     EXPECT_NE(summaries.find(note), std::string::npos) << "no kernel had " << note;
 }
 

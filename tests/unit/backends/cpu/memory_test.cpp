@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <numeric>
+
 #include "unit/backends/cpu/rig.hpp"
 
 namespace surefoot::testing {
@@ -29,6 +31,59 @@ TEST_P(Memory, AUniformPrivateArrayIsUpdatedOnceWhateverWayLanesTake) {
   std::vector<int> in = counting(32);
   rig.launch(line(32), {out, side, in, 3});
   EXPECT_EQ(out, std::vector(32, 1));
+}
+
+TEST_P(Memory, RowsOfAnyLengthAreWalkedToTheBuffersVeryEnd) {
+  Rig rig(R"(
+    kernel void k(global const uchar* bytes, global float* sums, int length) {
+      int i = get_global_id(0);
+      if (i % 5 == 1) return;
+      for (int j = 1; j < length; ++j) sums[i * length + j] = sums[i * length + j - 1] + bytes[i * length + j];
+    })",
+          GetParam());
+  for (const std::size_t length : {1, 2, 8, 9, 13, 34}) {
+    std::vector<std::uint8_t> bytes(70 * length);
+    std::iota(bytes.begin(), bytes.end(), 3);
+    std::vector<float> sums(bytes.size(), 1);
+    std::vector<float> wanted = sums;
+    for (std::size_t at = 0; at < bytes.size(); ++at) {
+      if (at % length != 0 && at / length % 5 != 1)
+        wanted[at] = wanted[at - 1] + static_cast<float>(bytes[at]);
+    }
+    rig.launch(line(70), {bytes, sums, static_cast<int>(length)});
+    EXPECT_EQ(sums, wanted) << length;
+  }
+}
+
+TEST_P(Memory, NeighbouringIndicesAndShortTablesAreNotReadPastTheirEnds) {
+  Rig rig(R"(
+    kernel void k(global const double* wide, global const int* in, constant int* table, global int* out, int n) {
+      int i = get_global_id(0);
+      if (i < n) out[i] = in[min(i + 2, n - 1)] + table[in[i] % 3] * 1000 + wide[(n - 1 - i) / 3];
+    })",
+          GetParam());
+  for (const int n : {3, 64, 101}) {
+    std::vector<int> in = counting(n);
+    std::vector<double> wide(in.begin(), in.begin() + (n + 2) / 3);
+    std::vector<int> table{5, 6, 7};
+    std::vector<int> out(n);
+    rig.launch(line(128), {wide, in, table, out, n});
+    for (int i = 0; i < n; ++i)
+      ASSERT_EQ(out[i], std::min(i + 2, n - 1) + (5 + i % 3) * 1000 + (n - 1 - i) / 3) << i;
+  }
+}
+
+TEST_P(Memory, NonTemporalStoresNeedNoAlignment) {
+  Rig rig(
+      "kernel void k(global int* out, int first, int n) { int i = get_global_id(0);"
+      "  if (i < n) __builtin_nontemporal_store(i, out + first + i); }",
+      GetParam());
+  for (const int first : {0, 3}) {
+    std::vector<int> out(256);
+    rig.launch(line(256), {out, first, 250});
+    EXPECT_EQ(std::vector(out.begin() + first, out.begin() + first + 250), counting(250));
+    EXPECT_EQ(out.back(), 0);
+  }
 }
 
 TEST_P(Memory, PrivateWordsMayBeReadInPairsFromAnyWord) {

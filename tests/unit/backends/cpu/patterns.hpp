@@ -103,6 +103,9 @@ inline const Patterns indices{
     "(x + p) % 1024",
     "(int)(i + p) - (int)p",
     "$n & 255",
+    "(i ^ $k)",
+    "i + (i & ~3u)",
+    "i * 3 / 2",
 };
 
 inline const Patterns conditions{
@@ -195,6 +198,26 @@ inline const Patterns assignments{
     "if (i & 1) PART(pairs[i / 2], 1) = $e; else PART(pairs[i / 2], 0) ^= $e;",
     ("if (i & 1) SET_TWO(quads[i / 2], 1, 3, vload2(i, in)); else XOR_TWO(quads[i / 2], 2, 0, "
      "vload2(x, in));"),
+    // Rows that each item walks, and records whose fields are treated alike.
+    "for (uint j = 0, row = ($x) % 900, end = $e % 13; j < end; ++j) $v = $v * 3 + in[row + j];",
+    "for (int j = 0, row = i * (p % 7); j < p % 23; ++j) $v += ((global const uchar*)in)[row + j] "
+    "* j;",
+    "for (global const ushort* at = (global const ushort*)in + i + 30, *end = at - $e % 20; at > "
+    "end; --at) $v ^= *at + v0;",
+    "for (ulong j = p % 2; j < p % 9; ++j) d = d / 2 + (int)(((global const ulong*)in)[i % 50 * 9 "
+    "+ j] >> 9);",
+    "for (uint j = $e % 3, end = $e % 17; j < end; ++j) ((global uchar*)mine)[j] += j + $v;",
+    "for (int j = 1; j < 8 + p % 9; ++j) ((global uchar*)mine)[j] ^= ((global uchar*)mine)[j - 1] "
+    "+ j;",
+    "for (int j = 3 - p % 2; j >= 0; --j) { mine[j] += $v; $v ^= mine[3 - j]; }",
+    "{ global uchar* b = (global uchar*)(mine + ($e & 3)); b[0] = $e; b[1] = v0; b[2] += 1; b[3] = "
+    "i; }",
+    "{ global const ushort* h = (global const ushort*)in + ($x) % 999; $v += h[0] * h[1] - h[2] * "
+    "h[3]; }",
+    "((global uint4*)(out + 20 * n))[i] += ((global const uint4*)in)[i] * $u + VECTOR(p, 1, 2, $n) "
+    "^ $v;",
+    "((global uint2*)(out + 14 * n))[i] -= vload2(($x) % 512, in) >> $k;",
+    "out[24 * n + 3 * i + 2] = $e;",
     // Atomics whose order does not show.
     "atomic_sub(totals + $n % 4, $k);",
     "atomic_or(totals + 6, 1u << $e % 32);",

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <filesystem>
 #include <map>
 
@@ -82,7 +83,7 @@ void expect_each_item_once_while_tuning(const std::string& source, const Grid& g
   Bench bench(source, grid, cache.path());
   engine::Tuner& tuner = bench.run();
   ASSERT_GE(std::popcount(tuner.best().shape.widths), 2);
-  // A busy machine would leave no idle time for these.
+  // On a busy machine these would be long in coming.
   compiler::LaunchFacts facts = tuner.facts();
   for (facts.lanes = 1; facts.lanes <= compiler::max_lanes; facts.lanes *= 2) {
     if ((tuner.best().shape.widths & facts.lanes) != 0)
@@ -111,6 +112,44 @@ TEST(Tuner, RunsEachItemOnceAndRemembersTheWinner) {
       "  ids[63 - get_local_id(0)] = i; barrier(CLK_LOCAL_MEM_FENCE);"
       "  a[i] = old + (ids[get_local_id(0)] ^ 63); }",
       line(64 * 1001, 64));
+}
+
+TEST(Tuner, CodeForSteadyArgumentsServesOnlyLaunchesThatPassThem) {
+  const Scratch cache;
+  const auto start = [&] {
+    auto bench = std::make_unique<Bench>(
+        "kernel void k(global uint* a, int divisor, uint turn) {"
+        "  uint i = get_global_id(0), sum = 0;"
+        "  for (uint j = 0; j < 20; ++j) sum += (i + j) / divisor;"
+        "  a[i] = sum + turn + as_uint((divisor - 1) * 0.7f - 5.5f); }",
+        line(20'001), cache.path());
+    bench->launch.arguments.resize(3);
+    return bench;
+  };
+  unsigned turn = 0;
+  // Returns the arguments that the launch's code was made for.
+  const auto step = [&](Bench& bench, unsigned divisor) {
+    bench.launch.arguments[1] = ValueArgument{bytes_of(divisor)};
+    bench.launch.arguments[2] = ValueArgument{bytes_of(++turn)};
+    engine::Tuner& tuner = bench.run();
+    const auto real = static_cast<float>(divisor - 1);
+    const float rounded = os::host_target().fma ? std::fma(real, 0.7F, -5.5F) : real * 0.7F - 5.5F;
+    for (unsigned at = 0; at < bench.numbers.size(); at += 997) {
+      unsigned wanted = turn + std::bit_cast<unsigned>(rounded);
+      for (unsigned j = 0; j < 20; ++j) wanted += (at + j) / divisor;
+      EXPECT_EQ(bench.numbers[at], wanted) << "item " << at << " in turn " << turn;
+    }
+    return tuner.for_launch(bench.launch).facts().fixed;
+  };
+  const engine::FixedArguments eight{{1, 8}};
+  const auto first = start();
+  while (step(*first, 8).empty() && !first->run().is_settled() && !HasFailure()) {
+  }
+  EXPECT_EQ(step(*first, 8), eight);
+  EXPECT_TRUE(step(*first, 3).empty());
+  EXPECT_EQ(step(*first, 8), eight);
+  EXPECT_EQ(step(*start(), 8), eight);
+  EXPECT_TRUE(step(*start(), 5).empty());
 }
 
 TEST(Tuner, LeavesAKernelWhoseResultsCouldChange) {
