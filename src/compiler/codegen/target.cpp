@@ -66,6 +66,9 @@ void set_target(Function& function, const Target& target) {
   function.setAttributes(function.getAttributes().removeFnAttributes(function.getContext()));
   function.setDoesNotThrow();
   function.addFnAttr("min-legal-vector-width", std::to_string(8 * target.vector_bytes));
+  // Otherwise LLVM spills registers across cache lines.
+  function.addFnAttr(
+      Attribute::getWithStackAlignment(function.getContext(), Align(target.vector_bytes)));
   function.addFnAttr("probe-stack", "inline-asm");
 }
 

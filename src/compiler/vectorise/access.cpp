@@ -41,7 +41,11 @@ class Access {
     if (pattern_ == AccessPattern::per_lane) return std::nullopt;
     if (pattern_ == AccessPattern::scattered) {
       prefetch_ahead(wave_, cast<LoadInst>(instruction_));
-      if (!is_evenly_spaced()) return gather();
+      if (!is_evenly_spaced()) {
+        const auto found =
+            look_up_bytes(wave_, cast<LoadInst>(instruction_), [&] { return gather(); });
+        return found ? *found : gather();
+      }
       return if_stride_holds([&](Value* first) { return load_each(addresses_from(first)); },
                              [&] { return gather(); },
                              is_own_memory() ? Needs::stride : Needs::all_lanes);
@@ -194,6 +198,7 @@ class Access {
   }
 
   Parts load_from(Value* first) {
+    prefetch_next_tiles(wave_, instruction_, first);
     if (pattern_ == AccessPattern::records) return load_records(first);
     Parts parts;
     for (std::int64_t at = 0; at < count_; ++at) {
@@ -311,6 +316,7 @@ class Access {
   }
 
   Parts store_to(Value* first, const Parts& values) {
+    prefetch_next_tiles(wave_, instruction_, first);
     if (pattern_ == AccessPattern::one_address) {
       Value* zeros = builder_.CreateBinaryIntrinsic(Intrinsic::ctlz, wave_.bits(wave_.mask()),
                                                     builder_.getTrue());

@@ -1,4 +1,6 @@
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstVisitor.h>
+#include <llvm/Support/KnownBits.h>
 
 #include "compiler/vectorise/wave.hpp"
 
@@ -27,6 +29,7 @@ class Arithmetic : public InstVisitor<Arithmetic, Wide> {
         (constant != nullptr && !constant->isZero() && !constant->isMinusOne())) {
       return part_by_part(operation);
     }
+    if (Value* result = divide_by_uniform(operation)) return Parts{result};
     const Parts dividends = wave_.parts(operation.getOperand(0));
     Parts results;
     for (const auto [dividend, divisor] :
@@ -154,6 +157,38 @@ class Arithmetic : public InstVisitor<Arithmetic, Wide> {
         is_signed ? builder_.CreateFPToSI(ratio, type) : builder_.CreateFPToUI(ratio, type);
     if (opcode == Instruction::SDiv || opcode == Instruction::UDiv) return quotient;
     return builder_.CreateSub(dividend, builder_.CreateMul(quotient, divisor));
+  }
+
+  /// Multiplies by the reciprocal. Half a unit more in the dividend changes no quotient, and
+  /// outweighs the rounding. Null if the lanes may differ in their divisor, or the dividend is too
+  /// long.
+  Value* divide_by_uniform(BinaryOperator& operation) {
+    Value* divisor = operation.getOperand(1);
+    const KnownBits known = computeKnownBits(operation.getOperand(0), operation.getDataLayout());
+    const bool is_short = known.isNonNegative() && known.countMaxActiveBits() < 32;
+    if (wave_.varies(divisor) || divisor->getType()->isVectorTy() ||
+        (known.getBitWidth() > 32 && !is_short))
+      return nullptr;
+    const auto opcode = operation.getOpcode();
+    const bool is_signed = opcode == Instruction::SDiv || opcode == Instruction::SRem;
+    Type* real = builder_.getDoubleTy();
+    Value* reciprocal = wave_.splat(builder_.CreateFDiv(
+        ConstantFP::get(real, 1),
+        is_signed ? builder_.CreateSIToFP(divisor, real) : builder_.CreateUIToFP(divisor, real)));
+    Value* dividend = wave_.vector(operation.getOperand(0));
+    Type* reals = wave_.vector_of(real);
+    Type* words = wave_.vector_of(builder_.getInt32Ty());
+    const bool fits_int = is_signed || is_short;
+    Value* top = builder_.CreateIntCast(dividend, words, is_signed);
+    top = fits_int ? builder_.CreateSIToFP(top, reals) : builder_.CreateUIToFP(top, reals);
+    Value* half = ConstantFP::get(reals, 0.5);
+    if (is_signed && !is_short) half = builder_.CreateCopySign(half, top);
+    Value* ratio = builder_.CreateFMul(builder_.CreateFAdd(top, half), reciprocal);
+    Value* quotient = builder_.CreateIntCast(
+        fits_int ? builder_.CreateFPToSI(ratio, words) : builder_.CreateFPToUI(ratio, words),
+        dividend->getType(), is_signed);
+    if (opcode == Instruction::SDiv || opcode == Instruction::UDiv) return quotient;
+    return builder_.CreateSub(dividend, builder_.CreateMul(quotient, wave_.splat(divisor)));
   }
 
   Value* divide_long(Instruction::BinaryOps opcode, bool is_signed, Value* dividend,

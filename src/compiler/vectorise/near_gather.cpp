@@ -1,8 +1,11 @@
 #include "compiler/vectorise/near_gather.hpp"
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/KnownBits.h>
 
 #include "compiler/vectorise/across_lanes.hpp"
 #include "compiler/workgroup/work_item.hpp"
@@ -16,6 +19,7 @@ namespace {
 constexpr std::size_t most_values_visited = 64;
 /// A gather of fewer numbers costs no more than the test.
 constexpr unsigned least_lanes = 8;
+constexpr unsigned byte_values = 256;
 
 /// Whether the lanes' addresses follow from their ids alone, and by no factor like a row's length.
 bool is_likely_near(const Wave& wave, Value* pointer) {
@@ -34,6 +38,19 @@ bool is_likely_near(const Wave& wave, Value* pointer) {
     }
   }
   return true;
+}
+
+/// What an address adds to its base, if that is one value which a byte would hold.
+Value* offset_of_one_byte(GetElementPtrInst& place) {
+  MapVector<Value*, APInt> terms;
+  APInt constant(64, 0);
+  if (!place.collectOffset(place.getDataLayout(), 64, terms, constant) || terms.size() != 1 ||
+      !constant.isZero())
+    return nullptr;
+  const auto& [index, scale] = terms.front();
+  const KnownBits known = computeKnownBits(index, place.getDataLayout());
+  return scale.isOne() && known.isNonNegative() && known.getMaxValue().ult(byte_values) ? index
+                                                                                        : nullptr;
 }
 
 class NearGather {
@@ -128,6 +145,31 @@ class NearGather {
 
 Value* gather_numbers(Wave& wave, LoadInst& load, const Addresses& addresses) {
   return NearGather(wave, load, addresses).run();
+}
+
+std::optional<Parts> look_up_bytes(Wave& wave, LoadInst& load, function_ref<Parts()> otherwise) {
+  constexpr unsigned most_registers = 4;
+  const unsigned register_bytes = wave.target().vector_bytes;
+  auto* place = dyn_cast<GetElementPtrInst>(load.getPointerOperand());
+  if (!load.getType()->isIntegerTy(8) || place == nullptr ||
+      wave.varies(place->getPointerOperand()) || byte_values > most_registers * register_bytes ||
+      4 * wave.lanes < register_bytes) {
+    return std::nullopt;
+  }
+  Value* offset = offset_of_one_byte(*place);
+  if (offset == nullptr) return std::nullopt;
+  IRBuilder<>& builder = wave.builder;
+  Value* table = place->getPointerOperand();
+  const auto from_registers = [&] {
+    Value* words = builder.CreateAlignedLoad(
+        FixedVectorType::get(builder.getInt32Ty(), byte_values / 4), table, Align(1));
+    Value* index =
+        builder.CreateZExtOrTrunc(wave.vector(offset), wave.vector_of(builder.getInt32Ty()));
+    Value* word = pick_lanes(builder, words, builder.CreateLShr(index, 2), wave.target());
+    Value* shifted = builder.CreateLShr(word, builder.CreateShl(builder.CreateAnd(index, 3), 3));
+    return Parts{builder.CreateTrunc(shifted, wave.vector_of(load.getType()))};
+  };
+  return wave.choose(wave.is_within_a_page(table, byte_values), from_registers, otherwise);
 }
 
 }  // namespace surefoot::compiler

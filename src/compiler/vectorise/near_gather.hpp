@@ -10,4 +10,9 @@ namespace surefoot::compiler {
 [[nodiscard]] llvm::Value* gather_numbers(Wave& wave, llvm::LoadInst& load,
                                           const Addresses& addresses);
 
+/// Reads `table[byte]` from registers, where the target's are wide enough. Nothing for any other
+/// load.
+[[nodiscard]] std::optional<Parts> look_up_bytes(Wave& wave, llvm::LoadInst& load,
+                                                 llvm::function_ref<Parts()> otherwise);
+
 }  // namespace surefoot::compiler

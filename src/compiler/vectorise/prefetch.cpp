@@ -1,4 +1,5 @@
 // In `table[indices[k]]` the processor sees the indices coming, but not the places in the table.
+// Nor can it follow a stream for each row of a tile.
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Intrinsics.h>
@@ -16,6 +17,17 @@ namespace {
 
 /// In indices.
 constexpr unsigned prefetch_distance = 48;
+constexpr std::int64_t tiles_ahead = 2;
+constexpr std::int64_t line_bytes = 64;
+
+void prefetch(IRBuilder<>& builder, Value* address) {
+  constexpr unsigned for_reading = 0;
+  constexpr unsigned all_levels = 3;
+  constexpr unsigned data = 1;
+  builder.CreateIntrinsic(Intrinsic::prefetch, address->getType(),
+                          {address, builder.getInt32(for_reading), builder.getInt32(all_levels),
+                           builder.getInt32(data)});
+}
 
 /// The load of neighbouring indices that `place` depends on, if nothing else in it varies.
 LoadInst* indices_of(const Wave& wave, GetElementPtrInst& place) {
@@ -38,9 +50,6 @@ Value* is_large(IRBuilder<>& builder, const Argument& table) {
 }
 
 void prefetch_from(Wave& wave, GetElementPtrInst& place, LoadInst& indices, Value* first) {
-  constexpr unsigned for_reading = 0;
-  constexpr unsigned all_levels = 3;
-  constexpr unsigned data = 1;
   IRBuilder<>& builder = wave.builder;
   const Value* index = place.getOperand(1);
   for (unsigned lane = 0; lane < wave.lanes; ++lane) {
@@ -51,13 +60,23 @@ void prefetch_from(Wave& wave, GetElementPtrInst& place, LoadInst& indices, Valu
     Value* address =
         builder.CreateGEP(place.getSourceElementType(), place.getPointerOperand(),
                           builder.CreateIntCast(later, index->getType(), isa<SExtInst>(index)));
-    builder.CreateIntrinsic(Intrinsic::prefetch, address->getType(),
-                            {address, builder.getInt32(for_reading), builder.getInt32(all_levels),
-                             builder.getInt32(data)});
+    prefetch(builder, address);
   }
 }
 
 }  // namespace
+
+void prefetch_next_tiles(Wave& wave, Instruction& access, Value* first) {
+  const auto& [width, height, depth] = wave.compilation.facts.local_size;
+  const std::int64_t step = wave.strides.of(getLoadStorePointerOperand(&access)).value().step;
+  const std::int64_t bytes = step * wave.lanes;
+  if (height <= 1 || getLoadStoreAddressSpace(&access) != global_space || bytes < line_bytes / 2)
+    return;
+  for (std::int64_t at = 0; at < bytes; at += line_bytes) {
+    prefetch(wave.builder, wave.builder.CreatePtrAdd(
+                               first, wave.builder.getInt64(at + tiles_ahead * width * step)));
+  }
+}
 
 void prefetch_ahead(Wave& wave, LoadInst& gather) {
   auto* place = dyn_cast<GetElementPtrInst>(gather.getPointerOperand());

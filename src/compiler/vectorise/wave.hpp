@@ -108,6 +108,8 @@ std::optional<Parts> widen_store(Wave& wave, llvm::StoreInst& store);
 std::optional<Parts> widen_atomic(Wave& wave, llvm::AtomicRMWInst& update);
 /// If a load takes its indices from an array in order, fetches what later waves will load.
 void prefetch_ahead(Wave& wave, llvm::LoadInst& gather);
+/// For an access to neighbours from `first` on: fetches what the next groups along x will use.
+void prefetch_next_tiles(Wave& wave, llvm::Instruction& access, llvm::Value* first);
 /// For any instruction: runs it in each active lane, from the first to the last.
 Parts scalarise(Wave& wave, llvm::Instruction& instruction);
 

@@ -120,16 +120,19 @@ void guard(BinaryOperator& division) {
   };
   Value* divisor = frozen(1);
   Value* traps = builder.CreateIsNull(divisor);
-  if (division.getOpcode() == Instruction::SDiv || division.getOpcode() == Instruction::SRem) {
-    Value* minus_one = builder.CreateICmpEQ(divisor, Constant::getAllOnesValue(type));
-    if (minus_one != Constant::getNullValue(minus_one->getType())) {
-      const APInt lowest = APInt::getSignedMinValue(type->getScalarSizeInBits());
-      Value* is_lowest =
-          builder.CreateICmpEQ(division.getOperand(0), ConstantInt::get(type, lowest));
-      traps = builder.CreateOr(traps, builder.CreateLogicalAnd(minus_one, is_lowest));
-    }
-  }
-  division.setOperand(1, builder.CreateSelect(traps, ConstantInt::get(type, 1), divisor));
+  const bool is_signed =
+      division.getOpcode() == Instruction::SDiv || division.getOpcode() == Instruction::SRem;
+  Value* is_minus_one = is_signed ? builder.CreateICmpEQ(divisor, Constant::getAllOnesValue(type))
+                                  : Constant::getNullValue(traps->getType());
+  // The dividend has no say, so that a divisor on which the items agree stays so.
+  division.setOperand(1, builder.CreateSelect(builder.CreateOr(traps, is_minus_one),
+                                              ConstantInt::get(type, 1), divisor));
+  if (division.getOpcode() != Instruction::SDiv) return;
+  const auto uses = to_vector(make_pointer_range(division.uses()));
+  builder.SetInsertPoint(division.getNextNode());
+  Value* sign = builder.CreateSExt(is_minus_one, type);
+  Value* quotient = builder.CreateSub(builder.CreateXor(&division, sign), sign);
+  for (Use* use : uses) use->set(quotient);
 }
 
 /// LLVM rounds a product of constants even where the processor would not, so results would depend

@@ -110,6 +110,39 @@ TEST_P(Kernels, IndicesThatWrapAreNotContiguous) {
   }
 }
 
+TEST_P(Kernels, DivisionByOneNumberIsExactAroundItsMultiples) {
+  Rig rig(R"(
+    kernel void k(global const int* in, global long* out, int d, long wide) {
+      size_t i = get_global_id(0);
+      out[6 * i] = in[i] / d, out[6 * i + 1] = in[i] % d;
+      out[6 * i + 2] = (uint)in[i] / (uint)d, out[6 * i + 3] = (uint)in[i] % (uint)d;
+      out[6 * i + 4] = (in[i] & INT_MAX) / wide, out[6 * i + 5] = (ulong)(in[i] & INT_MAX) % wide;
+    })",
+          GetParam());
+  for (const int d : {1, -1, 3, -7, 49, 65'537, 715'827'883, INT_MAX, INT_MIN}) {
+    std::vector<int> in;
+    for (const std::int64_t near : {0L, 1L << 30, 1L << 31, -(1L << 31), (1L << 32) - 1}) {
+      for (int step = -10; step < 11; ++step)
+        in.push_back(static_cast<int>((near / d + step / 3) * d + step % 3));
+    }
+    const std::int64_t wide = d == 49 ? (1L << 32) + 3 : d;
+    std::vector<std::int64_t> out(6 * in.size());
+    rig.launch(line(in.size()), {in, out, d, wide});
+    for (std::size_t i = 0; i < in.size(); ++i) {
+      const std::int64_t x = in[i];
+      const auto bits = static_cast<std::uint32_t>(x);
+      const std::vector<std::int64_t> wanted{
+          static_cast<int>(x / d),
+          x % d,
+          bits / static_cast<std::uint32_t>(d),
+          bits % static_cast<std::uint32_t>(d),
+          (x & INT_MAX) / wide,
+          static_cast<std::int64_t>((x & INT_MAX) % static_cast<std::uint64_t>(wide))};
+      ASSERT_EQ(std::vector(&out[6 * i], &out[6 * i] + 6), wanted) << x << " by " << d;
+    }
+  }
+}
+
 TEST_P(Kernels, DivisionNeverTraps) {
   Rig rig(R"(
     kernel void k(global const int* a, global const int* b, global long* out, global int* junk) {
