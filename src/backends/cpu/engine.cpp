@@ -26,7 +26,6 @@ class Engine final : public Backend {
         compiler_({target, settings.lanes, settings.cache_dir, {}}),
         facts_({target, settings.lanes, settings.cache_dir, {}}),
         pool_(device_.get<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS)),
-        tuning_(1),
         compiling_(pool_.size() - 1),
         queues_(std::bind_front(&Engine::execute_any, this),
                 std::bind_front(&Engine::compile_ahead, this), executor) {}
@@ -62,7 +61,7 @@ class Engine final : public Backend {
 
   /// What one queue's launches use.
   struct Launching {
-    Launching(ThreadPool& pool, BackgroundJobs& tuning) : launcher(pool, tuning) {}
+    Launching(ThreadPool& pool, TuningBudget& tuning) : launcher(pool, tuning) {}
     Launcher launcher;
     std::vector<std::span<std::byte>> memory;  ///< Kept between launches to spare an allocation.
   };
@@ -200,7 +199,7 @@ class Engine final : public Backend {
   compiler::Compiler compiler_;
   FactsCache facts_;
   ThreadPool pool_;
-  BackgroundJobs tuning_;
+  TuningBudget tuning_;
   BackgroundJobs compiling_;
   PerQueue<std::optional<Launching>> launching_;
   PagePromoter promoter_;

@@ -39,7 +39,7 @@ LaunchPlan plan_launch(KernelState& state, const Launch& launch, bool distinct_b
 
 class Launcher {
  public:
-  Launcher(ThreadPool& pool, BackgroundJobs& tuning) : pool_(pool), tuning_(tuning) {}
+  Launcher(ThreadPool& pool, TuningBudget& tuning) : pool_(pool), tuning_(tuning) {}
 
   /// Compiles the kernel for such a launch, if that has not been done. `memory` holds the bytes
   /// that each argument names, and is empty for those that are no buffers.
@@ -64,7 +64,7 @@ class Launcher {
                  std::uint64_t last);
 
   ThreadPool& pool_;
-  BackgroundJobs& tuning_;
+  TuningBudget& tuning_;
   KernelState::Variant* variant_ = nullptr;
   Tuner* tuner_ = nullptr;
   std::mutex trial_mutex_;

@@ -11,10 +11,9 @@ namespace {
 constexpr std::uint64_t launches_to_seem_steady = 3;
 constexpr unsigned most_specialisations = 3;
 
-/// A kernel runs for longer than its next rival will take to compile.
-double ns_before_rival(const compiler::LoadedKernel& code) {
+double ns_to_compile(const compiler::LoadedKernel& code) {
   constexpr double least = 20e6;
-  constexpr double for_each_byte = 8e3;
+  constexpr double for_each_byte = 6e3;
   return std::max(least, for_each_byte * static_cast<double>(code.size));
 }
 
@@ -97,7 +96,8 @@ void Tuner::recall_arguments(const Launch& launch) {
     special_ = std::make_unique<Tuner>(program_, kernel_, facts, *std::move(code));
 }
 
-void Tuner::note_launch(double ns, BackgroundJobs& jobs) {
+void Tuner::note_launch(double ns, TuningBudget& budget) {
+  budget.earn(ns);
   if (is_settled()) return;
   ns_since_order_ += ns;
   if (rival_) {
@@ -110,7 +110,7 @@ void Tuner::note_launch(double ns, BackgroundJobs& jobs) {
     return settle(verdict == WidthTrial::Verdict::rival_won);
   }
   if (!ordered_.valid()) {
-    if (ns_since_order_ >= ns_before_rival(*best_)) order_rival(jobs);
+    if (ns_since_order_ >= ns_to_compile(*best_) && budget.has_credit()) order_rival(budget);
   } else if (ordered_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
     try {
       rival_ = ordered_.get();
@@ -126,7 +126,7 @@ void Tuner::give_up() {
   search_.untried = tries_left_ = 0;
 }
 
-void Tuner::order_rival(BackgroundJobs& jobs) {
+void Tuner::order_rival(TuningBudget& budget) {
   if (may_specialise() && launches_ >= launches_to_seem_steady) {
     on_trial_ = last_tried_ = steady_;
     --tries_left_;
@@ -136,14 +136,16 @@ void Tuner::order_rival(BackgroundJobs& jobs) {
   const auto promise = std::make_shared<std::promise<Code>>();
   ordered_ = promise->get_future();
   ns_since_order_ = 0;
-  jobs.post([promise, owner = std::weak_ptr(program_), kernel = &kernel_,
-             facts = on_trial_.empty() ? facts_with(search_.rival())
-                                       : facts_with(on_trial_)](const std::stop_token& stop) {
-    const auto program = owner.lock();
-    if (!program) return;
-    const auto code = program->code(*kernel, facts, {os::ChildServer::Priority::low, stop});
-    promise->set_value(code ? *code : nullptr);
-  });
+  budget.post(ns_to_compile(*best_),
+              [promise, owner = std::weak_ptr(program_), kernel = &kernel_,
+               facts = on_trial_.empty() ? facts_with(search_.rival())
+                                         : facts_with(on_trial_)](const std::stop_token& stop) {
+                const auto program = owner.lock();
+                if (!program) return;
+                const auto code =
+                    program->code(*kernel, facts, {os::ChildServer::Priority::low, stop});
+                promise->set_value(code ? *code : nullptr);
+              });
 }
 
 void Tuner::settle(bool rival_won) {

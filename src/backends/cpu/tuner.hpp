@@ -3,8 +3,8 @@
 #include <future>
 #include <memory>
 
-#include "backends/cpu/background_jobs.hpp"
 #include "backends/cpu/steady_arguments.hpp"
+#include "backends/cpu/tuning_budget.hpp"
 #include "backends/cpu/width_search.hpp"
 #include "compiler/compiler.hpp"
 
@@ -36,7 +36,7 @@ class Tuner {
   [[nodiscard]] WidthTrial& trial() { return trial_; }
 
   /// `ns` is the time of all its threads. The best code and the rival may change.
-  void note_launch(double ns, BackgroundJobs& jobs);
+  void note_launch(double ns, TuningBudget& budget);
 
   /// Keeps the best code so far, for as long as this object lives.
   void give_up();
@@ -47,7 +47,7 @@ class Tuner {
   [[nodiscard]] bool may_specialise() const;
   void recall_width();
   void recall_arguments(const Launch& launch);
-  void order_rival(BackgroundJobs& jobs);
+  void order_rival(TuningBudget& budget);
   void settle(bool rival_won);
   void drop_rival();
 

@@ -74,8 +74,8 @@ struct Bench {
   Launch launch;
   engine::KernelState state;
   engine::ThreadPool pool{3};
-  engine::BackgroundJobs jobs{1};
-  engine::Launcher launcher{pool, jobs};
+  engine::TuningBudget budget;
+  engine::Launcher launcher{pool, budget};
 };
 
 void expect_each_item_once_while_tuning(const std::string& source, const Grid& grid) {
@@ -173,9 +173,10 @@ TEST(Foresight, CompilesWhatTheLaunchWillUse) {
     return std::ranges::count_if(std::filesystem::recursive_directory_iterator(cache.path()),
                                  [](const auto& entry) { return entry.is_regular_file(); });
   };
-  engine::Foresight().compile_ahead(bench.state.program, bench.launch, 3, bench.jobs);
+  engine::BackgroundJobs jobs{1};
+  engine::Foresight().compile_ahead(bench.state.program, bench.launch, 3, jobs);
   std::promise<void> reached;
-  bench.jobs.post([&](const std::stop_token&) { reached.set_value(); });
+  jobs.post([&](const std::stop_token&) { reached.set_value(); });
   reached.get_future().wait();
   EXPECT_EQ(files(), 1);
   bench.run();
