@@ -415,13 +415,14 @@ void Launcher::run_chunk(unsigned thread, std::uint64_t first, std::uint64_t las
     const std::uint64_t probe = std::max<std::uint64_t>(
         std::min(static_cast<std::uint64_t>(wanted), (last - first) / 2), 1);
     const unsigned first_side = tuner.trial().side_for(first);
+    const auto units = static_cast<double>(last - first);
     WidthTrial timed;
     for (const unsigned side : {first_side, 1 - first_side}) {
       if (first == last) break;
       const std::uint64_t start = os::thread_time_ns();
       run_units((side == 0 ? &tuner.best() : tuner.rival())->entry, thread, first, first + probe);
-      timed.sides[side] = {static_cast<double>(os::thread_time_ns() - start),
-                           static_cast<double>(probe) * unit_items, 1};
+      const auto ns = static_cast<double>(os::thread_time_ns() - start);
+      timed.sides[side] = {ns, units * unit_items, ns * units / static_cast<double>(probe), 1};
       first += probe;
     }
     const std::scoped_lock lock(trial_mutex_);

@@ -10,6 +10,8 @@ namespace {
 /// Arguments that change do so within a few launches, as a rule.
 constexpr std::uint64_t launches_to_seem_steady = 3;
 constexpr unsigned most_specialisations = 3;
+/// One launch that was held up must not prolong every trial.
+constexpr double fading = 0.99;
 
 double ns_to_compile(const compiler::LoadedKernel& code) {
   constexpr double least = 20e6;
@@ -63,7 +65,7 @@ compiler::LaunchFacts Tuner::facts_with(std::uint32_t lanes) const {
 }
 
 compiler::LaunchFacts Tuner::facts_with(FixedArguments fixed) const {
-  compiler::LaunchFacts facts = facts_;
+  compiler::LaunchFacts facts = facts_with(search_.best);
   facts.fixed = std::move(fixed);
   facts.lane_axis = estimated_->shape.lane_axis;
   return facts;
@@ -88,10 +90,10 @@ void Tuner::recall_arguments(const Launch& launch) {
   const auto kept = program_->disk_cache().find_bytes(arguments_key(estimated_));
   if (!kept) return;
   bool has_won = false;
-  compiler::unpack(*kept, last_tried_, has_won);
-  if (!has_won) return;
-  const compiler::LaunchFacts facts = facts_with(last_tried_);
-  if (!passes_all(launch, facts.fixed)) return;
+  compiler::LaunchFacts facts;
+  compiler::unpack(*kept, facts, has_won);
+  last_tried_ = facts.fixed;
+  if (!has_won || !passes_all(launch, facts.fixed)) return;
   if (auto code = program_->code(kernel_, facts))
     special_ = std::make_unique<Tuner>(program_, kernel_, facts, *std::move(code));
 }
@@ -99,9 +101,12 @@ void Tuner::recall_arguments(const Launch& launch) {
 void Tuner::note_launch(double ns, TuningBudget& budget) {
   budget.earn(ns);
   if (is_settled()) return;
+  // The first launch also pays for fresh pages.
+  if (launches_ > 1) longest_ns_ = std::max(longest_ns_ * fading, ns);
   ns_since_order_ += ns;
   if (rival_) {
     ++trial_.launches;
+    trial_.coverage += ns / std::max(longest_ns_, 1.0);
     const WidthTrial::Verdict verdict = trial_.verdict();
     if (verdict == WidthTrial::Verdict::open) return;
     log(LogLevel::info, "kernel {}: a width of {}{} has {:.2f} times the speed of {}",
@@ -157,7 +162,7 @@ void Tuner::settle(bool rival_won) {
     if (rival_won)
       special_ = std::make_unique<Tuner>(program_, kernel_, facts_with(on_trial_), rival_);
     program_->disk_cache().store_bytes(arguments_key(estimated_),
-                                       compiler::pack(on_trial_, rival_won));
+                                       compiler::pack(facts_with(on_trial_), rival_won));
   }
   drop_rival();
 }

@@ -61,6 +61,7 @@ class Tuner {
   WidthSearch search_;
   WidthTrial trial_;
   double ns_since_order_ = 0;
+  double longest_ns_ = 0;
 
   std::uint64_t launches_ = 0;
   FixedArguments steady_;    // Those of every launch so far.

@@ -19,14 +19,19 @@ struct WidthSearch {
 /// The times that the best code and its rival have taken for parts of the same launches.
 struct WidthTrial {
   struct Side {
-    double ns = 0;
+    double ns = 0;  ///< Of its probes.
+    /// The work that those are samples of, and how long all of it would take.
     double items = 0;
+    double ns_for_items = 0;
     std::uint64_t probes = 0;
   };
   enum class Verdict { open, rival_won, rival_lost };
 
   std::array<Side, 2> sides;  ///< The rival's is the second.
   std::uint64_t launches = 0;
+  /// Their time, over that of the kernel's longest launch. A search through a graph, for one, has
+  /// many launches that say nothing of those that count.
+  double coverage = 0;
 
   /// Which side takes the part of the next launch that starts at this unit. Neither neighbouring
   /// parts nor successive launches fall into a period that a program could share.

@@ -39,8 +39,12 @@ TEST(WidthSearch, ClimbsToTheFastestWidth) {
 }
 
 TEST(WidthTrial, OnlyALargeDifferenceEndsItEarly) {
-  const auto verdict = [](double best_ns, double rival_ns, unsigned probes, unsigned launches) {
-    return WidthTrial{{{{best_ns, 100, probes}, {rival_ns, 100, probes}}}, launches}.verdict();
+  const auto verdict = [](double best_ns, double rival_ns, unsigned probes, unsigned launches,
+                          double of_longest = 1) {
+    return WidthTrial{{{{best_ns, 100, best_ns, probes}, {rival_ns, 100, rival_ns, probes}}},
+                      launches,
+                      of_longest * launches}
+        .verdict();
   };
   EXPECT_EQ(verdict(9e6, 3e6, 20, 1), WidthTrial::Verdict::rival_won);
   EXPECT_EQ(verdict(3e6, 9e6, 20, 1), WidthTrial::Verdict::rival_lost);
@@ -48,6 +52,7 @@ TEST(WidthTrial, OnlyALargeDifferenceEndsItEarly) {
   EXPECT_EQ(verdict(9e6, 8e6, 20, 1), WidthTrial::Verdict::open);
   EXPECT_EQ(verdict(9e3, 8e3, 20, 4), WidthTrial::Verdict::open);
   EXPECT_EQ(verdict(9e6, 8e6, 20, 4), WidthTrial::Verdict::rival_won);
+  EXPECT_EQ(verdict(9e6, 3e6, 20, 4, 0.05), WidthTrial::Verdict::open);
   EXPECT_EQ(verdict(9e6, 8.9e6, 20, 4), WidthTrial::Verdict::rival_lost);
 }
 
