@@ -21,7 +21,7 @@ kernel void each(PARAMETERS global X* target) {
 
 #elif GROUP == 0
 
-// This follows tiles.cl.
+// This follows stream.cl and tiles.cl.
 kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void each(PARAMETERS TILE_PARAMETERS,
                                                                     global X* target) {
   FOR_EACH_TILE {

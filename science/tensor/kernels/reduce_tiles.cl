@@ -13,9 +13,9 @@ kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void reduce(PARAMETERS
     STAGE_TILE
     for (long first = 0; first < height; first += CHUNK) {
       const long end = min(first + CHUNK, height), staged_end = min(end, whole_height);
-      for (long y = first; y < staged_end; y += 4) {
+      for (long y = first; y < staged_end; y += 8) {
         for (long x = 0, slot = 0; x < whole_width; x += LANES, ++slot) {
-          Values total = join(TWO(0), TWO(2));
+          Values total = join(join(TWO(0), TWO(2)), join(TWO(4), TWO(6)));
           if (y != first) total = join(TOTAL(slot), total);
           total_xs[slot] = total.x;
           if (FIELDS > 1) total_ys[slot] = total.y;

@@ -1,5 +1,6 @@
 // Running folds along `depth`, whose lines are cut into chunks. A first launch keeps only each chunk's
-// total; once those are scanned in turn, a second starts each chunk from the one before.
+// total; once those are scanned in turn, a second starts each chunk from the one before. This follows
+// folds.cl and stream.cl.
 
 #define SCAN_PARAMETERS                                                                   \
   OUTPUTS, global const X *earlier_xs, global const Y *earlier_ys, long length, long chunk, \
@@ -15,10 +16,9 @@ static inline Values pair(X x, Y y) {
 
 #ifdef LANES
 
-// On the engine, a group takes a strip of columns down a chunk, a few rows at a time. A column's total
+// On the engine, a group takes a strip of columns down a chunk, BATCH rows at a time. A column's total
 // in the present BLOCK of rows is kept apart from that of the earlier ones, so that it is not lost.
 #define SLOTS (WIDEST_STRIP / LANES)
-#define BATCH 4
 #define AT(i) evaluate(ARGUMENTS left + slot * LANES, row, depth + i)
 
 // The whole waves of the strip go without a mask.
@@ -32,25 +32,53 @@ static inline Values pair(X x, Y y) {
   }
 
 // All the rows are loaded before any is stored.
-#define SCAN_ROWS(count)                                                                       \
+#define SCAN_ROWS(count, KEEP)                                                                 \
   const Values recent = READ(recent_xs, recent_ys, slot);                                      \
   const Values earlier = join(READ(settled_xs, settled_ys, slot), recent);                     \
   Values totals[count] = {AT(0)};                                                              \
   _Pragma("unroll") for (int i = 1; i < count; ++i) totals[i] = join(totals[i - 1], AT(i));    \
-  _Pragma("unroll") for (int i = 0; i < count; ++i) {                                          \
-    if (!TOTALS_ONLY) keep(xs, ys, zs, AT(i).at, join(earlier, totals[i]));                    \
+  if (!TOTALS_ONLY) {                                                                          \
+    KEEP(count)                                                                                \
   }                                                                                            \
   const Values total = join(recent, totals[count - 1]);                                        \
   WRITE(recent_xs, recent_ys, slot, total);
 
+#define KEEP_ROWS(count)                              \
+  _Pragma("unroll") for (int i = 0; i < count; ++i) { \
+    const Values result = join(earlier, totals[i]);   \
+    PUT(xs[AT(i).at], result.x);                      \
+    if (FIELDS > 1) ys[AT(i).at] = result.y;          \
+  }
+
+// Where the results are dense down each column, a whole wave transposes its block to store it.
+#define KEEP_COLUMNS(count)                                                             \
+  barrier(CLK_LOCAL_MEM_FENCE);                                                         \
+  _Pragma("unroll") for (int i = 0; i < count; ++i) {                                   \
+    block[i * LANES + lane] = join(earlier, totals[i]).x;                               \
+  }                                                                                     \
+  barrier(CLK_LOCAL_MEM_FENCE);                                                         \
+  X turned[count];                                                                      \
+  _Pragma("unroll") for (int i = 0; i < count; ++i) {                                   \
+    turned[i] = block[i / LANES * LANES * LANES + lane * LANES + i % LANES];            \
+  }                                                                                     \
+  _Pragma("unroll") for (int x = 0; x < LANES; ++x) {                                   \
+    const long at = evaluate(ARGUMENTS strip_left + slot * LANES + x, row, depth).at;   \
+    _Pragma("unroll") for (int i = 0; i < count; i += LANES) {                          \
+      PUT(xs[at + i + lane], turned[i + x]);                                            \
+    }                                                                                   \
+  }
+
 kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void scan(PARAMETERS SCAN_PARAMETERS,
                                                                     long strip) {
+#if STORES_CROSS
+  local X block[BATCH * LANES];
+#endif
   X settled_xs[SLOTS], recent_xs[SLOTS];
   Y settled_ys[FIELDS > 1 ? SLOTS : 1], recent_ys[FIELDS > 1 ? SLOTS : 1];
   const long part = get_global_id(1), row = get_global_id(2);
-  const long left = get_group_id(0) * strip + get_local_id(0);
-  const long width = min(strip, columns - (long)get_group_id(0) * strip), slots = width / LANES;
-  const bool has_one_more = get_local_id(0) < width % LANES;
+  const long lane = get_local_id(0), strip_left = get_group_id(0) * strip, left = strip_left + lane;
+  const long width = min(strip, columns - strip_left), slots = width / LANES;
+  const bool has_one_more = lane < width % LANES;
   const long own = (row * chunks + part) * columns + left;
   const Values none = nothing();
   FOR_EACH_SLOT(
@@ -63,10 +91,20 @@ kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void scan(PARAMETERS S
   for (long depth = part * chunk; depth < end;) {
     const long block_end = min(end, depth + BLOCK);
     for (; depth + BATCH <= block_end; depth += BATCH) {
-      FOR_EACH_SLOT(SCAN_ROWS(BATCH))
+#if STORES_CROSS
+      for (long slot = 0; slot < slots; ++slot) {
+        SCAN_ROWS(BATCH, KEEP_COLUMNS)
+      }
+      if (has_one_more) {
+        const long slot = slots;
+        SCAN_ROWS(BATCH, KEEP_ROWS)
+      }
+#else
+      FOR_EACH_SLOT(SCAN_ROWS(BATCH, KEEP_ROWS))
+#endif
     }
     for (; depth < block_end; ++depth) {
-      FOR_EACH_SLOT(SCAN_ROWS(1))
+      FOR_EACH_SLOT(SCAN_ROWS(1, KEEP_ROWS))
     }
     FOR_EACH_SLOT(
       const Values total = join(READ(settled_xs, settled_ys, slot), READ(recent_xs, recent_ys, slot));

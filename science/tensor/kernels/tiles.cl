@@ -8,8 +8,8 @@
 
 // A stage is made of blocks of LANES columns by ROWS rows, in each of which a column is dense.
 #define ROWS 16
-#define PITCH (tile_height + 4)  // Powers of two would share sets of the cache.
-#define STAGED_AT(x, y) (stage + (x & -LANES) * PITCH + (y & -ROWS) * LANES + (y & (ROWS - 1)))
+#define PITCH (tile_width + 4)  // Powers of two would share sets of the cache.
+#define STAGED_AT(x, y) (stage + (y & -ROWS) * PITCH + (x & -LANES) * ROWS + (y & (ROWS - 1)))
 
 // The item's Values in row y + i of the tile: if that is staged in the block of row y, and anywhere.
 #define IN_ROW(i) left + x + lane, top + y + i, depth
@@ -22,7 +22,7 @@
 #define FETCH(i) fetch(ARGUMENTS left + x + i, top + y + lane, depth)
 #define STAGE_TILE                                                                        \
   const long lane = get_local_id(0);                                                      \
-  global Staged* const stage = stages + get_global_id(1) * (PITCH * tile_width);          \
+  global Staged* const stage = stages + get_global_id(1) * (PITCH * tile_height);         \
   const long left = tile % across * tile_width, top = tile / across % down * tile_height; \
   const long depth = tile / (across * down);                                              \
   const long width = min(columns - left, tile_width);                                     \

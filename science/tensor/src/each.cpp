@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "each.cl.hpp"
+#include "stream.cl.hpp"
 #include "tiles.cl.hpp"
 #include "tiles.hpp"
 
@@ -29,10 +30,14 @@ bool bring_crossing_run_forward(const Work& work, Runs& runs) {
 
 void for_each_in_tiles(const Hold& hold, const Work& work, const Runs& runs,
                        std::string_view effect, Allocation& target) {
-  TiledLaunch launch(hold, work, runs[0], runs[1], {runs.begin() + 2, runs.end()});
-  launch.define("EFFECT", effect);
+  const bool is_streamed = effect == store_effect && runs[0].strides[work.at] == 1 &&
+                           streams(work, runs[1].strides[work.at]);
+  TiledLaunch launch(hold, work, runs[0], runs[1], {runs.begin() + 2, runs.end()}, is_streamed);
+  launch.define("STREAMS", is_streamed ? 1 : 0);
+  launch.define("EFFECT", is_streamed ? "PUT(target[value.at], value.x)" : effect);
   launch.pass(target.argument());
-  launch.run("each", {tensor_kernels::tiles, tensor_kernels::each}, launch.range());
+  launch.run("each", {tensor_kernels::stream, tensor_kernels::tiles, tensor_kernels::each},
+             launch.range());
 }
 
 void for_each_in_rows(const Hold& hold, const Work& work, Runs runs, std::string_view effect,

@@ -2,11 +2,12 @@
 
 #include <bit>
 
-#include "each.hpp"
 #include "folds.cl.hpp"
 #include "reduce.cl.hpp"
 #include "reduce_tiles.cl.hpp"
 #include "scan.cl.hpp"
+#include "scan_slabs.cl.hpp"
+#include "stream.cl.hpp"
 #include "tiles.cl.hpp"
 #include "tiles.hpp"
 
@@ -32,6 +33,13 @@ constexpr Index column_block = 256;
 constexpr Index narrowest_strip = 512;
 constexpr Index widest_strip = 2048;
 constexpr Index fewest_columns_for_strips = 64;
+/// The rows that a strip takes at once. Where loads or stores run down the columns, they fill a
+/// cache line.
+constexpr Index strip_batch = 4;
+constexpr Index crossing_strip_batch = 16;
+/// What a thread sums of a long line in one launch. The cache holds it until the next.
+constexpr Index slab_chunk_bytes = Index{2} << 20;
+constexpr Index fewest_slabs = 4;
 
 void define_rule(Launch& launch, Fold rule, const Work& work) {
   static constexpr std::array names{"SUM",     "PRODUCT",          "SCALED_PRODUCT",   "EXTREME",
@@ -221,14 +229,69 @@ ScanCut cut_scan_for_engine(const Device& device, Index length, Index columns, I
           .strip = divide_up(columns, strips * lanes) * lanes};
 }
 
-/// The same values, stored in C order.
-Work stored(const Hold& hold, const Work& work) {
-  const std::vector<Array> arrays = allocate_fields(hold, work, work.shape);
-  for (std::size_t field = 0; field < arrays.size(); ++field) {
-    store(hold, work.expression, work.fields[field], *memory_of(arrays[field]),
-          arrays[field].layout);
+Index slab_chunk(const Work& work) {
+  return slab_chunk_bytes / static_cast<Index>(facts(work.expression.type_of(work.fields[0])).size);
+}
+
+/// Whether the lines are too few for a thread to take whole ones, and too long for the caches.
+bool needs_slabs(const Device& device, const Work& work, Index length, Index lines) {
+  const Index threads = std::max(device.compute_units, 1U);
+  return lines < 2 * threads && length >= fewest_slabs * threads * slab_chunk(work);
+}
+
+/// Running sums along `depths`, in which the result is dense. See kernels/scan_slabs.cl.
+std::vector<Array> sum_in_slabs(const Hold& hold, const Work& work, const Runs& rows,
+                                const Runs& depths) {
+  const Index length = size_of(depths);
+  const Index lines = size_of(rows);
+  const Index chunk = slab_chunk(work);
+  const Index chunks = divide_up(length, chunk);
+  const Index lanes = engine_lanes(hold->device());
+  const Index slab = divide_up(std::max(hold->device().compute_units, 1U), lines);
+  std::vector<Array> results = allocate_fields(hold, work, work.shape);
+  const std::vector<Array> totals = allocate_fields(hold, work, {lines, chunks});
+  for (Index first = -slab; first < chunks; first += slab) {
+    Launch launch(hold, work, {}, rows, depths);
+    define_rule(launch, Fold::sum, work);
+    launch.define("TOTALS_ONLY", first < 0 ? 1 : 0);
+    launch.define("BLOCK", line_block);
+    launch.define("LANES", lanes);
+    launch.define("STREAMS", streams(work, lines == 1 ? 0 : length) ? 1 : 0);
+    pass_fields(launch, results, 1);
+    pass_fields(launch, totals, 1);
+    launch.pass(length, chunk, chunks, first, slab);
+    launch.run("scan", {tensor_kernels::stream, tensor_kernels::scan_slabs},
+               Range{lanes, std::min(slab, chunks - first), lines}.in_groups_of(lanes, 1, 1));
   }
-  return work_on(arrays);
+  return results;
+}
+
+/// How a scan goes through its shape.
+struct ScanWalk {
+  Runs columns;  ///< The lines that go side by side, or none if each is dense and goes alone.
+  Runs rows;
+  Runs depths;
+  // On the engine, which of these are dense down each column of a large matrix.
+  bool loads_cross = false;
+  bool stores_cross = false;
+};
+
+ScanWalk walk_for_scan(const Work& work, std::size_t axis, bool is_on_engine) {
+  const Runs runs = axes_by_speed(work, Favour::stores);
+  ScanWalk walk{{}, joined(runs, ~only(axis)), joined(runs, only(axis))};
+  const bool may_cross = is_on_engine && !walk.depths.empty();
+  if (!walk.rows.empty() && runs[0].axes != only(axis)) {
+    walk.columns = take_run(walk.rows);
+    walk.loads_cross = may_cross && needs_tiles(work, walk.columns[0], walk.depths[0]);
+  } else if (may_cross && work.fields.size() == 1) {
+    // The lines of a transposed operand are the columns of its memory.
+    const auto found = std::ranges::find_if(walk.rows, [&](const Run& run) {
+      return needs_tiles(work, walk.depths[0], run) && !needs_tiles(work, run, walk.depths[0]);
+    });
+    walk.stores_cross = found != walk.rows.end();
+    if (walk.stores_cross) walk.columns = take_run(walk.rows, found - walk.rows.begin());
+  }
+  return walk;
 }
 
 }  // namespace
@@ -245,29 +308,33 @@ std::vector<Array> fold(const Hold& hold, Fold rule, Work work, AxisSet axes) {
 
 std::vector<Array> scan(const Hold& hold, Fold rule, Work work, std::size_t axis) {
   work.at = work.expression.place(c_order(work.shape));
-  const Runs runs = axes_by_speed(work, Favour::stores);
-  const Runs depths = joined(runs, only(axis));
-  Runs rows = joined(runs, ~only(axis));
-  const bool is_dense = rows.empty() || runs[0].axes == only(axis);
-  const Runs columns = is_dense ? Runs{} : take_run(rows);
   const Index length = work.shape[axis];
   const Index group = hold->group_size();
-  // A strip would take a few numbers from each of too many pages.
-  if (group == 0 && !is_dense && length > 1 && needs_tiles(work, columns[0], depths[0]))
-    return scan(hold, rule, stored(hold, work), axis);
-  const ScanCut cut = group == 0 ? cut_scan_for_engine(hold->device(), length, size_of(columns),
-                                                       size_of(rows), is_dense)
-                                 : cut_scan_for_groups(group, work, length, is_dense);
-  const Shape items{size_of(rows), divide_up(length, cut.chunk), size_of(columns)};
+  const ScanWalk walk = walk_for_scan(work, axis, group == 0);
+  const Index columns = size_of(walk.columns);
+  const Index rows = size_of(walk.rows);
+  const bool is_dense = walk.columns.empty();
+  if (group == 0 && is_dense && rule == Fold::sum &&
+      needs_slabs(hold->device(), work, length, rows))
+    return sum_in_slabs(hold, work, walk.rows, walk.depths);
+  const bool is_crossed = walk.loads_cross || walk.stores_cross;
+  const bool is_streamed =
+      is_crossed &&
+      streams(work, (walk.stores_cross ? walk.columns : walk.depths)[0].strides[work.at]);
+  const ScanCut cut = group == 0
+                          ? cut_scan_for_engine(hold->device(), length, columns, rows, is_dense)
+                          : cut_scan_for_groups(group, work, length, is_dense);
+  const Shape items{rows, divide_up(length, cut.chunk), columns};
 
   const auto pass_over = [&](bool totals_only, const std::vector<Array>& earlier) {
     std::vector<Array> results = allocate_fields(hold, work, totals_only ? items : work.shape);
-    Launch launch(hold, work, columns, rows, depths);
+    Launch launch(hold, work, walk.columns, walk.rows, walk.depths);
     define_rule(launch, rule, work);
     pass_fields(launch, results, 3);
     pass_fields(launch, earlier, 2);
     launch.pass(length, cut.chunk, items[1], items[2], items[0]);
     launch.define("TOTALS_ONLY", totals_only ? 1 : 0);
+    launch.define("STREAMS", is_streamed ? 1 : 0);
     launch.define("SHARE", cut.share);
     // The other chunks are only a stretch or two long.
     launch.define("UNROLLS", group == 0 && is_dense ? 1 : 0);
@@ -279,11 +346,14 @@ std::vector<Array> scan(const Hold& hold, Fold rule, Work work, std::size_t axis
       const Index lanes = engine_lanes(hold->device());
       launch.define("LANES", lanes);
       launch.define("WIDEST_STRIP", widest_strip);
+      launch.define("BATCH", is_crossed ? crossing_strip_batch : strip_batch);
+      launch.define("STORES_CROSS", walk.stores_cross ? 1 : 0);
       launch.pass(cut.strip);
       range = Range{divide_up(items[2], cut.strip) * lanes, items[1], items[0]}.in_groups_of(lanes,
                                                                                              1, 1);
     }
-    launch.run("scan", {tensor_kernels::folds, tensor_kernels::scan}, range);
+    launch.run("scan", {tensor_kernels::folds, tensor_kernels::stream, tensor_kernels::scan},
+               range);
     return results;
   };
   if (items[1] == 1) return pass_over(false, {});

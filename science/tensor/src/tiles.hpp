@@ -17,19 +17,23 @@ bool crosses(const Work& work, Value value, const Run& columns, const Run& rows)
 /// Whether some load `crosses` a matrix that is too large for the caches to hide that.
 bool needs_tiles(const Work& work, const Run& columns, const Run& rows);
 
+/// Whether the work's first field had better be stored past the caches: none would hold it, and
+/// each of its rows, `pitch` elements apart, fills whole cache lines. See kernels/stream.cl.
+bool streams(const Work& work, Index pitch);
+
 /// A launch of a kernel that follows kernels/tiles.cl, for work that `needs_tiles`. TILE_PARAMETERS
 /// are passed already.
 class TiledLaunch : public Launch {
  public:
   TiledLaunch(const Hold& hold, const Work& work, const Run& columns, const Run& rows,
-              const Runs& depths);
+              const Runs& depths, bool is_streamed = false);
 
   /// A group for each thread.
   [[nodiscard]] Range range() const { return Range{lanes_, groups_}.in_groups_of(lanes_, 1); }
 
  private:
   TiledLaunch(const Hold& hold, const Work& work, const Run& columns, const Run& rows,
-              const Runs& depths, Value staged);
+              const Runs& depths, bool is_streamed, Value staged);
 
   Index lanes_;
   Index groups_ = 0;

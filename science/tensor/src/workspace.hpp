@@ -24,7 +24,8 @@ class Workspace {
   static std::shared_ptr<Workspace> of(const Context& context);
 
   [[nodiscard]] const Context& context() const { return context_; }
-  /// What kernels are shaped for. They are right on any device, so this may lag behind a failover.
+  /// What kernels are shaped for. They are right on any device that the context can move to, so
+  /// this may lag behind a failover.
   [[nodiscard]] const Device& device() const { return device_; }
   void follow_failover() {
     if (!is_interrupted()) device_ = context_.device();

@@ -207,12 +207,28 @@ TEST_F(Tensors, ScansOfEveryCutAreExact) {
   expect_running_sums(numbers({1031, 70}), 0);
   expect_running_sums(numbers({5, 35, 64}), 1);
   expect_running_sums(numbers({67, 17'001}), 1);
+  // Transposed operands, and lines long enough for slabs.
   expect_running_sums(numbers({517, 531}).t(), 0);
+  expect_running_sums(numbers({517, 531}).t(), 1);
+  expect_running_sums(numbers({2, 517, 1045}).transpose().flip(1), 2);
+  expect_running_sums(numbers({4'300'021}), 0);
+  expect_running_sums(numbers({2, 2'200'003}).flip(1), 1);
 
   // These products are exact, and pass through numbers that no float holds.
   const Ints turn = Ints::arange(context, 600).unsqueeze(1);
   const Floats factors = where(turn < 300, Floats::full(context, {70}, 2), 0.5F).evaluate();
   EXPECT_TRUE(array_equal(factors.cumprod(0)[-2], Floats::full(context, {70}, 2)));
+}
+
+TEST_F(Tensors, ResultsThatPassTheCachesAreExact) {
+  constexpr Index rows = 2061, columns = 2056;  // Rows of whole cache lines, and a ragged edge.
+  const auto numbers = (Ints::arange(context, rows * columns) % 1021).evaluate();
+  const Ints a = numbers.reshape({columns, rows}).t();
+  expect_running_sums(a, 0);
+  expect_running_sums(a, 1);
+  const auto wide = a.cast<Index>().contiguous().evaluate();
+  EXPECT_TRUE(array_equal(wide, a));
+  EXPECT_TRUE(array_equal((a + wide).contiguous().evaluate(), wide * 2));
 }
 
 TEST_F(Tensors, WorkWithTransposedOperandsIsExact) {
