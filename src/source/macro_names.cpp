@@ -50,6 +50,7 @@ bool is_standard_constant(std::string_view name) {
 }
 
 bool looks_predefined(std::string_view name) {
+  if (name.find_first_not_of('_') == std::string_view::npos) return false;
   if (!name.starts_with('_')) {
     return has_prefix(name, {"cl_khr_", "cl_ext_", "cl_amd_", "cl_arm_", "cl_clang_", "cl_img_",
                              "cl_intel_", "cl_nv_", "cl_qcom_", "cl_APPLE_", "cles_", "CL_",

@@ -12,6 +12,18 @@
 namespace surefoot {
 namespace {
 
+bool asks_the_compiler(std::string_view name) {
+  return name.starts_with("__has_") && !name.starts_with("__has_include");
+}
+
+/// Whether ## may make a compiler's name of this token, as of `__clang_`, `cl_khr_` or `major__`.
+bool is_part_of_reserved_name(const Token& token) {
+  const std::string& name = token.spelling;
+  if (token.kind != Token::identifier || !name.ends_with('_')) return false;
+  if (name.ends_with("__")) return name.size() == 2 || !name.starts_with("__");
+  return looks_predefined(name + "x__");
+}
+
 class MacroUseScan {
  public:
   void read(std::string_view text) {
@@ -34,6 +46,13 @@ class MacroUseScan {
     return std::move(uses_);
   }
 
+  [[nodiscard]] std::optional<std::string> unseen_query() const {
+    for (const auto& [name, seen] : names_) {
+      if (asks_the_compiler(name) && (seen.evaluated || seen.in_code)) return name;
+    }
+    return std::nullopt;
+  }
+
  private:
   struct Seen {
     bool is_own = false;  ///< The source settles its meaning before anything can depend on it.
@@ -47,6 +66,7 @@ class MacroUseScan {
   void read(const Line& line) {
     const std::string_view directive = line.directive();
     const Tokens operands = line.operands();
+    has_fragments_ = has_fragments_ || std::ranges::any_of(line.tokens, is_part_of_reserved_name);
     if (line.opens_conditional()) ++depth_;
     if (line.closes_conditional() && depth_ > 0) --depth_;
     if (directive == "if" || directive == "elif") {
@@ -58,6 +78,7 @@ class MacroUseScan {
       read_definition(line);
     } else if (!line.is_directive()) {
       for (const Token& token : line.tokens) note(token, &Seen::in_code);
+      if (pastes_ && has_fragments_) read_pasted_code(line.tokens);
     } else if (directive == "include" ||
                (directive == "pragma" && !operands.empty() && operands[0] != "OPENCL")) {
       for (const Token& token : operands) note(token, &Seen::in_code);
@@ -83,13 +104,28 @@ class MacroUseScan {
     }
   }
 
-  /// Finds names that exist only once ## has made them, as in `defined(cl_khr_##name)`.
-  void read_pasted_names(Tokens condition) {
-    const auto expanded = expand_macros(condition, [&](const std::string& name) {
+  [[nodiscard]] std::optional<std::vector<Token>> expanded(Tokens tokens) const {
+    return expand_macros(tokens, [&](const std::string& name) {
       const auto seen = names_.find(name);
       return seen != names_.end() && seen->second.latest ? &*seen->second.latest : nullptr;
     });
-    if (expanded) read_condition(*expanded, true);
+  }
+
+  /// Finds names that exist only once ## has made them, as in `defined(cl_khr_##name)`.
+  void read_pasted_names(Tokens condition) {
+    if (const auto tokens = expanded(condition)) read_condition(*tokens, true);
+  }
+
+  /// A macro's arguments may go on over several lines.
+  void read_pasted_code(Tokens line) {
+    statement_.insert(statement_.end(), line.begin(), line.end());
+    open_brackets_ += std::ranges::count(line, "(", &Token::spelling) -
+                      std::ranges::count(line, ")", &Token::spelling);
+    if (open_brackets_ > 0) return;
+    for (const Token& token : expanded(statement_).value_or(std::vector<Token>()))
+      note(token, &Seen::in_code);
+    statement_.clear();
+    open_brackets_ = 0;
   }
 
   void read_definition(const Line& line) {
@@ -126,25 +162,38 @@ class MacroUseScan {
   std::map<std::string, MacroUse> uses_;
   std::size_t depth_ = 0;
   bool pastes_ = false;
+  bool has_fragments_ = false;
+  std::vector<Token> statement_;
+  std::ptrdiff_t open_brackets_ = 0;
 };
+
+MacroUseScan scan_of(const SourceUnit& unit, const ParsedOptions& options) {
+  MacroUseScan scan;
+  scan.read(options.macro_directives());
+  scan.read(unit.text);
+  return scan;
+}
 
 }  // namespace
 
 std::map<std::string, MacroUse> external_macros(const SourceUnit& unit) {
   if (unit.is_spirv()) return {};
   const ParsedOptions options(unit.options);
-  MacroUseScan scan;
-  scan.read(options.macro_directives());
-  scan.read(unit.text);
-  auto uses = scan.result();
+  auto uses = scan_of(unit, options).result();
   for (const auto& macro : options.macros) uses.erase(macro.name);
   return uses;
 }
 
+std::optional<std::string> unanswerable_query(const SourceUnit& unit) {
+  if (unit.text.find("__has_") == std::string::npos &&
+      unit.options.find("__has_") == std::string::npos)
+    return std::nullopt;
+  return scan_of(unit, ParsedOptions(unit.options)).unseen_query();
+}
+
 std::optional<std::string> compiler_query(Tokens tokens) {
-  if (tokens.size() < compiler_query_tokens || !tokens[0].spelling.starts_with("__has_") ||
-      tokens[0].spelling.starts_with("__has_include") || tokens[1] != "(" ||
-      tokens[2].kind != Token::identifier || tokens[3] != ")") {
+  if (tokens.size() < compiler_query_tokens || !asks_the_compiler(tokens[0].spelling) ||
+      tokens[1] != "(" || tokens[2].kind != Token::identifier || tokens[3] != ")") {
     return std::nullopt;
   }
   return tokens[0].spelling + "(" + tokens[2].spelling + ")";

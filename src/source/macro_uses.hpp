@@ -22,6 +22,10 @@ enum class MacroUse : std::uint8_t {
 /// else. Compiler queries are included, with `presence` for their truth.
 [[nodiscard]] std::map<std::string, MacroUse> external_macros(const SourceUnit& unit);
 
+/// The name of a query, such as __has_builtin, that is made in code or through another macro. No
+/// answer can be put in its place, so each compiler gives its own.
+[[nodiscard]] std::optional<std::string> unanswerable_query(const SourceUnit& unit);
+
 inline constexpr std::size_t compiler_query_tokens = 4;
 
 /// The question to the compiler with which `tokens` start, if they do, as "__has_builtin(x)".

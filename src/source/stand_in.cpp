@@ -138,6 +138,7 @@ std::optional<std::string> DriverMacros::unknown_in(const DeviceInfo& first,
                                                     const ProgramSource& source) const {
   const std::vector<std::string> unseen = macros_absent_from(Features::of(first));
   for (const SourceUnit& unit : source.units) {
+    if (auto query = unanswerable_query(unit)) return query;
     const std::string switches = ParsedOptions(unit.options).switches;
     for (const auto& [name, use] : external_macros(unit)) {
       if (std::ranges::count(unseen, name) != 0) continue;

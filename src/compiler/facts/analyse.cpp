@@ -298,6 +298,14 @@ std::string why_not_on_engine(const Translation& translation) {
   return {};
 }
 
+/// No driver is asked about the macros in a header that stays on disk, so it may compile other
+/// code.
+void forget_sure_stores(ProgramFacts& facts) {
+  for (KernelFacts& kernel : facts.kernels) {
+    for (ParameterFacts& parameter : kernel.parameters) parameter.sure_stores.clear();
+  }
+}
+
 /// A header that was looked for in vain may be there next time.
 bool missed_files(const ProgramSource& source, const Translation& translation) {
   return StringRef(translation.log).contains("file not found") ||
@@ -318,6 +326,7 @@ Analysed analyse(const ProgramSource& source, const Options& options) {
     return Result<void>();
   });
   result.facts.why_not_on_engine = why_not_on_engine(translation);
+  if (translation.read_files) forget_sure_stores(result.facts);
   result.depends_on_files = translation.read_files || missed_files(source, translation);
   return result;
 }

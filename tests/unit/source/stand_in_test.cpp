@@ -65,6 +65,26 @@ TEST(ExternalMacros, IncludeThoseThatAConditionPastesTogether) {
   EXPECT_EQ(uses.at("__V__"), MacroUse::value_in_tests);
 }
 
+TEST(ExternalMacros, IncludeThoseThatCodePastesTogether) {
+  const auto uses = external_macros(
+      {"#define CAT(a, b) a##b\n#define OF(x) __clang_##x##__\n#define OLD (OF(major) < 18)\n"
+       "int a = OLD, b = CAT(__gfx_,\n model__), CAT(my_, name);"});
+  const std::map<std::string, MacroUse> expected{{"__clang_major__", MacroUse::value_in_code},
+                                                 {"__gfx_model__", MacroUse::value_in_code}};
+  EXPECT_EQ(uses, expected);
+  EXPECT_TRUE(external_macros({"#define CAT(a, b) a##b\nint a = CAT(__clang, _major__);"})
+                  .contains("__clang_major__"));
+}
+
+TEST(ExternalMacros, AQueryIsUnanswerableInCodeAndThroughAMacro) {
+  EXPECT_EQ(unanswerable_query({"#define HAS(x) __has_builtin(x)\n#if HAS(y)\n#endif"}),
+            "__has_builtin");
+  EXPECT_EQ(unanswerable_query({"int a = __has_feature(x);"}), "__has_feature");
+  EXPECT_EQ(unanswerable_query({"#ifndef __has_builtin\n#define __has_builtin(x) 0\n#endif\n"
+                                "#if defined(__has_builtin) && __has_builtin(y)\n#endif"}),
+            std::nullopt);
+}
+
 TEST(StandIn, TakesTheDriversBranchesAndValuesOnTheSameLines) {
   const DriverMacros macros = told({{"THEIRS", "", true},
                                     {"OURS", "", false},
