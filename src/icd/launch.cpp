@@ -44,7 +44,10 @@ void launch(Request request, cl_command_type type, cl_kernel handle, cl_uint dim
   request.require_same_context(*kernel->program->context, "the kernel");
   const DeviceKernel& built = kernel->on(request.device());
   Grid grid = checked_range(built.limits(), dimensions, offset, global);
-  if (is_empty(grid)) return request.submit(type);
+  if (is_empty(grid)) {
+    request.submit(type);
+    return;
+  }
   const Sizes& required = built.info().required_group_size;
   if (local == nullptr && required[0] != 0) local = required.data();
   if (local != nullptr) grid.local = checked_group(built, grid, local);
@@ -58,7 +61,7 @@ void launch(Request request, cl_command_type type, cl_kernel handle, cl_uint dim
   const bool doubts_items = items > accepted.items && items > built.max_group_size();
   const bool doubts_bytes = bytes > accepted.local_memory && bytes > built.limits().local_memory;
   request.operation.refusable = doubts_items || doubts_bytes;
-  request.submit(type);
+  if (!request.submit(type)) return;  // A refusal may still be on its way.
   if (doubts_items) accepted.items = items;
   if (doubts_bytes) accepted.local_memory = bytes;
 }

@@ -54,13 +54,16 @@ void Request::precede(Operation step) {
   operation.after.push_back(unwrap(queue_->core->enqueue(std::move(step))));
 }
 
-void Request::submit(cl_command_type type, cl_bool blocking) {
+bool Request::submit(cl_command_type type, cl_bool blocking) {
   for (const auto& buffer : doubtful_buffers_) unwrap(buffer->make_resident());
   for (const auto& copy : std::exchange(initial_copies_, {})) copy->precede(operation);
+  const bool is_refusable = operation.refusable;
   auto core = unwrap(queue_->core->enqueue(std::move(operation)));
   if (blocking != CL_FALSE) unwrap(core->wait());
-  if (event_ == nullptr) return;
-  *event_ = create<Event>(queue_->context, queue_, type, std::move(core))->handle();
+  const bool is_accepted = is_refusable && core->status() == CL_COMPLETE;
+  if (event_ != nullptr)
+    *event_ = create<Event>(queue_->context, queue_, type, std::move(core))->handle();
+  return is_accepted;
 }
 
 Bytes checked_pattern(const void* pattern, std::size_t pattern_size, std::uint64_t offset,

@@ -30,7 +30,8 @@ class Request {
   void precede(Operation step);
 
   /// Call it once. If a blocking command fails, this refuses, and the program gets no event.
-  void submit(cl_command_type type, cl_bool blocking = CL_FALSE);
+  /// Returns whether it is a refusable command that has already succeeded.
+  bool submit(cl_command_type type, cl_bool blocking = CL_FALSE);
 
   Operation operation;
 

@@ -132,7 +132,7 @@ bool FailoverBackend::advance_replica(Deadline deadline) {
     if (error && may_mean_no_memory(error->code) && checkpointer.has_shadows() &&
         journal_.is_whole()) {
       // Our shadows may hold the memory that the device lacks. A fresh worker goes without them.
-      recover(*error);
+      recover(error->during("{}", describe(*journal_[(*step)->tag.number].command)));
       return true;
     }
     accept({(*step)->tag.number, std::move((*step)->completion)});

@@ -105,6 +105,13 @@ def test_a_group_that_fits_the_first_device_runs_after_a_move_to_a_smaller_one(m
     assert f"on {ENGINE}" in second
 
 
+def test_a_refusal_that_comes_late_is_not_taken_for_acceptance(machine):
+    slow = "slow launch 1 match=slow seconds=1.5"
+    machine.add_driver("gpu", "kernel-group 256", "refuses-group 512", slow)
+    result = adapt(machine, "refused_behind_a_long_launch")
+    assert (result.stdout, result.stderr) == ("refused\n" * 3, "")
+
+
 def test_a_pinned_context_gets_the_error_of_a_build_that_only_the_engine_could_do(machine):
     machine.add_driver("gpu", "predefines FROM_THE_DRIVER=1", "reject preferred")
     result = adapt(machine, "second_choice")

@@ -38,4 +38,17 @@ def second_choice():
         print(launch(kernel("fallback", 2)))
 
 
+def refused_behind_a_long_launch():
+    program = cl.Program(context, kernel("slow", 1) + kernel("wide", 2)).build()
+    slow, wide = program.slow, program.wide
+    one, other = (cl.Buffer(context, 0, 4 * COUNT) for _ in range(2))
+    other_queue = cl.CommandQueue(context)
+    slow(other_queue, (1,), None, one)
+    for _ in range(3):
+        try:
+            wide(queue, (COUNT,), (1024,), other).wait()
+        except cl.Error:
+            print("refused")
+
+
 globals()[sys.argv[1]]()
