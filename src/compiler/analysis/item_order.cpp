@@ -5,6 +5,7 @@
 
 #include "compiler/images/pixel_access.hpp"
 #include "compiler/workgroup/barrier_kind.hpp"
+#include "compiler/workgroup/passes.hpp"
 #include "compiler/workgroup/work_item.hpp"
 
 namespace surefoot::compiler {
@@ -24,8 +25,6 @@ bool shows_order(const Instruction& instruction) {
   return !isa<FenceInst>(instruction) && (instruction.isAtomic() || instruction.isVolatile());
 }
 
-}  // namespace
-
 bool may_see_item_order(const Module& module) {
   std::optional<AtomicRMWInst::BinOp> reduction;
   for (const Function& function : module) {
@@ -43,6 +42,13 @@ bool may_see_item_order(const Module& module) {
     }
   }
   return false;
+}
+
+}  // namespace
+
+bool may_reorder_items(const Module& module, const Compilation& compilation) {
+  return !compilation.lock_step.is_needed && compilation.sub_groups.size == 0 &&
+         !may_see_item_order(module);
 }
 
 bool has_relaxed_arithmetic(const Module& module) {

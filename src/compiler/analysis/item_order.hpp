@@ -8,8 +8,10 @@ class Module;
 // accesses are taken not to race.
 namespace surefoot::compiler {
 
-/// Whether an item could tell which others have run before it, or beside it.
-[[nodiscard]] bool may_see_item_order(const llvm::Module& module);
+struct Compilation;
+
+/// Whether no item could tell which others have run before it, or beside it.
+[[nodiscard]] bool may_reorder_items(const llvm::Module& module, const Compilation& compilation);
 
 /// Whether the program lets the optimiser change roundings, which it does differently at each
 /// width.

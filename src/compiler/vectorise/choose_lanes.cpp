@@ -69,8 +69,7 @@ Result<void> take_lanes_of_sub_group(Function& function, const CanonicalCfg& cfg
 }
 
 bool may_regroup(const Module& module, const Compilation& compilation) {
-  return !compilation.facts.as_written && !compilation.lock_step.is_needed &&
-         compilation.sub_groups.size == 0 && !may_see_item_order(module);
+  return !compilation.facts.as_written && may_reorder_items(module, compilation);
 }
 
 unsigned widest_wave(const LaunchFacts& facts) {

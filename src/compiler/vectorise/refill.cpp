@@ -44,8 +44,7 @@ bool ends_at_random(const Loop& loop, const Uniformity& uniformity) {
 bool may_loop_over_row(Module& module, const Compilation& compilation,
                        const Uniformity& uniformity) {
   const unsigned row = compilation.facts.local_size[0];
-  if ((row != 0 && row < 4 * compilation.shape.lanes) || compilation.lock_step.is_needed ||
-      compilation.sub_groups.size != 0 || may_see_item_order(module))
+  if ((row != 0 && row < 4 * compilation.shape.lanes) || !may_reorder_items(module, compilation))
     return false;
   // Private arrays are laid out for lanes that keep in step.
   return none_of(instructions(kernel_function(module)), [&](const Instruction& instruction) {
