@@ -12,16 +12,11 @@
 namespace surefoot {
 namespace {
 
+/// Each may have run to the limit of `expand_macros`.
+constexpr unsigned most_failed_expansions = 20;
+
 bool asks_the_compiler(std::string_view name) {
   return name.starts_with("__has_") && !name.starts_with("__has_include");
-}
-
-/// Whether ## may make a compiler's name of this token, as of `__clang_`, `cl_khr_` or `major__`.
-bool is_part_of_reserved_name(const Token& token) {
-  const std::string& name = token.spelling;
-  if (token.kind != Token::identifier || !name.ends_with('_')) return false;
-  if (name.ends_with("__")) return name.size() == 2 || !name.starts_with("__");
-  return looks_predefined(name + "x__");
 }
 
 class MacroUseScan {
@@ -66,7 +61,6 @@ class MacroUseScan {
   void read(const Line& line) {
     const std::string_view directive = line.directive();
     const Tokens operands = line.operands();
-    has_fragments_ = has_fragments_ || std::ranges::any_of(line.tokens, is_part_of_reserved_name);
     if (line.opens_conditional()) ++depth_;
     if (line.closes_conditional() && depth_ > 0) --depth_;
     if (directive == "if" || directive == "elif") {
@@ -78,7 +72,7 @@ class MacroUseScan {
       read_definition(line);
     } else if (!line.is_directive()) {
       for (const Token& token : line.tokens) note(token, &Seen::in_code);
-      if (pastes_ && has_fragments_) read_pasted_code(line.tokens);
+      if (pastes_ && failed_expansions_ < most_failed_expansions) read_pasted_code(line.tokens);
     } else if (directive == "include" ||
                (directive == "pragma" && !operands.empty() && operands[0] != "OPENCL")) {
       for (const Token& token : operands) note(token, &Seen::in_code);
@@ -122,8 +116,11 @@ class MacroUseScan {
     open_brackets_ += std::ranges::count(line, "(", &Token::spelling) -
                       std::ranges::count(line, ")", &Token::spelling);
     if (open_brackets_ > 0) return;
-    for (const Token& token : expanded(statement_).value_or(std::vector<Token>()))
-      note(token, &Seen::in_code);
+    if (const auto tokens = expanded(statement_)) {
+      for (const Token& token : *tokens) note(token, &Seen::in_code);
+    } else {
+      ++failed_expansions_;
+    }
     statement_.clear();
     open_brackets_ = 0;
   }
@@ -162,7 +159,7 @@ class MacroUseScan {
   std::map<std::string, MacroUse> uses_;
   std::size_t depth_ = 0;
   bool pastes_ = false;
-  bool has_fragments_ = false;
+  unsigned failed_expansions_ = 0;
   std::vector<Token> statement_;
   std::ptrdiff_t open_brackets_ = 0;
 };

@@ -161,7 +161,7 @@ def test_tolerances_are_shares_of_the_largest_magnitude(machine):
 @pytest.mark.parametrize(
     ("elsewhere", "reason", "patience"),
     [
-        ("a[0] = BITS;", "does not build", 200),
+        ("char only_there[ON_POCL ? 1 : -1];", "does not build", 200),
         ("a[1L << 40] = 1;", "the CPU engine failed: launching suspect", 200),
         ("while (a[0] == 0) {}", "SUREFOOT_PATIENCE", 2),
     ],

@@ -248,14 +248,11 @@ def warp_sum(session, broadcast=SHUFFLE):
 
 
 def only_on_pocl(session, elsewhere):
-    """The engine cannot imitate a macro whose name is pasted together in the code."""
+    """PoCL parses for the host's ABI, and the engine for SPIR's, whose va_list is one pointer."""
     suspect = session.kernel(f"""
-        #define GLUE(a, b) a##b
-        #define BITS GLUE(POCL_DEVICE_, ADDRESS_BITS)
-        #define QUOTE(x) #x
-        #define LENGTH(x) sizeof QUOTE(x)
+        #define ON_POCL (sizeof(__builtin_va_list) > 8)
         kernel void suspect(volatile global int* a) {{
-          if (LENGTH(BITS) != sizeof "64") {{ {elsewhere} }}
+          if (!ON_POCL) {{ {elsewhere} }}
           a[get_global_id(0)] = 1;
         }}""")
     a = session.upload(np.zeros(COUNT, np.int32))

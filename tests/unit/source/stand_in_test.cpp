@@ -72,8 +72,8 @@ TEST(ExternalMacros, IncludeThoseThatCodePastesTogether) {
   const std::map<std::string, MacroUse> expected{{"__clang_major__", MacroUse::value_in_code},
                                                  {"__gfx_model__", MacroUse::value_in_code}};
   EXPECT_EQ(uses, expected);
-  EXPECT_TRUE(external_macros({"#define CAT(a, b) a##b\nint a = CAT(__clang, _major__);"})
-                  .contains("__clang_major__"));
+  EXPECT_TRUE(external_macros({"#define CAT(a, b) a##b\nint a = CAT(cl_khr, _fp16);"})
+                  .contains("cl_khr_fp16"));
 }
 
 TEST(ExternalMacros, AQueryIsUnanswerableInCodeAndThroughAMacro) {
