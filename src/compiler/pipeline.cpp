@@ -46,6 +46,7 @@ constexpr std::array passes{
     Pass{"fit-warps", fit_waves_to_warps},
     Pass{"split-vectors", split_vectors, When::vectorising},
     Pass{"private", lay_out_private, When::vectorising},
+    Pass{"align-counters", align_counters, When::vectorising},
     Pass{"waterfall", add_waterfall_loops, When::vectorising},
     Pass{"flatten", flatten_loops, When::vectorising},
     Pass{"unroll-rows", unroll_rows, When::vectorising},

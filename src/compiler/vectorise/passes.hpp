@@ -22,6 +22,9 @@ Result<void> split_vectors(llvm::Module& module, Compilation& compilation);
 /// Gives each lane its part of the other private variables, interleaved where that is possible.
 Result<void> lay_out_private(llvm::Module& module, Compilation& compilation);
 
+/// Gives the lanes one counter in loops over a window that is cut at an edge.
+Result<void> align_counters(llvm::Module& module, Compilation& compilation);
+
 /// Wraps loops that read tables in waterfall loops: the lanes that agree on the table's place run a
 /// copy that needs no gathers.
 Result<void> add_waterfall_loops(llvm::Module& module, Compilation& compilation);

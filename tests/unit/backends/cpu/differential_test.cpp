@@ -125,7 +125,8 @@ TEST(Differential, VectorCodeEqualsScalarCodeAndC) {
   }
   if (asked) return;  // What follows holds for the usual seeds.
   EXPECT_GE(vectorised, vectorisable * 9 / 10);
-  for (const char* note : {"waterfall", "two loops as one", "all lanes", "rows in pieces"})
+  for (const char* note :
+       {"waterfall", "two loops as one", "all lanes", "rows in pieces", "one counter"})
     EXPECT_NE(summaries.find(note), std::string::npos) << "no kernel had " << note;
 }
 

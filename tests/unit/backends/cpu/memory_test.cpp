@@ -73,6 +73,38 @@ TEST_P(Memory, NeighbouringIndicesAndShortTablesAreNotReadPastTheirEnds) {
   }
 }
 
+TEST_P(Memory, AWindowThatAnEdgeCutsIsWalkedInItsOwnOrder) {
+  for (const char* loop :
+       {"for (int j = max(-r, -x); j <= min(r, n - 1 - x); ++j) ADD(x + j);",
+        "for (int j = min(r, x); j >= max(-r, x + 1 - n); --j) ADD(x - j);",
+        "for (long j = x < r ? r - x : 0; j <= 2 * r && x + j - r < n; ++j) ADD(x + j - r);",
+        "for (int j = max(x - r, 0); j <= min(x + r, n - 1); ++j) ADD(j);"}) {
+    Rig rig(fmt::format(R"(
+      #define ADD(at) sum = sum * 3 + in[at] * ++taps
+      kernel void k(global const int* in, global uint* out, int n, int r) {{
+        int x = get_global_id(0);
+        uint sum = 0, taps = 0;
+        if (x >= n) return;
+        {}
+        out[x] = sum;
+      }})",
+                        loop),
+            GetParam());
+    for (const auto& [n, radius] : {std::pair(128, 2), {70, 5}, {100, 40}, {3, 4}, {64, 0}}) {
+      std::vector<int> in = counting(n);
+      std::vector<std::uint32_t> out(n);
+      rig.launch(line(128), {in, out, n, radius});
+      for (int x = 0; x < n; ++x) {
+        std::uint32_t sum = 0;
+        std::uint32_t taps = 0;
+        for (int at = std::max(x - radius, 0); at <= std::min(x + radius, n - 1); ++at)
+          sum = sum * 3 + at * ++taps;
+        ASSERT_EQ(out[x], sum) << loop << ' ' << n << ' ' << x;
+      }
+    }
+  }
+}
+
 TEST_P(Memory, NonTemporalStoresNeedNoAlignment) {
   Rig rig(
       "kernel void k(global int* out, int first, int n) { int i = get_global_id(0);"

@@ -204,24 +204,31 @@ inline const Patterns assignments{
      "vload2(x, in));"),
     // Rows that each item walks, and records whose fields are treated alike.
     "for (uint j = 0, row = ($x) % 900, end = $e % 13; j < end; ++j) $v = $v * 3 + in[row + j];",
-    "for (int j = 0, row = i * (p % 7); j < p % 23; ++j) $v += ((global const uchar*)in)[row + j] "
-    "* j;",
-    "for (global const ushort* at = (global const ushort*)in + i + 30, *end = at - $e % 20; at > "
-    "end; --at) $v ^= *at + v0;",
-    "for (ulong j = p % 2; j < p % 9; ++j) d = d / 2 + (int)(((global const ulong*)in)[i % 50 * 9 "
-    "+ j] >> 9);",
+    ("for (int j = 0, row = i * (p % 7); j < p % 23; ++j) $v += ((global const uchar*)in)[row + j] "
+     "* j;"),
+    ("for (global const ushort* at = (global const ushort*)in + i + 30, *end = at - $e % 20; at > "
+     "end; --at) $v ^= *at + v0;"),
+    ("for (ulong j = p % 2; j < p % 9; ++j) d = d / 2 + (int)(((global const ulong*)in)[i % 50 * 9 "
+     "+ j] >> 9);"),
     "for (uint j = $e % 3, end = $e % 17; j < end; ++j) ((global uchar*)mine)[j] += j + $v;",
-    "for (int j = 1; j < 8 + p % 9; ++j) ((global uchar*)mine)[j] ^= ((global uchar*)mine)[j - 1] "
-    "+ j;",
+    ("for (int j = 1; j < 8 + p % 9; ++j) ((global uchar*)mine)[j] ^= ((global uchar*)mine)[j - 1] "
+     "+ j;"),
     "for (int j = 3 - p % 2; j >= 0; --j) { mine[j] += $v; $v ^= mine[3 - j]; }",
-    "{ global uchar* b = (global uchar*)(mine + ($e & 3)); b[0] = $e; b[1] = v0; b[2] += 1; b[3] = "
-    "i; }",
-    "{ global const ushort* h = (global const ushort*)in + ($x) % 999; $v += h[0] * h[1] - h[2] * "
-    "h[3]; }",
-    "((global uint4*)(out + 20 * n))[i] += ((global const uint4*)in)[i] * $u + VECTOR(p, 1, 2, $n) "
-    "^ $v;",
+    ("{ global uchar* b = (global uchar*)(mine + ($e & 3)); b[0] = $e; b[1] = v0; b[2] += 1; b[3] "
+     "= i; }"),
+    ("{ global const ushort* h = (global const ushort*)in + ($x) % 999; $v += h[0] * h[1] - h[2] * "
+     "h[3]; }"),
+    ("((global uint4*)(out + 20 * n))[i] += ((global const uint4*)in)[i] * $u + VECTOR(p, 1, 2, "
+     "$n) ^ $v;"),
     "((global uint2*)(out + 14 * n))[i] -= vload2(($x) % 512, in) >> $k;",
     "out[24 * n + 3 * i + 2] = $e;",
+    // Windows that an edge cuts.
+    ("for (int j = max(-3, -(int)x), end = max(3, (int)$u % 7); j <= end; ++j) $v = $v * 3 + in[(i "
+     "+ j) % 1024];"),
+    ("for (int j = x + 3 >= w ? x + 4 - w : 0, end = $e % 9; j < end; ++j) { if ($c) break; $u += "
+     "j; $v ^= in[i + 9 - j] + own[j % 6]; }"),
+    ("for (uint j = min(4u, x), m = 0; j > p % 3; --j, ++m) mine[j - 1] = mine[j - 1] * 5 + in[i + "
+     "j] + m;"),
     // Atomics whose order does not show.
     "atomic_sub(totals + $n % 4, $k);",
     "atomic_or(totals + 6, 1u << $e % 32);",

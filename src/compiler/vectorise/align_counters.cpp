@@ -1,0 +1,186 @@
+// A window that is cut at an array's edge gives its loop a start such as `max(-radius, -x)`. Only
+// the items near the edge differ, but that makes every access in the loop a gather. So the loop
+// gets a copy with one counter for the whole wave, which starts where the uncut window does. A lane
+// sits out the iterations before its own start, and so runs its own in the same order as before.
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/PatternMatch.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "compiler/analysis/item_order.hpp"
+#include "compiler/analysis/strides.hpp"
+#include "compiler/vectorise/passes.hpp"
+#include "compiler/vectorise/wave_ops.hpp"
+#include "compiler/workgroup/work_item.hpp"
+
+namespace surefoot::compiler {
+
+using namespace llvm;
+
+namespace {
+
+/// In instructions, for all the copies in a kernel.
+constexpr unsigned most_aligned = 1000;
+
+struct Counter {
+  PHINode* phi = nullptr;
+  Value* start = nullptr;
+  ConstantInt* step = nullptr;  ///< 1 or -1.
+  Value* uncut = nullptr;       ///< Uniform. `start` may extend it.
+};
+
+/// If `start` chooses between a uniform value and one that counts along the wave, the former.
+Value* uncut_start(Value* start, const Uniformity& uniformity, const Strides& strides) {
+  if (isa<SExtInst, ZExtInst>(start)) start = cast<CastInst>(start)->getOperand(0);
+  if (!isa<SelectInst, MinMaxIntrinsic>(start)) return nullptr;
+  const unsigned first = isa<SelectInst>(start) ? 1 : 0;
+  Value* uncut = cast<User>(start)->getOperand(first);
+  Value* cut = cast<User>(start)->getOperand(first + 1);
+  if (uniformity.varies(uncut)) std::swap(uncut, cut);
+  const auto stride = strides.of(cut);
+  return !uniformity.varies(uncut) && stride && std::abs(stride->step) == 1 ? uncut : nullptr;
+}
+
+bool feeds_an_address(PHINode& counter, const Loop& loop) {
+  SmallSetVector<User*, 16> reached;
+  reached.insert(&counter);
+  for (std::size_t at = 0; at < reached.size(); ++at) {
+    for (User* user : reached[at]->users()) {
+      if (!loop.contains(cast<Instruction>(user))) continue;
+      if (isa<GetElementPtrInst>(user)) return true;
+      if (isa<BinaryOperator, CastInst>(user)) reached.insert(user);
+    }
+  }
+  return false;
+}
+
+std::optional<Counter> cut_counter(const Loop& loop, const Uniformity& uniformity,
+                                   const Strides& strides) {
+  using namespace PatternMatch;
+  if (!uniformity.diverges(&loop) || !lanes_may_run_apart(loop, uniformity)) return std::nullopt;
+  for (PHINode& phi : loop.getHeader()->phis()) {
+    Counter counter{&phi, phi.getIncomingValueForBlock(loop.getLoopPreheader())};
+    if (!match(phi.getIncomingValueForBlock(loop.getLoopLatch()),
+               m_Add(m_Specific(&phi), m_ConstantInt(counter.step))) ||
+        !(counter.step->isOne() || counter.step->isMinusOne()))
+      continue;
+    counter.uncut = uncut_start(counter.start, uniformity, strides);
+    if (counter.uncut != nullptr && feeds_an_address(phi, loop)) return counter;
+  }
+  return std::nullopt;
+}
+
+/// The copy shares the loop's exits, and as yet has no way in.
+SmallVector<BasicBlock*> copy_loop(const Loop& loop, ValueToValueMapTy& copies) {
+  SmallVector<BasicBlock*> blocks;
+  for (BasicBlock* block : loop.blocks()) {
+    copies[block] =
+        blocks.emplace_back(CloneBasicBlock(block, copies, ".aligned", block->getParent()));
+  }
+  remapInstructionsInBlocks(blocks, copies);
+  SmallVector<BasicBlock*> exits;
+  loop.getUniqueExitBlocks(exits);
+  for (BasicBlock* exit : exits) {
+    for (PHINode& phi : exit->phis()) {
+      for (const unsigned index : seq(phi.getNumIncomingValues())) {
+        Value* copy = copies.lookup(phi.getIncomingValue(index));
+        phi.addIncoming(copy != nullptr ? copy : phi.getIncomingValue(index),
+                        cast<BasicBlock>(copies[phi.getIncomingBlock(index)]));
+      }
+    }
+  }
+  return blocks;
+}
+
+/// Gives the loop of `counter` a new latch, to which its header skips, and returns the first block
+/// of what is skipped. The header's branch has no condition yet.
+BasicBlock* add_skip(PHINode& counter, ConstantInt* step, BasicBlock* before) {
+  BasicBlock* header = counter.getParent();
+  BasicBlock* body = header->splitBasicBlock(header->getFirstNonPHIIt(), "started");
+  BasicBlock* latch = counter.getIncomingBlock(counter.getIncomingBlock(0) == before ? 1 : 0);
+  BasicBlock* next = BasicBlock::Create(header->getContext(), "next", header->getParent());
+  latch->getTerminator()->replaceSuccessorWith(header, next);
+  header->replacePhiUsesWith(latch, next);
+  IRBuilder<> builder(next);
+  for (PHINode& phi : header->phis()) {
+    if (&phi == &counter) continue;
+    PHINode* kept = builder.CreatePHI(phi.getType(), 2);
+    kept->addIncoming(&phi, header);
+    kept->addIncoming(phi.getIncomingValueForBlock(next), latch);
+    phi.setIncomingValueForBlock(next, kept);
+  }
+  counter.setIncomingValueForBlock(next, builder.CreateAdd(&counter, step));
+  builder.CreateBr(header);
+  ReplaceInstWithInst(header->getTerminator(), BranchInst::Create(next, body, builder.getFalse()));
+  return body;
+}
+
+/// Returns the blocks of the copy. A wave takes it unless a lane would sit out over `most_delay`
+/// iterations, as happens if the start that counts along the wave is the usual one.
+SmallVector<BasicBlock*> add_aligned_copy(const Loop& loop, const Counter& counter,
+                                          unsigned most_delay) {
+  BasicBlock* before = loop.getLoopPreheader();
+  ValueToValueMapTy copies;
+  SmallVector<BasicBlock*> blocks = copy_loop(loop, copies);
+  auto* shared = cast<PHINode>(copies[counter.phi]);
+  BasicBlock* header = shared->getParent();
+
+  IRBuilder<> builder(before->getTerminator());
+  Value* first = builder.CreateIntCast(builder.CreateFreeze(counter.uncut), shared->getType(),
+                                       isa<SExtInst>(counter.start));
+  const auto steps_to = [&](Value* count) {
+    return counter.step->isOne() ? builder.CreateSub(count, first)
+                                 : builder.CreateSub(first, count);
+  };
+  Value* delay = steps_to(builder.CreateFreeze(counter.start));
+  Value* is_late = builder.CreateICmpUGT(delay, ConstantInt::get(delay->getType(), most_delay));
+  Value* late_lanes = create_wave_op(builder, WaveOp::count, is_late);
+  Value* short_delay = builder.CreateZExtOrTrunc(delay, builder.getInt32Ty());
+  ReplaceInstWithInst(
+      before->getTerminator(),
+      BranchInst::Create(header, loop.getHeader(), builder.CreateIsNull(late_lanes)));
+
+  shared->setIncomingValueForBlock(before, first);
+  blocks.push_back(add_skip(*shared, counter.step, before));
+  builder.SetInsertPoint(header->getTerminator());
+  Value* passed = builder.CreateZExtOrTrunc(steps_to(shared), builder.getInt32Ty());
+  cast<BranchInst>(header->getTerminator())
+      ->setCondition(builder.CreateICmpULT(passed, short_delay));
+  return blocks;
+}
+
+}  // namespace
+
+Result<void> align_counters(Module& module, Compilation& compilation) {
+  if (!may_reorder_items(module, compilation)) return {};
+  const unsigned lanes = compilation.shape.lanes;
+  SmallPtrSet<const BasicBlock*, 32> settled;
+  unsigned copied = 0;
+  for (bool changed = true; changed;) {
+    changed = false;
+    const CanonicalCfg cfg(kernel_function(module));
+    if (cfg.loops().empty()) break;
+    const Uniformity uniformity(cfg, UniformityScope::wave);
+    const Strides strides(cfg, uniformity, lanes, compilation.facts.small);
+    for (const Loop* loop : cfg.loops().getLoopsInPreorder()) {
+      if (!settled.insert(loop->getHeader()).second) continue;
+      const auto counter = cut_counter(*loop, uniformity, strides);
+      if (!counter) continue;
+      unsigned size = 0;
+      for (const BasicBlock* block : loop->blocks()) size += block->size();
+      if (copied + size > most_aligned) continue;
+      copied += size;
+      for (const BasicBlock* block : add_aligned_copy(*loop, *counter, lanes / 2))
+        settled.insert(block);
+      changed = true;
+      break;
+    }
+  }
+  if (copied != 0) compilation.notes.emplace_back("one counter for windows that an edge cuts");
+  return {};
+}
+
+}  // namespace surefoot::compiler
