@@ -29,19 +29,42 @@ struct Counter {
   PHINode* phi = nullptr;
   Value* start = nullptr;
   ConstantInt* step = nullptr;  ///< 1 or -1.
-  Value* uncut = nullptr;       ///< Uniform. `start` may extend it.
+  Value* uncut = nullptr;       ///< The uniform one of the two values that the start chooses from.
+  /// The varying operands on the way from the start back to that choice.
+  SmallVector<Use*, 4> offsets;
 };
 
-/// If `start` chooses between a uniform value and one that counts along the wave, the former.
-Value* uncut_start(Value* start, const Uniformity& uniformity, const Strides& strides) {
-  if (isa<SExtInst, ZExtInst>(start)) start = cast<CastInst>(start)->getOperand(0);
-  if (!isa<SelectInst, MinMaxIntrinsic>(start)) return nullptr;
-  const unsigned first = isa<SelectInst>(start) ? 1 : 0;
-  Value* uncut = cast<User>(start)->getOperand(first);
-  Value* cut = cast<User>(start)->getOperand(first + 1);
-  if (uniformity.varies(uncut)) std::swap(uncut, cut);
+/// Whether the start comes from a choice between a uniform value and one that counts along the
+/// wave.
+bool find_choice(Counter& counter, const Uniformity& uniformity, const Strides& strides) {
+  using namespace PatternMatch;
+  Value* value = counter.start;
+  if (!uniformity.varies(value)) return false;
+  const auto varies = [&](const Use& operand) { return uniformity.varies(operand); };
+  while (isa<SExtInst, ZExtInst, TruncInst>(value) || match(value, m_Add(m_Value(), m_Value())) ||
+         match(value, m_Sub(m_Value(), m_Value()))) {
+    const auto operands = cast<User>(value)->operands();
+    if (count_if(operands, varies) != 1) return false;
+    value = *counter.offsets.emplace_back(find_if(operands, varies));
+  }
+  if (!isa<SelectInst, MinMaxIntrinsic>(value)) return false;
+  const unsigned first = isa<SelectInst>(value) ? 1 : 0;
+  counter.uncut = cast<User>(value)->getOperand(first);
+  Value* cut = cast<User>(value)->getOperand(first + 1);
+  if (uniformity.varies(counter.uncut)) std::swap(counter.uncut, cut);
   const auto stride = strides.of(cut);
-  return !uniformity.varies(uncut) && stride && std::abs(stride->step) == 1 ? uncut : nullptr;
+  return !uniformity.varies(counter.uncut) && stride && std::abs(stride->step) == 1;
+}
+
+Value* uncut_start(IRBuilder<>& builder, const Counter& counter) {
+  Value* value = counter.uncut;
+  for (const Use* operand : reverse(counter.offsets)) {
+    Instruction* copy = builder.Insert(cast<Instruction>(operand->getUser())->clone());
+    copy->setOperand(operand->getOperandNo(), value);
+    copy->dropPoisonGeneratingFlags();
+    value = copy;
+  }
+  return builder.CreateFreeze(value);
 }
 
 bool feeds_an_address(PHINode& counter, const Loop& loop) {
@@ -67,8 +90,7 @@ std::optional<Counter> cut_counter(const Loop& loop, const Uniformity& uniformit
                m_Add(m_Specific(&phi), m_ConstantInt(counter.step))) ||
         !(counter.step->isOne() || counter.step->isMinusOne()))
       continue;
-    counter.uncut = uncut_start(counter.start, uniformity, strides);
-    if (counter.uncut != nullptr && feeds_an_address(phi, loop)) return counter;
+    if (find_choice(counter, uniformity, strides) && feeds_an_address(phi, loop)) return counter;
   }
   return std::nullopt;
 }
@@ -129,8 +151,7 @@ SmallVector<BasicBlock*> add_aligned_copy(const Loop& loop, const Counter& count
   BasicBlock* header = shared->getParent();
 
   IRBuilder<> builder(before->getTerminator());
-  Value* first = builder.CreateIntCast(builder.CreateFreeze(counter.uncut), shared->getType(),
-                                       isa<SExtInst>(counter.start));
+  Value* first = uncut_start(builder, counter);
   const auto steps_to = [&](Value* count) {
     return counter.step->isOne() ? builder.CreateSub(count, first)
                                  : builder.CreateSub(first, count);
