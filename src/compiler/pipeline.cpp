@@ -32,6 +32,7 @@ struct Pass {
 constexpr std::array passes{
     Pass{"retarget", retarget},
     Pass{"guard-division", guard_division},  // Before LLVM can assume that no divisor is zero.
+    Pass{"guard-conversions", guard_conversions},
     Pass{"plan-sub-groups", plan_sub_groups},
     Pass{"inline", inline_calls},  // What follows must see every barrier and every id.
     Pass{"sub-groups", lower_sub_groups},

@@ -28,6 +28,9 @@ namespace surefoot::builtins {
 /// `memory(none)` are harmless on any input. Any other is called once for each active lane.
 Result<void> link_builtins(llvm::Module& module, const os::Target& target);
 
+/// Metadata on a conversion to an integer whose result is used only when it is in range.
+inline constexpr const char* saturated_metadata = "sf.saturated";
+
 struct HostSymbol {
   std::string_view name;
   void* address = nullptr;

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "compiler/builtins/builtins.hpp"
 #include "compiler/builtins/definition.hpp"
 
 // convert_<type><width>[_sat][_<rounding>]
@@ -69,10 +70,15 @@ class Converter {
     return ir_.CreateIntCast(value, target_, from_signed_);
   }
 
-  /// Out of range, the result is some value but not poison.
   Value* truncated(Value* real, Type* integer, bool is_signed) {
-    return ir_.CreateFreeze(is_signed ? ir_.CreateFPToSI(real, integer)
-                                      : ir_.CreateFPToUI(real, integer));
+    return is_signed ? ir_.CreateFPToSI(real, integer) : ir_.CreateFPToUI(real, integer);
+  }
+
+  /// Out of range, the result is some value but not poison. The caller must replace it.
+  Value* truncated_in_range(Value* real, Type* integer, bool is_signed) {
+    auto* conversion = llvm::cast<llvm::Instruction>(truncated(real, integer, is_signed));
+    conversion->setMetadata(saturated_metadata, llvm::MDNode::get(ir_.getContext(), {}));
+    return ir_.CreateFreeze(conversion);
   }
 
   Value* rounded_to_whole() {
@@ -91,8 +97,8 @@ class Converter {
   /// LLVM's own saturating conversions would be done one lane at a time.
   Value* real_to_integer() {
     Value* real = rounded_to_whole();
-    Value* result = truncated(real, target_, to_signed_);
-    if (!saturates_) return result;
+    if (!saturates_) return truncated(real, target_, to_signed_);
+    Value* result = truncated_in_range(real, target_, to_signed_);
     Value* end = end_of_range(target_, to_signed_, real->getType());
     Value* start = to_signed_ ? ir_.CreateFNeg(end) : llvm::ConstantFP::get(real->getType(), 0);
     const llvm::APInt highest = to_signed_ ? llvm::APInt::getSignedMaxValue(bits(target_))

@@ -163,8 +163,11 @@ bool define_atomic(Definition& definition) {
   Value* operand =
       by_one ? llvm::ConstantInt::get(type, 1) : ir.CreateBitCast(ir.argument(1), integer);
   const bool on_signed = is_signed(ir.signature.parameters[0].element);
-  Value* old = ir.CreateAtomicRMW(on_signed ? operation->on_signed : operation->on_unsigned,
-                                  ir.argument(0), operand, {}, order);
+  // With the weaker order, one that would change nothing is only a load.
+  const bool keeps_extreme = name == "min" || name == "max";
+  Value* old =
+      ir.CreateAtomicRMW(on_signed ? operation->on_signed : operation->on_unsigned, ir.argument(0),
+                         operand, {}, keeps_extreme ? AtomicOrdering::AcquireRelease : order);
   return ir.finish(ir.CreateBitCast(old, type));
 }
 

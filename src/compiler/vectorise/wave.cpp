@@ -1,5 +1,7 @@
 #include "compiler/vectorise/wave.hpp"
 
+#include <llvm/Analysis/MemoryBuiltins.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -148,6 +150,17 @@ Constant* Wave::steps(Type* integer, std::int64_t step) const {
 }
 
 Value* Wave::is_within_a_page(Value* first, std::uint64_t bytes) {
+  // LLVM takes a load to have nothing to do with a variable that is smaller than the load.
+  SmallVector<const Value*> objects;
+  getUnderlyingObjects(first, objects, nullptr, 0);
+  for (const Value* object : objects) {
+    const auto* global = dyn_cast<GlobalVariable>(object);
+    std::uint64_t size = 0;
+    if ((global == nullptr || !global->isConstant()) &&
+        getObjectSize(object, size, builder.GetInsertBlock()->getDataLayout(), nullptr) &&
+        size < bytes)
+      return builder.getFalse();
+  }
   Value* place = builder.CreateFreeze(builder.CreatePtrToInt(first, builder.getInt64Ty()));
   return builder.CreateICmpULE(builder.CreateAnd(place, smallest_page - 1),
                                builder.getInt64(smallest_page - bytes));

@@ -60,7 +60,7 @@ class Wave {
   /// 0, step, 2 step and so on.
   llvm::Constant* steps(llvm::Type* integer, std::int64_t step) const;
 
-  /// If so, all of these bytes can be read where one can.
+  /// If so, all of these bytes can be read where one can. False within a smaller variable.
   llvm::Value* is_within_a_page(llvm::Value* first, std::uint64_t bytes);
 
   /// Emits `condition ? usual() : otherwise()`.

@@ -4,6 +4,8 @@
 // exchange.
 
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include "compiler/codegen/target.hpp"
 #include "compiler/workgroup/passes.hpp"
@@ -13,9 +15,38 @@ namespace surefoot::compiler {
 
 using namespace llvm;
 
+namespace {
+
+/// A minimum or maximum seldom changes, and a load leaves its cache line to all cores.
+void skip_if_unchanged(AtomicRMWInst& update) {
+  IRBuilder<> builder(&update);
+  LoadInst* seen =
+      builder.CreateAlignedLoad(update.getType(), update.getPointerOperand(), update.getAlign());
+  seen->setAtomic(AtomicOrdering::Acquire);
+  Value* wanted = buildAtomicRMWValue(update.getOperation(), builder, seen, update.getValOperand());
+  Instruction* changing =
+      SplitBlockAndInsertIfThen(builder.CreateICmpNE(wanted, seen), &update, false);
+  builder.SetInsertPoint(&update);
+  PHINode* old = builder.CreatePHI(update.getType(), 2);
+  update.replaceAllUsesWith(old);
+  update.moveBefore(changing);
+  old->addIncoming(seen, seen->getParent());
+  old->addIncoming(&update, update.getParent());
+}
+
+}  // namespace
+
 Result<void> expand_atomics(Module& module, Compilation& compilation) {
-  const bool has_updates = any_of(
-      module, [](Function& function) { return !all_of_kind<AtomicRMWInst>(function).empty(); });
+  bool has_updates = false;
+  for (Function& function : module) {
+    for (AtomicRMWInst* update : all_of_kind<AtomicRMWInst>(function)) {
+      has_updates = true;
+      using enum AtomicRMWInst::BinOp;
+      if (update->getOrdering() == AtomicOrdering::AcquireRelease &&
+          is_contained({Min, Max, UMin, UMax}, update->getOperation()))
+        skip_if_unchanged(*update);
+    }
+  }
   if (!has_updates) return {};
   return run_llvm_passes(module, compilation.options.target, "function(atomic-expand)");
 }

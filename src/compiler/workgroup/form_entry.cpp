@@ -114,7 +114,7 @@ Result<void> form_entry(Module& module, Compilation& compilation) {
   const auto streams = [](const Instruction& one) {
     return one.hasMetadata(LLVMContext::MD_nontemporal);
   };
-  if (any_of(instructions(group), streams))
+  if (any_of(module, [&](Function& function) { return any_of(instructions(function), streams); }))
     builder.CreateFence(AtomicOrdering::SequentiallyConsistent);
   builder.CreateRetVoid();
   InlineFunctionInfo info;

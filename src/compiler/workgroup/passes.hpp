@@ -60,6 +60,9 @@ Result<void> retarget(llvm::Module& module, Compilation& compilation);
 /// Makes integer division give some value, not a trap, for a zero divisor or an overflow.
 Result<void> guard_division(llvm::Module& module, Compilation& compilation);
 
+/// Gives each real one integer to convert to, even if it is out of range or a NaN.
+Result<void> guard_conversions(llvm::Module& module, Compilation& compilation);
+
 /// Sets `Compilation::sub_groups`, and the warps that scalar code needs for them.
 Result<void> plan_sub_groups(llvm::Module& module, Compilation& compilation);
 
@@ -106,6 +109,7 @@ Result<void> optimise(llvm::Module& module, Compilation& compilation);
 Result<void> order_volatile_accesses(llvm::Module& module, Compilation& compilation);
 
 /// Makes loops of exchanges of the atomic operations that the target has no instruction for.
+/// OpenCL 1's minimum and maximum first look whether they would change anything.
 Result<void> expand_atomics(llvm::Module& module, Compilation& compilation);
 
 }  // namespace surefoot::compiler

@@ -112,6 +112,35 @@ TEST(Passes, AnUnsignedIndexIsCheckedOnlyIfAnOffsetMayTakeItBack) {
   EXPECT_TRUE(is_checked("b[0] = (a + u)[b[1]];"));
 }
 
+TEST(Passes, AWindowThatAnEdgeCutsGetsOneCounter) {
+  const auto is_aligned = [](const std::string& start) {
+    const std::string body =
+        "int sum = 0; for (int j = " + start + "; j < n; ++j) sum += a[i + j];";
+    return count(after("align-counters", body + "b[i] = sum;"), ".aligned") != 0;
+  };
+  EXPECT_TRUE(is_aligned("max(-n, -i)"));
+  EXPECT_FALSE(is_aligned("max(-n, b[i])"));
+  EXPECT_FALSE(is_aligned("-i"));
+}
+
+TEST(Passes, NoLoadIsWiderThanItsVariable) {
+  const auto whole_loads = [](const std::string& size) {
+    std::string code;
+    compiler::Options options = options_for(16, avx512);
+    options.dump = [&](std::string_view stage, std::string_view text) {
+      if (stage == "widen") code = text;
+    };
+    compile("uchar table[" + size + R"(], v = a[i];
+      for (int j = 0; j < sizeof table; ++j) table[j] = b[j];
+      for (int j = 0; j < n; ++j) { v = table[v % sizeof table]; table[j % 16] ^= j; }
+      a[i] = v;)",
+            options);
+    return count(code, "load <64 x i32>");
+  };
+  EXPECT_EQ(whole_loads("16"), 0);
+  EXPECT_NE(whole_loads("256"), 0);
+}
+
 TEST(Passes, LinearisingKeepsUniformBranchesAndSkipsIdleBlocks) {
   const std::string code = after("linearise", "if (n > 3) b[0] = 1; if (a[i] > 0) a[i] = 0;");
   EXPECT_EQ(count(code, "br i1"), 2);

@@ -30,6 +30,60 @@ TEST_P(Kernels, GuardedAccessesStopAtABuffersEnd) {
   }
 }
 
+TEST_P(Kernels, ARealThatIsOutOfRangeHasOneIntegerWhetherOrNotItIsAConstant) {
+  struct Case {
+    const char* conversion;
+    float real;
+    std::int64_t wanted;
+  };
+  for (const auto& [conversion, real, wanted] :
+       std::vector<Case>{{"(uchar)", 300, 44},
+                         {"convert_uchar", -3, 253},
+                         {"(uint)(ushort)", 70'000, 4464},
+                         {"(char)(half)", 200, -56},
+                         {"(int)", 1e30F, 0x7fffff80},
+                         {"(int)(double)", 1e30F, INT32_MAX},
+                         {"convert_int_rte", -1e30F, INT32_MIN},
+                         {"(int)sqrt", -1, INT32_MIN},
+                         {"(uint)", 5e9F, 0xffffff00},
+                         {"(uint)", -3, 0},
+                         {"(long)", -1e30F, INT64_MIN},
+                         {"(ulong)", -1, 0}}) {
+    Rig rig(fmt::format(R"(
+      #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+      kernel void k(global const float* in, global long* out) {{
+        int i = get_global_id(0);
+        float known = {1:e}f;
+        out[2 * i] = {0}(in[i]);
+        out[2 * i + 1] = {0}(known);
+      }})",
+                        conversion, real),
+            GetParam());
+    std::vector in(32, real);
+    std::vector<std::int64_t> out(64, 1);
+    rig.launch(line(32), {in, out});
+    EXPECT_EQ(out, std::vector(64, wanted)) << conversion << ' ' << real;
+  }
+}
+
+TEST_P(Kernels, AnAtomicExtremeReturnsTheOldValueWhetherOrNotItChangesIt) {
+  Rig rig(R"(
+    kernel void k(global int* low, global uint* high, global int* old) {
+      int i = get_global_id(0);
+      old[i] = atomic_min(low + i, 20 - i) + atomic_max(high + i, (uint)(i - 30));
+    })",
+          GetParam());
+  std::vector low(64, -5);
+  std::vector high(64, 7U);
+  std::vector<int> old(64);
+  rig.launch(line(64), {low, high, old});
+  EXPECT_EQ(old, std::vector(64, 2));
+  for (int i = 0; i < 64; ++i) {
+    EXPECT_EQ(low[i], std::min(-5, 20 - i));
+    EXPECT_EQ(high[i], std::max<unsigned>(7, i - 30));
+  }
+}
+
 TEST_P(Kernels, WorkItemFunctionsDescribeTheGrid) {
   Rig rig(R"(
     kernel void k(global ulong* out, uint d) {
