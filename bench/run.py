@@ -194,7 +194,7 @@ def main() -> int:
     entries = entries_of(subject, options.build)
     if options.list:
         for job in (entry.job for entry in entries):
-            print(f"{job.name:22}{job.title}{' (optional)' * job.optional}")
+            print(f"{job.name:22} {job.title}{' (optional)' * job.optional}")
         return 0
     entries = choose_jobs(entries, options.jobs)
     if options.kill:

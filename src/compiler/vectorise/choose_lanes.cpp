@@ -21,6 +21,8 @@ constexpr unsigned short_kernel = 300;
 /// Without rows to walk, no estimated gain has been seen to be wrong by this factor.
 constexpr double surely_beats_scalar = 4;
 constexpr double least_gain_with_many_streams = 2;
+/// Longer kernels spend their time on arithmetic, and not on waiting for their streams.
+constexpr unsigned longest_streaming_kernel = 1000;
 /// By this factor another axis must seem better than the one that the kernel was written for.
 constexpr double clear_advantage = 1.25;
 
@@ -204,8 +206,9 @@ Result<void> choose_lanes(Module& module, Compilation& compilation) {
   if (may_regroup(module, compilation) && !has_relaxed_arithmetic(module))
     compilation.shape.widths = rival_widths(best, costs, compilation);
   // Scalar code follows one stream through memory where a wave would follow one for each lane.
-  const bool has_many_streams =
-      compilation.shape.walks_columns != 0 && !has_barriers(function) && !cfg.loops().empty();
+  const bool has_many_streams = compilation.shape.walks_columns != 0 && !has_barriers(function) &&
+                                !cfg.loops().empty() &&
+                                function.getInstructionCount() < longest_streaming_kernel;
   if (best.gain < (has_many_streams ? least_gain_with_many_streams : 1))
     return stay_scalar(compilation, "moving data into lanes would cost more than it saves");
   compilation.shape.lanes = best.lanes;
