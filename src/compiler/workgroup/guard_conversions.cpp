@@ -19,10 +19,13 @@ void clamp_and_convert(CastInst& conversion) {
   Value* real = conversion.getOperand(0);
   if (real->getType()->getScalarType()->isHalfTy())
     real = builder.CreateFPExt(real, real->getType()->getWithNewType(builder.getFloatTy()));
-  // Drivers make bytes and shorts from an int, so they wrap around.
+  // Drivers make bytes and shorts from an int, so they wrap around, and are 0 beyond its range.
   const unsigned bits = std::max(conversion.getType()->getScalarSizeInBits(), 32U);
   Type* integer = conversion.getType()->getWithNewBitWidth(bits);
-  const bool is_signed = isa<FPToSIInst>(conversion) || integer != conversion.getType();
+  const bool is_narrow = integer != conversion.getType();
+  const bool is_signed = isa<FPToSIInst>(conversion) || is_narrow;
+  APSInt most = APSInt::getMaxValue(bits, !is_signed);
+  if (is_narrow) most.clearLowBits(conversion.getType()->getScalarSizeInBits());
   const auto as_real = [&](const APSInt& limit) {
     APFloat number(real->getType()->getScalarType()->getFltSemantics());
     number.convertFromAPInt(limit, is_signed, APFloat::rmTowardZero);
@@ -31,7 +34,7 @@ void clamp_and_convert(CastInst& conversion) {
   // Each of these is one instruction on x86.
   Value* lowest = as_real(APSInt::getMinValue(bits, !is_signed));
   real = builder.CreateSelect(builder.CreateFCmpOGT(real, lowest), real, lowest);
-  Value* highest = as_real(APSInt::getMaxValue(bits, !is_signed));
+  Value* highest = as_real(most);
   real = builder.CreateSelect(builder.CreateFCmpOLT(real, highest), real, highest);
   Value* whole =
       is_signed ? builder.CreateFPToSI(real, integer) : builder.CreateFPToUI(real, integer);

@@ -39,6 +39,8 @@ TEST_P(Kernels, ARealThatIsOutOfRangeHasOneIntegerWhetherOrNotItIsAConstant) {
   for (const auto& [conversion, real, wanted] :
        std::vector<Case>{{"(uchar)", 300, 44},
                          {"convert_uchar", -3, 253},
+                         {"(uchar)", 1e10F, 0},
+                         {"(short)", 1e10F, 0},
                          {"(uint)(ushort)", 70'000, 4464},
                          {"(char)(half)", 200, -56},
                          {"(int)", 1e30F, 0x7fffff80},
