@@ -10,6 +10,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include <array>
+#include <span>
 
 #include "compiler/codegen/target.hpp"
 #include "compiler/images/passes.hpp"
@@ -29,6 +30,8 @@ struct Pass {
   When when = When::always;
 };
 
+Result<void> try_merging_groups(llvm::Module& module, Compilation& compilation);
+
 constexpr std::array passes{
     Pass{"retarget", retarget},
     Pass{"guard-division", guard_division},  // Before LLVM can assume that no divisor is zero.
@@ -38,7 +41,7 @@ constexpr std::array passes{
     Pass{"sub-groups", lower_sub_groups},
     Pass{"lock-step", insert_lock_step},  // While branches and accesses are those of the source.
     Pass{"bind-images", bind_images},     // Only now does each call name its image and its sampler.
-    Pass{"merge-groups", merge_groups},
+    Pass{"merge-groups", try_merging_groups},
     Pass{"form-item", form_item},
     Pass{"address-spaces", infer_address_spaces},
     Pass{"simplify", simplify},
@@ -72,6 +75,22 @@ constexpr std::array passes{
     Pass{"promote-halves", promote_halves},
     Pass{"promote-masks", promote_masks, When::vectorising},
 };
+
+/// Runs the passes from `first` to `last`, for what they find.
+Result<void> run_some(decltype(Pass::run) first, decltype(Pass::run) last, llvm::Module& module,
+                      Compilation& compilation) {
+  const std::span some(std::ranges::find(passes, first, &Pass::run),
+                       std::ranges::find(passes, last, &Pass::run) + 1);
+  for (const Pass& pass : some) SUREFOOT_TRY(pass.run(module, compilation));
+  return {};
+}
+
+Result<void> try_merging_groups(llvm::Module& module, Compilation& compilation) {
+  merge_groups(module, compilation, [](llvm::Module& copy, Compilation& trial) {
+    return run_some(form_item, choose_lanes, copy, trial);
+  });
+  return {};
+}
 
 Error internal_error(std::string message) {
   return {Fault::internal, CL_OUT_OF_RESOURCES, std::move(message)};
@@ -126,17 +145,12 @@ Result<ObjectCode> run_passes(const std::string& bitcode, Compilation& compilati
   return ObjectCode{compilation.shape, compilation.summary(), *std::move(elf)};
 }
 
-/// Runs the first passes, for what they find.
 Result<void> run_up_to(decltype(Pass::run) last, const std::string& bitcode,
                        Compilation& compilation) {
   llvm::LLVMContext context;
   auto module = llvm::parseBitcodeFile(llvm::MemoryBufferRef(bitcode, "kernel"), context);
   if (!module) return internal_error(toString(module.takeError()));
-  for (const Pass& pass : passes) {
-    SUREFOOT_TRY(pass.run(**module, compilation));
-    if (pass.run == last) break;
-  }
-  return {};
+  return run_some(passes.front().run, last, **module, compilation);
 }
 
 /// The pass that should have made the function that `pass` works on, if it has not.

@@ -92,13 +92,16 @@ Estimate estimate(const Function& function, const CostModel& costs, const Launch
   // Full waves of one register beat partial waves of several.
   while (facts.row_multiple % lanes != 0 && facts.row_multiple % costs.register_lanes() == 0)
     lanes /= 2;
+  double gain = costs.gain(lanes);
   // An index such as `i / 8` is the same throughout a narrow wave, and a gather in a wide one.
-  if (const unsigned narrow = costs.register_lanes();
-      lanes > narrow && costs.gain_with_own_strides(lanes, facts.small) < costs.gain(narrow))
-    lanes = narrow;
+  if (const unsigned narrow = costs.register_lanes(); lanes > narrow) {
+    const double wide_gain = costs.gain_with_own_strides(lanes, facts.small);
+    gain = std::max(wide_gain, costs.gain(narrow));
+    if (wide_gain < gain) lanes = narrow;
+  }
   const double filled =
       row != 0 ? static_cast<double>(row) / static_cast<double>(round_up(row, lanes)) : 1;
-  return {lanes, lanes == 1 ? 1 : costs.gain(lanes) * filled};
+  return {lanes, lanes == 1 ? 1 : gain * filled};
 }
 
 /// As in `CodeInfo`.

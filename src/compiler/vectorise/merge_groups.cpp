@@ -26,37 +26,34 @@ void merge(Compilation& compilation) {
 
 /// The cost of an item, as the next passes would estimate it. Nothing if the kernel could see
 /// the order of its items.
-std::optional<double> cost_in_trial(const Module& original, Compilation trial) {
+std::optional<double> cost_in_trial(const Module& original, Compilation trial,
+                                    PlanWaves plan_waves) {
   const auto module = CloneModule(original);
   trial.facts.lanes = 0;
-  for (const auto pass : {form_item, infer_address_spaces, simplify, sink_stores, choose_axis,
-                          find_uniform_private, choose_lanes}) {
-    if (!pass(*module, trial)) return std::nullopt;
-  }
-  if (!may_reorder_items(*module, trial)) return std::nullopt;
+  if (!plan_waves(*module, trial) || !may_reorder_items(*module, trial)) return std::nullopt;
   return trial.estimated_cost;
 }
 
-bool is_better_merged(const Module& module, const Compilation& compilation) {
+bool is_better_merged(const Module& module, const Compilation& compilation, PlanWaves plan_waves) {
   if (compilation.options.lanes == 1 || module.getInstructionCount() > longest_tried) return false;
   Compilation merged = compilation;
   merge(merged);
-  const auto cost = cost_in_trial(module, merged);
+  const auto cost = cost_in_trial(module, merged, plan_waves);
   if (!cost) return false;
   // Groups of one item have no uniform values to lose.
   if (compilation.options.lanes != 0 || std::ranges::count(compilation.facts.local_size, 1) == 3)
     return true;
-  const double apart = cost_in_trial(module, compilation).value_or(0);
+  const double apart = cost_in_trial(module, compilation, plan_waves).value_or(0);
   return *cost != 0 && clear_advantage * *cost < apart;
 }
 
 }  // namespace
 
-Result<void> merge_groups(Module& module, Compilation& compilation) {
+void merge_groups(const Module& module, Compilation& compilation, PlanWaves plan_waves) {
   const LaunchFacts& facts = compilation.facts;
-  if (facts.may_merge_groups && (!facts.fixed.empty() || is_better_merged(module, compilation)))
+  if (facts.may_merge_groups &&
+      (!facts.fixed.empty() || is_better_merged(module, compilation, plan_waves)))
     merge(compilation);
-  return {};
 }
 
 }  // namespace surefoot::compiler

@@ -9,8 +9,11 @@ namespace surefoot::compiler {
 /// By this factor, waves that lie otherwise than the kernel was written for must seem faster.
 inline constexpr double clear_advantage = 1.25;
 
-/// Lets waves lie across small groups, if that would be much faster.
-Result<void> merge_groups(llvm::Module& module, Compilation& compilation);
+/// Runs the passes from `form_item` to `choose_lanes`.
+using PlanWaves = Result<void> (*)(llvm::Module&, Compilation&);
+
+/// Lets waves lie across small groups, if a trial on a copy says that would be much faster.
+void merge_groups(const llvm::Module& module, Compilation& compilation, PlanWaves plan_waves);
 
 /// Makes one store of those to the same address with which the arms of a branch end.
 Result<void> sink_stores(llvm::Module& module, Compilation& compilation);
