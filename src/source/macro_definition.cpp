@@ -30,10 +30,21 @@ std::optional<std::size_t> MacroDefinition::parameter_index(const Token& token) 
   return found - parameters.begin();
 }
 
+std::optional<std::size_t> MacroDefinition::end_of_optional(std::size_t at) const {
+  if (!is_variadic || at + 1 >= body.size() || body[at] != "__VA_OPT__" || body[at + 1] != "(")
+    return std::nullopt;
+  for (std::size_t depth = 0; ++at < body.size() && body[at] != "__VA_OPT__";) {
+    if (body[at] == "(") ++depth;
+    if (body[at] == ")" && --depth == 0) return at;
+  }
+  return std::nullopt;
+}
+
 std::vector<std::string> MacroDefinition::free_names() const {
   std::vector<std::string> names;
   for (const Token& token : body) {
-    if (token.kind == Token::identifier && !parameter_index(token)) names.push_back(token.spelling);
+    if (token.kind == Token::identifier && !parameter_index(token) && token != "__VA_OPT__")
+      names.push_back(token.spelling);
   }
   return names;
 }

@@ -15,7 +15,9 @@ struct MacroDefinition {
 
   /// The place of `token` among the parameters, if it is one.
   [[nodiscard]] std::optional<std::size_t> parameter_index(const Token& token) const;
-  /// The identifiers of the body that are not parameters.
+  /// If the body has `__VA_OPT__(` at `at`, the place of the bracket that closes it.
+  [[nodiscard]] std::optional<std::size_t> end_of_optional(std::size_t at) const;
+  /// The identifiers of the body that are neither parameters nor `__VA_OPT__`.
   [[nodiscard]] std::vector<std::string> free_names() const;
 
   std::string name;

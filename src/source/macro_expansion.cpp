@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 namespace surefoot {
 namespace {
@@ -107,63 +108,103 @@ class MacroExpander {
     return {{Token::literal, '"' + spelled(tokens) + '"'}};
   }
 
-  /// What the body's token at `at` stands for. Moves `at` on to the operand of a #.
-  std::optional<Items> operand(const MacroDefinition& macro, const std::vector<Items>& arguments,
-                               std::size_t& at, std::size_t depth) {
-    const std::vector<Token>& body = macro.body;
-    const bool has_next = at + 1 < body.size();
-    if (body[at] == "#" && has_next) {
-      if (const auto index = macro.parameter_index(body[at + 1])) {
-        ++at;
-        return Items{stringified(arguments[*index])};
-      }
+  /// A use of a macro.
+  struct Call {
+    const MacroDefinition& macro;
+    std::vector<Items> arguments;
+    std::size_t depth;
+  };
+
+  /// A body so far.
+  struct Replacement {
+    Items items;
+    bool has_left_operand = false;  ///< The last operand was not empty, or was pasted to one.
+    bool follows_paste = false;
+  };
+
+  bool append(Items operand, bool follows_space, Replacement& to) {
+    const bool pastes = std::exchange(to.follows_paste, false) && to.has_left_operand;
+    to.has_left_operand = pastes || !operand.empty();
+    if (!may_spend(1 + weight_of(operand))) return false;
+    if (operand.empty()) return true;
+    Token& first = operand.front().token;
+    first.follows_space = pastes ? to.items.back().token.follows_space : follows_space;
+    if (pastes) {
+      const auto joined = tokenize(take(to.items).token.spelling + first.spelling);
+      if (joined.size() != 1 || !may_spend(joined[0].end)) return false;
+      operand.front() = {{joined[0].kind, joined[0].spelling, first.follows_space}};
     }
-    const auto index = macro.parameter_index(body[at]);
-    if (!index) return Items{{body[at]}};
-    const bool is_pasted = (at > 0 && body[at - 1] == "##") || (has_next && body[at + 1] == "##");
-    return is_pasted ? arguments[*index] : expand(arguments[*index], depth + 1);
+    to.items.insert(to.items.end(), operand.begin(), operand.end());
+    return true;
   }
 
-  std::optional<Items> substitute(const MacroDefinition& macro, const std::vector<Items>& arguments,
-                                  std::size_t depth) {
-    Items result;
-    bool has_left_operand = false;
-    for (std::size_t at = 0; at < macro.body.size(); ++at) {
-      if (macro.body[at] == "##") continue;
-      bool pastes = at > 0 && macro.body[at - 1] == "##" && has_left_operand;
-      if (pastes && macro.is_variadic && macro.body[at - 2] == "," &&
-          macro.body[at] == macro.parameters.back()) {
-        // GNU's `, ## __VA_ARGS__` joins nothing, and drops the comma if nothing follows.
-        if (arguments.back().empty()) result.pop_back();
-        pastes = false;
+  /// What the body's token at `at` stands for. Moves `at` on to the end of the operand of a #.
+  std::optional<Items> operand(const Call& call, std::size_t& at) {
+    const std::vector<Token>& body = call.macro.body;
+    const bool has_next = at + 1 < body.size();
+    if (body[at] == "#" && has_next) {
+      if (const auto index = call.macro.parameter_index(body[at + 1])) {
+        ++at;
+        return Items{stringified(call.arguments[*index])};
       }
-      const bool follows_space = macro.body[at].follows_space;
-      auto items = operand(macro, arguments, at, depth);
-      if (!items || !may_spend(1 + weight_of(*items))) return std::nullopt;
-      has_left_operand = pastes || !items->empty();
-      if (items->empty()) continue;
-      Token& first = items->front().token;
-      first.follows_space = pastes ? result.back().token.follows_space : follows_space;
-      if (pastes) {
-        const auto joined = tokenize(take(result).token.spelling + first.spelling);
-        if (joined.size() != 1 || !may_spend(joined[0].end)) return std::nullopt;
-        items->front() = {{joined[0].kind, joined[0].spelling, first.follows_space}};
+      if (const auto end = call.macro.end_of_optional(at + 1)) {
+        Replacement optional;
+        if (!substitute_optional(call, std::exchange(at, *end) + 1, *end, optional))
+          return std::nullopt;
+        return Items{stringified(optional.items)};
       }
-      result.insert(result.end(), items->begin(), items->end());
     }
-    return result;
+    const auto index = call.macro.parameter_index(body[at]);
+    if (!index) return Items{{body[at]}};
+    const bool is_pasted = (at > 0 && body[at - 1] == "##") || (has_next && body[at + 1] == "##");
+    return is_pasted ? call.arguments[*index] : expand(call.arguments[*index], call.depth + 1);
+  }
+
+  /// The `__VA_OPT__` at `at`, whose closing bracket is at `end`.
+  bool substitute_optional(const Call& call, std::size_t at, std::size_t end, Replacement& to) {
+    const auto variable_arguments = expand(call.arguments.back(), call.depth + 1);
+    if (!variable_arguments) return false;
+    if (variable_arguments->empty() || end == at + 2) return append({}, false, to);
+    return substitute(call, at + 2, end, to);
+  }
+
+  /// The body's tokens from `at` to just before `end`.
+  bool substitute(const Call& call, std::size_t at, std::size_t end, Replacement& to) {
+    const MacroDefinition& macro = call.macro;
+    for (; at < end; ++at) {
+      const Token& token = macro.body[at];
+      if (token == "##") {
+        to.follows_paste = true;
+        continue;
+      }
+      if (const auto closer = macro.end_of_optional(at)) {
+        if (!substitute_optional(call, std::exchange(at, *closer), *closer, to)) return false;
+        continue;
+      }
+      if (to.follows_paste && to.has_left_operand && macro.is_variadic &&
+          macro.body[at - 2] == "," && token == macro.parameters.back()) {
+        // GNU's `, ## __VA_ARGS__` joins nothing, and drops the comma if nothing follows.
+        if (call.arguments.back().empty()) to.items.pop_back();
+        to.follows_paste = false;
+      }
+      auto items = operand(call, at);
+      if (!items || !append(*std::move(items), token.follows_space, to)) return false;
+    }
+    return true;
   }
 
   /// Puts the macro's body in place of the call, to be read again.
   bool replace(const MacroDefinition& macro, const Token& name, Items& pending, std::size_t depth) {
-    const auto arguments =
-        macro.is_function_like ? take_arguments(macro, pending) : std::vector<Items>();
-    auto body = arguments ? substitute(macro, *arguments, depth) : std::nullopt;
-    if (!body) return false;
-    if (!body->empty()) body->front().token.follows_space = name.follows_space;
+    auto arguments = macro.is_function_like ? take_arguments(macro, pending) : std::vector<Items>();
+    Replacement replacement;
+    if (!arguments ||
+        !substitute({macro, *std::move(arguments), depth}, 0, macro.body.size(), replacement))
+      return false;
+    Items& body = replacement.items;
+    if (!body.empty()) body.front().token.follows_space = name.follows_space;
     active_.insert(&macro);
     pending.push_back({.ends = &macro});
-    pending.insert(pending.end(), body->rbegin(), body->rend());
+    pending.insert(pending.end(), body.rbegin(), body.rend());
     return true;
   }
 

@@ -85,11 +85,10 @@ void PasteExpander::read_definition(const Line& line) {
   Name& name = entry(line.operands()[0].spelling);
   auto macro = MacroDefinition::of(line);
   if (macro) {
-    const bool is_opaque = count_of(macro->body, "(") > count_of(macro->body, ")") ||
-                           count_of(macro->body, "__VA_OPT__") != 0;
+    const bool is_unclosed = count_of(macro->body, "(") > count_of(macro->body, ")");
     const bool pastes = count_of(macro->body, "##") != 0;
     has_pastes_ = has_pastes_ || pastes;
-    spread(name, (pastes ? paste : 0) | (is_opaque ? opaque | first_piece : 0) |
+    spread(name, (pastes ? paste : 0) | (is_unclosed ? unclosed | first_piece : 0) |
                      (macro->is_function_like ? call : 0));
     for (const std::string& used : macro->free_names()) {
       entry(used).users.push_back(&name);
@@ -146,7 +145,7 @@ void PasteExpander::follow(Tokens tokens, Place place, bool is_divided) {
   if ((met & paste) == 0) return;
   const bool is_whole =
       expand_each_way(tokens, [&](Tokens expansion) { reader_(expansion, place); }, met);
-  if ((is_whole && !is_divided && (met & opaque) == 0) || (met & first_piece) == 0 || unexpanded_)
+  if ((is_whole && !is_divided && (met & unclosed) == 0) || (met & first_piece) == 0 || unexpanded_)
     return;
   const auto pastes = [&](const Token& token) { return (reach_of({&token, 1}) & paste) != 0; };
   unexpanded_ = std::ranges::find_if(tokens, pastes)->spelling;

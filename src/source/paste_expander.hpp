@@ -37,7 +37,7 @@ class PasteExpander {
   static constexpr Reach paste = 1;
   static constexpr Reach first_piece = 2;  ///< A token with which a predefined name could begin.
   static constexpr Reach call = 4;         ///< A macro that takes arguments.
-  static constexpr Reach opaque = 8;  ///< A body with __VA_OPT__, or that leaves a bracket open.
+  static constexpr Reach unclosed = 8;     ///< A body that leaves a bracket open.
 
   struct Name {
     std::vector<Definition> definitions;  ///< Those that may be in force, oldest first.

@@ -93,7 +93,7 @@ TEST(ExternalMacros, IncludeWhatIsPastedHoweverTheMacroIsReached) {
        {"#if A\n#define x__ y__\n#endif\nJOIN(__, x__)",
         "#define APPLY(f, a, b) f(a, b)\n#if A\n#define DO APPLY\n#endif\nDO(CAT, __, x__)",
         "#define PICK(a) CAT\nPICK(1)\n(__, x__)", "#define GET_A(a) __##a##__\nCAT(GET_, A)(x)",
-        "#pragma unroll CAT(__, x__)",
+        "#pragma unroll CAT(__, x__)", "#define OPT(a, ...) a##__VA_OPT__(x__)\nOPT(__, 1)",
         "#define X x__\n#pragma push_macro(\"X\")\n#undef X\n#pragma pop_macro(\"X\")\nJOIN(__, X)",
         ("#if A\n#define TWO(a, b) a##b\n#else\n#define TWO(a) a\n#endif\n#if A\nTWO(__, "
          "x__)\n#endif"),
@@ -122,7 +122,6 @@ TEST(ExternalMacros, APasteThatCannotBeFollowedIsUnanswerable) {
     EXPECT_EQ(unanswerable_in(joining(text)), "JOIN") << text;
   }
   EXPECT_EQ(unanswerable_in(joining("#define OPEN CAT(\nOPEN __, x__)")), "OPEN");
-  EXPECT_EQ(unanswerable_in(joining("#define OPT(a, ...) a##__VA_OPT__(x__)\nOPT(__, 1)")), "OPT");
 }
 
 TEST(ExternalMacros, DoubtsThatCannotMakeAPredefinedNameDoNoHarm) {
@@ -130,6 +129,7 @@ TEST(ExternalMacros, DoubtsThatCannotMakeAPredefinedNameDoNoHarm) {
   for (unsigned at = 0; at < 30; ++at) all += fmt::format(" M{}", at);
   for (const std::string& text :
        {"JOIN(c, _ C " + all + ")", "#define BODY(a) a##_##1" + all + "\nBODY(name)",
+        "#define LOG(a, ...) a##_log(0 __VA_OPT__(,) __VA_ARGS__)\nLOG(name, " + all + ")",
         std::string("JOIN(name, _f)(__global int* a\n#if A\n, int b\n#endif\n)")}) {
     EXPECT_EQ(unanswerable_in(joining(macros_in_doubt(30) + text)), std::nullopt) << text;
   }

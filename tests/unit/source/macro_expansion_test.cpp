@@ -1,0 +1,68 @@
+#include "source/macro_expansion.hpp"
+
+#include <map>
+#include <random>
+
+#include "preprocessor.hpp"
+
+namespace surefoot::testing {
+namespace {
+
+/// The words that `code` becomes after the #defines of `macros`, or "failed" alone.
+std::vector<std::string> expanded(const std::string& macros, const std::string& code) {
+  std::map<std::string, MacroDefinition> definitions;
+  for (const Line& line : find_directives(macros)) {
+    if (auto macro = MacroDefinition::of(line)) definitions.emplace(macro->name, *macro);
+  }
+  const auto tokens = expand_macros(tokenize(code), [&](const std::string& name) {
+    const auto found = definitions.find(name);
+    return found == definitions.end() ? nullptr : &found->second;
+  });
+  if (!tokens) return {"failed"};
+  std::vector<std::string> words;
+  for (const Token& token : *tokens) words.push_back(token.spelling);
+  return words;
+}
+
+const char* pick(std::mt19937& random, std::initializer_list<const char*> choices) {
+  return choices.begin()[random() % choices.size()];
+}
+
+/// Every token is an identifier, so that every paste is valid.
+std::string random_body(std::mt19937& random, bool is_optional = false) {
+  std::string body;
+  for (auto operands = random() % 5; operands-- > 0;) {
+    if (!body.empty()) body += pick(random, {" ", " ## "});
+    if (!is_optional && random() % 3 == 0) {
+      body += "__VA_OPT__(" + random_body(random, true) + ")";
+    } else {
+      body += pick(random, {"a", "b", "__VA_ARGS__", "word", "PAIR", "EMPTY"});
+    }
+  }
+  return body;
+}
+
+TEST(MacroExpansion, PastesAndOptionalPartsAreThoseOfThePreprocessor) {
+  std::mt19937 random(7);
+  std::string macros = "#define EMPTY\n#define PAIR left right\n";
+  std::string code;
+  for (unsigned index = 0; index < 600; ++index) {
+    macros += fmt::format("#define M{}(a, b, ...) {}\n", index, random_body(random));
+    code += fmt::format("case{0} M{0}", index);
+    for (const char* before : {"(", ",", ","})
+      code.append(before).append(pick(random, {"", "x", "y z", "EMPTY", "PAIR"}));
+    code += ") ";
+  }
+  EXPECT_EQ(expanded(macros, code), preprocessed(macros + code, ""));
+}
+
+TEST(MacroExpansion, AnOptionalPartMayHoldBracketsAndBecomeAString) {
+  const std::string macros =
+      "#define CALL(f, ...) f ( 0 __VA_OPT__(, ( __VA_ARGS__ )) )\n#define NAME n\n"
+      "#define HEADER(a, ...) #__VA_OPT__(a.__VA_ARGS__)\n";
+  const std::string code = "CALL(g) CALL(g, 1 , 2) HEADER(NAME) HEADER(NAME, h)";
+  EXPECT_EQ(expanded(macros, code), preprocessed(macros + code, ""));
+}
+
+}  // namespace
+}  // namespace surefoot::testing
