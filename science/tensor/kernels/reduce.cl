@@ -1,5 +1,5 @@
 // Folds along `depth`, which is cut into chunks. Within a chunk, 1 << shift lanes take turns.
-// What is left of each output is a number of parts, which a later launch folds.
+// What is left of each output is a number of parts, which a later launch folds. This follows join_lanes.cl.
 
 #if FOLD == PLACE_OF_EXTREME && IN_ORDER
 
@@ -99,9 +99,6 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void reduce(
     PARAMETERS OUTPUTS, long length, long chunk, long parts, long outputs, int given_shift) {
   // The usual case is a constant, which saves arithmetic on every address.
   const int shift = SHIFT != 0 ? SHIFT : given_shift;
-  local X shared_xs[GROUP];
-  local Y shared_ys[FIELDS > 1 ? GROUP : 1];
-  local Z shared_zs[FIELDS > 2 ? GROUP : 1];
   const uint item = get_local_id(0), group = get_group_id(0), width = GROUP >> shift;
 #if ALONG
   const uint lane = item & ((1 << shift) - 1), lane_step = 1, part = group % (uint)parts;
@@ -114,23 +111,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void reduce(
   const long first = part * chunk;
   const long count = output < outputs ? min(chunk, length - first) : 0;
   Values total = fold_lane(ARGUMENTS 0, output, first, count, lane, shift);
-
-  for (uint apart = (1 << shift) / 2; apart > 0; apart /= 2) {
-    if (lane >= apart && lane < 2 * apart) {
-      shared_xs[item] = total.x;
-      if (FIELDS > 1) shared_ys[item] = total.y;
-      if (FIELDS > 2) shared_zs[item] = total.z;
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (lane < apart) {
-      const uint partner = item + apart * lane_step;
-      Values other = nothing();
-      other.x = shared_xs[partner];
-      if (FIELDS > 1) other.y = shared_ys[partner];
-      if (FIELDS > 2) other.z = shared_zs[partner];
-      total = join(total, other);
-    }
-  }
+  JOIN_LANES(total, lane, 1 << shift, lane_step)
   if (lane == 0 && output < outputs) {
     const long at = evaluate(ARGUMENTS 0, output, 0).at;
     keep(xs, ys, zs, ALONG ? at * parts + part : at + part * outputs, total);

@@ -1,6 +1,6 @@
 // Running folds along `depth`, whose lines are cut into chunks. If there are several, a first launch keeps
 // only each chunk's total; once those are scanned in turn, a second starts each chunk from the one before.
-// This follows folds.cl and stream.cl. Where SHARE is defined, the kernel is that of scan_panels.cl.
+// This follows folds.cl and, with LANES, stream.cl. Where SHARE is defined, the kernel is that of scan_panels.cl.
 
 #define SCAN_PARAMETERS                                                                   \
   OUTPUTS, global const X *earlier_xs, global const Y *earlier_ys, long length, long chunk, \

@@ -59,8 +59,7 @@ void for_each_in_groups(const Hold& hold, const Work& work, Runs rows, std::stri
   const Index group = hold->group_size();
   const bool is_crossed = bring_crossing_run_forward(work, rows);
   const Runs columns = take_run(rows);
-  const auto items_in_row = static_cast<Index>(
-      std::bit_ceil<std::uint64_t>(divide_up(size_of(columns), elements_per_item)));
+  const Index items_in_row = power_of_two_for(divide_up(size_of(columns), elements_per_item));
   const Index width =
       rows.empty() ? group
                    : std::min({items_in_row, group, is_crossed ? crossing_tile_width : group});

@@ -4,7 +4,9 @@
 
 #include "fold_rules.hpp"
 #include "folds.cl.hpp"
+#include "join_lanes.cl.hpp"
 #include "reduce.cl.hpp"
+#include "reduce_panels.cl.hpp"
 #include "reduce_tiles.cl.hpp"
 #include "tiles.cl.hpp"
 #include "tiles.hpp"
@@ -17,10 +19,6 @@ namespace {
 constexpr Index values_per_lane = 64;
 constexpr Index engine_values_per_lane = 256;
 constexpr Index loads_in_flight = 8;
-/// Where loads disagree on the dense axis, a warp spans a few outputs, and so suits both. The
-/// chunks are short, so that the warps that share cache lines stay together.
-constexpr Index crossing_lanes = 8;
-constexpr Index crossing_values_per_lane = 16;
 /// A shorter run is not worth a launch of its own.
 constexpr Index shortest_separate_run = 32;
 
@@ -40,12 +38,8 @@ Cut cut_for_engine(const Device& device, Index length, Index inner) {
           inner < lanes / 2 || length <= 2 * engine_rows_at_once ? length : engine_rows_at_once};
 }
 
-Cut cut_for_groups(const Hold& hold, Index length, Index inner, Index outputs, bool is_crossed) {
+Cut cut_for_groups(const Hold& hold, Index length, Index inner, Index outputs) {
   const Index group = hold->group_size();
-  if (is_crossed) {
-    const Index lanes = std::min(crossing_lanes, group);
-    return {true, lanes, lanes * crossing_values_per_lane};
-  }
   constexpr Index widest = 64;
   const Index width = std::min({power_of_two_for(inner), widest, group});
   // Joining lanes costs barriers, so where there is work for all, each takes as much as it may.
@@ -82,6 +76,53 @@ std::optional<Run> take_tiled_run(const Work& work, const Runs& folded, Runs& ke
   return take_run(kept, found - kept.begin())[0];
 }
 
+/// Each output's parts are a whole set of outputs apart.
+struct Parts {
+  std::vector<Array> fields;
+  Index count;
+};
+
+Parts fold_in_tiles(const Hold& hold, Fold rule, const Work& work, const Run& columns,
+                    const Run& rows, const Runs& depths) {
+  const Index outputs = columns.size * size_of(depths);
+  const Index parts = divide_up(rows.size, lowest_tile);
+  std::vector<Array> results = allocate_fields(hold, work, {outputs * parts});
+  TiledLaunch launch(hold, work, columns, rows, depths);
+  define_rule(launch, rule, work);
+  pass_fields(launch, results, 3);
+  launch.define("CHUNK", lowest_tile);
+  launch.pass(outputs);
+  launch.run("reduce", {tensor_kernels::folds, tensor_kernels::tiles, tensor_kernels::reduce_tiles},
+             launch.range());
+  return {std::move(results), parts};
+}
+
+Parts fold_in_panels(const Hold& hold, Fold rule, const Work& work, const Run& columns,
+                     const Run& rows, const Runs& depths) {
+  const Index group = hold->group_size();
+  const Index width = std::min(panel_width, group);
+  const Index height = group / width * loads_in_flight;
+  const Index strips = divide_up(columns.size, width);
+  const Index all_panels = strips * divide_up(rows.size, height) * size_of(depths);
+  const Index enough_groups = 32 * Index{std::max(hold->device().compute_units, 1U)};
+  const Index chunk =
+      height * std::clamp<Index>(all_panels / enough_groups, 1, values_per_lane / loads_in_flight);
+  const Index outputs = columns.size * size_of(depths);
+  const Index parts = divide_up(rows.size, chunk);
+  std::vector<Array> results = allocate_fields(hold, work, {outputs * parts});
+  Launch launch(hold, work, {columns}, {rows}, depths, value_to_stage(work, columns, rows));
+  define_rule(launch, rule, work);
+  pass_fields(launch, results, 3);
+  launch.define("WIDTH", width);
+  launch.define("SHARE", loads_in_flight);
+  launch.pass(columns.size, rows.size, chunk, static_cast<std::uint32_t>(strips),
+              static_cast<std::uint32_t>(parts), outputs);
+  launch.run("reduce",
+             {tensor_kernels::folds, tensor_kernels::join_lanes, tensor_kernels::reduce_panels},
+             Range{strips * parts * size_of(depths) * group});
+  return {std::move(results), parts};
+}
+
 /// Folds along `axes` as far as one launch goes. What is left lies along the lowest of them.
 std::vector<Array> fold_once(const Hold& hold, Fold rule, Work work, AxisSet axes) {
   Layout places = c_order(collapsed(work.shape, axes));
@@ -94,23 +135,13 @@ std::vector<Array> fold_once(const Hold& hold, Fold rule, Work work, AxisSet axe
   const Index inner = kept.empty() || (runs[0].axes & axes) != 0 ? 1 : kept[0].size;
 
   const Index group = hold->group_size();
-  const auto across = take_tiled_run(work, folded, kept);
-  if (across && group == 0) {
-    const Index parts = divide_up(length, lowest_tile);
-    std::vector<Array> results = allocate_fields(hold, work, {outputs * parts});
-    TiledLaunch launch(hold, work, *across, folded[0], kept);
-    define_rule(launch, rule, work);
-    pass_fields(launch, results, 3);
-    launch.define("CHUNK", lowest_tile);
-    launch.pass(outputs);
-    launch.run("reduce",
-               {tensor_kernels::folds, tensor_kernels::tiles, tensor_kernels::reduce_tiles},
-               launch.range());
+  if (const auto across = take_tiled_run(work, folded, kept)) {
+    auto [results, parts] =
+        (group == 0 ? fold_in_tiles : fold_in_panels)(hold, rule, work, *across, folded[0], kept);
     return as_parts(std::move(results), std::move(places), axes, parts, false);
   }
-  if (across) kept.insert(kept.begin(), *across);
   const Cut cut = group == 0 ? cut_for_engine(hold->device(), length, inner)
-                             : cut_for_groups(hold, length, inner, outputs, across.has_value());
+                             : cut_for_groups(hold, length, inner, outputs);
   const Index chunks = divide_up(length, cut.chunk);
   const Index parts = group == 0 ? chunks * cut.lanes : chunks;
   std::vector<Array> results = allocate_fields(hold, work, {outputs * parts});
@@ -130,7 +161,8 @@ std::vector<Array> fold_once(const Hold& hold, Fold rule, Work work, AxisSet axe
     launch.pass(shift);
     range = Range{divide_up(outputs, group / cut.lanes) * chunks * group};
   }
-  launch.run("reduce", {tensor_kernels::folds, tensor_kernels::reduce}, range);
+  launch.run("reduce", {tensor_kernels::folds, tensor_kernels::join_lanes, tensor_kernels::reduce},
+             range);
   return as_parts(std::move(results), std::move(places), axes, parts, cut.along);
 }
 

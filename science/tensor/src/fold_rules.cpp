@@ -1,7 +1,5 @@
 #include "fold_rules.hpp"
 
-#include <bit>
-
 namespace surefoot::tensor::core {
 
 void define_rule(Launch& launch, Fold rule, const Work& work) {
@@ -42,10 +40,6 @@ Work work_on(const std::vector<Array>& arrays) {
     work.fields.push_back(work.expression.load(memory_of(array), array.layout));
   }
   return work;
-}
-
-Index power_of_two_for(Index count) {
-  return static_cast<Index>(std::bit_ceil<std::uint64_t>(count));
 }
 
 }  // namespace surefoot::tensor::core

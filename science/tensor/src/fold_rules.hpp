@@ -20,6 +20,4 @@ void pass_fields(Launch& launch, const std::vector<Array>& arrays, std::size_t p
 /// The work whose fields are those arrays, for the next launch.
 Work work_on(const std::vector<Array>& arrays);
 
-Index power_of_two_for(Index count);
-
 }  // namespace surefoot::tensor::core

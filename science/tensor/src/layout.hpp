@@ -1,6 +1,7 @@
 // Arithmetic on shapes and strides.
 #pragma once
 
+#include <bit>
 #include <string>
 #include <string_view>
 
@@ -49,6 +50,10 @@ bool may_overlap_itself(const Layout& layout);
 
 constexpr Index divide_up(Index dividend, Index divisor) {
   return dividend / divisor + (dividend % divisor != 0 ? 1 : 0);
+}
+
+constexpr Index power_of_two_for(Index count) {
+  return static_cast<Index>(std::bit_ceil<std::uint64_t>(count));
 }
 
 }  // namespace surefoot::tensor::core

@@ -30,7 +30,6 @@ constexpr Index fewest_slabs = 4;
 constexpr Index longest_item_line = 64;
 constexpr Index item_chunk = 16;
 constexpr Index fewest_columns_for_panels = 8;
-constexpr Index panel_width = 32;
 /// What an item holds of a panel, which then fits 32 KiB with the totals.
 constexpr Index share_bytes = 64;
 constexpr Index most_panels_in_chunk = 1024;
@@ -149,6 +148,45 @@ ScanWalk walk_for_scan(const Work& work, std::size_t axis) {
   return walk;
 }
 
+// In these three, `items` counts the rows, the chunks of a line and the columns.
+
+void scan_in_panels(Launch& launch, const ScanWalk& walk, const ScanCut& cut, const Shape& items,
+                    Index group) {
+  launch.define("SHARE", cut.share);
+  launch.define("WIDTH", cut.strip);
+  launch.define("LOADS_CROSS", walk.columns.empty() || walk.loads_cross ? 1 : 0);
+  launch.define("STORES_CROSS", walk.columns.empty() || walk.stores_cross ? 1 : 0);
+  launch.run("scan", {tensor_kernels::folds, tensor_kernels::scan, tensor_kernels::scan_panels},
+             Range{items[0] * items[1] * divide_up(items[2], cut.strip) * group});
+}
+
+void scan_in_strips(Launch& launch, const Work& work, const ScanWalk& walk, Index strip,
+                    const Shape& items, Index lanes) {
+  const bool is_crossed = walk.loads_cross || walk.stores_cross;
+  const bool is_streamed =
+      is_crossed &&
+      streams(work, (walk.stores_cross ? walk.columns : walk.depths)[0].strides[work.at]);
+  launch.define("STREAMS", is_streamed ? 1 : 0);
+  launch.define("BLOCK", column_block);
+  launch.define("LANES", lanes);
+  launch.define("WIDEST_STRIP", widest_strip);
+  launch.define("BATCH", is_crossed ? crossing_strip_batch : strip_batch);
+  launch.define("STORES_CROSS", walk.stores_cross ? 1 : 0);
+  launch.pass(strip);
+  launch.run(
+      "scan", {tensor_kernels::folds, tensor_kernels::stream, tensor_kernels::scan},
+      Range{divide_up(items[2], strip) * lanes, items[1], items[0]}.in_groups_of(lanes, 1, 1));
+}
+
+void scan_by_items(Launch& launch, const ScanWalk& walk, const Shape& items, Index group) {
+  // The other chunks are only a stretch or two long.
+  launch.define("UNROLLS", group == 0 && walk.columns.empty() ? 1 : 0);
+  launch.define("BLOCK", line_block);
+  launch.run(
+      "scan", {tensor_kernels::folds, tensor_kernels::scan},
+      group == 0 ? Range{items[2], items[1], items[0]} : Range{count_of(items)}.padded_to(group));
+}
+
 }  // namespace
 
 std::vector<Array> scan(const Hold& hold, Fold rule, Work work, std::size_t axis) {
@@ -162,10 +200,6 @@ std::vector<Array> scan(const Hold& hold, Fold rule, Work work, std::size_t axis
   if (group == 0 && is_dense && rule == Fold::sum &&
       needs_slabs(hold->device(), work, length, rows))
     return sum_in_slabs(hold, work, walk.rows, walk.depths);
-  const bool is_crossed = walk.loads_cross || walk.stores_cross;
-  const bool is_streamed =
-      group == 0 && is_crossed &&
-      streams(work, (walk.stores_cross ? walk.columns : walk.depths)[0].strides[work.at]);
   const ScanCut cut = group == 0
                           ? cut_scan_for_engine(hold->device(), length, columns, rows, is_dense)
                           : cut_scan_for_groups(hold, work, length, columns, rows, is_dense);
@@ -180,33 +214,12 @@ std::vector<Array> scan(const Hold& hold, Fold rule, Work work, std::size_t axis
     launch.pass(length, cut.chunk, items[1], items[2], items[0]);
     launch.define("TOTALS_ONLY", totals_only ? 1 : 0);
     if (cut.share != 0) {
-      launch.define("SHARE", cut.share);
-      launch.define("WIDTH", cut.strip);
-      launch.define("LOADS_CROSS", is_dense || walk.loads_cross ? 1 : 0);
-      launch.define("STORES_CROSS", is_dense || walk.stores_cross ? 1 : 0);
-      launch.run("scan", {tensor_kernels::folds, tensor_kernels::scan, tensor_kernels::scan_panels},
-                 Range{rows * items[1] * divide_up(columns, cut.strip) * group});
-      return results;
-    }
-    launch.define("STREAMS", is_streamed ? 1 : 0);
-    // The other chunks are only a stretch or two long.
-    launch.define("UNROLLS", group == 0 && is_dense ? 1 : 0);
-    launch.define("BLOCK", cut.strip == 0 ? line_block : column_block);
-    Range range{items[2], items[1], items[0]};
-    if (group != 0) {
-      range = Range{count_of(items)}.padded_to(group);
+      scan_in_panels(launch, walk, cut, items, group);
     } else if (cut.strip != 0) {
-      const Index lanes = engine_lanes(hold->device());
-      launch.define("LANES", lanes);
-      launch.define("WIDEST_STRIP", widest_strip);
-      launch.define("BATCH", is_crossed ? crossing_strip_batch : strip_batch);
-      launch.define("STORES_CROSS", walk.stores_cross ? 1 : 0);
-      launch.pass(cut.strip);
-      range = Range{divide_up(items[2], cut.strip) * lanes, items[1], items[0]}.in_groups_of(lanes,
-                                                                                             1, 1);
+      scan_in_strips(launch, work, walk, cut.strip, items, engine_lanes(hold->device()));
+    } else {
+      scan_by_items(launch, walk, items, group);
     }
-    launch.run("scan", {tensor_kernels::folds, tensor_kernels::stream, tensor_kernels::scan},
-               range);
     return results;
   };
   if (items[1] == 1) return pass_over(false, {});

@@ -42,8 +42,22 @@ std::optional<Value> only_user(const Work& work, Value value) {
   return std::ranges::find_if(steps, uses) - steps.begin();
 }
 
-/// A stage holds one value. That is the first load that crosses or, so that it serves for others
-/// too, a later step that combines them with nothing that runs along the rows.
+}  // namespace
+
+Index engine_lanes(const Device& device) {
+  return device.vector_width > 8 ? 16 : 8;
+}
+
+bool crosses(const Work& work, Value value, const Run& columns, const Run& rows) {
+  return work.expression.steps()[value].memory && std::abs(columns.strides[value]) > 1 &&
+         std::abs(rows.strides[value]) == 1;
+}
+
+bool needs_tiles(const Work& work, const Run& columns, const Run& rows) {
+  return std::min(columns.size, rows.size) >= smallest_tiled_side &&
+         first_crossing(work, columns, rows);
+}
+
 Value value_to_stage(const Work& work, const Run& columns, const Run& rows) {
   const auto& steps = work.expression.steps();
   std::vector<bool> has_crossing(steps.size());
@@ -64,22 +78,6 @@ Value value_to_stage(const Work& work, const Run& columns, const Run& rows) {
     if (std::ranges::any_of(steps[*user].inputs, adds_one)) staged = *user;
     reached = *user;
   }
-}
-
-}  // namespace
-
-Index engine_lanes(const Device& device) {
-  return device.vector_width > 8 ? 16 : 8;
-}
-
-bool crosses(const Work& work, Value value, const Run& columns, const Run& rows) {
-  return work.expression.steps()[value].memory && std::abs(columns.strides[value]) > 1 &&
-         std::abs(rows.strides[value]) == 1;
-}
-
-bool needs_tiles(const Work& work, const Run& columns, const Run& rows) {
-  return std::min(columns.size, rows.size) >= smallest_tiled_side &&
-         first_crossing(work, columns, rows);
 }
 
 bool streams(const Work& work, Index pitch) {

@@ -256,6 +256,27 @@ TEST_F(Tensors, WorkWithTransposedOperandsIsExact) {
   }
 }
 
+TEST_F(Tensors, ADriversGroupsFoldOperandsThatDisagreeOnTheDenseAxis) {
+  const Context driver(tested_devices().back());
+  constexpr Index batches = 2, rows = 531, columns = 1045;
+  const Ints numbers = (Ints::arange(driver, batches * rows * columns) % 101).evaluate();
+  const Ints product = numbers.reshape({batches, columns, rows}).transpose() *
+                       numbers.reshape({batches, rows, columns});
+  std::vector<Index> sums(batches * rows), places(batches * rows);
+  for (Index line = 0; line < batches * rows; ++line) {
+    Index greatest = -1;
+    for (Index column = 0; column < columns; ++column) {
+      const Index crossed = (line / rows * columns + column) * rows + line % rows;
+      const Index value = crossed % 101 * ((line * columns + column) % 101);
+      sums[line] += value;
+      if (value > greatest) places[line] = column;
+      greatest = std::max(greatest, value);
+    }
+  }
+  EXPECT_EQ(product.sum(2).cast<Index>().to_vector(), sums);
+  EXPECT_EQ(product.argmax(2).to_vector(), places);
+}
+
 TEST_F(Tensors, RandomOnesFollowTheirSeedAndDistribution) {
   constexpr Index count = 100'000;
   const std::vector<float> drawn = Floats::uniform(context, {10, 10}, 42).to_vector();
