@@ -60,6 +60,7 @@ struct IncludeOperand {
 HeaderPaster::HeaderPaster(HeaderSearch& search, const SourceFile& options, TrackedMacros& tracked,
                            Policy policy)
     : search_(search), tracked_(tracked), policy_(policy) {
+  note_obstacles(options);
   for (const Directive& option : options.directives) {
     if (option.line.operands().empty()) continue;
     macros_.assign(
@@ -76,6 +77,21 @@ Result<std::optional<std::string>> HeaderPaster::paste(std::span<const SourceFil
   if (may_go_on()) return std::optional(std::move(text_));
   if (has_given_up_) return std::optional<std::string>();
   return *error_;
+}
+
+void HeaderPaster::note_obstacles(const SourceFile& file) {
+  has_hidden_once_ |= file.hides_once;
+  has_hidden_pop_ |= file.hides_pop;
+  if (!file.unpastable.empty()) leave_to_compiler(file.unpastable);
+}
+
+void HeaderPaster::leave_to_compiler(std::string_view obstacle) {
+  if (policy_.may_give_up) {
+    has_given_up_ = true;
+  } else {
+    error_ = make_error(Fault::caller, CL_BUILD_PROGRAM_FAILURE,
+                        "this program's headers must be pasted in, so it cannot use {}", obstacle);
+  }
 }
 
 bool HeaderPaster::may_go_on() {
@@ -127,6 +143,7 @@ void HeaderPaster::resume_after(const Visit& visit, const Directive& directive) 
 void HeaderPaster::paste_file(const SourceFile& file) {
   Visit visit{file, !visited_.insert(&file).second};
   has_undecided_repeat_ |= visit.is_repeat && open_undecided_ != 0;
+  note_obstacles(file);
   if (!file.once_guard.empty()) macros_.reserve(file.once_guard);
   ++open_files_;
   walk(visit, 0, file.directives.size());
@@ -235,6 +252,7 @@ Condition HeaderPaster::test(Visit& visit, Chain& chain, const Directive& direct
     insert(fmt::format("#{} {}\n", kind, spelled(operands)));
   }
   if (chain.is_settled) return {false};
+  if (has_hidden_pop_ && kind != "else") return {};
   Condition condition = Condition::of(kind, operands, macros_);
   if (!condition.truth && policy_.assumes &&
       (chain.opening.selects_headers || chain.opening.is_guard)) {
@@ -288,6 +306,8 @@ void HeaderPaster::paste_include(Visit& visit, const Directive& directive, bool 
   const bool is_next = directive.line.directive() == "include_next";
   const SourceFile* header =
       operand.name ? search_.find(*operand.name, visit.file, is_next) : nullptr;
+  if (has_hidden_pop_ && !header_name(directive.line.operands()))
+    return leave_to_compiler("_Pragma for pop_macro, and a macro for a header's name");
   const bool has_alternatives = !operand.is_opaque && !operand.ambiguous.empty();
   has_given_up_ |= operand.is_opaque && policy_.may_give_up;
   if (header == nullptr && !has_alternatives && !is_alternative) return copy(visit, directive);
@@ -345,7 +365,11 @@ void HeaderPaster::paste_header(const SourceFile& header, const SourceFile& incl
   const std::size_t effects = effects_;
   insert(line_directive(header, {"", 1}));
   paste_file(header);
-  if (is_repeat && effects_ == effects) text_.resize(size);
+  if (is_repeat && effects_ == effects) {
+    text_.resize(size);
+  } else if (is_repeat && has_hidden_once_) {
+    leave_to_compiler("a macro for #pragma once");
+  }
 }
 
 }  // namespace surefoot

@@ -81,6 +81,8 @@ class HeaderPaster {
   void paste_header(const SourceFile& header, const SourceFile& includer);
 
   [[nodiscard]] bool is_assumed_absent(const std::string& name) const;
+  void note_obstacles(const SourceFile& file);
+  void leave_to_compiler(std::string_view obstacle);
   bool may_go_on();
 
   HeaderSearch& search_;
@@ -96,6 +98,8 @@ class HeaderPaster {
   std::size_t open_conditionals_ = 0;
   std::size_t open_undecided_ = 0;
   bool has_undecided_repeat_ = false;  ///< Some header was pasted again, in case it is needed.
+  bool has_hidden_once_ = false;
+  bool has_hidden_pop_ = false;  ///< Any macro may then have changed unseen.
   bool has_assumed_ = false;
   bool has_given_up_ = false;
   std::optional<Error> error_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "platform/file_identity.hpp"
 #include "platform/files.hpp"
 
 namespace surefoot {
@@ -72,8 +73,12 @@ const SourceFile* HeaderSearch::read(const std::string& path, std::size_t next_d
   const std::string key =
       fs::canonical(fs::absolute(path, missing).parent_path(), missing) / fs::path(path).filename();
   if (const auto known = files_.find(key); known != files_.end()) return &known->second;
-  if (!identities_.contains(real_path)) paths_read_.push_back(real_path);
-  SourceFile& file = add(key, real_path, path, header_text(real_path));
+  // A path cannot have a NUL, so no named header has this identity.
+  const auto inode = os::file_identity(real_path);
+  const std::string identity =
+      inode ? fmt::format("{}{}{}", inode->first, '\0', inode->second) : real_path;
+  if (!identities_.contains(identity)) paths_read_.push_back(real_path);
+  SourceFile& file = add(key, identity, path, header_text(real_path));
   file.next_directory = next_directory;
   return &file;
 }

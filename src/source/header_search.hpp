@@ -49,7 +49,7 @@ class HeaderSearch {
   const std::map<std::string, std::string>& named_headers_;
   std::map<std::string, SourceFile> files_;
   std::map<std::tuple<const SourceFile*, std::string, bool>, const SourceFile*> found_;
-  std::map<std::string, std::size_t> identities_;  ///< A number for each file, by its real path.
+  std::map<std::string, std::size_t> identities_;  ///< A number for each file, whatever its names.
   std::set<std::string> guards_;
   std::vector<std::string> paths_read_;
   std::size_t bytes_read_ = 0;

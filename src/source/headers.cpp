@@ -14,7 +14,8 @@ bool mentions_headers(std::string_view text) {
     const auto asks = [](const Token& token) {
       return token.spelling.starts_with("__has_include");
     };
-    if (line->directive().starts_with("include") || std::ranges::any_of(line->tokens, asks)) {
+    if (line->directive().starts_with("include") || line->directive() == "import" ||
+        std::ranges::any_of(line->tokens, asks)) {
       return true;
     }
   }
@@ -74,7 +75,7 @@ Result<SourceUnit> capture_unit(const std::string& text, const std::string& opti
   auto pasted = UnitCapture({SourceFile("<source>", text)}, ParsedOptions(options), named_headers)
                     .paste(true);
   SUREFOOT_TRY(pasted);
-  if (*pasted) unit.text = **std::move(pasted);
+  unit.text = *pasted ? **std::move(pasted) : unit.text + std::string(unpasted_mark);
   return unit;
 }
 

@@ -2,12 +2,16 @@
 
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "hal/program.hpp"
 #include "support/error.hpp"
 
 namespace surefoot {
+
+/// Ends the text of a unit whose headers are all left to the compiler.
+inline constexpr std::string_view unpasted_mark = "\n\n// Surefoot has left the headers on disk.\n";
 
 /// Makes a unit that builds the same on any device, from any directory, at any later time, by
 /// pasting in the headers that `text` includes. They are sought in `named_headers` (those of
@@ -25,7 +29,7 @@ struct CapturedFile {
 };
 
 /// The same for the text of a file, whose `name` messages then show, with `prelude` put before it.
-/// Every header that is found is pasted.
+/// Every header that is found is pasted, and what rules that out is an error.
 Result<CapturedFile> capture_file(const std::string& name, const std::string& prelude,
                                   const std::string& text, const std::string& options,
                                   const std::map<std::string, std::string>& named_headers);

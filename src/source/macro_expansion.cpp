@@ -113,6 +113,8 @@ class MacroExpander {
     const MacroDefinition& macro;
     std::vector<Items> arguments;
     std::size_t depth;
+    std::vector<std::optional<Items>> expansions =
+        decltype(expansions)(arguments.size());  ///< Those made so far.
   };
 
   /// A body so far.
@@ -120,15 +122,18 @@ class MacroExpander {
     Items items;
     bool has_left_operand = false;  ///< The last operand was not empty, or was pasted to one.
     bool follows_paste = false;
+    bool follows_space = false;  ///< One came before an operand that made no token.
   };
 
   bool append(Items operand, bool follows_space, Replacement& to) {
     const bool pastes = std::exchange(to.follows_paste, false) && to.has_left_operand;
     to.has_left_operand = pastes || !operand.empty();
     if (!may_spend(1 + weight_of(operand))) return false;
+    to.follows_space |= follows_space && !pastes;
     if (operand.empty()) return true;
     Token& first = operand.front().token;
-    first.follows_space = pastes ? to.items.back().token.follows_space : follows_space;
+    first.follows_space =
+        pastes ? to.items.back().token.follows_space : std::exchange(to.follows_space, false);
     if (pastes) {
       const auto joined = tokenize(take(to.items).token.spelling + first.spelling);
       if (joined.size() != 1 || !may_spend(joined[0].end)) return false;
@@ -138,8 +143,14 @@ class MacroExpander {
     return true;
   }
 
+  const std::optional<Items>& expanded_argument(Call& call, std::size_t index) {
+    std::optional<Items>& expansion = call.expansions[index];
+    if (!expansion) expansion = expand(call.arguments[index], call.depth + 1);
+    return expansion;
+  }
+
   /// What the body's token at `at` stands for. Moves `at` on to the end of the operand of a #.
-  std::optional<Items> operand(const Call& call, std::size_t& at) {
+  std::optional<Items> operand(Call& call, std::size_t& at) {
     const std::vector<Token>& body = call.macro.body;
     const bool has_next = at + 1 < body.size();
     if (body[at] == "#" && has_next) {
@@ -157,19 +168,20 @@ class MacroExpander {
     const auto index = call.macro.parameter_index(body[at]);
     if (!index) return Items{{body[at]}};
     const bool is_pasted = (at > 0 && body[at - 1] == "##") || (has_next && body[at + 1] == "##");
-    return is_pasted ? call.arguments[*index] : expand(call.arguments[*index], call.depth + 1);
+    return is_pasted ? call.arguments[*index] : expanded_argument(call, *index);
   }
 
   /// The `__VA_OPT__` at `at`, whose closing bracket is at `end`.
-  bool substitute_optional(const Call& call, std::size_t at, std::size_t end, Replacement& to) {
-    const auto variable_arguments = expand(call.arguments.back(), call.depth + 1);
+  bool substitute_optional(Call& call, std::size_t at, std::size_t end, Replacement& to) {
+    to.follows_space |= call.macro.body[at].follows_space && !to.follows_paste;
+    const auto& variable_arguments = expanded_argument(call, call.arguments.size() - 1);
     if (!variable_arguments) return false;
     if (variable_arguments->empty() || end == at + 2) return append({}, false, to);
     return substitute(call, at + 2, end, to);
   }
 
   /// The body's tokens from `at` to just before `end`.
-  bool substitute(const Call& call, std::size_t at, std::size_t end, Replacement& to) {
+  bool substitute(Call& call, std::size_t at, std::size_t end, Replacement& to) {
     const MacroDefinition& macro = call.macro;
     for (; at < end; ++at) {
       const Token& token = macro.body[at];
@@ -196,12 +208,17 @@ class MacroExpander {
   /// Puts the macro's body in place of the call, to be read again.
   bool replace(const MacroDefinition& macro, const Token& name, Items& pending, std::size_t depth) {
     auto arguments = macro.is_function_like ? take_arguments(macro, pending) : std::vector<Items>();
+    if (!arguments) return false;
+    Call call{macro, *std::move(arguments), depth};
     Replacement replacement;
-    if (!arguments ||
-        !substitute({macro, *std::move(arguments), depth}, 0, macro.body.size(), replacement))
-      return false;
+    if (!substitute(call, 0, macro.body.size(), replacement)) return false;
     Items& body = replacement.items;
     if (!body.empty()) body.front().token.follows_space = name.follows_space;
+    // What is empty leaves its space to the next token.
+    if (replacement.follows_space || (body.empty() && name.follows_space)) {
+      const auto next = std::ranges::find(pending.rbegin(), pending.rend(), nullptr, &Item::ends);
+      if (next != pending.rend()) next->token.follows_space = true;
+    }
     active_.insert(&macro);
     pending.push_back({.ends = &macro});
     pending.insert(pending.end(), body.rbegin(), body.rend());

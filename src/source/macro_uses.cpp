@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "source/build_options.hpp"
+#include "source/headers.hpp"
 #include "source/macro_names.hpp"
 #include "source/paste_expander.hpp"
 
@@ -138,6 +139,7 @@ ExternalMacros external_macros(const SourceUnit& unit) {
   scan.read(unit.text);
   ExternalMacros found = scan.result();
   for (const auto& macro : options.macros) found.uses.erase(macro.name);
+  if (unit.text.ends_with(unpasted_mark)) found.unanswerable = "#include";
   return found;
 }
 

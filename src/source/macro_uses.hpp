@@ -23,8 +23,8 @@ struct ExternalMacros {
   /// Compiler queries are included, with `presence` for their truth.
   std::map<std::string, MacroUse> uses;
   /// A name about which no driver can be asked, so that each compiler may give it another meaning:
-  /// a query such as __has_builtin in code or through a macro, or a macro that pastes unknown
-  /// names.
+  /// a query such as __has_builtin in code or through a macro, a macro that pastes unknown
+  /// names, or an #include whose header was left on disk.
   std::optional<std::string> unanswerable;
 };
 

@@ -31,6 +31,26 @@ std::string with_once_as_guard(const std::string& text, const std::string& macro
   return fmt::format("#ifndef {}\n#line 1\n{}{}#endif\n", macro, body, text.substr(copied));
 }
 
+/// As in `_Pragma("once")`, or in `PRAGMA(once)` with no semicolon after it.
+bool spells_once(Tokens tokens, std::size_t at) {
+  if (at < 2 || tokens[at - 1] != "(") return false;
+  const Token& callee = tokens[at - 2];
+  if (tokens[at] == "\"once\"") return callee == "_Pragma";
+  return tokens[at] == "once" && at + 2 == tokens.size() && callee.kind == Token::identifier &&
+         callee != "if" && callee != "while";
+}
+
+void find_obstacles(SourceFile& file, const Line& line) {
+  if (line.directive() == "pragma") return;
+  if (line.directive() == "import") file.unpastable = "#import";
+  for (std::size_t at = 0; at < line.tokens.size(); ++at) {
+    const Token& token = line.tokens[at];
+    if (token == "__INCLUDE_LEVEL__") file.unpastable = "__INCLUDE_LEVEL__";
+    file.hides_once |= spells_once(line.tokens, at);
+    file.hides_pop |= token == "pop_macro" || token.spelling.starts_with("\"pop_macro");
+  }
+}
+
 void find_guard(SourceFile& file, std::size_t opening, std::size_t closing) {
   SourceFile::Directive& test = file.directives[opening];
   if (file.directives[closing].line.end - test.line.begin() < file.text.size() / 2) return;
@@ -84,6 +104,7 @@ SourceFile::SourceFile(std::string file_name, std::string_view contents,
     if (line->is_directive())
       directives.push_back({*line, MacroDefinition::of(*line), ends_with_code});
     ends_with_code = !line->is_directive();
+    find_obstacles(*this, *line);
   }
   if (!match_conditionals(*this)) {
     for (Directive& directive : directives) directive.branch_end = 0;

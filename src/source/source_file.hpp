@@ -31,7 +31,11 @@ struct SourceFile {
   bool ends_with_code = false;      ///< Whether there is any after the last directive.
   std::string once_guard;           ///< The `once_macro`, if it is used.
   std::vector<std::string> guards;  ///< The macros that its guards test and define.
-  std::size_t next_directory = 0;   ///< The -I directory at which its #include_next starts.
+  // Whether it may make a `#pragma once` or a `#pragma pop_macro` with _Pragma.
+  bool hides_once = false;
+  bool hides_pop = false;
+  std::string_view unpastable;     ///< Something in it that needs headers to be files of their own.
+  std::size_t next_directory = 0;  ///< The -I directory at which its #include_next starts.
 };
 
 }  // namespace surefoot

@@ -4,10 +4,12 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <functional>
 #include <random>
 
 #include "preprocessor.hpp"
+#include "source/macro_uses.hpp"
 
 namespace surefoot::testing {
 namespace {
@@ -243,7 +245,50 @@ TEST_F(Includes, NextAndRecursiveOnesAreFollowed) {
 TEST_F(Includes, ThatOnlyTheCompilerCanCountAreLeftToIt) {
   headers.write("a.h", "a\n#if __COUNTER__ < 3\n#include \"a.h\"\n#endif\n");
   const std::string text = "#include \"a.h\"\n";
-  EXPECT_EQ(must(capture_unit(text, search_path())).text, text);
+  const SourceUnit unit = must(capture_unit(text, search_path()));
+  EXPECT_EQ(preprocessed(unit.text, search_path()), preprocessed(text, search_path()));
+  EXPECT_EQ(external_macros(unit).unanswerable, "#include");
+}
+
+TEST_F(Includes, ThatPastingWouldChangeAreLeftToTheCompilerOrRefused) {
+  headers.write("once.h", "ONCE\nonce\n");
+  headers.write("plain.h", "plain\n");
+  headers.write("level.h", "__INCLUDE_LEVEL__\n");
+  const std::string twice = "#include \"once.h\"\n#include \"once.h\"\n";
+  const std::map<std::string, std::string> causes{
+      {"#define ONCE _Pragma(\"once\")\n" + twice, "#pragma once"},
+      {"#define DO(x) _Pragma(#x)\n#define ONCE DO(once)\n" + twice, "#pragma once"},
+      {"#include \"plain.h\"\n#import \"plain.h\"\n", "#import"},
+      {"#include \"level.h\"\n", "__INCLUDE_LEVEL__"},
+      {"#define H \"plain.h\"\n_Pragma(\"push_macro(\\\"H\\\")\")\n#undef H\n#define H "
+       "\"level.h\"\n"
+       "_Pragma(\"pop_macro(\\\"H\\\")\")\n#include H\n",
+       "pop_macro"}};
+  for (const auto& [text, cause] : causes) {
+    const SourceUnit unit = must(capture_unit(text, search_path()));
+    EXPECT_EQ(preprocessed(unit.text, search_path()), preprocessed(text, search_path())) << text;
+    const auto file = capture_file("main.cl", "", text, search_path(), {});
+    ASSERT_FALSE(file) << text;
+    EXPECT_PRED_FORMAT2(::testing::IsSubstring, cause, file.error().message);
+  }
+}
+
+TEST_F(Includes, AreStillPastedBesideAVariableCalledOnce) {
+  headers.write("a.h", "_Pragma(\"unroll\") if (once)\nf(once);\n");
+  expect_same_meaning("#include \"a.h\"\n#include \"a.h\"\n");
+}
+
+TEST_F(Includes, ComeAgainOnceAMacroHasPoppedTheirGuard) {
+  headers.write("a.h", "#ifndef A\n#define A\na\n#else\nb\n#endif\n");
+  expect_same_meaning(
+      "#define DO(x) _Pragma(#x)\nDO(push_macro(\"A\"))\n#include \"a.h\"\n"
+      "DO(pop_macro(\"A\"))\n#include \"a.h\"\n#include \"a.h\"\n");
+}
+
+TEST_F(Includes, OnceHoldsThroughAHardLink) {
+  headers.write("a.h", "#pragma once\na\n");
+  std::filesystem::create_hard_link(headers.path() + "/a.h", headers.path() + "/b.h");
+  expect_same_meaning("#include \"a.h\"\n#include \"b.h\"\n");
 }
 
 TEST_F(Includes, AWrongAssumptionAboutTheCompilerIsAnErrorAndNoOtherProgram) {

@@ -20,7 +20,8 @@ std::vector<std::string> expanded(const std::string& macros, const std::string& 
   });
   if (!tokens) return {"failed"};
   std::vector<std::string> words;
-  for (const Token& token : *tokens) words.push_back(token.spelling);
+  for (const Token& token : *tokens)
+    std::ranges::move(split(token.spelling, ' '), std::back_inserter(words));
   return words;
 }
 
@@ -62,6 +63,21 @@ TEST(MacroExpansion, AnOptionalPartMayHoldBracketsAndBecomeAString) {
       "#define HEADER(a, ...) #__VA_OPT__(a.__VA_ARGS__)\n";
   const std::string code = "CALL(g) CALL(g, 1 , 2) HEADER(NAME) HEADER(NAME, h)";
   EXPECT_EQ(expanded(macros, code), preprocessed(macros + code, ""));
+}
+
+TEST(MacroExpansion, AStringKeepsTheSpaceBeforeWhatIsOptionalOrEmpty) {
+  const std::string macros =
+      "#define QUOTE(x) #x\n#define STRING(x) QUOTE(x)\n#define EMPTY\n"
+      "#define M(...) a __VA_OPT__(b)\n#define N(x) a x.c\n";
+  const std::string code = "STRING(M(1).h) STRING(M().h) STRING(N()) STRING(a EMPTY.h)";
+  EXPECT_EQ(expanded(macros, code), preprocessed(macros + code, ""));
+}
+
+TEST(MacroExpansion, AnArgumentIsExpandedOnceHoweverOftenItIsAskedFor) {
+  std::string code = "x";
+  for (unsigned depth = 0; depth < 40; ++depth) code = "SAME(" + code + ")";
+  EXPECT_EQ(expanded("#define SAME(...) __VA_OPT__(__VA_ARGS__)\n", code),
+            std::vector<std::string>{"x"});
 }
 
 }  // namespace

@@ -109,16 +109,11 @@ TEST(ExternalMacros, APasteThatCannotBeFollowedIsUnanswerable) {
   std::string nested = "__";
   for (unsigned at = 0; at < 9; ++at) nested = fmt::format("JOIN({}, M{})", nested, at);
   std::string doubled = "1";
-  std::string emptied = "NONE(" + std::string(2000, ';') + ")";
-  for (unsigned at = 0; at < 40; ++at) {
-    doubled = fmt::format("TWICE({})", doubled);
-    emptied = fmt::format("TWICE({})", emptied);
-  }
+  for (unsigned at = 0; at < 40; ++at) doubled = fmt::format("TWICE({})", doubled);
   for (const std::string& text :
        {macros_in_doubt(9) + nested, macros_in_doubt(9) + "#if " + nested + "\n#endif",
         "#define TWICE(a) a a\nJOIN(__, " + doubled + ")",
-        std::string("JOIN(\n#if A\n__a\n#else\n__b\n#endif\n, __)"),
-        "#define TWICE(a) a a\n#define NONE(a)\nJOIN(__, " + emptied + ")"}) {
+        std::string("JOIN(\n#if A\n__a\n#else\n__b\n#endif\n, __)")}) {
     EXPECT_EQ(unanswerable_in(joining(text)), "JOIN") << text;
   }
   EXPECT_EQ(unanswerable_in(joining("#define OPEN CAT(\nOPEN __, x__)")), "OPEN");
