@@ -127,6 +127,18 @@ void remove_events(Function& function) {
   }
 }
 
+/// A block's literal holds the address of its function, but Clang calls that directly, and a build
+/// refuses any call through a pointer.
+void forget_function_addresses(Module& module) {
+  for (Function& function : module) {
+    if (function.isDeclaration()) continue;
+    function.replaceUsesWithIf(Constant::getNullValue(function.getType()), [](const Use& use) {
+      const auto* call = dyn_cast<CallBase>(use.getUser());
+      return call == nullptr || !call->isCallee(&use);
+    });
+  }
+}
+
 }  // namespace
 
 Result<void> inline_calls(Module& module, Compilation& compilation) {
@@ -136,6 +148,7 @@ Result<void> inline_calls(Module& module, Compilation& compilation) {
                                warp_width_of(module) != 0
                                    ? "function(lower-expect,sroa,instsimplify)"
                                    : "function(lower-expect,sroa,early-cse)"));
+  forget_function_addresses(module);
   SUREFOOT_TRY(Inliner(kernel_function(module)).inline_into(kernel_function(module)));
   remove_events(kernel_function(module));
   return run_llvm_passes(module, target, "globaldce");

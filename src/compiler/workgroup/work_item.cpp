@@ -1,5 +1,6 @@
 #include "compiler/workgroup/work_item.hpp"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
@@ -133,15 +134,20 @@ bool points_to_local(const Value* pointer) {
 }
 
 bool synchronises_globally(const Function& function) {
-  return any_of(instructions(function), [](const Instruction& instruction) {
-    if (const auto* call = dyn_cast<CallInst>(&instruction)) {
-      return !call->getCalledFunction()->isDeclaration() &&
-             synchronises_globally(*call->getCalledFunction());
+  SetVector<const Function*> reached;
+  reached.insert(&function);
+  for (std::size_t next = 0; next < reached.size(); ++next) {
+    for (const Instruction& instruction : instructions(*reached[next])) {
+      if (const auto* call = dyn_cast<CallInst>(&instruction)) {
+        reached.insert(call->getCalledFunction());
+      } else if (isa<FenceInst>(instruction) ||
+                 ((instruction.isAtomic() || instruction.isVolatile()) &&
+                  !points_to_local(instruction.getOperand(isa<StoreInst>(instruction) ? 1 : 0)))) {
+        return true;
+      }
     }
-    if (!instruction.isAtomic() && !instruction.isVolatile()) return false;
-    if (isa<FenceInst>(instruction)) return true;
-    return !points_to_local(instruction.getOperand(isa<StoreInst>(instruction) ? 1 : 0));
-  });
+  }
+  return false;
 }
 
 Function& with_more_parameters(Function& function, ArrayRef<Type*> more) {

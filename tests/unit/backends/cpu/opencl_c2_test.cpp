@@ -20,6 +20,21 @@ class OpenClC2 : public ::testing::TestWithParam<Mode> {};
 INSTANTIATE_TEST_SUITE_P(, OpenClC2, ::testing::ValuesIn(every_mode()),
                          [](const auto& info) { return name_of(info.param); });
 
+TEST_P(OpenClC2, BlocksAreCalledWithWhatTheyCaptured) {
+  Rig rig(R"(
+    int (^const twice)(int) = ^(int x) { return 2 * x; };
+    kernel void k(global int* out) {
+      int i = get_global_id(0), base = 100 * i;
+      int (^add_base)(int) = ^(int x) { return x + base + (int)get_local_id(0); };
+      base = -1;
+      out[i] = add_base(twice(i)) + ^{ return 7; }();
+    })",
+          GetParam(), "-cl-std=CL2.0");
+  std::vector<int> out(40);
+  rig.launch(line(40, 10), {out});
+  for (int i = 0; i < 40; ++i) EXPECT_EQ(out[i], 102 * i + i % 10 + 7);
+}
+
 TEST_P(OpenClC2, GenericPointersKnowTheirAddressSpaces) {
   Rig rig(R"(
     int variable;

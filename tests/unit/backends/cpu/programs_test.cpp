@@ -112,6 +112,26 @@ TEST(Calls, ThatDoubleAtEachLevelAreNotAllInlined) {
   }
 }
 
+TEST(Calls, AreNotFollowedOnceForEachPathThroughThem) {
+  constexpr int depth = 60;
+  std::string source = "uint f0(uint x) { return x; }\n";
+  for (int level = 1; level <= depth; ++level) {
+    source +=
+        fmt::format("uint f{0}(uint x) {{ return x & 1 ? f{1}(x / 2) + 1 : f{1}(x * 5 + 1); }}\n",
+                    level, level - 1);
+  }
+  Rig rig(source + fmt::format("kernel void k(global uint* io) {{ *io = f{}(*io); }}", depth));
+  std::vector<unsigned> io{12345};
+  rig.launch(line(1), {io});
+  unsigned x = 12345;
+  unsigned halvings = 0;
+  for (int level = 0; level < depth; ++level) {
+    halvings += x % 2;
+    x = x % 2 != 0 ? x / 2 : x * 5 + 1;
+  }
+  EXPECT_EQ(io[0], x + halvings);
+}
+
 TEST(ProgramVariables, BelongToEachBuildAndLastAcrossKernelsAndVariants) {
   constexpr const char* text = R"(
     global int total = 100, zeros[1000];
