@@ -72,6 +72,7 @@ constexpr std::array passes{
     Pass{"order-volatile", order_volatile_accesses},  // It would hold the optimiser back.
     Pass{"expand-atomics", expand_atomics},
     Pass{"dot-products", form_dot_products, When::vectorising},
+    Pass{"unmask-stores", unmask_stores, When::vectorising},
     Pass{"promote-halves", promote_halves},
     Pass{"promote-masks", promote_masks, When::vectorising},
 };

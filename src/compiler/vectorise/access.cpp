@@ -236,8 +236,10 @@ class Access {
       return parts;
     };
     if (wave_.all_active() || is_own_memory()) return whole();
+    // A loop over the lanes is short, but too slow for a wave of every row.
+    const bool is_usual = wave_.compilation.facts.local_size[0] % wave_.lanes != 0;
     return wave_.choose(may_read_whole(first, wave_.lanes * size_ * record_length()), whole,
-                        [&] { return scalarise(wave_, instruction_); });
+                        [&] { return is_usual ? gather() : scalarise(wave_, instruction_); });
   }
 
   Parts gather() {

@@ -107,7 +107,9 @@ Estimate estimate(const Function& function, const CostModel& costs, const Launch
 /// As in `CodeInfo`.
 std::uint32_t rival_widths(const Estimate& best, const CostModel& costs,
                            const Compilation& compilation) {
-  std::uint32_t widths = best.gain < surely_beats_scalar || costs.walks_rows() ? 1 : 0;
+  // What the masks of partial waves cost differs tenfold between processors.
+  const bool has_masks = compilation.facts.local_size[0] % best.lanes != 0;
+  std::uint32_t widths = best.gain < surely_beats_scalar || costs.walks_rows() || has_masks ? 1 : 0;
   if (best.gain < 1 / surely_beats_scalar) return widths;
   // Fewer lanes follow fewer streams through memory, which may share the cache's sets.
   const unsigned narrowest = costs.register_lanes() / (costs.walks_rows() ? 2 : 1);
@@ -215,13 +217,22 @@ Result<void> choose_lanes(Module& module, Compilation& compilation) {
   const bool has_many_streams = compilation.shape.walks_columns != 0 && !has_barriers(function) &&
                                 !cfg.loops().empty() &&
                                 function.getInstructionCount() < longest_streaming_kernel;
-  if (has_many_streams && compilation.shape.merges_groups != 0)
-    return stay_scalar(compilation, "its small groups each walk through memory");
   if (best.gain < (has_many_streams ? least_gain_with_many_streams : 1))
     return stay_scalar(compilation, "moving data into lanes would cost more than it saves");
-  compilation.shape.lanes = best.lanes;
-  compilation.estimated_cost /= best.gain;
-  compilation.notes.push_back(fmt::format("an estimated gain of {:.1f}", best.gain));
+  Estimate first = best;
+  if (has_many_streams && compilation.shape.merges_groups != 0) {
+    // Until it is timed, a wave follows no more streams than one group would.
+    LaunchFacts narrow = compilation.facts;
+    narrow.most_lanes = std::bit_floor(compilation.merged_group[compilation.shape.lane_axis]);
+    first = estimate(function, costs, narrow);
+    if (first.gain < least_gain_with_many_streams) first = {1, 1};
+    if (compilation.shape.widths != 0) compilation.shape.widths |= first.lanes;
+  }
+  compilation.estimated_cost /= (compilation.shape.widths != 0 ? best : first).gain;
+  if (first.lanes == 1)
+    return stay_scalar(compilation, "its small groups each walk through memory");
+  compilation.shape.lanes = first.lanes;
+  compilation.notes.push_back(fmt::format("an estimated gain of {:.1f}", first.gain));
   return {};
 }
 

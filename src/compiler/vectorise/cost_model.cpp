@@ -141,7 +141,7 @@ void CostModel::add(Instruction& instruction, double weight) {
   } else if (!target_.long_products && is_long_product(instruction)) {
     per_lane_ += cost * bytes / 8 * (1 + 3 * lane_move_cost);
   } else {
-    per_lane_ += cost * std::max(bytes, 4.0) / register_bytes_;
+    in_registers_ += cost * std::max(bytes, 4.0) / register_bytes_;
     const bool is_wide = type->getScalarSizeInBits() == 64 && !isa<ZExtInst, SExtInst>(instruction);
     (is_wide ? wide_work_ : narrow_work_) += type->isPointerTy() ? 0 : weight;
   }
@@ -169,11 +169,11 @@ void CostModel::add_access(Instruction& access, double weight) {
     case AccessPattern::one_address:
     case AccessPattern::contiguous:
     case AccessPattern::reversed:
-      per_lane_ += weight * registers;
+      in_registers_ += weight * registers;
       break;
     case AccessPattern::records:
-      per_lane_ += weight * static_cast<double>(strides_.of(pointer)->step) / register_bytes_ *
-                   (1 + std::log2(elements + 1));
+      in_registers_ += weight * static_cast<double>(strides_.of(pointer)->step) / register_bytes_ *
+                       (1 + std::log2(elements + 1));
       break;
     case AccessPattern::scattered:
       if (step) {
@@ -233,7 +233,8 @@ double CostModel::scalar_cost() const {
 }
 
 double CostModel::gain(unsigned lanes) const {
-  return scalar_cost() / ((per_wave_ + loop_cost) / lanes + per_lane_);
+  const double waste = std::max(1.0, static_cast<double>(register_lanes()) / lanes);
+  return scalar_cost() / ((per_wave_ + loop_cost) / lanes + per_lane_ + waste * in_registers_);
 }
 
 }  // namespace surefoot::compiler

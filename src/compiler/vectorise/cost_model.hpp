@@ -36,7 +36,8 @@ class CostModel {
   double scalar_ = 0;
   double per_wave_ = 0;
   double per_lane_ = 0;
-  double narrow_work_ = 0;  ///< On numbers of up to 32 bits.
+  double in_registers_ = 0;  ///< A lane's share of work on whole registers, if the wave fills them.
+  double narrow_work_ = 0;   ///< On numbers of up to 32 bits.
   double wide_work_ = 0;
   double branching_work_ = 0;  ///< Under a varying branch inside a divergent loop.
   unsigned size_ = 0;

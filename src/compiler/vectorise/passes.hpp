@@ -77,4 +77,7 @@ Result<void> promote_halves(llvm::Module& module, Compilation& compilation);
 /// because LLVM's optimiser would undo it.
 Result<void> promote_masks(llvm::Module& module, Compilation& compilation);
 
+/// Makes a plain store of one whose mask is a constant run of lanes, where masks are slow.
+Result<void> unmask_stores(llvm::Module& module, Compilation& compilation);
+
 }  // namespace surefoot::compiler

@@ -346,6 +346,35 @@ TEST_P(Kernels, MathsAndPrintfRunInActiveItemsOnly) {
   }
 }
 
+TEST_P(Kernels, ShortRowsTouchOnlyTheirOwnElements) {
+  constexpr int pitch = 24;
+  constexpr int rows = 3;
+  Rig rig(R"(
+    kernel void k(global int* forward, global int* backward, global int2* pairs, global const int* in) {
+      int x = get_local_id(0), row = get_group_id(0), at = 24 * row + x;
+      int value = in[3 * get_global_id(0)] + in[3 * get_global_id(0) + 2];
+      barrier(CLK_GLOBAL_MEM_FENCE);
+      forward[at] = backward[24 * row + 23 - x] = value;
+      pairs[at] = (int2)(value, x);
+    })",
+          GetParam());
+  for (const int length : {3, 5, 10}) {
+    std::vector<int> forward(rows * pitch, -1);
+    std::vector<int> backward = forward;
+    std::vector<int> pairs(2 * forward.size(), -1);
+    std::vector<int> in = counting(3 * rows * length);
+    rig.launch(line(rows * length, length), {forward, backward, pairs, in});
+    for (int at = 0; at < rows * pitch; ++at) {
+      const int x = at % pitch;
+      const int value = x < length ? 6 * (at / pitch * length + x) + 2 : -1;
+      ASSERT_EQ(std::tuple(forward[at], backward[at - x + pitch - 1 - x], pairs[2 * at],
+                           pairs[2 * at + 1]),
+                std::tuple(value, value, value, x < length ? x : -1))
+          << length << " " << at;
+    }
+  }
+}
+
 TEST_P(Kernels, CallsThatWouldExplodeStayCalls) {
   std::string source = "uint f0(uint x, uint* n) { *n += 1; return (x ^ x >> 7) * 33 + 1; }\n";
   for (int level = 1; level <= 6; ++level) {

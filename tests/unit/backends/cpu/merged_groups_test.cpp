@@ -84,6 +84,17 @@ TEST(MergedGroups, AreChosenWhereTheyFillWaves) {
              line(960, 8)));
 }
 
+TEST(MergedGroups, ThatWalkRowsStartNoWiderThanOneGroup) {
+  const std::string body =
+      "float s = 0; for (int j = 0; j < 4 + b[0]; ++j) {"
+      "  float d = b[i * (4 + b[1]) + j] - b[j]; s += sqrt(d * d + s) / (s + 1); }"
+      "a[i] = i + (int)s;";
+  EXPECT_TRUE(merges(body, line(960, 1)));
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, "because its small groups", Rig::summary());
+  EXPECT_TRUE(merges(body, line(960, 4)));
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, ": 4 lanes", Rig::summary());
+}
+
 TEST(MergedGroups, AreNotForItemsThatShareAnythingOrSeeTheirOrder) {
   for (const char* body :
        {"local int own[1]; own[l] = i; a[i] = own[g * b[0]];",
