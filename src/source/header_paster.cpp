@@ -57,10 +57,11 @@ struct IncludeOperand {
 
 }  // namespace
 
-HeaderPaster::HeaderPaster(HeaderSearch& search, const SourceFile& options, TrackedMacros& tracked,
-                           Policy policy)
-    : search_(search), tracked_(tracked), policy_(policy) {
-  note_obstacles(options);
+HeaderPaster::HeaderPaster(HeaderSearch& search, const SourceFile& options,
+                           const HiddenPragmas& hidden, TrackedMacros& tracked, Policy policy)
+    : search_(search), tracked_(tracked), policy_(policy), may_be_once_(hidden.once) {
+  for (const std::string& name : hidden.popped) macros_.distrust(name);
+  macros_.distrust(include_level_macro);
   for (const Directive& option : options.directives) {
     if (option.line.operands().empty()) continue;
     macros_.assign(
@@ -70,6 +71,7 @@ HeaderPaster::HeaderPaster(HeaderSearch& search, const SourceFile& options, Trac
 }
 
 Result<std::optional<std::string>> HeaderPaster::paste(std::span<const SourceFile> files) {
+  set_include_level(0);
   for (const SourceFile& file : files) {
     if (!text_.empty()) insert(line_directive(file, {"", 1}));
     paste_file(file);
@@ -79,19 +81,15 @@ Result<std::optional<std::string>> HeaderPaster::paste(std::span<const SourceFil
   return *error_;
 }
 
-void HeaderPaster::note_obstacles(const SourceFile& file) {
-  has_hidden_once_ |= file.hides_once;
-  has_hidden_pop_ |= file.hides_pop;
-  if (!file.unpastable.empty()) leave_to_compiler(file.unpastable);
-}
-
-void HeaderPaster::leave_to_compiler(std::string_view obstacle) {
+void HeaderPaster::leave_to_compiler(const SourceFile& header) {
   if (policy_.may_give_up) {
     has_given_up_ = true;
-  } else {
-    error_ = make_error(Fault::caller, CL_BUILD_PROGRAM_FAILURE,
-                        "this program's headers must be pasted in, so it cannot use {}", obstacle);
+    return;
   }
+  error_ = make_error(Fault::caller, CL_BUILD_PROGRAM_FAILURE,
+                      "{} is included again, and needs a guard or a plain #pragma once in place "
+                      "of #import or _Pragma",
+                      header.name);
 }
 
 bool HeaderPaster::may_go_on() {
@@ -140,10 +138,16 @@ void HeaderPaster::resume_after(const Visit& visit, const Directive& directive) 
   insert(line_directive(visit.file, visit.lines.place_of(line).value_or(LineMap::Place{"", line})));
 }
 
+/// Call it before a #line.
+void HeaderPaster::set_include_level(std::size_t level) {
+  if (tracked_.contains(include_level_macro))
+    insert(fmt::format("#undef {0}\n#define {0} {1}\n", include_level_macro, level));
+}
+
 void HeaderPaster::paste_file(const SourceFile& file) {
+  if (file.uses_include_level) tracked_.insert(include_level_macro);
   Visit visit{file, !visited_.insert(&file).second};
   has_undecided_repeat_ |= visit.is_repeat && open_undecided_ != 0;
-  note_obstacles(file);
   if (!file.once_guard.empty()) macros_.reserve(file.once_guard);
   ++open_files_;
   walk(visit, 0, file.directives.size());
@@ -158,7 +162,7 @@ void HeaderPaster::walk(Visit& visit, std::size_t first, std::size_t last) {
     if (directive.follows_code || directive.branch_end == 0) ++effects_;
     if (directive.branch_end != 0) {
       at = walk_conditional(visit, at);
-    } else if (directive.line.directive().starts_with("include")) {
+    } else if (directive.line.includes()) {
       paste_include(visit, directive);
     } else {
       copy(visit, directive);
@@ -252,7 +256,6 @@ Condition HeaderPaster::test(Visit& visit, Chain& chain, const Directive& direct
     insert(fmt::format("#{} {}\n", kind, spelled(operands)));
   }
   if (chain.is_settled) return {false};
-  if (has_hidden_pop_ && kind != "else") return {};
   Condition condition = Condition::of(kind, operands, macros_);
   if (!condition.truth && policy_.assumes &&
       (chain.opening.selects_headers || chain.opening.is_guard)) {
@@ -306,13 +309,12 @@ void HeaderPaster::paste_include(Visit& visit, const Directive& directive, bool 
   const bool is_next = directive.line.directive() == "include_next";
   const SourceFile* header =
       operand.name ? search_.find(*operand.name, visit.file, is_next) : nullptr;
-  if (has_hidden_pop_ && !header_name(directive.line.operands()))
-    return leave_to_compiler("_Pragma for pop_macro, and a macro for a header's name");
   const bool has_alternatives = !operand.is_opaque && !operand.ambiguous.empty();
   has_given_up_ |= operand.is_opaque && policy_.may_give_up;
   if (header == nullptr && !has_alternatives && !is_alternative) return copy(visit, directive);
   drop(visit, directive);
   if (header != nullptr) {
+    if (directive.line.directive() == "import") may_be_once_.insert(header);
     paste_header(*header, visit.file);
   } else if (has_alternatives) {
     paste_alternatives(visit, directive, operand.ambiguous);
@@ -363,12 +365,14 @@ void HeaderPaster::paste_header(const SourceFile& header, const SourceFile& incl
   const bool is_repeat = visited_.contains(&header);
   const std::size_t size = text_.size();
   const std::size_t effects = effects_;
+  set_include_level(open_files_);
   insert(line_directive(header, {"", 1}));
   paste_file(header);
+  set_include_level(open_files_ - 1);
   if (is_repeat && effects_ == effects) {
     text_.resize(size);
-  } else if (is_repeat && has_hidden_once_) {
-    leave_to_compiler("a macro for #pragma once");
+  } else if (is_repeat && may_be_once_.contains(&header)) {
+    leave_to_compiler(header);
   }
 }
 

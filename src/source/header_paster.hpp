@@ -7,6 +7,7 @@
 
 #include "source/condition.hpp"
 #include "source/header_search.hpp"
+#include "source/hidden_pragmas.hpp"
 #include "source/line_map.hpp"
 #include "support/error.hpp"
 
@@ -30,11 +31,12 @@ class HeaderPaster {
   };
 
   /// The macros that name headers and have several definitions. Where they are defined, the text
-  /// records which definition holds. A pass that adds to them must be repeated.
+  /// records which definition holds. The include level is one too, if it is used. A pass that adds
+  /// to them must be repeated.
   using TrackedMacros = std::set<std::string>;
 
-  HeaderPaster(HeaderSearch& search, const SourceFile& options, TrackedMacros& tracked,
-               Policy policy);
+  HeaderPaster(HeaderSearch& search, const SourceFile& options, const HiddenPragmas& hidden,
+               TrackedMacros& tracked, Policy policy);
 
   /// The files, one after the other. Nothing if it gives up. Only one call is allowed.
   Result<std::optional<std::string>> paste(std::span<const SourceFile> files);
@@ -68,6 +70,7 @@ class HeaderPaster {
   void insert(std::string_view text);
   void resume_after(const Visit& visit, const Directive& directive);
 
+  void set_include_level(std::size_t level);
   void paste_file(const SourceFile& file);
   void walk(Visit& visit, std::size_t first, std::size_t last);
   void track_macros(Visit& visit, const Directive& directive);
@@ -81,8 +84,7 @@ class HeaderPaster {
   void paste_header(const SourceFile& header, const SourceFile& includer);
 
   [[nodiscard]] bool is_assumed_absent(const std::string& name) const;
-  void note_obstacles(const SourceFile& file);
-  void leave_to_compiler(std::string_view obstacle);
+  void leave_to_compiler(const SourceFile& header);
   bool may_go_on();
 
   HeaderSearch& search_;
@@ -91,6 +93,7 @@ class HeaderPaster {
   MacroTable macros_;
   std::map<const MacroDefinition*, std::size_t> definition_numbers_;
   std::set<const SourceFile*> visited_;
+  std::set<const SourceFile*> may_be_once_;  ///< By #import or _Pragma, which no guard can copy.
   std::string text_;
   std::size_t edits_ = 0;    ///< Counts the changes that disturb line numbers.
   std::size_t effects_ = 0;  ///< Counts what was copied that a compiler might act on.
@@ -98,8 +101,6 @@ class HeaderPaster {
   std::size_t open_conditionals_ = 0;
   std::size_t open_undecided_ = 0;
   bool has_undecided_repeat_ = false;  ///< Some header was pasted again, in case it is needed.
-  bool has_hidden_once_ = false;
-  bool has_hidden_pop_ = false;  ///< Any macro may then have changed unseen.
   bool has_assumed_ = false;
   bool has_given_up_ = false;
   std::optional<Error> error_;

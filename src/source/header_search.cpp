@@ -94,6 +94,12 @@ SourceFile& HeaderSearch::add(const std::string& key, const std::string& identit
   return file;
 }
 
+std::vector<const SourceFile*> HeaderSearch::headers() const {
+  std::vector<const SourceFile*> headers;
+  for (const auto& [key, file] : files_) headers.push_back(&file);
+  return headers;
+}
+
 void HeaderSearch::read_ahead(const SourceFile& file) {
   std::set<const SourceFile*> seen{&file};
   for (std::vector<const SourceFile*> waiting{&file};

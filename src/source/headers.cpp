@@ -1,6 +1,7 @@
 #include "source/headers.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "platform/files.hpp"
 #include "source/build_options.hpp"
@@ -14,8 +15,7 @@ bool mentions_headers(std::string_view text) {
     const auto asks = [](const Token& token) {
       return token.spelling.starts_with("__has_include");
     };
-    if (line->directive().starts_with("include") || line->directive() == "import" ||
-        std::ranges::any_of(line->tokens, asks)) {
+    if (line->includes() || std::ranges::any_of(line->tokens, asks)) {
       return true;
     }
   }
@@ -51,13 +51,24 @@ class UnitCapture {
 
  private:
   Result<std::optional<std::string>> run(HeaderPaster::Policy policy) {
+    HiddenPragmas hidden = hidden_pragmas();
     for (HeaderPaster::TrackedMacros tracked;;) {
       const std::size_t tracked_before = tracked.size();
-      HeaderPaster paster(search_, options_, tracked, policy);
+      const std::size_t read_before = search_.bytes_read();
+      HeaderPaster paster(search_, options_, hidden, tracked, policy);
       auto text = paster.paste(files_);
       has_assumed_ = paster.has_assumed();
-      if (!text || !*text || tracked.size() == tracked_before) return text;
+      const bool hides_more =
+          search_.bytes_read() != read_before && std::exchange(hidden, hidden_pragmas()) != hidden;
+      if (!text || !*text || (tracked.size() == tracked_before && !hides_more)) return text;
     }
+  }
+
+  [[nodiscard]] HiddenPragmas hidden_pragmas() const {
+    std::vector<const SourceFile*> all = search_.headers();
+    all.push_back(&options_);
+    for (const SourceFile& file : files_) all.push_back(&file);
+    return find_hidden_pragmas(all);
   }
 
   std::vector<SourceFile> files_;

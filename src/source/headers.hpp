@@ -10,7 +10,8 @@
 
 namespace surefoot {
 
-/// Ends the text of a unit whose headers are all left to the compiler.
+/// Ends the text of a unit whose headers are all left to the compiler. As a part of the text, it
+/// reaches workers and program binaries.
 inline constexpr std::string_view unpasted_mark = "\n\n// Surefoot has left the headers on disk.\n";
 
 /// Makes a unit that builds the same on any device, from any directory, at any later time, by

@@ -126,10 +126,10 @@ class MacroExpander {
   };
 
   bool append(Items operand, bool follows_space, Replacement& to) {
+    to.follows_space |= follows_space && !to.follows_paste;
     const bool pastes = std::exchange(to.follows_paste, false) && to.has_left_operand;
     to.has_left_operand = pastes || !operand.empty();
     if (!may_spend(1 + weight_of(operand))) return false;
-    to.follows_space |= follows_space && !pastes;
     if (operand.empty()) return true;
     Token& first = operand.front().token;
     first.follows_space =
@@ -173,23 +173,24 @@ class MacroExpander {
 
   /// The `__VA_OPT__` at `at`, whose closing bracket is at `end`.
   bool substitute_optional(Call& call, std::size_t at, std::size_t end, Replacement& to) {
-    to.follows_space |= call.macro.body[at].follows_space && !to.follows_paste;
     const auto& variable_arguments = expanded_argument(call, call.arguments.size() - 1);
     if (!variable_arguments) return false;
     if (variable_arguments->empty() || end == at + 2) return append({}, false, to);
     return substitute(call, at + 2, end, to);
   }
 
-  /// The body's tokens from `at` to just before `end`.
-  bool substitute(Call& call, std::size_t at, std::size_t end, Replacement& to) {
+  /// The body's tokens from `first`, without its space, to just before `end`.
+  bool substitute(Call& call, std::size_t first, std::size_t end, Replacement& to) {
     const MacroDefinition& macro = call.macro;
-    for (; at < end; ++at) {
+    for (std::size_t at = first; at < end; ++at) {
       const Token& token = macro.body[at];
       if (token == "##") {
         to.follows_paste = true;
         continue;
       }
+      const bool follows_space = at != first && token.follows_space;
       if (const auto closer = macro.end_of_optional(at)) {
+        to.follows_space |= follows_space && !to.follows_paste;
         if (!substitute_optional(call, std::exchange(at, *closer), *closer, to)) return false;
         continue;
       }
@@ -200,7 +201,7 @@ class MacroExpander {
         to.follows_paste = false;
       }
       auto items = operand(call, at);
-      if (!items || !append(*std::move(items), token.follows_space, to)) return false;
+      if (!items || !append(*std::move(items), follows_space, to)) return false;
     }
     return true;
   }
@@ -210,18 +211,16 @@ class MacroExpander {
     auto arguments = macro.is_function_like ? take_arguments(macro, pending) : std::vector<Items>();
     if (!arguments) return false;
     Call call{macro, *std::move(arguments), depth};
-    Replacement replacement;
+    Replacement replacement{.follows_space = name.follows_space};
     if (!substitute(call, 0, macro.body.size(), replacement)) return false;
-    Items& body = replacement.items;
-    if (!body.empty()) body.front().token.follows_space = name.follows_space;
     // What is empty leaves its space to the next token.
-    if (replacement.follows_space || (body.empty() && name.follows_space)) {
+    if (replacement.follows_space) {
       const auto next = std::ranges::find(pending.rbegin(), pending.rend(), nullptr, &Item::ends);
       if (next != pending.rend()) next->token.follows_space = true;
     }
     active_.insert(&macro);
     pending.push_back({.ends = &macro});
-    pending.insert(pending.end(), body.rbegin(), body.rend());
+    pending.insert(pending.end(), replacement.items.rbegin(), replacement.items.rend());
     return true;
   }
 

@@ -31,24 +31,19 @@ std::string with_once_as_guard(const std::string& text, const std::string& macro
   return fmt::format("#ifndef {}\n#line 1\n{}{}#endif\n", macro, body, text.substr(copied));
 }
 
-/// As in `_Pragma("once")`, or in `PRAGMA(once)` with no semicolon after it.
-bool spells_once(Tokens tokens, std::size_t at) {
-  if (at < 2 || tokens[at - 1] != "(") return false;
-  const Token& callee = tokens[at - 2];
-  if (tokens[at] == "\"once\"") return callee == "_Pragma";
-  return tokens[at] == "once" && at + 2 == tokens.size() && callee.kind == Token::identifier &&
-         callee != "if" && callee != "while";
-}
-
-void find_obstacles(SourceFile& file, const Line& line) {
-  if (line.directive() == "pragma") return;
-  if (line.directive() == "import") file.unpastable = "#import";
-  for (std::size_t at = 0; at < line.tokens.size(); ++at) {
-    const Token& token = line.tokens[at];
-    if (token == "__INCLUDE_LEVEL__") file.unpastable = "__INCLUDE_LEVEL__";
-    file.hides_once |= spells_once(line.tokens, at);
-    file.hides_pop |= token == "pop_macro" || token.spelling.starts_with("\"pop_macro");
+/// Whether it was there.
+bool rename_include_level(std::string& text) {
+  constexpr std::string_view name = "__INCLUDE_LEVEL__";
+  if (text.find(name) == std::string::npos) return false;
+  std::string renamed;
+  std::size_t copied = 0;
+  for (const Token& token : tokenize(text)) {
+    if (token != name) continue;
+    renamed.append(text, copied, token.begin - copied).append(include_level_macro);
+    copied = token.end;
   }
+  text = renamed.append(text, copied);
+  return copied != 0;
 }
 
 void find_guard(SourceFile& file, std::size_t opening, std::size_t closing) {
@@ -74,7 +69,7 @@ bool match_conditionals(SourceFile& file) {
   std::size_t last_include = 0;
   for (std::size_t at = 0; at < file.directives.size(); ++at) {
     const Line& line = file.directives[at].line;
-    if (line.directive().starts_with("include")) last_include = at;
+    if (line.includes()) last_include = at;
     if (line.opens_conditional()) open.push_back({at, at});
     if (!line.continues_conditional() && !line.closes_conditional()) continue;
     if (open.empty()) return false;
@@ -96,6 +91,7 @@ SourceFile::SourceFile(std::string file_name, std::string_view contents,
   // Compilers skip a NUL in a header, but end the source that they are given at one.
   std::ranges::replace(text, '\0', ' ');
   text += "\n\n";  // The second ends the last line even if it has a backslash.
+  uses_include_level = rename_include_level(text);
   if (std::string guarded = with_once_as_guard(text, once_macro); !guarded.empty()) {
     text = std::move(guarded);
     once_guard = once_macro;
@@ -104,7 +100,6 @@ SourceFile::SourceFile(std::string file_name, std::string_view contents,
     if (line->is_directive())
       directives.push_back({*line, MacroDefinition::of(*line), ends_with_code});
     ends_with_code = !line->is_directive();
-    find_obstacles(*this, *line);
   }
   if (!match_conditionals(*this)) {
     for (Directive& directive : directives) directive.branch_end = 0;

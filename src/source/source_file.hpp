@@ -8,6 +8,9 @@
 
 namespace surefoot {
 
+/// What `__INCLUDE_LEVEL__` is called in a SourceFile, since the compiler would find it 0.
+inline constexpr const char* include_level_macro = "SUREFOOT_INCLUDE_LEVEL";
+
 /// A file of source, with its directives found and its conditionals matched up.
 struct SourceFile {
   struct Directive {
@@ -31,10 +34,7 @@ struct SourceFile {
   bool ends_with_code = false;      ///< Whether there is any after the last directive.
   std::string once_guard;           ///< The `once_macro`, if it is used.
   std::vector<std::string> guards;  ///< The macros that its guards test and define.
-  // Whether it may make a `#pragma once` or a `#pragma pop_macro` with _Pragma.
-  bool hides_once = false;
-  bool hides_pop = false;
-  std::string_view unpastable;     ///< Something in it that needs headers to be files of their own.
+  bool uses_include_level = false;
   std::size_t next_directory = 0;  ///< The -I directory at which its #include_next starts.
 };
 

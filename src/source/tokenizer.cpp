@@ -58,6 +58,10 @@ Tokens Line::operands() const {
   return Tokens(tokens).subspan(std::min<std::size_t>(tokens.size(), 2));
 }
 
+bool Line::includes() const {
+  return directive().starts_with("include") || directive() == "import";
+}
+
 bool Line::opens_conditional() const {
   const std::string_view name = directive();
   return name == "if" || name == "ifdef" || name == "ifndef";

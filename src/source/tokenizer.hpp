@@ -41,6 +41,7 @@ struct Line {
   /// What follows a directive's name.
   [[nodiscard]] Tokens operands() const;
 
+  [[nodiscard]] bool includes() const;               ///< #include, #include_next or #import.
   [[nodiscard]] bool opens_conditional() const;      ///< #if, #ifdef or #ifndef.
   [[nodiscard]] bool continues_conditional() const;  ///< #else, or #elif in any of its forms.
   [[nodiscard]] bool closes_conditional() const { return directive() == "endif"; }

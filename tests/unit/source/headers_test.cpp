@@ -250,32 +250,48 @@ TEST_F(Includes, ThatOnlyTheCompilerCanCountAreLeftToIt) {
   EXPECT_EQ(external_macros(unit).unanswerable, "#include");
 }
 
-TEST_F(Includes, ThatPastingWouldChangeAreLeftToTheCompilerOrRefused) {
-  headers.write("once.h", "ONCE\nonce\n");
+TEST_F(Includes, ThatAreOnceInAHiddenWayAreLeftToTheCompilerOrRefused) {
   headers.write("plain.h", "plain\n");
-  headers.write("level.h", "__INCLUDE_LEVEL__\n");
-  const std::string twice = "#include \"once.h\"\n#include \"once.h\"\n";
-  const std::map<std::string, std::string> causes{
-      {"#define ONCE _Pragma(\"once\")\n" + twice, "#pragma once"},
-      {"#define DO(x) _Pragma(#x)\n#define ONCE DO(once)\n" + twice, "#pragma once"},
-      {"#include \"plain.h\"\n#import \"plain.h\"\n", "#import"},
-      {"#include \"level.h\"\n", "__INCLUDE_LEVEL__"},
-      {"#define H \"plain.h\"\n_Pragma(\"push_macro(\\\"H\\\")\")\n#undef H\n#define H "
-       "\"level.h\"\n"
-       "_Pragma(\"pop_macro(\\\"H\\\")\")\n#include H\n",
-       "pop_macro"}};
-  for (const auto& [text, cause] : causes) {
+  std::vector<std::string> texts{"#include \"plain.h\"\n#import \"plain.h\"\n",
+                                 "#import \"plain.h\"\n#include \"plain.h\"\n"};
+  for (const char* once : {"ONCE\n", "DO(once); a", "_Pragma(\"once\") a", "STRING(\"once\")"}) {
+    const std::string name = fmt::format("{}.h", texts.size());
+    headers.write(name, std::string(once) + "\nb\n");
+    texts.push_back(fmt::format(
+        "#define DO(x) _Pragma(#x)\n#define STRING(x) _Pragma(x)\n#define ONCE DO(once)\n"
+        "#define NAME \"{}\"\n#include NAME\n#include NAME\n",
+        name));
+  }
+  for (const std::string& text : texts) {
     const SourceUnit unit = must(capture_unit(text, search_path()));
     EXPECT_EQ(preprocessed(unit.text, search_path()), preprocessed(text, search_path())) << text;
     const auto file = capture_file("main.cl", "", text, search_path(), {});
     ASSERT_FALSE(file) << text;
-    EXPECT_PRED_FORMAT2(::testing::IsSubstring, cause, file.error().message);
+    EXPECT_PRED_FORMAT2(::testing::IsSubstring, "needs a guard", file.error().message);
   }
 }
 
-TEST_F(Includes, AreStillPastedBesideAVariableCalledOnce) {
-  headers.write("a.h", "_Pragma(\"unroll\") if (once)\nf(once);\n");
-  expect_same_meaning("#include \"a.h\"\n#include \"a.h\"\n");
+TEST_F(Includes, AreStillPastedWhereNoHiddenPragmaReachesThem) {
+  headers.write("once.h", "ONCE\nonce\n");
+  headers.write("imported.h", "imported\n");
+  headers.write("list.h", "_Pragma(\"unroll\")\nswitch (once)\n#include \"guarded.h\"\n");
+  headers.write("guarded.h", "#ifndef G\n#define G\n#include \"list.h\"\nRESTORE\n#endif\n");
+  const SourceUnit unit = must(capture_unit(
+      "#define ONCE _Pragma(\"once\")\n#define RESTORE _Pragma(\"pop_macro(\\\"min\\\")\")\n"
+      "#ifdef __OBJC__\n#import <Foundation.h>\n#endif\n#import \"imported.h\"\n"
+      "#include \"once.h\"\n#include \"list.h\"\n#include \"list.h\"\n",
+      search_path()));
+  const auto words = preprocessed(unit.text, "");
+  EXPECT_EQ(std::ranges::count(words, "switch"), 3);
+  EXPECT_EQ(std::ranges::count(words, "imported"), 1);
+}
+
+TEST_F(Includes, KnowTheirLevel) {
+  headers.write("a.h",
+                "a LEVEL __LINE__\n#if __INCLUDE_LEVEL__ == 1\n#include \"b.h\"\n#endif\nLEVEL\n");
+  headers.write("b.h", "b LEVEL \"__INCLUDE_LEVEL__\"\n");
+  expect_same_meaning(
+      "#define LEVEL __INCLUDE_LEVEL__\nLEVEL __LINE__\n#include \"a.h\"\nLEVEL __LINE__\n");
 }
 
 TEST_F(Includes, ComeAgainOnceAMacroHasPoppedTheirGuard) {
@@ -283,6 +299,17 @@ TEST_F(Includes, ComeAgainOnceAMacroHasPoppedTheirGuard) {
   expect_same_meaning(
       "#define DO(x) _Pragma(#x)\nDO(push_macro(\"A\"))\n#include \"a.h\"\n"
       "DO(pop_macro(\"A\"))\n#include \"a.h\"\n#include \"a.h\"\n");
+}
+
+TEST_F(Includes, ThatAPoppedMacroNamesAreLeftToTheCompiler) {
+  headers.write("a.h", "a\n");
+  headers.write("b.h", "b\n");
+  const std::string text =
+      "#define QUOTE(x) #x\n#define DO(x) _Pragma(QUOTE(x))\n#define POP(x) DO(pop_macro(#x))\n"
+      "#define H \"a.h\"\n#pragma push_macro(\"H\")\n#undef H\n#define H \"b.h\"\nPOP(H)\n#include "
+      "H\n";
+  const SourceUnit unit = must(capture_unit(text, search_path()));
+  EXPECT_EQ(preprocessed(unit.text, search_path()), std::vector<std::string>{"a"});
 }
 
 TEST_F(Includes, OnceHoldsThroughAHardLink) {

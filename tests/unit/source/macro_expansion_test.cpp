@@ -68,8 +68,9 @@ TEST(MacroExpansion, AnOptionalPartMayHoldBracketsAndBecomeAString) {
 TEST(MacroExpansion, AStringKeepsTheSpaceBeforeWhatIsOptionalOrEmpty) {
   const std::string macros =
       "#define QUOTE(x) #x\n#define STRING(x) QUOTE(x)\n#define EMPTY\n"
-      "#define M(...) a __VA_OPT__(b)\n#define N(x) a x.c\n";
-  const std::string code = "STRING(M(1).h) STRING(M().h) STRING(N()) STRING(a EMPTY.h)";
+      "#define M(...) a __VA_OPT__(b)-__VA_OPT__( c)\n#define N(x) a x.c\n#define SAME(x) x\n";
+  const std::string code =
+      "STRING(M(1).h) STRING(M().h) STRING(N()) STRING(a EMPTY.h) STRING(a-SAME(EMPTY).h)";
   EXPECT_EQ(expanded(macros, code), preprocessed(macros + code, ""));
 }
 
