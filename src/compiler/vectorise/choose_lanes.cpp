@@ -205,7 +205,7 @@ Result<void> choose_lanes(Module& module, Compilation& compilation) {
 
   const CostModel costs(cfg, uniformity, strides, compilation.options.target);
   const Estimate best = estimate(function, costs, compilation.facts);
-  compilation.estimated_cost = costs.scalar_cost();
+  compilation.estimated_cost = {costs.scalar_cost(), costs.scalar_cost()};
   if (const unsigned asked = compilation.facts.lanes) {
     compilation.shape.lanes = asked;
     compilation.notes.emplace_back("to be timed");
@@ -217,18 +217,22 @@ Result<void> choose_lanes(Module& module, Compilation& compilation) {
   const bool has_many_streams = compilation.shape.walks_columns != 0 && !has_barriers(function) &&
                                 !cfg.loops().empty() &&
                                 function.getInstructionCount() < longest_streaming_kernel;
-  if (best.gain < (has_many_streams ? least_gain_with_many_streams : 1))
+  const auto pays = [&](const Estimate& one) {
+    return one.gain >= (has_many_streams && one.lanes > 2 ? least_gain_with_many_streams : 1);
+  };
+  if (!pays(best))
     return stay_scalar(compilation, "moving data into lanes would cost more than it saves");
   Estimate first = best;
   if (has_many_streams && compilation.shape.merges_groups != 0) {
     // Until it is timed, a wave follows no more streams than one group would.
     LaunchFacts narrow = compilation.facts;
-    narrow.most_lanes = std::bit_floor(compilation.merged_group[compilation.shape.lane_axis]);
+    narrow.most_lanes = std::bit_ceil(compilation.merged_group[compilation.shape.lane_axis]);
     first = estimate(function, costs, narrow);
-    if (first.gain < least_gain_with_many_streams) first = {1, 1};
+    if (!pays(first)) first = {1, 1};
     if (compilation.shape.widths != 0) compilation.shape.widths |= first.lanes;
   }
-  compilation.estimated_cost /= (compilation.shape.widths != 0 ? best : first).gain;
+  compilation.estimated_cost.first /= first.gain;
+  compilation.estimated_cost.tuned /= (compilation.shape.widths != 0 ? best : first).gain;
   if (first.lanes == 1)
     return stay_scalar(compilation, "its small groups each walk through memory");
   compilation.shape.lanes = first.lanes;

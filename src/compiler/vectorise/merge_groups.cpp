@@ -16,6 +16,8 @@ namespace {
 
 /// In instructions. Each trial simplifies the kernel once more.
 constexpr unsigned longest_tried = 10'000;
+/// Code that starts out slower has lost uniform values, and wider waves seldom make up for that.
+constexpr double most_early_loss = 1.05;
 
 void merge(Compilation& compilation) {
   compilation.merged_group = compilation.facts.local_size;
@@ -26,8 +28,8 @@ void merge(Compilation& compilation) {
 
 /// The cost of an item, as the next passes would estimate it. Nothing if the kernel could see
 /// the order of its items.
-std::optional<double> cost_in_trial(const Module& original, Compilation trial,
-                                    PlanWaves plan_waves) {
+std::optional<ItemCost> cost_in_trial(const Module& original, Compilation trial,
+                                      PlanWaves plan_waves) {
   const auto module = CloneModule(original);
   trial.facts.lanes = 0;
   if (!plan_waves(*module, trial) || !may_reorder_items(*module, trial)) return std::nullopt;
@@ -43,8 +45,9 @@ bool is_better_merged(const Module& module, const Compilation& compilation, Plan
   // Groups of one item have no uniform values to lose.
   if (compilation.options.lanes != 0 || std::ranges::count(compilation.facts.local_size, 1) == 3)
     return true;
-  const double apart = cost_in_trial(module, compilation, plan_waves).value_or(0);
-  return *cost != 0 && clear_advantage * *cost < apart;
+  const auto apart = cost_in_trial(module, compilation, plan_waves);
+  return apart && cost->tuned != 0 && clear_advantage * cost->tuned < apart->tuned &&
+         cost->first < most_early_loss * apart->first;
 }
 
 }  // namespace

@@ -31,6 +31,12 @@ struct SubGroups {
   bool join_rows = false;
 };
 
+/// As in `CostModel`, or 0 if there is no estimate.
+struct ItemCost {
+  double first = 0;  ///< At the width that runs first.
+  double tuned = 0;  ///< At the best that a rival may have.
+};
+
 /// One attempt to compile one kernel: its inputs, and what the passes have decided so far.
 struct Compilation {
   const Options& options;
@@ -41,7 +47,7 @@ struct Compilation {
   SubGroups sub_groups;
   bool wave_takes_row = false;                  ///< A row's first wave loops over all its items.
   std::array<std::uint32_t, 3> merged_group{};  ///< The size of a group, if they are merged.
-  double estimated_cost = 0;  ///< Of an item, as in `CostModel`. 0 if there is no estimate.
+  ItemCost estimated_cost;
 
   /// Whether the last wave of a row may have lanes without an item.
   [[nodiscard]] bool has_partial_waves() const { return facts.row_multiple % shape.lanes != 0; }
