@@ -226,10 +226,13 @@ Result<void> choose_lanes(Module& module, Compilation& compilation) {
   if (has_many_streams && compilation.shape.merges_groups != 0) {
     // Until it is timed, a wave follows no more streams than one group would.
     LaunchFacts narrow = compilation.facts;
-    narrow.most_lanes = std::bit_ceil(compilation.merged_group[compilation.shape.lane_axis]);
+    narrow.most_lanes =
+        std::min(best.lanes, std::bit_ceil(compilation.merged_group[compilation.shape.lane_axis]));
     first = estimate(function, costs, narrow);
     if (!pays(first)) first = {1, 1};
-    if (compilation.shape.widths != 0) compilation.shape.widths |= first.lanes;
+    // The search doubles the width, so it needs each one on the way.
+    if (compilation.shape.widths != 0)
+      compilation.shape.widths |= first.lanes == 1 ? 1 : 2 * best.lanes - first.lanes;
   }
   compilation.estimated_cost.first /= first.gain;
   compilation.estimated_cost.tuned /= (compilation.shape.widths != 0 ? best : first).gain;
