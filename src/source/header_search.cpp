@@ -96,6 +96,7 @@ SourceFile& HeaderSearch::add(const std::string& key, const std::string& identit
 
 std::vector<const SourceFile*> HeaderSearch::headers() const {
   std::vector<const SourceFile*> headers;
+  headers.reserve(files_.size());
   for (const auto& [key, file] : files_) headers.push_back(&file);
   return headers;
 }
