@@ -199,8 +199,7 @@ Operand evaluate(Tokens operands, const MacroTable& macros, const StateOf& state
   if (!tokens) return {};
   Operand value = ExpressionReader(*tokens, state_of).read_all();
   const auto may_change = [&](const Token& token) {
-    return macros.was_assigned(token.spelling) || token == "__LINE__" || token == "__COUNTER__" ||
-           token == "__INCLUDE_LEVEL__";
+    return macros.was_assigned(token.spelling) || token == "__LINE__" || token == "__COUNTER__";
   };
   if (value.bits || std::ranges::any_of(*tokens, may_change)) return value;
   // A test of the compiler's own macros comes out the same each time. The table remembers how, as

@@ -57,11 +57,10 @@ struct IncludeOperand {
 
 }  // namespace
 
-HeaderPaster::HeaderPaster(HeaderSearch& search, const SourceFile& options,
-                           const HiddenPragmas& hidden, TrackedMacros& tracked, Policy policy)
-    : search_(search), tracked_(tracked), policy_(policy), may_be_once_(hidden.once) {
-  for (const std::string& name : hidden.popped) macros_.distrust(name);
-  macros_.distrust(include_level_macro);
+HeaderPaster::HeaderPaster(HeaderSearch& search, const SourceFile& options, TrackedMacros& tracked,
+                           Policy policy)
+    : search_(search), tracked_(tracked), policy_(policy) {
+  pragmas_.note(options);
   for (const Directive& option : options.directives) {
     if (option.line.operands().empty()) continue;
     macros_.assign(
@@ -140,11 +139,17 @@ void HeaderPaster::resume_after(const Visit& visit, const Directive& directive) 
 
 /// Call it before a #line.
 void HeaderPaster::set_include_level(std::size_t level) {
+  const MacroDefinition definition{.name = include_level_macro,
+                                   .body = tokenize(std::to_string(level))};
+  macros_.assign(
+      include_level_macro,
+      MacroState::defined_as(include_levels_.try_emplace(level, definition).first->second));
   if (tracked_.contains(include_level_macro))
     insert(fmt::format("#undef {0}\n#define {0} {1}\n", include_level_macro, level));
 }
 
 void HeaderPaster::paste_file(const SourceFile& file) {
+  pragmas_.note(file);
   if (file.uses_include_level) tracked_.insert(include_level_macro);
   Visit visit{file, !visited_.insert(&file).second};
   has_undecided_repeat_ |= visit.is_repeat && open_undecided_ != 0;
@@ -152,14 +157,15 @@ void HeaderPaster::paste_file(const SourceFile& file) {
   ++open_files_;
   walk(visit, 0, file.directives.size());
   --open_files_;
-  if (file.ends_with_code) ++effects_;
+  if (file.ends_with_code) pass_code_before(file, file.directives.size());
   if (file.ends_with_code || !visit.is_repeat) copy_up_to(visit, file.text.size());
 }
 
 void HeaderPaster::walk(Visit& visit, std::size_t first, std::size_t last) {
   for (std::size_t at = first; at < last && may_go_on(); ++at) {
     const Directive& directive = visit.file.directives[at];
-    if (directive.follows_code || directive.branch_end == 0) ++effects_;
+    if (directive.follows_code) pass_code_before(visit.file, at);
+    if (directive.branch_end == 0) ++effects_;
     if (directive.branch_end != 0) {
       at = walk_conditional(visit, at);
     } else if (directive.line.includes()) {
@@ -169,6 +175,18 @@ void HeaderPaster::walk(Visit& visit, std::size_t first, std::size_t last) {
       track_macros(visit, directive);
     }
   }
+}
+
+/// The code between the directive at `index`, or the file's end, and the directive before.
+void HeaderPaster::pass_code_before(const SourceFile& file, std::size_t index) {
+  ++effects_;
+  const std::size_t begin = index == 0 ? 0 : file.directives[index - 1].line.end;
+  const std::size_t end =
+      index == file.directives.size() ? file.text.size() : file.directives[index].line.begin();
+  const auto found =
+      pragmas_.find_in(std::string_view(file.text).substr(begin, end - begin), macros_);
+  if (found.once) made_once_.insert(file.identity);
+  for (const std::string& name : found.popped) macros_.assign(name, {.may_be_opaque = true});
 }
 
 void HeaderPaster::track_macros(Visit& visit, const Directive& directive) {
@@ -236,7 +254,7 @@ void HeaderPaster::walk_branch(Visit& visit, Chain& chain, std::size_t index) {
   has_undecided_repeat_ |= is_undecided && visit.is_repeat;
   open_undecided_ += is_undecided ? 1 : 0;
   walk(visit, index + 1, directive.branch_end);
-  if (next.follows_code) ++effects_;
+  if (next.follows_code) pass_code_before(visit.file, directive.branch_end);
   chain.is_settled = condition.truth.has_value();
   if (!is_undecided) return;
   --open_undecided_;
@@ -314,7 +332,7 @@ void HeaderPaster::paste_include(Visit& visit, const Directive& directive, bool 
   if (header == nullptr && !has_alternatives && !is_alternative) return copy(visit, directive);
   drop(visit, directive);
   if (header != nullptr) {
-    if (directive.line.directive() == "import") may_be_once_.insert(header);
+    if (directive.line.directive() == "import") made_once_.insert(header->identity);
     paste_header(*header, visit.file);
   } else if (has_alternatives) {
     paste_alternatives(visit, directive, operand.ambiguous);
@@ -363,6 +381,8 @@ void HeaderPaster::paste_header(const SourceFile& header, const SourceFile& incl
     return;
   }
   const bool is_repeat = visited_.contains(&header);
+  const bool may_be_kept_out =
+      !pasted_.insert(header.identity).second && made_once_.contains(header.identity);
   const std::size_t size = text_.size();
   const std::size_t effects = effects_;
   set_include_level(open_files_);
@@ -371,7 +391,7 @@ void HeaderPaster::paste_header(const SourceFile& header, const SourceFile& incl
   set_include_level(open_files_ - 1);
   if (is_repeat && effects_ == effects) {
     text_.resize(size);
-  } else if (is_repeat && may_be_once_.contains(&header)) {
+  } else if (may_be_kept_out && header.guards.empty() && header.once_guard.empty()) {
     leave_to_compiler(header);
   }
 }

@@ -35,8 +35,8 @@ class HeaderPaster {
   /// to them must be repeated.
   using TrackedMacros = std::set<std::string>;
 
-  HeaderPaster(HeaderSearch& search, const SourceFile& options, const HiddenPragmas& hidden,
-               TrackedMacros& tracked, Policy policy);
+  HeaderPaster(HeaderSearch& search, const SourceFile& options, TrackedMacros& tracked,
+               Policy policy);
 
   /// The files, one after the other. Nothing if it gives up. Only one call is allowed.
   Result<std::optional<std::string>> paste(std::span<const SourceFile> files);
@@ -73,6 +73,7 @@ class HeaderPaster {
   void set_include_level(std::size_t level);
   void paste_file(const SourceFile& file);
   void walk(Visit& visit, std::size_t first, std::size_t last);
+  void pass_code_before(const SourceFile& file, std::size_t index);
   void track_macros(Visit& visit, const Directive& directive);
   std::size_t walk_conditional(Visit& visit, std::size_t opening);
   void walk_branch(Visit& visit, Chain& chain, std::size_t index);
@@ -93,7 +94,12 @@ class HeaderPaster {
   MacroTable macros_;
   std::map<const MacroDefinition*, std::size_t> definition_numbers_;
   std::set<const SourceFile*> visited_;
-  std::set<const SourceFile*> may_be_once_;  ///< By #import or _Pragma, which no guard can copy.
+  HiddenPragmas pragmas_;
+  // Headers' identities: those with a copy in the text, and those that #import or _Pragma has made
+  // once.
+  std::set<std::size_t> pasted_;
+  std::set<std::size_t> made_once_;
+  std::map<std::size_t, MacroDefinition> include_levels_;
   std::string text_;
   std::size_t edits_ = 0;    ///< Counts the changes that disturb line numbers.
   std::size_t effects_ = 0;  ///< Counts what was copied that a compiler might act on.

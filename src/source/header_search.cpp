@@ -77,7 +77,7 @@ const SourceFile* HeaderSearch::read(const std::string& path, std::size_t next_d
   const auto inode = os::file_identity(real_path);
   const std::string identity =
       inode ? fmt::format("{}{}{}", inode->first, '\0', inode->second) : real_path;
-  if (!identities_.contains(identity)) paths_read_.push_back(real_path);
+  paths_read_.push_back(real_path);
   SourceFile& file = add(key, identity, path, header_text(real_path));
   file.next_directory = next_directory;
   return &file;
@@ -89,16 +89,10 @@ SourceFile& HeaderSearch::add(const std::string& key, const std::string& identit
   const std::size_t number = identities_.try_emplace(identity, identities_.size()).first->second;
   SourceFile& file =
       files_.try_emplace(key, name, text, fmt::format("SUREFOOT_ONCE_{}", number)).first->second;
+  file.identity = number + 1;
   guards_.insert(file.guards.begin(), file.guards.end());
   bytes_read_ += text.size();
   return file;
-}
-
-std::vector<const SourceFile*> HeaderSearch::headers() const {
-  std::vector<const SourceFile*> headers;
-  headers.reserve(files_.size());
-  for (const auto& [key, file] : files_) headers.push_back(&file);
-  return headers;
 }
 
 void HeaderSearch::read_ahead(const SourceFile& file) {
@@ -108,7 +102,7 @@ void HeaderSearch::read_ahead(const SourceFile& file) {
     const SourceFile& includer = *waiting.back();
     waiting.pop_back();
     for (const SourceFile::Directive& directive : includer.directives) {
-      if (directive.line.directive() != "include") continue;
+      if (!directive.line.includes()) continue;
       const auto name = header_name(directive.line.operands());
       const SourceFile* header = name ? find(*name, includer) : nullptr;
       if (header != nullptr && seen.insert(header).second) waiting.push_back(header);

@@ -32,8 +32,6 @@ class HeaderSearch {
   /// Reads all that `file` can reach by plain names, in any branch, so that their guards are known.
   void read_ahead(const SourceFile& file);
 
-  /// Those found so far.
-  [[nodiscard]] std::vector<const SourceFile*> headers() const;
   [[nodiscard]] bool is_guard(const std::string& macro) const { return guards_.contains(macro); }
   [[nodiscard]] bool found_named_header() const { return found_named_header_; }
   [[nodiscard]] std::size_t bytes_read() const { return bytes_read_; }

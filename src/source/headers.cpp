@@ -1,7 +1,6 @@
 #include "source/headers.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "platform/files.hpp"
 #include "source/build_options.hpp"
@@ -51,24 +50,13 @@ class UnitCapture {
 
  private:
   Result<std::optional<std::string>> run(HeaderPaster::Policy policy) {
-    HiddenPragmas hidden = hidden_pragmas();
     for (HeaderPaster::TrackedMacros tracked;;) {
       const std::size_t tracked_before = tracked.size();
-      const std::size_t read_before = search_.bytes_read();
-      HeaderPaster paster(search_, options_, hidden, tracked, policy);
+      HeaderPaster paster(search_, options_, tracked, policy);
       auto text = paster.paste(files_);
       has_assumed_ = paster.has_assumed();
-      const bool hides_more =
-          search_.bytes_read() != read_before && std::exchange(hidden, hidden_pragmas()) != hidden;
-      if (!text || !*text || (tracked.size() == tracked_before && !hides_more)) return text;
+      if (!text || !*text || tracked.size() == tracked_before) return text;
     }
-  }
-
-  [[nodiscard]] HiddenPragmas hidden_pragmas() const {
-    std::vector<const SourceFile*> all = search_.headers();
-    all.push_back(&options_);
-    for (const SourceFile& file : files_) all.push_back(&file);
-    return find_hidden_pragmas(all);
   }
 
   std::vector<SourceFile> files_;

@@ -1,82 +1,45 @@
 #include "source/hidden_pragmas.hpp"
 
 #include <algorithm>
-#include <map>
+
+#include "source/macro_expansion.hpp"
 
 namespace surefoot {
 namespace {
 
-using Words = std::vector<std::string>;
-using Graph = std::multimap<std::string, std::string>;
+constexpr std::size_t most_tries = 8;
+constexpr std::size_t allowance_for_each_token = 10;
 
-/// The identifiers among `tokens`, and those inside their strings.
-Words words_of(Tokens tokens) {
-  Words words;
-  for (const Token& token : tokens) {
-    if (token.kind == Token::identifier) words.push_back(token.spelling);
-    if (token.kind != Token::literal) continue;
-    std::string inside = token.spelling;
-    std::ranges::replace_if(
-        inside, [](char letter) { return letter == '"' || letter == '\\'; }, ' ');
-    for (Token& inner : tokenize(inside)) {
-      if (inner.kind == Token::identifier) words.push_back(std::move(inner.spelling));
-    }
-  }
-  return words;
-}
-
-std::set<std::string> reached_from(Words waiting, const Graph& graph) {
-  std::set<std::string> reached;
-  while (!waiting.empty()) {
-    const auto [word, is_new] = reached.insert(std::move(waiting.back()));
-    waiting.pop_back();
-    if (!is_new) continue;
-    for (auto [edge, end] = graph.equal_range(*word); edge != end; ++edge)
-      waiting.push_back(edge->second);
-  }
-  return reached;
+void read_pragma(std::string literal, HiddenPragmas::Found& found) {
+  std::erase_if(literal, [](char letter) { return letter == '"' || letter == '\\'; });
+  const std::vector<Token> words = tokenize(literal);
+  found.once |= words.size() == 1 && words[0] == "once";
+  if (words.size() == 4 && words[0] == "pop_macro") found.popped.push_back(words[2].spelling);
 }
 
 }  // namespace
 
-HiddenPragmas find_hidden_pragmas(std::span<const SourceFile* const> files) {
-  const auto mention = [&](std::string_view word) {
-    return std::ranges::any_of(
-        files, [&](const SourceFile* file) { return file->text.find(word) != std::string::npos; });
-  };
-  if (!mention("_Pragma") || !(mention("once") || mention("pop_macro"))) return {};
+void HiddenPragmas::note(const SourceFile& file) {
+  has_operator_ |= file.has_pragma_operator;
+  has_operand_ |= file.names_once_or_pop;
+}
 
-  Graph expansions;
-  Graph users;
-  for (const SourceFile* file : files) {
-    for (const SourceFile::Directive& directive : file->directives) {
-      const auto& macro = directive.definition;
-      if (!macro) continue;
-      for (const std::string& word : words_of(macro->body)) {
-        expansions.emplace(macro->name, word);
-        users.emplace(word, macro->name);
-      }
+HiddenPragmas::Found HiddenPragmas::find_in(std::string_view code, const MacroTable& macros) {
+  Found found;
+  if (!has_operator_ || !has_operand_) return found;
+  const std::vector<Token> tokens = tokenize(code);
+  allowance_ += allowance_for_each_token * tokens.size();
+  for (std::size_t choice = 0, choices = 1; choice < std::min(choices, most_tries); ++choice) {
+    const auto lookup = [&](const std::string& name) {
+      const auto& definitions = macros[name].definitions;
+      choices = std::max(choices, definitions.size());
+      return definitions.empty() ? nullptr : definitions[std::min(choice, definitions.size() - 1)];
+    };
+    const auto expanded = expand_macros(tokens, lookup, allowance_);
+    for (std::size_t at = 2; expanded && at < expanded->size(); ++at) {
+      if ((*expanded)[at - 2] == "_Pragma") read_pragma((*expanded)[at].spelling, found);
     }
   }
-  const auto to_pragma = reached_from({"_Pragma"}, users);
-  const auto to_once = reached_from({"once"}, users);
-  const auto to_pop = reached_from({"pop_macro"}, users);
-
-  HiddenPragmas found;
-  Words beside_pops;
-  for (const SourceFile* file : files) {
-    for (Tokenizer tokenizer(file->text); const Line* line = tokenizer.next_line();) {
-      if (line->is_directive()) continue;
-      const Words words = words_of(line->tokens);
-      const auto leads = [&](const std::set<std::string>& way) {
-        return std::ranges::any_of(words, [&](const auto& word) { return way.contains(word); });
-      };
-      if (!leads(to_pragma)) continue;
-      if (leads(to_once)) found.once.insert(file);
-      if (leads(to_pop)) beside_pops.insert(beside_pops.end(), words.begin(), words.end());
-    }
-  }
-  found.popped = reached_from(std::move(beside_pops), expansions);
   return found;
 }
 

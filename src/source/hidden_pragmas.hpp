@@ -1,23 +1,33 @@
 #pragma once
 
-#include <set>
-#include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
+#include "source/macro_table.hpp"
 #include "source/source_file.hpp"
 
 namespace surefoot {
 
-/// What a unit may do to its headers through _Pragma, which no directive shows.
-struct HiddenPragmas {
-  std::set<const SourceFile*> once;  ///< The files whose code may make a `#pragma once`.
-  std::set<std::string> popped;      ///< The macros that a `#pragma pop_macro` may restore.
+/// Finds the pragmas that change which headers are read, where code makes them with _Pragma.
+class HiddenPragmas {
+ public:
+  struct Found {
+    bool once = false;
+    std::vector<std::string> popped;  ///< The macros that `pop_macro` restores.
+  };
 
-  bool operator==(const HiddenPragmas&) const = default;
+  /// Takes each file before its code. Nothing is expanded until the files have the words for it.
+  void note(const SourceFile& file);
+
+  /// `code` has no directives. Where macros have several definitions, the first of each are tried
+  /// together, then the second, and so on. Code that cannot be expanded counts as having none.
+  [[nodiscard]] Found find_in(std::string_view code, const MacroTable& macros);
+
+ private:
+  bool has_operator_ = false;
+  bool has_operand_ = false;
+  std::size_t allowance_ = 1'000'000;  ///< The tokens that expansions may still make.
 };
-
-/// A line of code counts if it leads both to _Pragma and to the pragma's name, through any of the
-/// files' definitions. Conditionals are not evaluated.
-[[nodiscard]] HiddenPragmas find_hidden_pragmas(std::span<const SourceFile* const> files);
 
 }  // namespace surefoot

@@ -28,8 +28,6 @@ void MacroState::merge(const MacroState& other) {
 
 const MacroState& MacroTable::operator[](const std::string& name) const {
   static const MacroState untouched;
-  static const MacroState opaque{.may_be_opaque = true};
-  if (distrusted_.contains(name)) return opaque;
   const auto found = states_.find(name);
   return found == states_.end() ? untouched : found->second;
 }

@@ -46,8 +46,6 @@ class MacroTable {
   void narrow(const std::string& name, MacroState state);
   /// Declares a name of our own making, which no compiler predefines.
   void reserve(const std::string& name) { states_.try_emplace(name, MacroState::undefined()); }
-  /// From now on the name may be anything, whatever is assigned.
-  void distrust(const std::string& name) { distrusted_.insert(name); }
   /// Whether any directive so far, in any branch, has changed it.
   [[nodiscard]] bool was_assigned(const std::string& name) const {
     return assigned_.contains(name);
@@ -62,7 +60,6 @@ class MacroTable {
  private:
   std::unordered_map<std::string, MacroState> states_;
   std::unordered_set<std::string> assigned_;
-  std::unordered_set<std::string> distrusted_;
   std::vector<std::pair<std::string, MacroState>> log_;  ///< Each name's state before a change.
 };
 

@@ -46,6 +46,15 @@ bool rename_include_level(std::string& text) {
   return copied != 0;
 }
 
+void note_pragma_words(SourceFile& file, const Line& line) {
+  if (line.directive() == "pragma") return;
+  for (const Token& token : line.tokens) {
+    file.has_pragma_operator |= token == "_Pragma";
+    file.names_once_or_pop |= token == "once" || token == "\"once\"" || token == "_macro" ||
+                              token.spelling.find("pop_macro") != std::string::npos;
+  }
+}
+
 void find_guard(SourceFile& file, std::size_t opening, std::size_t closing) {
   SourceFile::Directive& test = file.directives[opening];
   if (file.directives[closing].line.end - test.line.begin() < file.text.size() / 2) return;
@@ -100,6 +109,7 @@ SourceFile::SourceFile(std::string file_name, std::string_view contents,
     if (line->is_directive())
       directives.push_back({*line, MacroDefinition::of(*line), ends_with_code});
     ends_with_code = !line->is_directive();
+    note_pragma_words(*this, *line);
   }
   if (!match_conditionals(*this)) {
     for (Directive& directive : directives) directive.branch_end = 0;

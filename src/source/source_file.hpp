@@ -35,6 +35,9 @@ struct SourceFile {
   std::string once_guard;           ///< The `once_macro`, if it is used.
   std::vector<std::string> guards;  ///< The macros that its guards test and define.
   bool uses_include_level = false;
+  bool has_pragma_operator = false;
+  bool names_once_or_pop = false;  ///< Other than in a #pragma.
+  std::size_t identity = 0;        ///< Of a header. It is the same for all the links to one file.
   std::size_t next_directory = 0;  ///< The -I directory at which its #include_next starts.
 };
 

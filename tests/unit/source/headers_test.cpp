@@ -252,9 +252,10 @@ TEST_F(Includes, ThatOnlyTheCompilerCanCountAreLeftToIt) {
 
 TEST_F(Includes, ThatAreOnceInAHiddenWayAreLeftToTheCompilerOrRefused) {
   headers.write("plain.h", "plain\n");
+  std::filesystem::create_symlink("plain.h", headers.path() + "/link.h");
   std::vector<std::string> texts{"#include \"plain.h\"\n#import \"plain.h\"\n",
-                                 "#import \"plain.h\"\n#include \"plain.h\"\n"};
-  for (const char* once : {"ONCE\n", "DO(once); a", "_Pragma(\"once\") a", "STRING(\"once\")"}) {
+                                 "#import \"plain.h\"\n#include \"link.h\"\n"};
+  for (const char* once : {"ONCE\n", "DO(\nonce); a", "_Pragma(\"once\") a", "STRING(\"once\")"}) {
     const std::string name = fmt::format("{}.h", texts.size());
     headers.write(name, std::string(once) + "\nb\n");
     texts.push_back(fmt::format(
@@ -284,6 +285,23 @@ TEST_F(Includes, AreStillPastedWhereNoHiddenPragmaReachesThem) {
   const auto words = preprocessed(unit.text, "");
   EXPECT_EQ(std::ranges::count(words, "switch"), 3);
   EXPECT_EQ(std::ranges::count(words, "imported"), 1);
+}
+
+TEST_F(Includes, AreStillPastedBesideOtherPragmasAndPops) {
+  headers.write("list.h", "X(once) CHECK(\"only once\")\n");
+  headers.write("guarded.h", "ONCE\n#ifndef G\n#define G\nall of a guarded header\n#endif\n");
+  const std::string text =
+      "#define QUOTE(x) #x\n#define STRING(x) QUOTE(x)\n#define ONCE _Pragma(\"once\")\n"
+      "#define POP(NAME) _Pragma(STRING(pop_macro(#NAME)))\n#define NAME \"list.h\"\n"
+      "#define X(name) _Pragma(\"unroll\") name\n#define CHECK(text) X(text)\nPOP(min)\n"
+      "#include STRING(list.h)\n#include NAME\n"
+      "#ifdef __OBJC__\n#import \"guarded.h\"\n#else\n#include \"guarded.h\"\n#endif\n";
+  expect_same_meaning(text);
+}
+
+TEST_F(Includes, MayBeChosenByTheirLevel) {
+  headers.write("a.h", "#if __INCLUDE_LEVEL__ < 3\n#include \"a.h\"\n#else\nlast\n#endif\na\n");
+  expect_same_meaning("#if __INCLUDE_LEVEL__ < 3\n#include \"a.h\"\n#endif\n");
 }
 
 TEST_F(Includes, KnowTheirLevel) {
