@@ -27,8 +27,7 @@ bool unit_may_make_halves(const SourceUnit& unit) {
   const std::string text = ParsedOptions(unit.options).macro_directives() +
                            std::string(without_byte_order_mark(unit.text));
   for (Tokenizer tokenizer(text); const Line* line = tokenizer.next_line();) {
-    if (line->directive().starts_with("include") || std::ranges::any_of(line->tokens, names_halves))
-      return true;
+    if (line->includes() || std::ranges::any_of(line->tokens, names_halves)) return true;
   }
   return false;
 }

@@ -139,11 +139,10 @@ void HeaderPaster::resume_after(const Visit& visit, const Directive& directive) 
 
 /// Call it before a #line.
 void HeaderPaster::set_include_level(std::size_t level) {
-  const MacroDefinition definition{.name = include_level_macro,
-                                   .body = tokenize(std::to_string(level))};
-  macros_.assign(
-      include_level_macro,
-      MacroState::defined_as(include_levels_.try_emplace(level, definition).first->second));
+  MacroDefinition& definition = include_levels_[level];
+  if (definition.body.empty())
+    definition = {.name = include_level_macro, .body = tokenize(std::to_string(level))};
+  macros_.assign(include_level_macro, MacroState::defined_as(definition));
   if (tracked_.contains(include_level_macro))
     insert(fmt::format("#undef {0}\n#define {0} {1}\n", include_level_macro, level));
 }

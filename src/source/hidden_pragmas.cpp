@@ -2,13 +2,10 @@
 
 #include <algorithm>
 
-#include "source/macro_expansion.hpp"
-
 namespace surefoot {
 namespace {
 
 constexpr std::size_t most_tries = 8;
-constexpr std::size_t allowance_for_each_token = 10;
 
 void read_pragma(std::string literal, HiddenPragmas::Found& found) {
   std::erase_if(literal, [](char letter) { return letter == '"' || letter == '\\'; });
@@ -28,7 +25,7 @@ HiddenPragmas::Found HiddenPragmas::find_in(std::string_view code, const MacroTa
   Found found;
   if (!has_operator_ || !has_operand_) return found;
   const std::vector<Token> tokens = tokenize(code);
-  allowance_ += allowance_for_each_token * tokens.size();
+  allowance_ += tokens_for_each * tokens.size();
   for (std::size_t choice = 0, choices = 1; choice < std::min(choices, most_tries); ++choice) {
     const auto lookup = [&](const std::string& name) {
       const auto& definitions = macros[name].definitions;

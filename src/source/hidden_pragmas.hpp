@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "source/macro_expansion.hpp"
 #include "source/macro_table.hpp"
 #include "source/source_file.hpp"
 
@@ -27,7 +28,7 @@ class HiddenPragmas {
  private:
   bool has_operator_ = false;
   bool has_operand_ = false;
-  std::size_t allowance_ = 1'000'000;  ///< The tokens that expansions may still make.
+  std::size_t allowance_ = free_tokens;  ///< The tokens that expansions may still make.
 };
 
 }  // namespace surefoot

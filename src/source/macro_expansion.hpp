@@ -9,6 +9,11 @@
 
 namespace surefoot {
 
+/// All the expansions of one scan through a source may have this many tokens, and so many more for
+/// each of the source's own.
+inline constexpr std::size_t free_tokens = 1'000'000;
+inline constexpr std::size_t tokens_for_each = 10;
+
 /// A name's definition, null if it is no macro, or nothing if that is not known.
 using MacroLookup = std::function<std::optional<const MacroDefinition*>(const std::string& name)>;
 

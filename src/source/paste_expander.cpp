@@ -12,10 +12,6 @@ namespace {
 /// Of one invocation or condition.
 constexpr std::size_t most_expansions = 256;
 
-/// All expansions together may have this many tokens, and so many more for each of the text's.
-constexpr std::size_t free_tokens = 1'000'000;
-constexpr std::size_t tokens_for_each = 10;
-
 std::ptrdiff_t count_of(Tokens tokens, std::string_view spelling) {
   return std::ranges::count(tokens, spelling, &Token::spelling);
 }

@@ -124,7 +124,7 @@ bool unit_may_print(const SourceUnit& unit) {
   NameSet pieces;
   bool pastes = false;
   for (Tokenizer tokenizer(text); const Line* line = tokenizer.next_line();) {
-    if (line->directive().starts_with("include")) return true;
+    if (line->includes()) return true;
     for (const Token& token : line->tokens) {
       pastes = pastes || token == "##";
       if (token == printf_word || token == "__builtin_printf") return true;

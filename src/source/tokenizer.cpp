@@ -168,8 +168,7 @@ void Tokenizer::read_token(Token& token) {
   } else if (is_in_identifier(first)) {
     token.kind = Token::identifier;
     while (is_in_identifier(next_.value)) take(token);
-  } else if ((first == '<' || first == '"') && line_.tokens.size() == 3 &&
-             line_.directive().starts_with("include")) {
+  } else if ((first == '<' || first == '"') && line_.tokens.size() == 3 && line_.includes()) {
     read_literal(token, first == '<' ? '>' : '"', false);
   } else if (first == '"' || first == '\'') {
     read_literal(token, first, true);

@@ -107,7 +107,7 @@ Estimate estimate(const Function& function, const CostModel& costs, const Launch
 /// As in `CodeInfo`.
 std::uint32_t rival_widths(const Estimate& best, const CostModel& costs,
                            const Compilation& compilation) {
-  // What the masks of partial waves cost differs tenfold between processors.
+  // What the masks of partial waves cost differs widely between processors.
   const bool has_masks = compilation.facts.local_size[0] % best.lanes != 0;
   std::uint32_t widths = best.gain < surely_beats_scalar || costs.walks_rows() || has_masks ? 1 : 0;
   if (best.gain < 1 / surely_beats_scalar) return widths;

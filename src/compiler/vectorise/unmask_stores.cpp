@@ -1,5 +1,5 @@
 // A short row fills the same lanes in every wave, so its masks end up constant. LLVM keeps such a
-// store masked, which takes AMD's processors ten times as long as storing its pieces.
+// store masked, which takes AMD's processors much longer than storing its pieces.
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IRBuilder.h>

@@ -31,11 +31,9 @@ class Conditions : public ::testing::Test {
 };
 
 std::string random_expression(std::mt19937& random, int depth) {
-  const auto pick = [&](std::initializer_list<const char*> choices) {
-    return std::string(choices.begin()[random() % choices.size()]);
-  };
   if (depth == 0) {
-    return pick({"0", "1", "3u", "017", "0x10L", "0xFFFFFFFFFFFFFFFF", "NONE", "ONE EMPTY", "SUM",
+    return one_of(
+        random, {"0", "1", "3u", "017", "0x10L", "0xFFFFFFFFFFFFFFFF", "NONE", "ONE EMPTY", "SUM",
                  "SELF", "CAT(V_, ONE)", "GLUE(, 5)", "TWICE(SUM)", "CALL(SECOND, 1, 2, 3)", "HAS",
                  "TWICE", "defined NONE", "defined(EMPTY)"});
   }
@@ -43,15 +41,15 @@ std::string random_expression(std::mt19937& random, int depth) {
   const std::string right = random_expression(random, static_cast<int>(random() % depth));
   switch (random() % 6) {
     case 0:
-      return pick({"! ", "- ", "~ ", "+ "}) + "(" + left + ")";
+      return one_of(random, {"! ", "- ", "~ ", "+ "}) + "(" + left + ")";
     case 1:
       return "(" + right + " ? " + left + " : - 2)";
     case 2:
-      return "((" + left + pick({") / 3)", ") % 5)", ") << 2)", ") >> 1)"});
+      return "((" + left + one_of(random, {") / 3)", ") % 5)", ") << 2)", ") >> 1)"});
     default:
       return left +
-             pick({" + ", " - ", " * ", " & ", " | ", " ^ ", " && ", " || ", " == ", " != ", " < ",
-                   " > ", " <= ", " >= "}) +
+             one_of(random, {" + ", " - ", " * ", " & ", " | ", " ^ ", " && ", " || ",
+                             " == ", " != ", " < ", " > ", " <= ", " >= "}) +
              right;
   }
 }

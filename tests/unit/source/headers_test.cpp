@@ -247,6 +247,7 @@ TEST_F(Includes, ThatOnlyTheCompilerCanCountAreLeftToIt) {
   const std::string text = "#include \"a.h\"\n";
   const SourceUnit unit = must(capture_unit(text, search_path()));
   EXPECT_EQ(preprocessed(unit.text, search_path()), preprocessed(text, search_path()));
+  EXPECT_EQ(unit.text, text + std::string(unpasted_mark));
   EXPECT_EQ(external_macros(unit).unanswerable, "#include");
 }
 

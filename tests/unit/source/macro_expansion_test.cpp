@@ -25,19 +25,15 @@ std::vector<std::string> expanded(const std::string& macros, const std::string& 
   return words;
 }
 
-const char* pick(std::mt19937& random, std::initializer_list<const char*> choices) {
-  return choices.begin()[random() % choices.size()];
-}
-
 /// Every token is an identifier, so that every paste is valid.
 std::string random_body(std::mt19937& random, bool is_optional = false) {
   std::string body;
   for (auto operands = random() % 5; operands-- > 0;) {
-    if (!body.empty()) body += pick(random, {" ", " ## "});
+    if (!body.empty()) body += one_of(random, {" ", " ## "});
     if (!is_optional && random() % 3 == 0) {
       body += "__VA_OPT__(" + random_body(random, true) + ")";
     } else {
-      body += pick(random, {"a", "b", "__VA_ARGS__", "word", "PAIR", "EMPTY"});
+      body += one_of(random, {"a", "b", "__VA_ARGS__", "word", "PAIR", "EMPTY"});
     }
   }
   return body;
@@ -51,7 +47,7 @@ TEST(MacroExpansion, PastesAndOptionalPartsAreThoseOfThePreprocessor) {
     macros += fmt::format("#define M{}(a, b, ...) {}\n", index, random_body(random));
     code += fmt::format("case{0} M{0}", index);
     for (const char* before : {"(", ",", ","})
-      code.append(before).append(pick(random, {"", "x", "y z", "EMPTY", "PAIR"}));
+      code.append(before).append(one_of(random, {"", "x", "y z", "EMPTY", "PAIR"}));
     code += ") ";
   }
   EXPECT_EQ(expanded(macros, code), preprocessed(macros + code, ""));

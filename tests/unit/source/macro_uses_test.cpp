@@ -119,6 +119,14 @@ TEST(ExternalMacros, APasteThatCannotBeFollowedIsUnanswerable) {
   EXPECT_EQ(unanswerable_in(joining("#define OPEN CAT(\nOPEN __, x__)")), "OPEN");
 }
 
+TEST(ExternalMacros, APasteIsFollowedPastAnEmptyArgumentThatIsDoubledOften) {
+  std::string emptied = "NONE(" + std::string(2000, ';') + ") ";
+  for (unsigned at = 0; at < 40; ++at) emptied = fmt::format("TWICE({})", emptied);
+  const SourceUnit unit =
+      joining("#define TWICE(a) a a\n#define NONE(a)\nJOIN(__, " + emptied + "x__)");
+  EXPECT_TRUE(uses_in(unit).contains("__x__"));
+}
+
 TEST(ExternalMacros, DoubtsThatCannotMakeAPredefinedNameDoNoHarm) {
   std::string all;
   for (unsigned at = 0; at < 30; ++at) all += fmt::format(" M{}", at);

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <random>
 
 #include "fixtures/results.hpp"
 #include "fixtures/scratch.hpp"
@@ -10,6 +11,10 @@
 #include "support/text.hpp"
 
 namespace surefoot::testing {
+
+inline std::string one_of(std::mt19937& random, std::initializer_list<const char*> choices) {
+  return choices.begin()[random() % choices.size()];
+}
 
 /// The words that the system's C preprocessor makes of `text`, or "failed" alone if it refuses.
 inline std::vector<std::string> try_preprocess(const std::string& text,
